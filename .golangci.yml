@@ -1,0 +1,80 @@
+version: "2"
+
+run:
+  tests: true
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        reference:
+          list-mode: lax
+          files: ["**/reference/**", "!$test"]
+          allow: [github.com/gtp-conform/gtp-conform/reference]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform
+              desc: the reference stands alone
+        verifiers:
+          files:
+            - "**/reference/{canon,gtp,httpsig,receipt,replay,webbotauth}/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/redis
+              desc: Redis belongs in a leaf package
+            - pkg: github.com/jackc
+              desc: Postgres belongs in a leaf package
+            - pkg: github.com/modelcontextprotocol
+              desc: the MCP SDK belongs in a leaf package
+        data:
+          files: ["**/features/*.go", "**/vectors/*.go", "**/runner/core/*.go", "!$test"]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform
+              desc: embedded data and the core types import nothing of ours
+        reports:
+          list-mode: lax
+          files: ["**/reports/**", "!$test"]
+          allow: [github.com/gtp-conform/gtp-conform/runner/core]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform
+              desc: renderers know only the core types
+        runner:
+          files: ["**/runner/**", "!$test"]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform/fuzz
+              desc: the fuzzer stands on the runner, not the other way round
+        gtp-check:
+          list-mode: strict
+          files: ["**/cmd/gtp-check/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/gtp-conform/gtp-conform/reference/gtp
+            - github.com/gtp-conform/gtp-conform/reference/replay
+
+formatters:
+  enable: [gofmt, goimports]
