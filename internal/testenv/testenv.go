@@ -1,0 +1,55 @@
+// Package testenv finds what tests need from outside the Go toolchain.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Corpus returns a path under the folder of outside test data that
+// GTP_CONFORM_CORPORA names, and skips the test when that is unset.
+func Corpus(t testing.TB, path ...string) string {
+	t.Helper()
+	root := os.Getenv("GTP_CONFORM_CORPORA")
+	if root == "" {
+		t.Skip("GTP_CONFORM_CORPORA does not name a folder of outside test data")
+	}
+	return filepath.Join(append([]string{root}, path...)...)
+}
+
+// Need returns the path of a program, or gives up as [Missing] does.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Missing(t, program+" is not installed")
+	}
+	return path
+}
+
+// Missing skips the test with a reason, or fails it in CI, where nothing may be missing.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// Path returns the absolute path of a file in the module.
+func Path(t testing.TB, path ...string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "gtp-conform")); err == nil {
+			return filepath.Join(append([]string{dir}, path...)...)
+		}
+	}
+	t.Fatal("the test does not run inside the module")
+	return ""
+}
