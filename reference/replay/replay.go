@@ -1,17 +1,34 @@
 // Package replay remembers nonces, so that a signed message is accepted once.
+//
+// A verifier checks a message's signature and age, and then offers its nonce to
+// a [Store]. A nonce is kept only for as long as its message would pass the age
+// check, which is what keeps a store small.
+//
+// [Memory] serves one process. Package filestore serves short-lived processes
+// on one machine, and package redisstore a fleet.
 package replay
 
 import (
 	"context"
+	"errors"
 	"time"
 )
+
+// ErrFull means that a store has no room for another nonce. It never makes room
+// by forgetting a live one.
+var ErrFull = errors.New("the nonce store is full")
 
 // Store is a set of nonces that have been used. It is safe for concurrent use.
 type Store interface {
 	// Use records nonce until expiry, inclusive, and reports whether it was
 	// unseen. Of any number of concurrent calls with one nonce, at most one
 	// reports true. now is the reading of the clock that the caller judged
-	// freshness by.
+	// freshness by. Times count in whole milliseconds.
+	//
+	// expiry is the last moment at which the message could pass as fresh. Derive
+	// it from the message, not from now: when the clock steps back, it is how a
+	// store recognises a message that it may have accepted and since forgotten.
+	// Such a message is reported as seen.
 	//
 	// An error means that the store cannot tell. The caller must then give no
 	// verdict, and never a pass.
