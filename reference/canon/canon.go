@@ -1,18 +1,114 @@
 // Package canon writes JSON in the canonical form of RFC 8785: no whitespace,
 // members sorted by UTF-16 code units, and one spelling for each string and number.
+//
+//	{"b": 1.50, "a": "\u20ac"}   becomes   {"a":"€","b":1.5}
+//
+// A digest of that form is only as good as the parser before it, so nothing is
+// repaired: invalid JSON, a repeated member name, invalid UTF-8, a lone
+// surrogate and a number too large for a double are all errors. The cost is
+// O(n log n) in the length of the text, whatever its shape.
 package canon
 
 import (
+	"bytes"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 
 	"github.com/gowebpki/jcs"
 )
 
-// JSON returns the canonical form of a JSON text.
+// MaxDepth is how many arrays and objects [JSON] and [Lossless] let nest. It is
+// far above real documents, and keeps hostile ones off the stack.
+const MaxDepth = 1000
+
+// MaxSafeInteger is the largest integer that shares its double with no other.
+const MaxSafeInteger = 1<<53 - 1
+
+// JSON returns the canonical form of a JSON text, which may be a lone scalar.
+// Numbers are rounded to doubles, as RFC 8785 says.
 func JSON(text []byte) ([]byte, error) {
+	return Profile{MaxDepth: MaxDepth}.JSON(text)
+}
+
+// Lossless is [JSON], but also refuses an integer that a double cannot hold
+// exactly, such as 9007199254740993, which would share its canonical form with
+// a neighbour. The shortest floating-point spelling of a double, such as 1e30,
+// names that double and is accepted.
+func Lossless(text []byte) ([]byte, error) {
+	return Profile{MaxDepth: MaxDepth, Number: losesNoDigit}.JSON(text)
+}
+
+// A Profile is a subset of RFC 8785: it refuses more, and writes the same bytes.
+type Profile struct {
+	// MaxDepth is how many arrays and objects may nest.
+	MaxDepth int
+	// Number, if not nil, says whether a number is allowed, given its spelling
+	// and the double that it rounds to.
+	Number func(literal string, value float64) bool
+}
+
+// JSON returns the canonical form of a JSON text that keeps to the profile.
+func (p Profile) JSON(text []byte) ([]byte, error) {
+	if err := p.check(text); err != nil {
+		return nil, fmt.Errorf("no canonical form: %w", err)
+	}
 	canonical, err := jcs.Transform(text)
 	if err != nil {
 		return nil, fmt.Errorf("no canonical form: %w", err)
 	}
 	return canonical, nil
+}
+
+// check applies the profile in one pass. Bad syntax is left to the parser.
+func (p Profile) check(text []byte) error {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			i = endOfString(text, i)
+		case c == '[' || c == '{':
+			if depth++; depth > p.MaxDepth {
+				return fmt.Errorf("more than %d levels of nesting", p.MaxDepth)
+			}
+		case c == ']' || c == '}':
+			depth--
+		case p.Number != nil && (c == '-' || '0' <= c && c <= '9'):
+			end := len(text) - len(bytes.TrimLeft(text[i:], "+-.0123456789Ee"))
+			literal := string(text[i:end])
+			if value, err := strconv.ParseFloat(literal, 64); err == nil && !p.Number(literal, value) {
+				return fmt.Errorf("the number %.40s is outside the range that is kept exactly", literal)
+			}
+			i = end - 1
+		}
+	}
+	return nil
+}
+
+// endOfString returns the index of the quote that closes the one at open.
+func endOfString(text []byte, open int) int {
+	i := open + 1
+	for ; i < len(text) && text[i] != '"'; i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return i
+}
+
+func losesNoDigit(literal string, value float64) bool {
+	if math.Abs(value) <= MaxSafeInteger {
+		return true
+	}
+	written := significantDigits(literal)
+	if written == significantDigits(strconv.FormatFloat(value, 'f', 0, 64)) {
+		return true
+	}
+	return strings.ContainsAny(literal, ".Ee") && written == significantDigits(strconv.FormatFloat(value, 'e', -1, 64))
+}
+
+func significantDigits(number string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
 }
