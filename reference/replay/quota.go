@@ -1,0 +1,77 @@
+package replay
+
+import (
+	"container/heap"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"sync"
+	"time"
+)
+
+// ErrQuota means that one owner already holds its share of a store.
+var ErrQuota = errors.New("the sender's quota of live nonces is used up")
+
+// Quota keeps one sender from filling a [Store] that others need. It counts
+// what passes through it, so each process of a fleet grants the quota anew.
+type Quota struct {
+	store Store
+	limit int
+
+	mu     sync.Mutex
+	owners map[digest]string // of each nonce that is live or on its way to the store
+	held   map[string]int
+	queue  expiryQueue
+}
+
+// NewQuota returns a Quota that lets each owner keep limit live nonces in store.
+func NewQuota(store Store, limit int) *Quota {
+	return &Quota{store: store, limit: limit, owners: map[digest]string{}, held: map[string]int{}}
+}
+
+// Use is [Store.Use] on behalf of an owner. It gives [ErrQuota] for a new nonce
+// whose owner is at the limit.
+func (q *Quota) Use(ctx context.Context, owner, nonce string, now, expiry time.Time) (bool, error) {
+	sum := sha256.Sum256([]byte(nonce))
+	offered := record{nonce: digest(sum[:]), expiry: expiry.UnixMilli()}
+	if reserved, err := q.reserve(owner, offered.nonce, now.UnixMilli()); !reserved {
+		return false, err
+	}
+	unseen, err := q.store.Use(ctx, nonce, now, expiry)
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if unseen {
+		heap.Push(&q.queue, offered)
+	} else {
+		q.release(offered.nonce)
+	}
+	return unseen, err
+}
+
+func (q *Quota) reserve(owner string, nonce digest, now int64) (bool, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	seen := func() bool { _, ok := q.owners[nonce]; return ok }
+	full := func() bool { return q.held[owner] >= q.limit }
+	for pruned := 0; len(q.queue) > 0 && q.queue[0].expiry < now && (pruned < prunePerUse || seen() || full()); pruned++ {
+		q.release(heap.Pop(&q.queue).(record).nonce)
+	}
+	switch {
+	case seen():
+		return false, nil
+	case full():
+		return false, ErrQuota
+	}
+	q.owners[nonce] = owner
+	q.held[owner]++
+	return true, nil
+}
+
+func (q *Quota) release(nonce digest) {
+	owner := q.owners[nonce]
+	delete(q.owners, nonce)
+	if q.held[owner]--; q.held[owner] == 0 {
+		delete(q.held, owner)
+	}
+}
