@@ -1,0 +1,208 @@
+package httpsig
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// ofRequest holds the derived components of a request (section 2.2), except
+// @query-param, which picks from the value given here.
+var ofRequest = map[string]func(*Message, target) (string, error){
+	"@method":         func(m *Message, _ target) (string, error) { return present(m.Method, "method") },
+	"@request-target": func(m *Message, _ target) (string, error) { return m.Target, nil },
+	"@scheme":         func(_ *Message, t target) (string, error) { return present(t.scheme, "scheme") },
+	"@authority":      (*Message).normalAuthority,
+	"@target-uri":     (*Message).targetURI,
+	"@path":           func(_ *Message, t target) (string, error) { return cmp.Or(t.path, "/"), nil },
+	"@query":          func(_ *Message, t target) (string, error) { return cmp.Or(t.query, "?"), nil },
+	"@query-param":    func(_ *Message, t target) (string, error) { return strings.TrimPrefix(t.query, "?"), nil },
+}
+
+// derive returns the value of a derived component.
+func (c *builder) derive(m *Message, s selector) (string, error) {
+	if s.name == "@status" {
+		return m.status()
+	}
+	derive, known := ofRequest[s.name]
+	if !known {
+		return "", refuse(ErrUnknownComponent, "no such derived component is registered")
+	}
+	if m.IsResponse() {
+		return "", refuse(ErrInvalidComponent, "a response can cover it only with req")
+	}
+	target, err := m.target()
+	if err != nil {
+		return "", err
+	}
+	value, err := derive(m, target)
+	if s.hasMember {
+		return c.queryParam(value, s.member)
+	}
+	return value, err
+}
+
+func present(value, what string) (string, error) {
+	if value == "" {
+		return "", refuse(ErrMissingComponent, "the request has no %s", what)
+	}
+	return value, nil
+}
+
+func (m *Message) status() (string, error) {
+	if !m.IsResponse() {
+		return "", refuse(ErrInvalidComponent, "a request has no status")
+	}
+	if m.Status < 100 || m.Status > 999 {
+		return "", refuse(ErrInvalidValue, "status %d does not have three digits", m.Status)
+	}
+	return strconv.Itoa(m.Status), nil
+}
+
+// target is a request target cut into its parts, with no escape decoded and no dot
+// segment removed. The scheme is lowercase, and a query includes its "?".
+type target struct {
+	scheme, authority, path, query string
+}
+
+// target reads the four forms of RFC 9112 section 3.2.
+func (m *Message) target() (target, error) {
+	t, rest := target{scheme: m.Scheme}, m.Target
+	switch {
+	case strings.Contains(rest, "#"):
+		return t, refuse(ErrInvalidValue, "the request target has a fragment")
+	case strings.HasPrefix(rest, "/"):
+	case rest == "*":
+		rest = ""
+	case m.Method == http.MethodConnect && rest != "":
+		t.authority, rest = rest, ""
+	default:
+		t.scheme, rest, _ = strings.Cut(rest, "://")
+		t.authority, rest = cutBefore(rest, "/?")
+		if t.scheme == "" || t.authority == "" || strings.ContainsAny(t.scheme, ":/?") {
+			return t, refuse(ErrInvalidValue, "the request target is not a path, an absolute URI, an authority or *")
+		}
+	}
+	t.scheme = lowerASCII(t.scheme)
+	t.path, t.query = cutBefore(rest, "?")
+	return t, nil
+}
+
+// cutBefore splits text in front of the first of some characters.
+func cutBefore(text, characters string) (before, rest string) {
+	if i := strings.IndexAny(text, characters); i >= 0 {
+		return text[:i], text[i:]
+	}
+	return text, ""
+}
+
+// lowerASCII leaves text that is not ASCII alone, to be refused later: Unicode's
+// rules would turn some of it into ASCII.
+func lowerASCII(text string) string {
+	if utf8.RuneCountInString(text) != len(text) {
+		return text
+	}
+	return strings.ToLower(text)
+}
+
+// authority returns the authority as it was sent.
+func (m *Message) authority(t target) (string, error) {
+	if t.authority == "" {
+		hosts := m.Header.Values("host")
+		if len(hosts) > 1 {
+			return "", refuse(ErrInvalidValue, "the request has %d Host fields", len(hosts))
+		}
+		t.authority = strings.Join(hosts, "")
+	}
+	// Any of these would let one target URI pass for another.
+	if strings.ContainsAny(t.authority, `/?#@\`) {
+		return "", refuse(ErrInvalidValue, "the authority is not a host and an optional port")
+	}
+	return present(t.authority, "authority")
+}
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443", "ws": ":80", "wss": ":443"}
+
+// normalAuthority lowers the host and drops an empty or default port (RFC 9110 section 4.2.3).
+func (m *Message) normalAuthority(t target) (string, error) {
+	authority, err := m.authority(t)
+	if host, ok := strings.CutSuffix(authority, ":"); ok {
+		return lowerASCII(host), err
+	}
+	return lowerASCII(strings.TrimSuffix(authority, defaultPorts[t.scheme])), err
+}
+
+// targetURI assembles the URI as RFC 9112 section 3.3 does, without normalizing it.
+func (m *Message) targetURI(t target) (string, error) {
+	authority, err := m.authority(t)
+	if err != nil {
+		return "", err
+	}
+	if t.authority != "" && m.Method != http.MethodConnect {
+		return m.Target, nil
+	}
+	scheme, err := present(t.scheme, "scheme")
+	return scheme + "://" + authority + t.path + t.query, err
+}
+
+// queryParam returns one parameter of a form-encoded query (section 2.2.8).
+func (c *builder) queryParam(query, name string) (string, error) {
+	if c.query == nil {
+		c.query = map[string][]string{}
+		for pair := range strings.SplitSeq(query, "&") {
+			if pair != "" {
+				name, value, _ := strings.Cut(pair, "=")
+				name = formEncode(formDecode(name))
+				c.query[name] = append(c.query[name], value)
+			}
+		}
+	}
+	values := c.query[name]
+	if len(values) == 0 {
+		return "", refuse(ErrMissingComponent, "the query has no parameter whose encoded name is that")
+	}
+	if len(values) > 1 {
+		return "", refuse(ErrInvalidValue, "the query has that parameter %d times: cover @query instead", len(values))
+	}
+	// A form parser reads every bad sequence as U+FFFD, which would give different queries one base.
+	value := formDecode(values[0])
+	if !utf8.ValidString(value) || !utf8.ValidString(formDecode(name)) {
+		return "", refuse(ErrInvalidValue, "the query parameter is not UTF-8")
+	}
+	return formEncode(value), nil
+}
+
+// formDecode decodes as the WHATWG URL standard does. Unlike net/url, it keeps a
+// percent sign that starts no escape.
+func formDecode(text string) string {
+	decoded := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '+' {
+			c = ' '
+		} else if c == '%' && i+2 < len(text) {
+			if escaped, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
+				c, i = escaped[0], i+2
+			}
+		}
+		decoded = append(decoded, c)
+	}
+	return string(decoded)
+}
+
+// formEncode escapes the application/x-www-form-urlencoded set, with a space as %20.
+func formEncode(text string) string {
+	encoded := make([]byte, 0, len(text))
+	for _, c := range []byte(text) {
+		if isLower(c) || isUpper(c) || isDigit(c) || strings.IndexByte("*-._", c) >= 0 {
+			encoded = append(encoded, c)
+		} else {
+			encoded = fmt.Appendf(encoded, "%%%02X", c)
+		}
+	}
+	return string(encoded)
+}
