@@ -171,23 +171,23 @@ func (m *Message) source(s selector) (*Message, error) {
 	return m.Request, m.Request.checkSize()
 }
 
-func (c *builder) value(s selector) (value string, err error) {
-	source, err := c.message.source(s)
+func (b *builder) value(s selector) (value string, err error) {
+	source, err := b.message.source(s)
 	if err != nil {
 		return "", err
 	}
 	if s.derived() {
-		value, err = c.derive(source, s)
+		value, err = b.derive(source, s)
 	} else {
-		value, err = c.field(source, s)
+		value, err = b.field(source, s)
 	}
 	if err != nil {
 		return "", err
 	}
 	// A field value may hold blanks inside it. No derived value that we know has any.
-	for _, b := range []byte(value) {
-		if (b <= ' ' || b > '~') && (s.derived() || !isBlank(b)) {
-			return "", refuse(ErrInvalidValue, "its value holds the byte 0x%02x", b)
+	for _, c := range []byte(value) {
+		if (c <= ' ' || c > '~') && (s.derived() || !isBlank(c)) {
+			return "", refuse(ErrInvalidValue, "its value holds the byte 0x%02x", c)
 		}
 	}
 	return value, nil

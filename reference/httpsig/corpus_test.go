@@ -217,9 +217,10 @@ func TestCorpusStructuredFields(t *testing.T) {
 			switch {
 			case c.MustFail && tabbed: // HTTP strips the offending tab before a parser sees it.
 			case c.MustFail:
-				assert.ErrorIs(t, err, httpsig.ErrInvalidValue, c.Name) //nolint:testifylint // Report every case.
+				require.ErrorIs(t, err, httpsig.ErrInvalidValue, c.Name)
 			case c.CanFail && err != nil:
-			case assert.NoError(t, err, c.Name):
+			default:
+				require.NoError(t, err, c.Name)
 				if c.Canonical == nil {
 					c.Canonical = c.Raw
 				}
@@ -237,7 +238,7 @@ func TestCorpusStructuredFieldSerialization(t *testing.T) {
 			param := c.param()
 			base, err := httpsig.Base(request("/"), httpsig.Input{Params: httpsig.Params{param}}, nil)
 			if c.MustFail {
-				assert.ErrorIs(t, err, httpsig.ErrMalformed, c.Name) //nolint:testifylint // Report every case.
+				assert.ErrorIs(t, err, httpsig.ErrMalformed, c.Name)
 			} else {
 				assert.Equal(t, `"@signature-params": ();p=`+c.Canonical[0], string(base), c.Name)
 			}

@@ -5,45 +5,48 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-// ofRequest holds the derived components of a request (section 2.2), except
-// @query-param, which picks from the value given here.
-var ofRequest = map[string]func(*Message, target) (string, error){
-	"@method":         func(m *Message, _ target) (string, error) { return present(m.Method, "method") },
-	"@request-target": func(m *Message, _ target) (string, error) { return m.Target, nil },
-	"@scheme":         func(_ *Message, t target) (string, error) { return present(t.scheme, "scheme") },
-	"@authority":      (*Message).normalAuthority,
-	"@target-uri":     (*Message).targetURI,
-	"@path":           func(_ *Message, t target) (string, error) { return cmp.Or(t.path, "/"), nil },
-	"@query":          func(_ *Message, t target) (string, error) { return cmp.Or(t.query, "?"), nil },
-	"@query-param":    func(_ *Message, t target) (string, error) { return strings.TrimPrefix(t.query, "?"), nil },
+// ofRequest names the derived components of a request.
+var ofRequest = []string{
+	"@method", "@target-uri", "@authority", "@scheme", "@request-target", "@path", "@query", "@query-param",
 }
 
-// derive returns the value of a derived component.
-func (c *builder) derive(m *Message, s selector) (string, error) {
-	if s.name == "@status" {
+// derive returns the value of a derived component (section 2.2).
+func (b *builder) derive(m *Message, s selector) (string, error) {
+	switch {
+	case s.name == "@status":
 		return m.status()
-	}
-	derive, known := ofRequest[s.name]
-	if !known {
+	case !slices.Contains(ofRequest, s.name):
 		return "", refuse(ErrUnknownComponent, "no such derived component is registered")
-	}
-	if m.IsResponse() {
+	case m.IsResponse():
 		return "", refuse(ErrInvalidComponent, "a response can cover it only with req")
 	}
-	target, err := m.target()
+	t, err := m.target()
 	if err != nil {
 		return "", err
 	}
-	value, err := derive(m, target)
-	if s.hasMember {
-		return c.queryParam(value, s.member)
+	switch s.name {
+	case "@method":
+		return present(m.Method, "method")
+	case "@target-uri":
+		return m.targetURI(t)
+	case "@authority":
+		return m.normalAuthority(t)
+	case "@scheme":
+		return present(t.scheme, "scheme")
+	case "@request-target":
+		return m.Target, nil
+	case "@path":
+		return cmp.Or(t.path, "/"), nil
+	case "@query":
+		return cmp.Or(t.query, "?"), nil
 	}
-	return value, err
+	return b.queryParam(strings.TrimPrefix(t.query, "?"), s.member)
 }
 
 func present(value, what string) (string, error) {
@@ -150,18 +153,18 @@ func (m *Message) targetURI(t target) (string, error) {
 }
 
 // queryParam returns one parameter of a form-encoded query (section 2.2.8).
-func (c *builder) queryParam(query, name string) (string, error) {
-	if c.query == nil {
-		c.query = map[string][]string{}
+func (b *builder) queryParam(query, name string) (string, error) {
+	if b.query == nil {
+		b.query = map[string][]string{}
 		for pair := range strings.SplitSeq(query, "&") {
 			if pair != "" {
 				name, value, _ := strings.Cut(pair, "=")
 				name = formEncode(formDecode(name))
-				c.query[name] = append(c.query[name], value)
+				b.query[name] = append(b.query[name], value)
 			}
 		}
 	}
-	values := c.query[name]
+	values := b.query[name]
 	if len(values) == 0 {
 		return "", refuse(ErrMissingComponent, "the query has no parameter whose encoded name is that")
 	}

@@ -57,15 +57,15 @@ func (m *Message) lines(s selector) []string {
 }
 
 // field returns the component value of a field (section 2.1).
-func (c *builder) field(m *Message, s selector) (string, error) {
+func (b *builder) field(m *Message, s selector) (string, error) {
 	lines := m.lines(s)
 	switch {
 	case lines == nil:
 		return "", refuse(ErrMissingComponent, "the message has no such field")
 	case s.hasMember:
-		return c.member(lines, s)
+		return b.member(lines, s)
 	case s.sf:
-		return strict(lines, c.types.Of(s.name))
+		return strict(lines, b.types.Of(s.name))
 	case s.bs:
 		wrapped := make(httpsfv.List, len(lines))
 		for i, line := range lines {
@@ -99,22 +99,22 @@ func strict(lines []string, fieldType FieldType) (string, error) {
 }
 
 // member serializes one member of a Dictionary (section 2.1.2).
-func (c *builder) member(lines []string, s selector) (string, error) {
-	if fieldType := c.types.Of(s.name); fieldType != "" && fieldType != Dictionary {
+func (b *builder) member(lines []string, s selector) (string, error) {
+	if fieldType := b.types.Of(s.name); fieldType != "" && fieldType != Dictionary {
 		return "", refuse(ErrInvalidComponent, "key needs a dictionary, and the field's type is %s", fieldType)
 	}
 	field := selector{name: s.name, tr: s.tr, req: s.req}
-	if c.dictionaries[field] == nil {
+	if b.dictionaries[field] == nil {
 		dictionary, err := httpsfv.UnmarshalDictionary(lines)
 		if err != nil {
 			return "", refuse(ErrInvalidValue, "the field is not a well-formed dictionary: %v", err)
 		}
-		if c.dictionaries == nil {
-			c.dictionaries = map[selector]*httpsfv.Dictionary{}
+		if b.dictionaries == nil {
+			b.dictionaries = map[selector]*httpsfv.Dictionary{}
 		}
-		c.dictionaries[field] = dictionary
+		b.dictionaries[field] = dictionary
 	}
-	member, ok := c.dictionaries[field].Get(s.member)
+	member, ok := b.dictionaries[field].Get(s.member)
 	if !ok {
 		return "", refuse(ErrMissingComponent, "the dictionary has no such member")
 	}

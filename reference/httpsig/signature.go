@@ -1,6 +1,8 @@
 package httpsig
 
 import (
+	"slices"
+
 	"github.com/dunglas/httpsfv"
 
 	"github.com/gtp-conform/gtp-conform/reference/internal/sfv"
@@ -134,8 +136,7 @@ func Sign(m *Message, label string, input Input, key Key, types FieldTypes) (Sig
 	}
 
 	signed := *m
-	signed.Header = append(m.Header[:len(m.Header):len(m.Header)],
-		Field{FieldSignatureInput, label + "=" + input.String()}, Field{FieldSignature, line})
+	signed.Header = slices.Concat(m.Header, Fields{{FieldSignatureInput, label + "=" + input.String()}, {FieldSignature, line}})
 	if _, err := Signatures(&signed); err != nil {
 		return Signature{}, err
 	}

@@ -1,0 +1,74 @@
+package httpsig_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+)
+
+func TestSignedExchangeOverHTTP(t *testing.T) {
+	verifier := httpsig.Verifier{Keys: httpsig.Keys{"k": testKey}}
+	covering := func(components string) *httpsig.Signer {
+		return &httpsig.Signer{Key: testKey, KeyID: "k", Components: must(httpsig.ParseInput("(" + components + ")")).Components}
+	}
+	echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		received := must(httpsig.FromRequest(r))
+		_, err := verifier.Verify(received)
+		assert.NoError(t, err)
+		reply := &httpsig.Message{Status: http.StatusCreated, Request: received, Body: must(io.ReadAll(r.Body))}
+		reply.Trailer.Add("Done", "yes")
+		must(covering(`"@target-uri";req "done";tr`).Sign(reply))
+		assert.NoError(t, reply.WriteResponse(w))
+	})
+
+	for name, http2 := range map[string]bool{"HTTP/1.1": false, "HTTP/2.0": true} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewUnstartedServer(echo)
+			server.EnableHTTP2 = http2
+			server.StartTLS()
+			defer server.Close()
+
+			const target = "/a%2Fb/../c?x=1;y='"
+			direct := must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+target, strings.NewReader("body")))
+			require.NoError(t, covering(`"@request-target" "@scheme" "host" "content-length"`).SignRequest(direct))
+
+			m := request(target, "Host: "+server.Listener.Addr().String(), "Twice: 1", "twice: 2")
+			m.Method, m.Body, m.Trailer = http.MethodPut, []byte("body"), httpsig.Fields{{Name: "Sum", Value: "1"}}
+			must(covering(`"twice";bs "sum";tr`).Sign(m))
+
+			for _, r := range []*http.Request{direct, must(m.ToRequest(t.Context()))} {
+				reply, err := server.Client().Do(r)
+				require.NoError(t, err)
+				assert.Equal(t, name, reply.Proto)
+				_, err = verifier.Verify(must(httpsig.FromResponse(reply)))
+				require.NoError(t, err)
+				assert.Equal(t, "body", string(must(io.ReadAll(reply.Body))))
+				require.NoError(t, reply.Body.Close())
+			}
+		})
+	}
+}
+
+func TestAnUnreadBodyIsNeverVouchedFor(t *testing.T) {
+	for components, want := range map[string]error{"": httpsig.ErrCoverage, `"content-digest"`: httpsig.ErrDigest} {
+		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("added on the way"))
+		r.Header.Set("Content-Digest", httpsig.ContentDigest(nil))
+		m := signed(httpsig.RequestHead(r), "a", `("@method" "@target-uri" `+components+");created=1000")
+		assert.ErrorIs(t, verify(httpsig.Verifier{}, m), want)
+	}
+}
+
+func TestAnOversizedBodyIsRefusedAndKept(t *testing.T) {
+	const size = httpsig.MaxBodyBytes + 2
+	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("a", size)))
+	_, err := httpsig.FromRequest(r)
+	require.ErrorIs(t, err, httpsig.ErrTooLarge)
+	assert.EqualValues(t, size, must(io.Copy(io.Discard, r.Body)))
+}
