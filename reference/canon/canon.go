@@ -51,7 +51,7 @@ type Profile struct {
 
 // JSON returns the canonical form of a JSON text that keeps to the profile.
 func (p Profile) JSON(text []byte) ([]byte, error) {
-	if err := p.check(text); err != nil {
+	if err := p.Check(text); err != nil {
 		return nil, fmt.Errorf("no canonical form: %w", err)
 	}
 	canonical, err := jcs.Transform(text)
@@ -61,8 +61,9 @@ func (p Profile) JSON(text []byte) ([]byte, error) {
 	return canonical, nil
 }
 
-// check applies the profile in one pass. Bad syntax is left to the parser.
-func (p Profile) check(text []byte) error {
+// Check applies the profile's own limits and nothing else, in one pass. It is
+// for a part of a text that is canonical already.
+func (p Profile) Check(text []byte) error {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
