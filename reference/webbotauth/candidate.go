@@ -1,0 +1,209 @@
+package webbotauth
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+)
+
+// maxNonce is nearly three times the 64 random bytes in base64 that signers use.
+const maxNonce = 256
+
+// proof is a signature that has passed every check but that of its nonce.
+type proof struct {
+	claims
+	candidate   *Candidate
+	identity    Identity
+	coversBody  bool
+	nonceExpiry time.Time
+}
+
+// check judges one signature alone, and describes it in c. What needs no key
+// comes first, so that a request that is bound to fail causes no fetch.
+func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c *Candidate) (*proof, error) {
+	policy := &v.config.Policy
+	c.Label, c.Form, c.Covered = s.Label, r.agents.form, make([]string, len(s.Components))
+	for i, component := range s.Components {
+		c.Covered[i] = component.String()
+	}
+
+	// The request is of a kind that the policy admits.
+	if err := policy.checkProfile(r, s); err != nil {
+		return nil, err
+	}
+
+	// It names an agent (section 5.2.1).
+	memberName := policy.memberOf(s)
+	member, err := r.agents.member(memberName)
+	if err != nil {
+		return nil, err
+	}
+	c.ClaimedAgent = member.url
+	agent, err := member.agent(policy)
+	if err != nil {
+		return nil, err
+	}
+
+	// The signature covers the site and that agent (sections 5.2 and 5.2.2).
+	if err := policy.checkCoverage(r, s, memberName); err != nil {
+		return nil, err
+	}
+
+	// It has the required parameters, and is fresh.
+	claims, err := policy.readClaims(s.Params)
+	if err != nil {
+		return nil, err
+	}
+	if err := policy.checkTime(claims.created, claims.expires, r.now); err != nil {
+		return nil, err
+	}
+
+	// Its key is looked up under the agent, never by keyid alone (section 5.4).
+	key, err := v.config.Keys.Key(ctx, agent, claims.keyID)
+	if alg, stated := s.Params.Text("alg"); err != nil && stated && !slices.Contains(policy.Algorithms, httpsig.Algorithm(alg)) {
+		return nil, refuse(UnsupportedAlgorithm, "alg %q is not allowed", alg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	public, err := key.use(s.Params, policy.Algorithms)
+	if err != nil {
+		return nil, err
+	}
+	if !policy.AllowTestKeys && slices.Contains(testKeys, claims.keyID) {
+		return nil, refuse(TestKeyDisallowed, "the private half of the key %s is published", claims.keyID)
+	}
+
+	// The key made it, and a covered digest is that of the body.
+	if err := s.Verify(r.message, public, v.config.Types); err != nil {
+		return nil, translate(err)
+	}
+	if err := s.CheckBody(r.message); err != nil {
+		return nil, translate(err)
+	}
+
+	identity := Identity{Thumbprint: claims.keyID}
+	if key.Trust != "" {
+		identity.Agent, identity.Directory, identity.Trust = agent.URL, agent.identifier(), key.Trust
+	}
+	coversBody := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == digestComponent })
+	return &proof{claims, c, identity, coversBody, policy.nonceExpiry(claims.created, claims.expires)}, nil
+}
+
+func (p *Policy) checkProfile(r request, s httpsig.Signature) error {
+	if !slices.Contains(p.Forms, r.agents.form) {
+		return refuse(ProfileDisallowed, "Signature-Agent has the form %s, which is not allowed", r.agents.form)
+	}
+	scheme := r.message.Scheme
+	if own, _, absolute := strings.Cut(r.message.Target, "://"); absolute && !strings.HasPrefix(own, "/") {
+		scheme = own
+	}
+	if !p.AllowCleartext && !strings.EqualFold(scheme, "https") {
+		return refuse(ProfileDisallowed, "the request did not travel over TLS")
+	}
+	if !p.PlainComponentsOnly {
+		return nil
+	}
+	for _, c := range s.Components {
+		if c.Name == "signature" || c.Name == "signature-input" || r.agents.form == Legacy && (len(c.Params) > 0 || c.Name == "@status") {
+			return refuse(UnsupportedProfile, "covering %s is not allowed", c)
+		}
+	}
+	return nil
+}
+
+// memberOf returns the name of a signature's member of Signature-Agent. That is
+// its label, unless an intermediary has relabelled it (section 6.6.1).
+func (p *Policy) memberOf(s httpsig.Signature) string {
+	if covered := coveredMembers(s, agentComponent); !p.MatchLabel && len(covered) == 1 {
+		return covered[0]
+	}
+	return s.Label
+}
+
+// coveredMembers returns the members of a Dictionary header that a signature covers.
+func coveredMembers(s httpsig.Signature, field string) []string {
+	var names []string
+	for _, c := range s.Components {
+		if name, ok := c.Params.Text("key"); ok && c.Name == field && c.Params.Get("tr") == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) error {
+	if !s.Covers("@authority") && !s.Covers("@target-uri") {
+		return refuse(InsufficientCoverage, `the signature covers neither "@authority" nor "@target-uri"`)
+	}
+	if agent := coverAgent(r.agents.form, member); !s.Covers(agent.Name, agent.Params...) {
+		return refuse(InsufficientCoverage, "the signature does not cover %s", agent)
+	}
+	for _, name := range p.Cover {
+		if !s.Covers(name) {
+			return refuse(InsufficientCoverage, "the signature does not cover %q", name)
+		}
+	}
+
+	// To cover another signature is to cover its input and all that it covers.
+	for _, label := range coveredMembers(s, "signature") {
+		needed := []httpsig.Component{{Name: "signature-input", Params: httpsig.Params{{Name: "key", Value: label}}}}
+		if i := slices.IndexFunc(r.signatures, func(inner httpsig.Signature) bool { return inner.Label == label }); i >= 0 {
+			needed = append(needed, r.signatures[i].Components...)
+		}
+		for _, c := range needed {
+			if !s.Covers(c.Name, c.Params...) {
+				return refuse(InsufficientCoverage, "the signature covers the signature %q but not %s", label, c)
+			}
+		}
+	}
+	return nil
+}
+
+// coverAgent returns the component through which a signature covers its agent.
+func coverAgent(form Form, member string) httpsig.Component {
+	if form == Legacy {
+		return httpsig.Component{Name: agentComponent}
+	}
+	return httpsig.Component{Name: agentComponent, Params: httpsig.Params{{Name: "key", Value: member}}}
+}
+
+// claims are a signature's parameters. The nonce is empty only if there is none.
+type claims struct {
+	created, expires int64
+	keyID, nonce     string
+}
+
+func (p *Policy) readClaims(params httpsig.Params) (claims, error) {
+	for _, name := range [...]string{"created", "expires", "keyid"} {
+		if params.Get(name) == nil {
+			return claims{}, refuse(MissingParameter, "the signature has no %s parameter", name)
+		}
+	}
+	var c claims
+	c.created, _ = params.Int("created")
+	c.expires, _ = params.Int("expires")
+	c.keyID, _ = params.Text("keyid")
+	if sum, err := base64.RawURLEncoding.Strict().DecodeString(c.keyID); err != nil || len(sum) != sha256.Size {
+		return claims{}, refuse(InvalidParameter, "keyid is not a SHA-256 thumbprint in unpadded base64url")
+	}
+
+	nonce, hasNonce := params.Text("nonce")
+	switch {
+	case !hasNonce && p.RequireNonce:
+		return claims{}, refuse(NonceRequired, "the signature has no nonce")
+	case hasNonce && (nonce == "" || len(nonce) > maxNonce):
+		return claims{}, refuse(NonceInvalid, "the nonce has %d bytes, not 1 to %d", len(nonce), maxNonce)
+	}
+	c.nonce = nonce
+
+	if alg, stated := params.Text("alg"); stated && !slices.Contains(httpsig.Algorithms(), httpsig.Algorithm(alg)) {
+		return claims{}, refuse(UnsupportedAlgorithm, "alg %q is not a name that RFC 9421 registers", alg)
+	}
+	return c, nil
+}

@@ -1,0 +1,277 @@
+// Package discovery fetches the keys that Web Bot Auth agents publish.
+//
+// The sender of a request chooses the URL, so a [Client] treats it as hostile.
+// It fetches from no origin until told which to allow, connects only to public
+// addresses, follows no redirect, and bounds the size, time, number and rate of
+// its fetches. Sets are cached as HTTP says, for at most five minutes. A fetched
+// set replaces the last one, which is how a key is revoked; a failed fetch
+// leaves the last one until it expires.
+package discovery
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/time/rate"
+
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth/internal/origin"
+)
+
+const (
+	// refetchInterval is how often an unknown keyid may renew a set that is still fresh.
+	refetchInterval = 30 * time.Second
+
+	maxCached       = 1000
+	maxCachedBytes  = 16 << 20
+	maxActive       = 16
+	maxQueued       = 64
+	startsPerSecond = 32
+	// perOrigin bounds both the fetches that wait for one origin, so that it cannot
+	// fill the queue, and the burst of new URLs that a sender can aim at it.
+	perOrigin = 8
+)
+
+// Reasons for which a [Client] does not even try to fetch.
+var (
+	ErrOriginDenied = errors.New("origin-denied")
+	ErrBackoff      = errors.New("backoff")
+	ErrBusy         = errors.New("capacity")
+)
+
+// Config says where a [Client] may fetch from. The zero value allows nothing.
+type Config struct {
+	// Allow lists origins, such as "https://agent.example".
+	Allow []string
+	// Open also allows every host name on port 443. The address policy still holds.
+	Open bool
+	// AllowAddresses exempts ranges from the address policy.
+	AllowAddresses []netip.Prefix
+	// RequireProof keeps only the keys that have signed the directory's response.
+	RequireProof bool
+	// RootCAs replaces the system's certificate authorities.
+	RootCAs *x509.CertPool
+
+	// Lookup replaces [net.Resolver.LookupNetIP].
+	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	// Dial replaces [net.Dialer.DialContext], for instance to go through a proxy.
+	// It is given only IP addresses that passed the policy. Proxies named in the
+	// environment are never used.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Transport replaces the network altogether, and with it the address policy.
+	Transport http.RoundTripper
+
+	// Now replaces [time.Now] in deciding freshness.
+	Now func() time.Time
+	// Observe is told of each fetch when it ends; err is nil on success.
+	Observe func(url string, err error)
+}
+
+// Client is a [webbotauth.KeySource]. It is safe for concurrent use.
+type Client struct {
+	config  Config
+	allowed map[origin.Origin]bool
+	active  chan struct{}
+	starts  *rate.Limiter
+
+	mu      sync.Mutex
+	flights map[string]*flight
+	cached  int // the size of the bodies behind sets
+	// Failures are kept apart from sets, so that junk URLs cannot evict good keys.
+	sets     *simplelru.LRU[string, *directory]
+	failures *simplelru.LRU[string, failure]
+	hosts    *simplelru.LRU[origin.Origin, *host]
+}
+
+// flight is one fetch, shared by all who need it. Read its outcome once done is closed.
+type flight struct {
+	done      chan struct{}
+	directory *directory
+	err       error
+}
+
+type failure struct {
+	err   error
+	until time.Time
+}
+
+// host spares an origin: it has one fetch at a time, and few for new URLs.
+type host struct {
+	active  chan struct{}
+	flights int
+	newURLs *rate.Limiter
+}
+
+// New returns a Client, or an error if an allowed origin is malformed.
+func New(config Config) (*Client, error) {
+	allowed, err := origin.ParseSet(config.Allow)
+	if err != nil {
+		return nil, fmt.Errorf("allowed directory: %w", err)
+	}
+	if config.Transport == nil {
+		config.Transport = guardedTransport(config)
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	c := &Client{
+		config:   config,
+		allowed:  allowed,
+		active:   make(chan struct{}, maxActive),
+		starts:   rate.NewLimiter(startsPerSecond, startsPerSecond),
+		flights:  map[string]*flight{},
+		failures: newCache[string, failure](nil),
+		hosts:    newCache[origin.Origin, *host](nil),
+	}
+	c.sets = newCache(func(_ string, d *directory) { c.cached -= d.size })
+	return c, nil
+}
+
+func newCache[K comparable, V any](evicted func(K, V)) *simplelru.LRU[K, V] {
+	cache, _ := simplelru.NewLRU(maxCached, evicted) // fails only for a size below one
+	return cache
+}
+
+// Key implements [webbotauth.KeySource]. It fetches the agent's set if none is
+// fresh, or if the fresh one lacks the key and is 30 seconds old. A full queue
+// reads as [webbotauth.ResourceLimit], any other failure as [webbotauth.UnknownKey].
+func (c *Client) Key(ctx context.Context, agent webbotauth.Agent, thumbprint string) (webbotauth.Key, error) {
+	d, err := c.directory(ctx, agent, func(d *directory) bool {
+		_, err := d.key(ctx, agent, thumbprint)
+		return err == nil
+	})
+	if errors.Is(err, ErrBusy) {
+		return webbotauth.Key{}, &webbotauth.Error{Reason: webbotauth.ResourceLimit, Err: err}
+	}
+	if err != nil {
+		return webbotauth.Key{}, err
+	}
+	return d.key(ctx, agent, thumbprint)
+}
+
+// Refresh fetches an agent's set before a request needs it, unless that was
+// done in the last 30 seconds.
+func (c *Client) Refresh(ctx context.Context, agent webbotauth.Agent) error {
+	_, err := c.directory(ctx, agent, func(*directory) bool { return false })
+	return err
+}
+
+func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices func(*directory) bool) (*directory, error) {
+	at, _, err := origin.Split(agent.KeysURL)
+	permitted := c.allowed[at] || c.config.Open && at.IsPublicName()
+	if err != nil || at.Scheme != "https" || !permitted {
+		return nil, fmt.Errorf("%w: keys may not be fetched from %q", ErrOriginDenied, agent.KeysURL)
+	}
+
+	c.mu.Lock()
+	now := c.config.Now()
+	d, known := c.sets.Get(agent.KeysURL)
+	if known && now.Before(d.expires) && (suffices(d) || now.Sub(d.fetched) < refetchInterval) {
+		c.mu.Unlock()
+		return d, nil
+	}
+	f, err := c.join(at, agent.KeysURL, known, now)
+	c.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+
+	select {
+	case <-f.done:
+		return f.directory, f.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// join returns the fetch of url that is under way, or starts one. c.mu is held.
+func (c *Client) join(at origin.Origin, url string, known bool, now time.Time) (*flight, error) {
+	if f := c.flights[url]; f != nil {
+		return f, nil
+	}
+	if last, failed := c.failures.Get(url); failed && now.Before(last.until) {
+		return nil, fmt.Errorf("%w after %w", ErrBackoff, last.err)
+	}
+	h, ok := c.hosts.Get(at)
+	if !ok {
+		h = &host{active: make(chan struct{}, 1), newURLs: rate.NewLimiter(rate.Every(refetchInterval/perOrigin), perOrigin)}
+		c.hosts.Add(at, h)
+	}
+	if len(c.flights) >= maxActive+maxQueued {
+		return nil, fmt.Errorf("%w: %d fetches are under way", ErrBusy, len(c.flights))
+	}
+	if h.flights >= perOrigin || !known && !h.newURLs.AllowN(now, 1) {
+		return nil, fmt.Errorf("%w: too many fetches from %s", ErrBusy, at)
+	}
+	f := &flight{done: make(chan struct{})}
+	c.flights[url] = f
+	h.flights++
+	go c.fly(f, h, url)
+	return f, nil
+}
+
+// fly outlives the request that started it, as others may have joined.
+func (c *Client) fly(f *flight, h *host, url string) {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
+	var header http.Header
+	leave, err := c.admit(ctx, h)
+	if err == nil {
+		f.directory, header, err = c.fetch(ctx, url)
+		leave()
+	}
+	if err != nil {
+		f.err = fmt.Errorf("fetching %s: %w", url, err)
+	}
+
+	c.mu.Lock()
+	delete(c.flights, url)
+	h.flights--
+	if now := c.config.Now(); err == nil {
+		c.keep(url, f.directory)
+	} else if !errors.Is(err, ErrBusy) {
+		c.failures.Add(url, failure{f.err, now.Add(backoff(header, now))})
+	}
+	c.mu.Unlock()
+
+	if c.config.Observe != nil {
+		c.config.Observe(url, f.err)
+	}
+	close(f.done)
+}
+
+// keep replaces the set at url. c.mu is held.
+func (c *Client) keep(url string, d *directory) {
+	c.sets.Remove(url)
+	c.sets.Add(url, d)
+	for c.cached += d.size; c.cached > maxCachedBytes; {
+		c.sets.RemoveOldest()
+	}
+}
+
+// admit waits for the origin's turn, the rate of starts and a free place.
+func (c *Client) admit(ctx context.Context, h *host) (leave func(), err error) {
+	enter := func(places chan struct{}) bool {
+		select {
+		case places <- struct{}{}:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	if enter(h.active) {
+		if c.starts.Wait(ctx) == nil && enter(c.active) {
+			return func() { <-c.active; <-h.active }, nil
+		}
+		<-h.active
+	}
+	return nil, fmt.Errorf("%w: the fetch did not leave the queue in %s", ErrBusy, fetchTimeout)
+}

@@ -1,0 +1,25 @@
+package discovery_test
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
+)
+
+func ExampleClient() {
+	keys, err := discovery.New(discovery.Config{Allow: []string{"https://agent.example"}})
+	if err != nil {
+		panic(err)
+	}
+	verifier, _ := webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: keys})
+
+	// An agent that is not on the list causes no traffic.
+	request := &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
+	_ = (&webbotauth.Signer{Key: newKey(), Agent: "https://stranger.example"}).Sign(request)
+	result := verifier.Verify(context.Background(), request)
+	fmt.Println(result.Status, result.Reason)
+	// Output: unverified unknown-key
+}

@@ -1,0 +1,91 @@
+package discovery
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	defaultLifetime = time.Minute
+	// maxLifetime bounds how long a removed key goes on verifying.
+	maxLifetime = 5 * time.Minute
+
+	minBackoff = time.Minute
+	maxBackoff = 5 * time.Minute
+)
+
+// freshFor returns how long after its receipt a response stays fresh, by RFC
+// 9111. Freshness data that is repeated or malformed makes it stale at once.
+func freshFor(h http.Header, requested, received time.Time) time.Duration {
+	for _, name := range []string{"Date", "Expires", "Age"} {
+		if len(h.Values(name)) > 1 {
+			return 0
+		}
+	}
+	date, age := received, received.Sub(requested)
+	if text := h.Get("Date"); text != "" {
+		var err error
+		if date, err = http.ParseTime(text); err != nil {
+			return 0
+		}
+	}
+	if text := h.Get("Age"); text != "" {
+		cached, ok := seconds(text)
+		if !ok {
+			return 0
+		}
+		age += cached
+	}
+	return max(0, min(lifetime(h, date), maxLifetime)-max(age, received.Sub(date), 0))
+}
+
+func lifetime(h http.Header, date time.Time) time.Duration {
+	if strings.Contains(strings.ToLower(strings.Join(h.Values("Pragma"), ",")), "no-cache") {
+		return 0
+	}
+	shortest, stated := maxLifetime, map[string]bool{}
+	for directive := range strings.SplitSeq(strings.Join(h.Values("Cache-Control"), ","), ",") {
+		name, value, _ := strings.Cut(strings.ToLower(strings.TrimSpace(directive)), "=")
+		switch name {
+		case "no-cache", "no-store", "private":
+			return 0
+		case "max-age", "s-maxage":
+			limit, ok := seconds(strings.Trim(value, `"`))
+			if !ok || stated[name] {
+				return 0
+			}
+			shortest, stated[name] = min(shortest, limit), true
+		}
+	}
+	if len(stated) > 0 {
+		return shortest
+	}
+	if len(h.Values("Expires")) == 0 {
+		return defaultLifetime
+	}
+	expires, err := http.ParseTime(h.Get("Expires"))
+	if err != nil {
+		return 0
+	}
+	return max(0, expires.Sub(date))
+}
+
+// backoff returns how long to leave a directory alone after a failed fetch.
+func backoff(h http.Header, now time.Time) time.Duration {
+	wait, _ := seconds(h.Get("Retry-After"))
+	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		wait = at.Sub(now)
+	}
+	return min(max(wait, minBackoff), maxBackoff)
+}
+
+// seconds parses delta-seconds, which saturate rather than overflow.
+func seconds(text string) (time.Duration, bool) {
+	if text == "" || strings.Trim(text, "0123456789") != "" {
+		return 0, false
+	}
+	n, _ := strconv.ParseUint(text, 10, 31)
+	return time.Duration(n) * time.Second, true
+}
