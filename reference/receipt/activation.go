@@ -1,0 +1,227 @@
+package receipt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
+)
+
+const (
+	activationVersion = "EP-PROTECTION-ACTIVATION-v1"
+	activationClaim   = "customer_pinned_gateway_configuration_not_per_action_authority_" +
+		"connector_coverage_deployment_or_effect_truth"
+	activationExpired Reason = "protection_activation_expired"
+
+	// MaxActivationBytes bounds an activation. It leaves room for about a thousand actions.
+	MaxActivationBytes = 2 << 20
+)
+
+// ActivationTrust says which activation a gateway expects, and from whom.
+type ActivationTrust struct {
+	// Keys maps a key id to the owner who holds it.
+	Keys     map[string]OwnerKey `json:"trusted_keys"`
+	Expected Expected            `json:"expected,omitzero"`
+	// Now is the clock, [time.Now] if nil.
+	Now func() time.Time `json:"-"`
+}
+
+// An OwnerKey is a pinned Ed25519 key, exactly as [EncodeKey] writes it.
+type OwnerKey struct {
+	OwnerID   string `json:"issuer_id"`
+	PublicKey string `json:"public_key"`
+}
+
+// Expected identifies an activation. The last three fields are optional.
+type Expected struct {
+	ActivationID   string `json:"activation_id"`
+	TenantID       string `json:"tenant_id"`
+	GatewayID      string `json:"gateway_id"`
+	OwnerID        string `json:"authorizer_id"`
+	MinimumEpoch   int64  `json:"minimum_epoch,omitempty"`
+	PlanDigest     string `json:"plan_digest,omitempty"`
+	ManifestDigest string `json:"manifest_digest,omitempty"`
+}
+
+// An Activation is an owner's signed choice of the tools that a gateway protects.
+// It is configuration, and releases no call. Only [VerifyActivation] makes one.
+type Activation struct {
+	pins     Pins
+	manifest value
+	expires  time.Time
+}
+
+// Pins identify one activation, down to its bytes.
+type Pins struct {
+	Digest     string `json:"activation_digest"`
+	OwnerID    string `json:"owner_id"`
+	OwnerKeyID string `json:"owner_key_id"`
+	TenantID   string `json:"tenant_id"`
+	GatewayID  string `json:"gateway_id"`
+}
+
+// Pins returns what identifies the activation.
+func (a *Activation) Pins() Pins { return a.pins }
+
+// Manifest returns the action-control manifest, in canonical form.
+func (a *Activation) Manifest() json.RawMessage { return json.RawMessage(a.manifest.Raw) }
+
+// VerifyActivation checks an EP-PROTECTION-ACTIVATION-v1. Any error holds a [Reason].
+func VerifyActivation(artifact []byte, trust ActivationTrust) (*Activation, error) {
+	const shapeInvalid Reason = "protection_activation_shape_invalid"
+	if len(artifact) > MaxActivationBytes {
+		return nil, fmt.Errorf("%w: longer than %d bytes", shapeInvalid, MaxActivationBytes)
+	}
+	document, err := parse(strict, artifact)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", shapeInvalid, err)
+	}
+
+	// It is well formed.
+	owner := document.get("issuer")
+	if owner.Exists() && check(owner, exactly("id", "key_id"), at("id", isID), at("key_id", isID)) != nil {
+		return nil, Reason("protection_activation_issuer_invalid")
+	}
+	if err := checkActivationShape(document); err != nil {
+		return nil, fmt.Errorf("%w: %w", shapeInvalid, err)
+	}
+	issued, ok1 := utcInstant(document.get("issued_at"))
+	from, ok2 := utcInstant(document.get("valid_from"))
+	expires, ok3 := utcInstant(document.get("expires_at"))
+	if !ok1 || !ok2 || !ok3 || issued.After(from) || !from.Before(expires) {
+		return nil, Reason("protection_activation_window_invalid")
+	}
+
+	// Its owner signed it, for this gateway.
+	if err := trust.checkSignature(document); err != nil {
+		return nil, err
+	}
+	if err := trust.Expected.match(document); err != nil {
+		return nil, err
+	}
+
+	// It is in force.
+	switch now := readClock(trust.Now); {
+	case now.Before(from):
+		return nil, Reason("protection_activation_not_yet_valid")
+	case !now.Before(expires):
+		return nil, activationExpired
+	}
+	pins := Pins{digest(document.Raw), owner.text("id"), owner.text("key_id"), document.text("tenant_id"), document.text("gateway_id")}
+	return &Activation{pins, document.get("plan.action_control_manifest"), expires}, nil
+}
+
+var instantPattern = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?Z$`)
+
+func utcInstant(v value) (time.Time, bool) {
+	t, ok := v.instant()
+	return t, ok && instantPattern.MatchString(v.Str)
+}
+
+func (t ActivationTrust) checkSignature(document value) error {
+	owner, proof := document.get("issuer"), document.get("proof")
+	if !owner.Exists() || !proof.Exists() {
+		return Reason("artifact_shape_invalid")
+	}
+	if err := check(proof, exactly("algorithm", "key_id", "body_digest", "signature_b64u"),
+		at("algorithm", oneOf("Ed25519")), at("key_id", oneOf(owner.text("key_id"))),
+		at("body_digest", isText), at("signature_b64u", isText)); err != nil {
+		return fmt.Errorf("%w: %w", Reason("artifact_signature_envelope_invalid"), err)
+	}
+	body := document.without("proof")
+	if proof.text("body_digest") != digest(body) {
+		return Reason("digest_mismatch")
+	}
+	pinned, known := t.Keys[owner.text("key_id")]
+	if !known || pinned.OwnerID != owner.text("id") {
+		return Reason("issuer_untrusted")
+	}
+	key, err := parseEd25519Key(pinned.PublicKey)
+	if _, canonical := decode(base64URL, pinned.PublicKey); err != nil || !canonical {
+		return Reason("pinned_key_invalid")
+	}
+	signature, ok := decode(base64URL, proof.text("signature_b64u"))
+	if !ok || !edkey.Verify(key, []byte(activationVersion+"\x00"+body), signature) {
+		return Reason("signature_invalid")
+	}
+	return nil
+}
+
+func (e Expected) match(document value) error {
+	differs := func(pin, path string) bool { return pin != "" && pin != document.text(path) }
+	switch {
+	case e == Expected{}:
+		return Reason("protection_activation_expected_context_required")
+	case e.ActivationID != document.text("activation_id"), e.TenantID != document.text("tenant_id"),
+		e.GatewayID != document.text("gateway_id"), e.OwnerID != document.text("issuer.id"):
+		return Reason("protection_activation_context_mismatch")
+	case document.get("epoch").Int() < e.MinimumEpoch:
+		return Reason("protection_activation_epoch_stale")
+	case differs(e.PlanDigest, "plan_digest"), differs(e.ManifestDigest, "manifest_digest"):
+		return Reason("protection_activation_pin_mismatch")
+	}
+	return nil
+}
+
+// NewGateway returns the guard that an activation describes, if pins name it.
+//
+// Each MCP tool in the manifest gets the manifest's family, tier and maximum age,
+// the readOnly tools need no receipt, and every other tool needs one. Those rules
+// replace config's [Classifier] and Family. The store must be durable. Once the
+// activation expires, no irreversible call runs.
+func NewGateway(activation *Activation, pins Pins, readOnly []string, config Config) (*Guard, error) {
+	if activation == nil || !activation.manifest.Exists() {
+		return nil, errors.New("a gateway needs a verified activation")
+	}
+	if activation.pins != pins {
+		return nil, fmt.Errorf("the activation is %+v, but %+v is pinned", activation.pins, pins)
+	}
+	tools := map[string]Tool{}
+	for _, name := range readOnly {
+		tools[name] = Tool{Effect: Reversible}
+	}
+	for _, action := range activation.manifest.get("actions").items() {
+		if action.text("match.protocol") != "mcp" {
+			continue
+		}
+		name, tier := action.text("match.tool"), Tier(action.text("assurance_class"))
+		switch {
+		case !isName(name, 256):
+			return nil, fmt.Errorf("action %q names no tool", action.text("id"))
+		case slices.Contains(readOnly, name):
+			return nil, fmt.Errorf("tool %q is both protected and read-only", name)
+		case tools[name].Effect != Undecided:
+			return nil, fmt.Errorf("tool %q is protected twice", name)
+		case tier == Software:
+			return nil, fmt.Errorf("tool %q is protected without a person's approval", name)
+		}
+		tools[name] = Tool{
+			Effect: Irreversible, Family: action.text("action_type"), Tier: tier,
+			MaxAge: shorterAge(action.get("max_age_sec").Num, config.Trust.MaxAge),
+		}
+	}
+	config.Classifier, config.Family, config.AllowEphemeral = Classifier{Tools: tools}, nil, false
+	guard, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	guard.lapses = activation.expires
+	return guard, nil
+}
+
+// shorterAge lets a manifest tighten the gateway's own limit, and not loosen it.
+func shorterAge(manifestSeconds float64, own time.Duration) time.Duration {
+	if own == 0 {
+		own = DefaultMaxAge
+	}
+	const longest = 1 << 32 // seconds, well within a Duration
+	stated := time.Duration(min(manifestSeconds, longest)) * time.Second
+	if stated > 0 && (own == AnyAge || stated < own) {
+		return stated
+	}
+	return own
+}

@@ -1,0 +1,81 @@
+package receipt
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Effect says whether a call can be undone.
+type Effect int
+
+// The zero Effect leaves the question to the next rule.
+const (
+	Undecided Effect = iota
+	Reversible
+	Irreversible
+)
+
+// Hints are a tool's MCP annotations.
+type Hints struct {
+	Destructive bool `json:"destructiveHint,omitempty"`
+	ReadOnly    bool `json:"readOnlyHint,omitempty"`
+}
+
+// A Tool is what the server's owner has settled about one tool.
+type Tool struct {
+	Effect Effect
+	Hints  Hints
+	// Family names the kind of action, and Tier and MaxAge say what its receipt
+	// needs. Each replaces the guard's own setting when it is not zero.
+	Family string
+	Tier   Tier
+	MaxAge time.Duration
+	// AgentClaim and Liability go into the ledger in place of the caller's own.
+	AgentClaim, Liability json.RawMessage
+}
+
+// A Classifier decides which calls need a receipt. The zero value says that all do.
+type Classifier struct {
+	Tools map[string]Tool
+	// LookUp fetches the hints that a registry gives a tool. An error counts as a
+	// destructive hint.
+	LookUp func(ctx context.Context, tool string) (Hints, error)
+	// TrustReadOnlyHints lets a read-only hint, from Tools or LookUp, waive the receipt.
+	TrustReadOnlyHints bool
+	// Policy judges a call by its arguments. An error counts as [Irreversible].
+	Policy func(ctx context.Context, call Call) (Effect, error)
+	// Default decides when nothing else has. Anything but [Reversible] needs a receipt.
+	Default Effect
+}
+
+// needsReceipt asks each source in turn. The first that answers decides.
+func (c *Classifier) needsReceipt(ctx context.Context, call openCall) bool {
+	// The caller can raise the stakes, and never lower them.
+	if call.sent.get("__ep.irreversible").isTrue() {
+		return true
+	}
+	tool := c.Tools[call.Tool]
+	if tool.Effect != Undecided {
+		return tool.Effect != Reversible
+	}
+	var listed Hints
+	if c.LookUp != nil {
+		var err error
+		if listed, err = c.LookUp(ctx, call.Tool); err != nil {
+			return true
+		}
+	}
+	if tool.Hints.Destructive || listed.Destructive {
+		return true
+	}
+	if c.TrustReadOnlyHints && (tool.Hints.ReadOnly || listed.ReadOnly) {
+		return false
+	}
+	if c.Policy != nil {
+		if effect, err := c.Policy(ctx, call.Call); err != nil || effect != Undecided {
+			return err != nil || effect != Reversible
+		}
+	}
+	return c.Default != Reversible
+}

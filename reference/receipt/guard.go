@@ -1,0 +1,222 @@
+package receipt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/canon"
+)
+
+// Config describes a [Guard].
+type Config struct {
+	Classifier
+	Trust Trust
+
+	// Store must be durable, or a restart would make spent receipts good again.
+	// AllowEphemeral waives that, for tests, and makes a nil Store a [Memory].
+	Store          Store
+	AllowEphemeral bool
+
+	// Family names the kind of action for a tool that has no [Tool.Family].
+	// Without either, or if it returns "", the family is the tool's name.
+	Family func(call Call) (string, error)
+
+	// Approvals obtains a receipt for a call that comes without one.
+	Approvals Approvals
+	// IgnorePresented sends every call through Approvals, receipt or not.
+	IgnorePresented bool
+}
+
+// ErrUnrecorded is wrapped by an error that arose after a tool ran and succeeded.
+// The tool's result stands, and the call must not be repeated.
+var ErrUnrecorded = errors.New("the tool ran, but that could not be recorded")
+
+// recordTimeout bounds the bookkeeping after a tool has run, which goes ahead
+// even if the caller has hung up.
+const recordTimeout = 10 * time.Second
+
+// A Guard is the [Gate] that spends receipts. It is safe for concurrent use.
+type Guard struct {
+	config   Config
+	verifier *Verifier
+	// lapses, if not zero, is when the activation behind this guard expires.
+	lapses time.Time
+}
+
+// New returns a guard, or says what is wrong with its configuration.
+func New(config Config) (*Guard, error) {
+	verifier, err := NewVerifier(config.Trust)
+	if err != nil {
+		return nil, err
+	}
+	config.Tools = maps.Clone(config.Tools)
+	for name, tool := range config.Tools {
+		err := errors.Join(cmp.Or(tool.Tier, ClassA).validate(), validateAge(tool.MaxAge),
+			checkRecordable(tool.AgentClaim, tool.Liability))
+		if err != nil {
+			return nil, fmt.Errorf("tool %q: %w", name, err)
+		}
+	}
+	if !config.AllowEphemeral && (config.Store == nil || !config.Store.Durable()) {
+		return nil, errors.New("a guard needs a durable store, such as pgstore's; in a test, set AllowEphemeral")
+	}
+	if config.Store == nil {
+		config.Store = new(Memory)
+	}
+	return &Guard{config: config, verifier: verifier}, nil
+}
+
+// Do runs a call if it is reversible, or if a receipt releases it. The tool never
+// sees the control members __ep and emilia_receipt. The error is:
+//
+//   - a [*Refusal] if the call was refused;
+//   - the tool's own, and the receipt is spent;
+//   - one that wraps [ErrUnrecorded] if the tool succeeded but the commit failed;
+//   - any other if the issuer or the ledger failed, and the tool did not run.
+func (g *Guard) Do(ctx context.Context, call Call, run Run) error {
+	opened := open(call)
+	if !g.config.needsReceipt(ctx, opened) {
+		return run(ctx, opened.Args)
+	}
+
+	// Name the call. Everything that could keep it out of the ledger fails here.
+	request, err := g.describe(opened)
+	if err != nil {
+		return err
+	}
+	if !g.lapses.IsZero() && !readClock(g.config.Trust.Now).Before(g.lapses) {
+		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", activationExpired)
+	}
+
+	// A presented receipt is final: if it fails, nobody is asked for another.
+	var receipt []byte
+	var verifyStage, spendStage string
+	if !g.config.IgnorePresented {
+		receipt = opened.presented()
+	}
+	if receipt == nil {
+		if receipt, err = g.config.Approvals.obtain(ctx, request); err != nil {
+			return err
+		}
+		verifyStage, spendStage = "issue", "consume"
+	}
+
+	// Our own issuer's receipt is checked like any other.
+	tool := g.config.Tools[call.Tool]
+	accepted, err := g.verifier.verify(receipt, demand{request.Action, tool.Tier, tool.MaxAge, true})
+	if err != nil {
+		return refuseReceipt(request.Action, verifyStage, err)
+	}
+	if err := g.reserve(ctx, accepted.ReceiptID); err != nil {
+		return refuseReceipt(request.Action, spendStage, err)
+	}
+	return g.admit(ctx, request, accepted, run)
+}
+
+// describe binds a call. Any error is a [*Refusal].
+func (g *Guard) describe(call openCall) (Request, error) {
+	tool := g.config.Tools[call.Tool]
+	family := tool.Family
+	if family == "" && g.config.Family != nil {
+		var err error
+		if family, err = g.config.Family(call.Call); err != nil {
+			return Request{}, refuseBinding(call.Tool, private{"its kind of action is unknown", err})
+		}
+	}
+	binding, err := call.bind(cmp.Or(family, call.Tool))
+	if err != nil {
+		return Request{}, refuseBinding(call.Tool, err)
+	}
+	control := call.sent.get("__ep")
+	request := Request{
+		Tool: call.Tool, Binding: binding, Meta: call.Meta,
+		AgentClaim: pinnedOr(tool.AgentClaim, control.get("agent_claim")),
+		Liability:  pinnedOr(tool.Liability, control.get("liability")),
+	}
+	if err := checkRecordable(request.AgentClaim, request.Liability); err != nil {
+		return Request{}, refuseBinding(call.Tool, err)
+	}
+	return request, nil
+}
+
+func pinnedOr(pinned json.RawMessage, sent value) json.RawMessage {
+	if len(pinned) > 0 {
+		return pinned
+	}
+	if sent.isEmpty() {
+		return nil
+	}
+	return json.RawMessage(sent.Raw)
+}
+
+// maxClaimBytes bounds what a caller can add to a ledger entry on its own word.
+const maxClaimBytes = 64 << 10
+
+// checkRecordable checks values that will be members of a ledger entry.
+func checkRecordable(claims ...json.RawMessage) error {
+	member := canon.Profile{MaxDepth: maxDepth - 1, Number: strict.Number}
+	for _, claim := range claims {
+		if len(claim) > maxClaimBytes {
+			return fmt.Errorf("agent_claim or liability is longer than %d bytes", maxClaimBytes)
+		}
+		if len(claim) == 0 {
+			continue
+		}
+		if _, err := member.JSON(claim); err != nil {
+			return fmt.Errorf("agent_claim or liability has %w", err)
+		}
+	}
+	return nil
+}
+
+func (g *Guard) reserve(ctx context.Context, id string) error {
+	unspent, err := g.config.Store.Reserve(ctx, id)
+	if err != nil {
+		return errors.Join(Reason("consumption_store_unavailable"), err)
+	}
+	if !unspent {
+		return Reason("replay_refused")
+	}
+	return nil
+}
+
+// admit records and runs a call whose receipt is reserved.
+func (g *Guard) admit(ctx context.Context, request Request, receipt accepted, run Run) error {
+	entry := Entry{
+		At:   readClock(g.config.Trust.Now).UTC().Format("2006-01-02T15:04:05.000Z"),
+		Tool: request.Tool, Action: request.Action, ActionDigest: request.ActionDigest,
+		Receipt:    ReceiptRef{receipt.ReceiptID, receipt.hash()},
+		Verified:   receipt.Verified,
+		AgentClaim: request.AgentClaim, Liability: request.Liability,
+	}
+	err := g.config.Store.Append(ctx, entry)
+	if err == nil {
+		err = run(ctx, request.Args)
+	} else {
+		err = fmt.Errorf("the ledger did not take the call, so the tool did not run: %w", err)
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	switch commitErr := g.config.Store.Commit(ctx, receipt.ReceiptID); {
+	case commitErr == nil:
+		return err
+	case err == nil:
+		return fmt.Errorf("%w: %w", ErrUnrecorded, commitErr)
+	default:
+		return errors.Join(err, commitErr)
+	}
+}
+
+func (a accepted) hash() *string {
+	core := a.document.only("@version", "payload", "public_key", "signature")
+	if strict.Check([]byte(core)) != nil {
+		return nil
+	}
+	return new(digest(core))
+}

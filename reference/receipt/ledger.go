@@ -1,0 +1,94 @@
+package receipt
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+)
+
+// An Entry records that a call was admitted. It is written before the tool runs,
+// so it does not show that the tool succeeded.
+type Entry struct {
+	At           string     `json:"at"`
+	Tool         string     `json:"tool"`
+	Action       string     `json:"action"`
+	ActionDigest string     `json:"action_digest"`
+	Receipt      ReceiptRef `json:"receipt_ref"`
+	Verified     Verified   `json:"verified"`
+	// AgentClaim and Liability are recorded as given. Nothing vouches for them.
+	AgentClaim json.RawMessage `json:"agent_claim"`
+	Liability  json.RawMessage `json:"liability"`
+}
+
+// A ReceiptRef points to the receipt that released a call.
+type ReceiptRef struct {
+	ID string `json:"receipt_id"`
+	// Hash is nil if the receipt has an unsigned part that cannot be hashed.
+	Hash *string `json:"receipt_hash"`
+}
+
+// A Head is the end of a ledger. Each entry holds the hash of the one before, so a
+// head vouches for the whole chain. The zero value is the head of an empty ledger.
+type Head struct {
+	Length int64
+	Hash   string
+}
+
+// Link returns the text to store for an entry that follows h, and the new head.
+func (h Head) Link(entry Entry) (json.RawMessage, Head, error) {
+	linked := struct {
+		Version  string  `json:"@version"`
+		Sequence int64   `json:"sequence"`
+		Previous *string `json:"prev_entry_hash"`
+		Entry
+	}{Version: "EP-PROVENANCE-ENTRY-v1", Sequence: h.Length, Entry: entry}
+	if h.Length > 0 {
+		linked.Previous = &h.Hash
+	}
+	body, err := marshalStrict(linked)
+	if err != nil {
+		return nil, h, fmt.Errorf("ledger entry: %w", err)
+	}
+	hash := digest(string(body))
+	return fmt.Appendf(nil, `%s,"entry_hash":"%s"}`, body[:len(body)-1], hash), Head{h.Length + 1, hash}, nil
+}
+
+// Follow checks that a stored entry is intact and comes next after h, and returns
+// the new head. Any error is a [*ChainError].
+func (h Head) Follow(stored json.RawMessage) (Head, error) {
+	const tampered Reason = "tampered_entry"
+	entry, err := parse(strict, stored)
+	previous, hash := entry.get("prev_entry_hash"), entry.text("entry_hash")
+	switch {
+	case err != nil:
+		return h, &ChainError{tampered, h.Length}
+	case entry.get("sequence").Raw != strconv.FormatInt(h.Length, 10):
+		return h, &ChainError{"sequence_gap", h.Length}
+	case previous.Str != h.Hash, h.Length == 0 && !previous.isEmpty():
+		return h, &ChainError{"broken_link", h.Length}
+	case hash != digest(entry.without("entry_hash")):
+		return h, &ChainError{tampered, h.Length}
+	}
+	return Head{h.Length + 1, hash}, nil
+}
+
+// VerifyChain follows a whole ledger. A ledger that has lost its last entries is
+// still a chain: to notice that, compare the result with a head kept elsewhere.
+func VerifyChain(entries []json.RawMessage) (head Head, err error) {
+	for _, entry := range entries {
+		if head, err = head.Follow(entry); err != nil {
+			break
+		}
+	}
+	return head, err
+}
+
+// A ChainError names the first entry at which a ledger is broken.
+type ChainError struct {
+	Reason Reason
+	Index  int64
+}
+
+func (e *ChainError) Error() string {
+	return fmt.Sprintf("the ledger is broken at entry %d: %s", e.Index, e.Reason)
+}

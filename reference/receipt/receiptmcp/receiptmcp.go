@@ -1,0 +1,93 @@
+// Package receiptmcp puts a receipt gate in front of the tools of a server built
+// with the official MCP Go SDK.
+//
+//	server.AddReceivingMiddleware(receiptmcp.Middleware(breaker), receiptmcp.Middleware(guard))
+//
+// A refusal becomes the tool's result: it is marked as an error, and holds the
+// refusal object both as structured content and as text.
+package receiptmcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gtp-conform/gtp-conform/reference/receipt"
+)
+
+// Middleware sends every tools/call request through gate. When a store or an
+// issuer fails, the cause goes to the default [slog] logger, and not to the agent.
+func Middleware(gate receipt.Gate) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			call, isCall := request.(*mcp.CallToolRequest)
+			if !isCall || call.Params == nil {
+				return next(ctx, method, request)
+			}
+			return Do(ctx, gate, call, func(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
+				return next(ctx, method, call)
+			})
+		}
+	}
+}
+
+// Do sends one call through gate, and on to tool if it is let through.
+func Do(ctx context.Context, gate receipt.Gate, call *mcp.CallToolRequest,
+	tool func(context.Context, *mcp.CallToolRequest) (mcp.Result, error),
+) (mcp.Result, error) {
+	name := call.Params.Name
+	meta, err := json.Marshal(call.Params.Meta)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		ran     bool
+		result  mcp.Result
+		toolErr error
+	)
+	sent := receipt.Call{Tool: name, Args: call.Params.Arguments, Meta: meta}
+	err = gate.Do(ctx, sent, func(ctx context.Context, args json.RawMessage) error {
+		admitted, params := *call, *call.Params
+		admitted.Params, params.Arguments = &params, args
+		ran = true
+		result, toolErr = tool(ctx, &admitted)
+		return toolErr
+	})
+
+	refusal, refused := errors.AsType[*receipt.Refusal](err)
+	reason, hasReason := errors.AsType[receipt.Reason](err)
+	switch {
+	case ran:
+		// The effect has happened, so the agent gets the result whatever else failed.
+		if toolErr == nil && err != nil {
+			slog.ErrorContext(ctx, "a guarded call ran unrecorded", "tool", name, "error", err)
+		}
+		return result, toolErr
+	case refused:
+		if errors.Is(err, receipt.Reason("consumption_store_unavailable")) || refusal.Unwrap() != nil && !hasReason {
+			slog.ErrorContext(ctx, "a fault refused a guarded call", "tool", name, "error", refusal.Unwrap())
+		}
+		return refusalResult(refusal)
+	case hasReason:
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(reason)}}}, nil
+	default:
+		slog.ErrorContext(ctx, "a guarded call failed", "tool", name, "error", err)
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the receipt guard failed, and the tool did not run"}
+	}
+}
+
+func refusalResult(refusal *receipt.Refusal) (mcp.Result, error) {
+	text, err := json.Marshal(refusal)
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.CallToolResult{
+		IsError:           true,
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(text)}},
+		StructuredContent: json.RawMessage(text),
+	}, nil
+}

@@ -1,0 +1,107 @@
+package receiptmcp_test
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/receipt"
+	"github.com/gtp-conform/gtp-conform/reference/receipt/receiptmcp"
+)
+
+// connect returns a client of a server whose one tool, "refund", echoes its arguments.
+func connect(middleware ...mcp.Middleware) *mcp.ClientSession {
+	server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
+	server.AddReceivingMiddleware(middleware...)
+	server.AddTool(&mcp.Tool{Name: "refund", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(call.Params.Arguments)}}}, nil
+		})
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	_, _ = server.Connect(context.Background(), serverEnd, nil)
+	session, _ := mcp.NewClient(&mcp.Implementation{Name: "agent"}, nil).Connect(context.Background(), clientEnd, nil)
+	return session
+}
+
+func text(result *mcp.CallToolResult) string { return result.Content[0].(*mcp.TextContent).Text }
+
+func ExampleMiddleware() {
+	public, private, _ := ed25519.GenerateKey(nil)
+	issuer, _ := receipt.EncodeKey(public)
+	guard, _ := receipt.New(receipt.Config{Trust: receipt.Trust{Issuers: []string{issuer}, Tier: receipt.Software}, AllowEphemeral: true})
+	breaker, _ := receipt.NewLoopBreaker(receipt.LoopLimits{Window: time.Hour})
+	session := connect(receiptmcp.Middleware(breaker), receiptmcp.Middleware(guard))
+	defer func() { _ = session.Close() }()
+
+	var refusal receipt.Refusal
+	refund := func(args string, meta mcp.Meta) {
+		result, _ := session.CallTool(context.Background(), &mcp.CallToolParams{Name: "refund", Arguments: json.RawMessage(args), Meta: meta})
+		if !result.IsError {
+			fmt.Println("ran on", text(result))
+			return
+		}
+		_ = json.Unmarshal([]byte(text(result)), &refusal)
+		fmt.Println(refusal.Status, refusal.Detail)
+	}
+
+	refund(`{"amount":25}`, nil)
+	signed, _ := receipt.Sign(private, receipt.Payload{ReceiptID: "r-1", Subject: "agent", CreatedAt: time.Now(),
+		Claim: receipt.Claim{Action: refusal.Required.Action, Outcome: "allow"}})
+	refund(fmt.Sprintf(`{"amount":25,"__ep":{"receipt":%s}}`, signed), nil)
+	refund(`{"amount":25}`, mcp.Meta{"x-emilia-receipt": base64.StdEncoding.EncodeToString(signed)})
+	refund(`{"amount":25}`, nil)
+	// Output:
+	// 402 This call needs a receipt, and the server cannot ask for consent.
+	// ran on {"amount":25}
+	// 402 The receipt does not release this call (replay_refused).
+	// 429 The same call was repeated too often.
+}
+
+// faultyGate fails, before or after it has run the tool.
+type faultyGate struct {
+	runs bool
+	err  error
+}
+
+func (g faultyGate) Do(ctx context.Context, call receipt.Call, run receipt.Run) error {
+	if g.runs {
+		_ = run(ctx, call.Args)
+	}
+	return g.err
+}
+
+func callThrough(t *testing.T, gate receipt.Gate) (*mcp.CallToolResult, error) {
+	session := connect(receiptmcp.Middleware(gate))
+	t.Cleanup(func() { _ = session.Close() })
+	_, err := session.ListTools(t.Context(), nil)
+	require.NoError(t, err, "only calls are gated")
+	return session.CallTool(t.Context(), &mcp.CallToolParams{Name: "refund", Arguments: json.RawMessage(`{"n":1}`)})
+}
+
+func TestAFaultStaysOnTheServer(t *testing.T) {
+	_, err := callThrough(t, faultyGate{err: errors.New("db.internal is down")})
+	require.ErrorContains(t, err, "did not run")
+	assert.NotContains(t, err.Error(), "db.internal")
+}
+
+func TestAResultSurvivesAFailedCommit(t *testing.T) {
+	result, err := callThrough(t, faultyGate{true, receipt.ErrUnrecorded})
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"n":1}`, text(result))
+}
+
+func TestADenialByTheServiceReachesTheAgent(t *testing.T) {
+	result, err := callThrough(t, faultyGate{err: receipt.Reason("receipt_denied")})
+	require.NoError(t, err)
+	assert.True(t, result.IsError)
+	assert.Equal(t, "receipt_denied", text(result))
+}

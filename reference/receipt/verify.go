@@ -1,0 +1,260 @@
+package receipt
+
+import (
+	"cmp"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/canon"
+	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
+)
+
+const (
+	// DefaultMaxAge is how long a receipt is good for, unless [Trust] says otherwise.
+	DefaultMaxAge = 15 * time.Minute
+	// AnyAge, as a MaxAge, turns off both checks of created_at.
+	AnyAge time.Duration = -1
+	// maxSkew is how far ahead of ours the issuer's clock may run.
+	maxSkew = time.Minute
+
+	receiptVersion = "EP-RECEIPT-v1"
+)
+
+// Trust says whose receipts count, and what they must show.
+type Trust struct {
+	// Issuers are Ed25519 keys, as [EncodeKey] writes them.
+	Issuers []string
+	// AllowInlineKey also trusts the key inside a receipt. That lets anyone
+	// issue one, so it is for demonstrations.
+	AllowInlineKey bool
+	// MaxAge is [DefaultMaxAge] if zero.
+	MaxAge time.Duration
+	// Outcomes are the decisions that release a call: "allow" and
+	// "allow_with_signoff" if nil.
+	Outcomes []string
+	// Tier is the evidence that a receipt needs: [ClassA] if empty.
+	Tier Tier
+
+	// Approvers maps the id of each enrolled key to its holder.
+	Approvers map[string]Approver
+	// RPID and Origins say where a WebAuthn assertion must have been made.
+	RPID    string
+	Origins []string
+	// Quorum is the policy that the [Quorum] tier must meet.
+	Quorum *QuorumPolicy
+	// Assess, if set, replaces the check of the assurance proof. It is given a
+	// receipt that has passed every other check, and returns the tier it reaches.
+	Assess func(receipt json.RawMessage, need Tier) (Tier, error)
+
+	// Now is the clock, [time.Now] if nil.
+	Now func() time.Time
+}
+
+// A Verifier checks receipts offline. It spends nothing: only a [Guard] makes a
+// receipt good once. It is safe for concurrent use.
+type Verifier struct {
+	trust     Trust
+	issuers   []issuer
+	approvers map[string]approver
+}
+
+type issuer struct {
+	text string
+	key  ed25519.PublicKey
+}
+
+// Verified is what an accepted receipt says.
+type Verified struct {
+	ReceiptID string `json:"-"`
+	Outcome   string `json:"outcome"`
+	Subject   string `json:"subject"`
+	// Signer is the issuer's key.
+	Signer string `json:"signer"`
+}
+
+// NewVerifier fails for a key, tier or quorum policy that cannot be used.
+func NewVerifier(trust Trust) (*Verifier, error) {
+	trust.MaxAge = cmp.Or(trust.MaxAge, DefaultMaxAge)
+	trust.Tier = cmp.Or(trust.Tier, ClassA)
+	if trust.Outcomes == nil {
+		trust.Outcomes = []string{"allow", "allow_with_signoff"}
+	}
+	if err := errors.Join(trust.Tier.validate(), validateAge(trust.MaxAge), trust.Quorum.validate()); err != nil {
+		return nil, err
+	}
+	v := &Verifier{trust: trust, approvers: map[string]approver{}}
+	for i, text := range trust.Issuers {
+		key, err := parseEd25519Key(text)
+		if err != nil {
+			return nil, fmt.Errorf("issuer %d: %w", i+1, err)
+		}
+		v.issuers = append(v.issuers, issuer{strings.TrimSpace(text), key})
+	}
+	for id, enrolled := range trust.Approvers {
+		parsed, err := enrolled.parse()
+		if err != nil {
+			return nil, fmt.Errorf("approver key %q: %w", id, err)
+		}
+		v.approvers[id] = parsed
+	}
+	return v, nil
+}
+
+// validateAge keeps a sum gone wrong from passing for [AnyAge].
+func validateAge(age time.Duration) error {
+	if age < 0 && age != AnyAge {
+		return fmt.Errorf("the maximum age %v is negative", age)
+	}
+	return nil
+}
+
+// Verify checks a receipt for an action, which is compared as it stands. Any
+// error holds a [Reason].
+func (v *Verifier) Verify(receipt []byte, action string) (Verified, error) {
+	accepted, err := v.verify(receipt, demand{action: action})
+	return accepted.Verified, err
+}
+
+// Demand is [Verifier.Verify] for the receipt that a call carries. Any error is a [*Refusal].
+func (v *Verifier) Demand(call Call, action string) (Verified, error) {
+	receipt := open(call).presented()
+	if receipt == nil {
+		return Verified{}, refuse(action, "", "The call carries no receipt.", nil)
+	}
+	verified, err := v.Verify(receipt, action)
+	if err != nil {
+		return Verified{}, refuseReceipt(action, "", err)
+	}
+	return verified, nil
+}
+
+// demand is what one call asks of a receipt. Zero values defer to the [Trust].
+type demand struct {
+	action string
+	tier   Tier
+	maxAge time.Duration
+	needID bool
+}
+
+type accepted struct {
+	Verified
+	document value
+}
+
+func (v *Verifier) verify(receipt []byte, want demand) (accepted, error) {
+	now := readClock(v.trust.Now)
+
+	// The issuer signed the payload.
+	document, signer, err := v.authenticate(receipt)
+	if err != nil {
+		return accepted{}, err
+	}
+	payload := document.get("payload")
+
+	// It is fresh.
+	if err := checkTimes(payload, now, cmp.Or(want.maxAge, v.trust.MaxAge)); err != nil {
+		return accepted{}, err
+	}
+
+	// It allows exactly this action.
+	claim := payload.get("claim")
+	if want.action == "" || claim.text("action_type") != want.action {
+		return accepted{}, Reason("action_mismatch")
+	}
+	outcome := claim.text("outcome")
+	if !slices.Contains(v.trust.Outcomes, outcome) {
+		return accepted{}, Reason("outcome_not_accepted")
+	}
+
+	// It has an id to be spent under.
+	id := strings.Trim(payload.text("receipt_id"), idPadding)
+	if want.needID && id == "" {
+		return accepted{}, Reason("missing_receipt_id")
+	}
+
+	// The right people approved.
+	if err := v.assure(document, cmp.Or(want.tier, v.trust.Tier), now); err != nil {
+		return accepted{}, err
+	}
+	// The id outlives the call, and must not keep the whole document in memory.
+	return accepted{Verified{strings.Clone(id), outcome, payload.text("subject"), signer}, document}, nil
+}
+
+// idPadding is the white space of ECMAScript, which is no part of a receipt id.
+const idPadding = "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a" +
+	"\u2028\u2029\u202f\u205f\u3000\ufeff"
+
+// authenticate returns the receipt in canonical form, and the key that signed it.
+func (v *Verifier) authenticate(receipt []byte) (document value, signer string, err error) {
+	const malformed, untrusted Reason = "malformed_receipt", "untrusted_or_invalid_signature"
+	if len(receipt) > MaxReceiptBytes {
+		return value{}, "", fmt.Errorf("%w: longer than %d bytes", malformed, MaxReceiptBytes)
+	}
+	if document, err = parse(canon.Profile{MaxDepth: canon.MaxDepth}, receipt); err != nil {
+		return value{}, "", fmt.Errorf("%w: %w", malformed, err)
+	}
+	payload, signature := document.get("payload"), document.get("signature")
+	if document.version() != receiptVersion || payload.isEmpty() || signature.get("value").isEmpty() {
+		return value{}, "", malformed
+	}
+	signed := []byte(payload.Raw)
+	if err := strict.Check(signed); err != nil {
+		return value{}, "", fmt.Errorf("%w: %w", Reason("payload_outside_ijson_profile"), err)
+	}
+	candidates := v.candidates(document)
+	if len(candidates) == 0 {
+		return value{}, "", Reason("no_trusted_keys_configured")
+	}
+	if !signature.get("value").isString() {
+		return value{}, "", Reason("bad_signature_encoding")
+	}
+	sig, ok := decodeAnyBase64(signature.text("value"))
+	if !ok || !strings.EqualFold(signature.text("algorithm"), "Ed25519") {
+		return value{}, "", untrusted
+	}
+	for _, candidate := range candidates {
+		if edkey.Verify(candidate.key, signed, sig) {
+			return document, candidate.text, nil
+		}
+	}
+	return value{}, "", untrusted
+}
+
+func (v *Verifier) candidates(document value) []issuer {
+	if v.trust.AllowInlineKey {
+		text := document.text("public_key")
+		if key, err := parseEd25519Key(text); err == nil {
+			return append(slices.Clip(v.issuers), issuer{text, key})
+		}
+	}
+	return v.issuers
+}
+
+func checkTimes(payload value, now time.Time, maxAge time.Duration) error {
+	const expired Reason = "receipt_expired"
+	if maxAge != AnyAge {
+		created, ok := payload.get("created_at").instant()
+		if !ok || now.Sub(created) > maxAge {
+			return expired
+		}
+		if created.Sub(now) > maxSkew {
+			return Reason("receipt_not_yet_valid")
+		}
+	}
+	if hasExpired(payload, now) {
+		return expired
+	}
+	return nil
+}
+
+// hasExpired reports whether an object has an expires_at that is past or unreadable.
+func hasExpired(object value, now time.Time) bool {
+	member := object.get("expires_at")
+	expiry, ok := member.instant()
+	return member.Exists() && (!ok || !now.Before(expiry))
+}
