@@ -190,7 +190,7 @@ func (g *Guard) admit(ctx context.Context, request Request, receipt accepted, ru
 	entry := Entry{
 		At:   readClock(g.config.Trust.Now).UTC().Format("2006-01-02T15:04:05.000Z"),
 		Tool: request.Tool, Action: request.Action, ActionDigest: request.ActionDigest,
-		Receipt:    ReceiptRef{receipt.ReceiptID, receipt.hash()},
+		Receipt:    Ref{receipt.ReceiptID, receipt.hash()},
 		Verified:   receipt.Verified,
 		AgentClaim: request.AgentClaim, Liability: request.Liability,
 	}

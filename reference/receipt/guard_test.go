@@ -297,7 +297,7 @@ func BenchmarkGuard(b *testing.B) {
 			for i := range earlier {
 				id := "earlier-" + strconv.Itoa(i)
 				must(store.Reserve(b.Context(), id))
-				require.NoError(b, store.Append(b.Context(), receipt.Entry{Receipt: receipt.ReceiptRef{ID: id}}))
+				require.NoError(b, store.Append(b.Context(), receipt.Entry{Receipt: receipt.Ref{ID: id}}))
 			}
 			guard, calls := must(receipt.New(config)), make([]receipt.Call, b.N)
 			for i := range calls {

@@ -9,19 +9,19 @@ import (
 // An Entry records that a call was admitted. It is written before the tool runs,
 // so it does not show that the tool succeeded.
 type Entry struct {
-	At           string     `json:"at"`
-	Tool         string     `json:"tool"`
-	Action       string     `json:"action"`
-	ActionDigest string     `json:"action_digest"`
-	Receipt      ReceiptRef `json:"receipt_ref"`
-	Verified     Verified   `json:"verified"`
+	At           string   `json:"at"`
+	Tool         string   `json:"tool"`
+	Action       string   `json:"action"`
+	ActionDigest string   `json:"action_digest"`
+	Receipt      Ref      `json:"receipt_ref"`
+	Verified     Verified `json:"verified"`
 	// AgentClaim and Liability are recorded as given. Nothing vouches for them.
 	AgentClaim json.RawMessage `json:"agent_claim"`
 	Liability  json.RawMessage `json:"liability"`
 }
 
-// A ReceiptRef points to the receipt that released a call.
-type ReceiptRef struct {
+// A Ref points to the receipt that released a call.
+type Ref struct {
 	ID string `json:"receipt_id"`
 	// Hash is nil if the receipt has an unsigned part that cannot be hashed.
 	Hash *string `json:"receipt_hash"`

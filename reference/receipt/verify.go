@@ -17,7 +17,7 @@ import (
 const (
 	// DefaultMaxAge is how long a receipt is good for, unless [Trust] says otherwise.
 	DefaultMaxAge = 15 * time.Minute
-	// AnyAge, as a MaxAge, turns off both checks of created_at.
+	// AnyAge is the MaxAge that turns off both checks of created_at.
 	AnyAge time.Duration = -1
 	// maxSkew is how far ahead of ours the issuer's clock may run.
 	maxSkew = time.Minute

@@ -77,7 +77,9 @@ func TestWritersRaceForEveryReceipt(t *testing.T) {
 	for writer := range writers {
 		pool := connect(t, dsn)
 		group.Go(func() {
-			assert.NoError(t, pgstore.Install(t.Context(), pool, tenant))
+			if !assert.NoError(t, pgstore.Install(t.Context(), pool, tenant)) {
+				return
+			}
 			store := must(pgstore.Open(t.Context(), pool, tenant))
 			for i := range receipts {
 				id := strconv.Itoa((i + writer/2*10) % receipts)
@@ -165,10 +167,9 @@ func TestDamageIsRefusedOrElseNoticed(t *testing.T) {
 
 func TestASpentReceiptStaysSpent(t *testing.T) {
 	_, pool, store := install(t)
-	odd := "nul\x00'; --"
-	for range 400 { // too long for an index
-		odd += rand.Text()
-	}
+	noise := make([]byte, 8000) // too long for an index, even compressed
+	must(rand.Read(noise))
+	odd := fmt.Sprintf("nul\x00'; --%x", noise)
 	require.NoError(t, pay(store, odd, func() {}))
 	for _, sql := range []string{
 		`DELETE FROM receipt_spent`, `TRUNCATE receipt_spent`, `UPDATE receipt_spent SET id_hash = 'x'`,
