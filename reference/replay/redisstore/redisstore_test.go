@@ -1,0 +1,167 @@
+package redisstore
+
+import (
+	"cmp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
+	"github.com/gtp-conform/gtp-conform/reference/replay/internal/storetest"
+)
+
+const (
+	window = 5 * time.Minute
+	// afterQuarantine is past the 330 s that the defaults give, with time for a slow test.
+	afterQuarantine = 8 * time.Minute
+)
+
+func open(t testing.TB, server *testenv.Redis, options Options) *Store {
+	options.Timeout = cmp.Or(options.Timeout, time.Minute)
+	store, err := Open(t.Context(), server.URL, options)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, store.Close()) })
+	return store
+}
+
+func command(t *testing.T, store *Store, words ...any) {
+	require.NoError(t, store.client.Do(t.Context(), words...).Err())
+}
+
+// offer presents a message at the moment it was created.
+func offer(t testing.TB, store *Store, nonce string, created time.Time) (bool, error) {
+	return store.Use(t.Context(), nonce, created, created.Add(window))
+}
+
+func requirePass(t testing.TB, store *Store, nonce string, created time.Time) {
+	t.Helper()
+	unseen, err := offer(t, store, nonce, created)
+	require.NoError(t, err)
+	require.True(t, unseen)
+}
+
+func TestContract(t *testing.T) {
+	server := testenv.StartRedis(t)
+	storetest.Run(t, func(t *testing.T) func() replay.Store {
+		return func() replay.Store { return open(t, server, Options{Namespace: t.Name(), FirstUse: true}) }
+	})
+	storetest.RunCapacity(t, open(t, server, Options{Capacity: 2, FirstUse: true}))
+}
+
+func TestFirstStartIsQuarantined(t *testing.T) {
+	store, now := open(t, testenv.StartRedis(t), Options{}), time.Now()
+	_, err := offer(t, store, "a", now)
+	require.ErrorIs(t, err, ErrQuarantine)
+	requirePass(t, store, "a", now.Add(afterQuarantine))
+}
+
+func TestLostStateNeverLetsAReplayThrough(t *testing.T) {
+	type step func(*testing.T, *testenv.Redis, *Store)
+	send := func(words ...any) step {
+		return func(t *testing.T, _ *testenv.Redis, store *Store) { command(t, store, words...) }
+	}
+	restart := func(_ *testing.T, server *testenv.Redis, _ *Store) { server.Restart() }
+	for name, loss := range map[string]struct{ before, after step }{
+		"flush":                          {send("PING"), send("FLUSHALL")},
+		"restart":                        {send("PING"), restart},
+		"restart from an older snapshot": {send("SAVE"), restart},
+		"spell as a replica": {send("PING"), func(t *testing.T, _ *testenv.Redis, store *Store) {
+			primary := open(t, testenv.StartRedis(t), Options{}).client.Options().Addr
+			command(t, store, "REPLICAOF", "127.0.0.1", primary[len("127.0.0.1:"):])
+			command(t, store, "REPLICAOF", "NO", "ONE")
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := testenv.StartRedis(t)
+			store, now := open(t, server, Options{FirstUse: true}), time.Now()
+			latest := now.Add(2 * window) // the expiry of a message dated as far ahead as can pass
+			loss.before(t, server, store)
+			unseen, err := store.Use(t.Context(), "a", now, latest)
+			require.NoError(t, err)
+			require.True(t, unseen)
+			loss.after(t, server, store)
+
+			for _, at := range []time.Time{now, latest} {
+				unseen, _ = store.Use(t.Context(), "a", at, latest)
+				require.False(t, unseen)
+			}
+			newcomer := open(t, server, Options{FirstUse: true})
+			_, err = newcomer.Use(t.Context(), "b", now, latest)
+			require.ErrorIs(t, err, ErrQuarantine, "every verifier is quarantined, and nothing ends it early")
+			requirePass(t, store, "c", now.Add(afterQuarantine))
+		})
+	}
+}
+
+func TestNoVerdictWithoutAnAnswer(t *testing.T) {
+	server := testenv.StartRedis(t)
+	store := open(t, server, Options{FirstUse: true})
+	command(t, store, "CLIENT", "PAUSE", 60_000)
+	store.options.Timeout = 20 * time.Millisecond
+	unseen, err := offer(t, store, "a", time.Now())
+	require.Error(t, err)
+	require.False(t, unseen)
+
+	server.Kill()
+	unseen, err = offer(t, store, "b", time.Now())
+	require.Error(t, err)
+	require.False(t, unseen)
+	_, err = Open(t.Context(), server.URL, Options{})
+	require.Error(t, err)
+}
+
+func TestOutOfMemoryIsFullUntilNoncesExpire(t *testing.T) {
+	store, now := open(t, testenv.StartRedis(t), Options{FirstUse: true}), time.Now()
+	requirePass(t, store, "a", now)
+	command(t, store, "CONFIG", "SET", "maxmemory", "1")
+	_, err := offer(t, store, "b", now)
+	require.ErrorIs(t, err, replay.ErrFull)
+	requirePass(t, store, "b", now.Add(window+time.Second))
+}
+
+func TestExpiredNoncesAreDropped(t *testing.T) {
+	store, now := open(t, testenv.StartRedis(t), Options{FirstUse: true}), time.Now()
+	for i := range 50 {
+		requirePass(t, store, strconv.Itoa(i), now.Add(time.Duration(i)*time.Hour))
+	}
+	assert.Less(t, store.client.HLen(t.Context(), "gtp-conform:nonces:v1:default").Val(), int64(10))
+}
+
+func TestUnsafeSetUpsAreRefused(t *testing.T) {
+	server := testenv.StartRedis(t)
+	store, now := open(t, server, Options{FirstUse: true}), time.Now()
+	refusal := func(url string, options Options) error {
+		options.Timeout = time.Minute
+		_, err := Open(t.Context(), url, options)
+		return err
+	}
+
+	_, err := store.Use(t.Context(), "a", now, now.Add(2*window+time.Millisecond))
+	require.ErrorContains(t, err, "the horizon is only 10m0s")
+	require.ErrorContains(t, refusal(server.URL, Options{Horizon: time.Minute}), "a horizon of 600000 ms, not 60000")
+	require.ErrorContains(t, refusal(server.URL, Options{Horizon: -1}), "negative")
+
+	err = refusal("redis://user:secret/word@127.0.0.1", Options{})
+	require.ErrorContains(t, err, "malformed")
+	assert.NotContains(t, err.Error(), "secret")
+
+	command(t, store, "CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+	require.ErrorContains(t, refusal(server.URL, Options{}), `"allkeys-lru", and must be noeviction`)
+}
+
+func BenchmarkUse(b *testing.B) {
+	for _, live := range []int64{0, 50_000} {
+		b.Run("live="+strconv.FormatInt(live, 10), func(b *testing.B) {
+			store := open(b, testenv.StartRedis(b), Options{FirstUse: true})
+			for now := int64(0); now < live || b.Loop(); now++ {
+				unseen, err := store.Use(b.Context(), strconv.FormatInt(now, 10), storetest.At(now), storetest.At(now+live))
+				require.NoError(b, err)
+				require.True(b, unseen)
+			}
+		})
+	}
+}

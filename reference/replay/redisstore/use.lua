@@ -1,0 +1,60 @@
+-- Offers one nonce, atomically and in constant time. Returns {answer, detail}.
+--
+-- All state is one hash with no TTL, so it is lost whole or not at all:
+--   server      the run of Redis that the state is complete for
+--   horizon     what every verifier that shares the hash must agree on
+--   doubted     messages that expire up to this time may have been seen and lost
+--   forgotten   the latest expiry of any nonce pruned
+--   n:DIGEST    a nonce's expiry
+--   q:NUMBER    DIGEST and expiry, in order of use from head up to tail
+local key, digest = KEYS[1], ARGV[1]
+local now, expiry = tonumber(ARGV[2]), tonumber(ARGV[3])
+local horizon, spread, capacity = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local firstUse = ARGV[7] == '1'
+local NEVER, PRUNE_PER_USE = -2 ^ 53, 4
+
+local state = redis.call('HMGET', key, 'server', 'horizon', 'doubted', 'forgotten', 'head', 'tail')
+local doubted, forgotten = tonumber(state[3]) or NEVER, tonumber(state[4]) or NEVER
+local head, tail = tonumber(state[5]) or 0, tonumber(state[6]) or 0
+if state[2] and tonumber(state[2]) ~= horizon then
+  return {'horizon', state[2]}
+end
+
+-- After a flush, restart or failover, any message accepted until now may be missing.
+local info = redis.call('INFO', 'server') .. redis.call('INFO', 'replication')
+local server = info:match('run_id:(%x+)') .. info:match('master_replid:(%x+)')
+if state[1] ~= server then
+  if state[1] or not firstUse then
+    local redisNow = (redis.call('TIME')[1] + 1) * 1000
+    doubted = math.max(doubted, math.max(now, redisNow) + horizon + spread)
+  end
+  redis.call('HSET', key, 'server', server, 'horizon', horizon, 'doubted', doubted)
+end
+if digest == '' then
+  return {'open', ''}
+end
+
+for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
+  local oldest, itsExpiry = redis.call('HGET', key, 'q:' .. head):match('(%S+) (%S+)')
+  if tonumber(itsExpiry) >= now then
+    break
+  end
+  -- Deleting comes first, since a Redis that is out of memory allows only that.
+  redis.call('HDEL', key, 'q:' .. head)
+  if redis.call('HGET', key, 'n:' .. oldest) == itsExpiry then -- else it has been used anew
+    redis.call('HDEL', key, 'n:' .. oldest)
+  end
+  head, forgotten = head + 1, math.max(forgotten, tonumber(itsExpiry))
+  redis.call('HSET', key, 'head', head, 'forgotten', forgotten)
+end
+
+local held = tonumber(redis.call('HGET', key, 'n:' .. digest))
+if (held and held >= math.min(now, expiry)) or expiry <= forgotten then
+  return {'seen', ''}
+elseif expiry <= doubted then
+  return {'quarantine', string.format('%.0f', doubted - expiry + 1)}
+elseif tail - head >= capacity then
+  return {'full', ''}
+end
+redis.call('HSET', key, 'n:' .. digest, ARGV[3], 'q:' .. tail, digest .. ' ' .. ARGV[3], 'tail', tail + 1)
+return {'unseen', ''}
