@@ -22,7 +22,7 @@ import (
 
 const (
 	keyWidth      = 6       // bits of a scalar per addition: 220 KB a key
-	baseWidth     = 8       // 655 KB, once
+	baseWidth     = 10      // 2 MB, once
 	maxTables     = 256     // 56 MB at most
 	usesPerTable  = 16      // a table costs about five verifications to build
 	maxCandidates = 1 << 14 // keys whose uses are being counted
