@@ -1,9 +1,7 @@
 package replay
 
 import (
-	"container/heap"
 	"context"
-	"crypto/sha256"
 	"math"
 	"sync"
 	"time"
@@ -12,10 +10,6 @@ import (
 // DefaultCapacity is room for 13,000 messages a second over five minutes.
 const DefaultCapacity = 4_000_000
 
-// prunePerUse is how many expired nonces one call drops. More than one drains a
-// backlog; only a few means that no call pays for all of it.
-const prunePerUse = 4
-
 // Memory is a [Store] for one process. It forgets everything when the process
 // ends. It grows with use, by the same few bytes for a nonce of any length.
 type Memory struct {
@@ -23,12 +17,9 @@ type Memory struct {
 
 	mu        sync.Mutex
 	expiries  map[digest]int64 // in Unix milliseconds, like every time below
-	queue     expiryQueue
+	schedule  schedule
 	forgotten int64 // the latest expiry of any nonce dropped
 }
-
-// digest stands for a nonce. A collision could refuse a message, never pass one.
-type digest [16]byte
 
 // NewMemory returns an empty store for at most capacity live nonces, or for
 // [DefaultCapacity] if capacity is not positive.
@@ -41,55 +32,32 @@ func NewMemory(capacity int) *Memory {
 
 // Use implements [Store]. Its only error is [ErrFull].
 func (m *Memory) Use(_ context.Context, nonce string, now, expiry time.Time) (bool, error) {
-	sum := sha256.Sum256([]byte(nonce))
-	offered := record{nonce: digest(sum[:]), expiry: expiry.UnixMilli()}
+	key, until := digestOf(nonce), expiry.UnixMilli()
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.prune(now.UnixMilli())
-	if held, ok := m.expiries[offered.nonce]; ok && held >= min(now.UnixMilli(), offered.expiry) {
+	if held, ok := m.expiries[key]; ok && held >= min(now.UnixMilli(), until) {
 		return false, nil
 	}
-	if offered.expiry <= m.forgotten {
+	if until <= m.forgotten {
 		return false, nil
 	}
-	if len(m.queue) >= m.capacity {
+	if m.schedule.size >= m.capacity {
 		return false, ErrFull
 	}
-	m.expiries[offered.nonce] = offered.expiry
-	heap.Push(&m.queue, offered)
+	m.expiries[key] = until
+	m.schedule.add(key, until)
 	return true, nil
 }
 
 // prune drops a few of the nonces that expired before now.
 func (m *Memory) prune(now int64) {
-	for range prunePerUse {
-		if len(m.queue) == 0 || m.queue[0].expiry >= now {
-			return
-		}
-		oldest := heap.Pop(&m.queue).(record)
-		m.forgotten = max(m.forgotten, oldest.expiry)
-		if m.expiries[oldest.nonce] == oldest.expiry { // else it has been used anew
-			delete(m.expiries, oldest.nonce)
+	for pruned := 0; pruned < prunePerUse && m.schedule.due(now); pruned++ {
+		key, expiry := m.schedule.pop()
+		m.forgotten = max(m.forgotten, expiry)
+		if m.expiries[key] == expiry { // else it has been used anew
+			delete(m.expiries, key)
 		}
 	}
-}
-
-type record struct {
-	nonce  digest
-	expiry int64
-}
-
-// expiryQueue is a [heap.Interface] with the earliest expiry on top.
-type expiryQueue []record
-
-func (q expiryQueue) Len() int           { return len(q) }
-func (q expiryQueue) Less(i, j int) bool { return q[i].expiry < q[j].expiry }
-func (q expiryQueue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
-func (q *expiryQueue) Push(r any)        { *q = append(*q, r.(record)) }
-
-func (q *expiryQueue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
 }

@@ -53,14 +53,15 @@ func TestNoMessagePassesTwiceUnderAnErraticClock(t *testing.T) {
 	require.Greater(t, len(passed), 1000)
 }
 
-// BenchmarkMemory holds the store at a steady size: each call adds one nonce and prunes one.
+// BenchmarkMemory holds the store at a steady size: each call adds one nonce and
+// prunes one. Expiries are whole seconds, as in every protocol here.
 func BenchmarkMemory(b *testing.B) {
-	for _, live := range []int64{0, 1_000_000} {
+	for _, live := range []int64{1000, 1_000_000} {
 		b.Run(fmt.Sprintf("live=%d", live), func(b *testing.B) {
 			store, now := replay.NewMemory(0), int64(0)
 			use := func() {
 				now++
-				unseen, err := store.Use(b.Context(), strconv.FormatInt(now, 10), storetest.At(now), storetest.At(now+live))
+				unseen, err := store.Use(b.Context(), strconv.FormatInt(now, 10), storetest.At(now), storetest.At(now+live).Truncate(time.Second).Add(time.Second))
 				if !unseen {
 					b.Fatal("a new nonce was refused: ", err)
 				}

@@ -1,9 +1,7 @@
 package replay
 
 import (
-	"container/heap"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"sync"
 	"time"
@@ -18,10 +16,10 @@ type Quota struct {
 	store Store
 	limit int
 
-	mu     sync.Mutex
-	owners map[digest]string // of each nonce that is live or on its way to the store
-	held   map[string]int
-	queue  expiryQueue
+	mu       sync.Mutex
+	owners   map[digest]string // of each nonce that is live or on its way to the store
+	held     map[string]int
+	schedule schedule
 }
 
 // NewQuota returns a Quota that lets each owner keep limit live nonces in store.
@@ -32,9 +30,8 @@ func NewQuota(store Store, limit int) *Quota {
 // Use is [Store.Use] on behalf of an owner. It gives [ErrQuota] for a new nonce
 // whose owner is at the limit.
 func (q *Quota) Use(ctx context.Context, owner, nonce string, now, expiry time.Time) (bool, error) {
-	sum := sha256.Sum256([]byte(nonce))
-	offered := record{nonce: digest(sum[:]), expiry: expiry.UnixMilli()}
-	if reserved, err := q.reserve(owner, offered.nonce, now.UnixMilli()); !reserved {
+	offered := digestOf(nonce)
+	if reserved, err := q.reserve(owner, offered, now.UnixMilli()); !reserved {
 		return false, err
 	}
 	unseen, err := q.store.Use(ctx, nonce, now, expiry)
@@ -42,9 +39,9 @@ func (q *Quota) Use(ctx context.Context, owner, nonce string, now, expiry time.T
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if unseen {
-		heap.Push(&q.queue, offered)
+		q.schedule.add(offered, expiry.UnixMilli())
 	} else {
-		q.release(offered.nonce)
+		q.release(offered)
 	}
 	return unseen, err
 }
@@ -54,8 +51,9 @@ func (q *Quota) reserve(owner string, nonce digest, now int64) (bool, error) {
 	defer q.mu.Unlock()
 	seen := func() bool { _, ok := q.owners[nonce]; return ok }
 	full := func() bool { return q.held[owner] >= q.limit }
-	for pruned := 0; len(q.queue) > 0 && q.queue[0].expiry < now && (pruned < prunePerUse || seen() || full()); pruned++ {
-		q.release(heap.Pop(&q.queue).(record).nonce)
+	for pruned := 0; q.schedule.due(now) && (pruned < prunePerUse || seen() || full()); pruned++ {
+		expired, _ := q.schedule.pop()
+		q.release(expired)
 	}
 	switch {
 	case seen():
