@@ -52,10 +52,12 @@ linters:
             - pkg: github.com/modelcontextprotocol
               desc: the MCP SDK belongs in a leaf package
         data:
+          list-mode: lax
           files: ["**/features/*.go", "**/vectors/*.go", "**/runner/core/*.go", "!$test"]
+          allow: [github.com/gtp-conform/gtp-conform/reference]
           deny:
             - pkg: github.com/gtp-conform/gtp-conform
-              desc: embedded data and the core types import nothing of ours
+              desc: embedded data and the core types are leaves
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/runner"
+)
+
+func fixturesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "fixtures DIR",
+		Short: "Write a substrate and fresh keys, to start your own server on",
+		Long: `Fixtures writes DIR/substrate.json for your server to trust, and the private
+keys to DIR/private, readable by you alone. Run again, it keeps the keys.`,
+		Example: `  gtp-conform fixtures fixtures
+  GTP_SUBSTRATE=fixtures/substrate.json PORT=8080 ./gate &
+  gtp-conform run --gate http://127.0.0.1:8080 --fixtures fixtures`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := fixtures.Write(args[0], runner.Suites()); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Start your server on %s, then run with --fixtures %s.\n", filepath.Join(args[0], "substrate.json"), args[0])
+			return nil
+		},
+	}
+}

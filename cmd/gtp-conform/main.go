@@ -1,0 +1,67 @@
+// Command gtp-conform checks verifiers of signed agent requests against their protocols.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gtp-conform/gtp-conform/internal/version"
+	"github.com/gtp-conform/gtp-conform/reports"
+)
+
+// exitCode is the error of a command that has already said what happened.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit %d", int(e)) }
+
+const couldNotRun = 2
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	// With SIGPIPE caught, `gtp-conform run | head` still stops its children.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	err := rootCommand().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	} else if err != nil {
+		fmt.Fprint(os.Stderr, "gtp-conform: ", reports.Error(err))
+		return couldNotRun
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gtp-conform",
+		Short: "Check verifiers of signed agent requests against their protocols",
+		Long: `gtp-conform tells you whether a verifier is right and, if not, what to fix.
+
+Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
+		Example: `  gtp-conform run                          the built-in reference
+  gtp-conform run --hook 'node check.js'   your hook
+  gtp-conform run --gate 'node gate.js'    your HTTP gate`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		runCommand(),
+		listCommand(),
+		fixturesCommand(),
+		serveCommand(),
+	)
+	return root
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+func runCommand() *cobra.Command {
+	var (
+		spec    runner.Spec
+		opts    runner.Options
+		outputs []string
+	)
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Check one target, or the built-in reference",
+		Long: `Run sends every case that the target can carry, and prints what it gets wrong.
+
+A CMD is split into words as a shell would, and runs in this directory with:
+  GTP_SUBSTRATE  a file of the keys, sessions and catalog to trust
+  GTP_NONCES     for a hook: a file to keep seen nonces in
+  PORT           for a gate: the loopback port to listen on
+  GTP_WITNESS    for a server: a file that its handler may append a line to when it runs
+
+A URL is a server that you started on the files from "gtp-conform fixtures DIR".`,
+		Example: `  gtp-conform run --hook 'node check.js'
+  gtp-conform run --gate './gate' --with body --rule GTP-009
+  gtp-conform run --mcp http://127.0.0.1:8080/mcp --fixtures fixtures
+  gtp-conform run --adapter 'python3 adapter.py' --report json:result.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, output := range outputs {
+				if format, path, _ := strings.Cut(output, ":"); format != "json" || path == "" {
+					return fmt.Errorf("--report takes json:PATH, not %q", output)
+				}
+			}
+			report, err := check(cmd, spec, opts)
+			if err != nil {
+				return err
+			}
+			for _, output := range outputs {
+				var text bytes.Buffer
+				err = errors.Join(err, reports.JSON(&text, report), textfile.Write(strings.TrimPrefix(output, "json:"), text.Bytes(), 0o644))
+			}
+			if err = errors.Join(err, reports.Terminal(cmd.OutOrStdout(), report, useColour())); err != nil {
+				return err
+			}
+			return exitCode(report.Conclusion().ExitCode())
+		},
+	}
+	addTargetFlags(cmd, &spec)
+	addFilterFlags(cmd, &opts.Filter)
+	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().StringArrayVar(&outputs, "report", nil, "also write a report, as `FORMAT:PATH`; repeatable")
+	return cmd
+}
+
+// check runs one target, and adds to its report the commands that repeat the run and each failure.
+func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Report, error) {
+	target, options, err := spec.Open()
+	if err != nil {
+		return nil, err
+	}
+	progress := newProgress()
+	defer progress.clear()
+	opts.Options = options
+	opts.OnProgress = func(done, total int) { progress.show("%d of %d cases", done, total) }
+	report, err := runner.Run(cmd.Context(), target, opts)
+	if err != nil {
+		return nil, err
+	}
+	report.Command = commandLine(cmd)
+	again := commandLine(cmd, "suite", "rule", "case", "report", "jobs")
+	for _, result := range report.Cases {
+		if result.Failure != nil {
+			result.Failure.Again = again + " --case " + result.ID
+		}
+	}
+	return report, nil
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+)
+
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func useColour() bool { return isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" }
+
+// progress keeps one line of stderr up to date, on a terminal only.
+type progress struct {
+	mu    sync.Mutex
+	on    bool
+	shown time.Time
+}
+
+func newProgress() *progress { return &progress{on: isTerminal(os.Stderr), shown: time.Now()} }
+
+func (p *progress) show(format string, args ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.on && time.Since(p.shown) > 100*time.Millisecond {
+		p.shown = time.Now()
+		fmt.Fprintf(os.Stderr, "\r\x1b[K"+format, args...)
+	}
+}
+
+func (p *progress) clear() {
+	if p.on {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}

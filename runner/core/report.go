@@ -1,0 +1,115 @@
+package core
+
+import (
+	"slices"
+	"time"
+)
+
+// ReportFormat is the version of a report's JSON.
+const ReportFormat = 1
+
+// Report is the result of one run against one target.
+type Report struct {
+	Format int `json:"format"`
+	// Tool is the version of gtp-conform.
+	Tool    string  `json:"tool"`
+	Target  string  `json:"target"`
+	Carrier Carrier `json:"carrier"`
+	// Command repeats the run.
+	Command string    `json:"command,omitempty"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// Strict makes warnings fail the run.
+	Strict bool `json:"strict,omitempty"`
+	// Incomplete marks a run that was interrupted.
+	Incomplete bool          `json:"incomplete,omitempty"`
+	Suites     []SuiteReport `json:"suites"`
+	Rules      []Rule        `json:"rules"`
+	// Diagnoses each name one cause that makes the run fail, and what to do about it.
+	Diagnoses []string `json:"diagnoses,omitempty"`
+	// Notes say what the run could not see.
+	Notes []string `json:"notes,omitempty"`
+	Cases []Result `json:"cases"`
+}
+
+// SuiteReport says how one suite was run.
+type SuiteReport struct {
+	Name string `json:"name"`
+	// Version is a digest of the suite's cases.
+	Version      string   `json:"version"`
+	Capabilities []string `json:"capabilities"`
+}
+
+// Conclusion is a run in one word.
+type Conclusion string
+
+// The conclusions.
+const (
+	Conforms Conclusion = "conforms"
+	// Partial passed all that was run, but must cases were skipped.
+	Partial        Conclusion = "partial"
+	DoesNotConform Conclusion = "does not conform"
+	// NotRun was interrupted, or had no case that it could run.
+	NotRun Conclusion = "could not run"
+)
+
+// Conclusion sums up the run.
+func (r *Report) Conclusion() Conclusion {
+	switch {
+	case r.Incomplete:
+		return NotRun
+	case len(r.Diagnoses) > 0 || slices.ContainsFunc(r.Cases, func(c Result) bool { return c.FailsRun(r.Strict) }):
+		return DoesNotConform
+	case !slices.ContainsFunc(r.Cases, func(c Result) bool { return c.Outcome != Skipped && c.Outcome != Blocked }):
+		return NotRun
+	case slices.ContainsFunc(r.Cases, Result.LeavesGap):
+		return Partial
+	default:
+		return Conforms
+	}
+}
+
+// LeavesGap reports whether a must case that applies to the target was skipped.
+func (r Result) LeavesGap() bool { return r.Outcome == Skipped && r.Level == Must && !r.Inapplicable }
+
+// ExitCode is 0 for a target that conforms, 1 for one that does not, and 2 when that is not known.
+func (c Conclusion) ExitCode() int {
+	switch c {
+	case Conforms, Partial:
+		return 0
+	case DoesNotConform:
+		return 1
+	default:
+		return 2
+	}
+}
+
+// Tally counts results by outcome.
+type Tally map[Outcome]int
+
+// Tally counts all of the run's results.
+func (r *Report) Tally() Tally {
+	tally := Tally{}
+	for _, c := range r.Cases {
+		tally[c.Outcome]++
+	}
+	return tally
+}
+
+// TallyByRule counts the results of each of the report's rules. A case counts under each rule that it has.
+func (r *Report) TallyByRule() map[Rule]Tally {
+	tallies := make(map[Rule]Tally, len(r.Rules))
+	byID := make(map[Rule]Tally, len(r.Rules))
+	for _, rule := range r.Rules {
+		tallies[rule] = Tally{}
+		byID[Rule{ID: rule.ID, Suite: rule.Suite}] = tallies[rule]
+	}
+	for _, c := range r.Cases {
+		for _, id := range c.Rules {
+			if tally := byID[Rule{ID: id, Suite: c.Suite}]; tally != nil {
+				tally[c.Outcome]++
+			}
+		}
+	}
+	return tallies
+}

@@ -1,0 +1,102 @@
+package core
+
+import "bytes"
+
+// Outcome is how a case ended.
+type Outcome string
+
+// The outcomes.
+const (
+	// Pass is an acceptable answer, for an acceptable reason.
+	Pass Outcome = "pass"
+	// Fail is another answer to a must case.
+	Fail Outcome = "fail"
+	// Warn is another answer to a should case, or a target that one broke.
+	Warn Outcome = "warn"
+	// Error is a target that crashed, hung or gave no verdict on a must case. It is never a refusal.
+	Error Outcome = "error"
+	// Blocked shows nothing, because the target does not accept the valid message either.
+	Blocked Outcome = "blocked"
+	// Skipped could not be run. It never counts as a pass.
+	Skipped Outcome = "skip"
+	// Known failed exactly as the known-failures file records.
+	Known Outcome = "known"
+)
+
+// Result is what became of one case.
+type Result struct {
+	About
+	Outcome Outcome `json:"outcome"`
+	// Reason says why the case was skipped or blocked.
+	Reason string `json:"reason,omitempty"`
+	// Inapplicable marks a skipped case that has no meaning for this kind of target.
+	Inapplicable bool `json:"inapplicable,omitempty"`
+	// LetThrough marks the worst result: something went ahead that should not have.
+	LetThrough bool     `json:"letThrough,omitempty"`
+	Failure    *Failure `json:"failure,omitempty"`
+}
+
+// Failure shows the exchange that went wrong.
+type Failure struct {
+	Scenario []string `json:"scenario,omitempty"`
+	// Message counts from 1, of Messages in the case.
+	Message  int    `json:"message"`
+	Messages int    `json:"messages"`
+	Sent     []Line `json:"sent,omitempty"`
+	// Wire is the bytes sent and Base is their signature base, both cut to a bound.
+	Wire   Bytes  `json:"wire,omitempty"`
+	Base   Bytes  `json:"base,omitempty"`
+	Wanted string `json:"wanted"`
+	// Got is the same in every run that fails in the same way. Detail is the rest.
+	Got    string `json:"got"`
+	Detail string `json:"detail,omitempty"`
+	Diff   *Diff  `json:"diff,omitempty"`
+	// Log is the end of the target's stderr.
+	Log string `json:"log,omitempty"`
+	// Again is the command that repeats this case.
+	Again string `json:"again,omitempty"`
+}
+
+// FailsRun reports whether the result makes the run fail.
+func (r Result) FailsRun(strict bool) bool {
+	switch r.Outcome {
+	case Fail, Error:
+		return true
+	case Blocked:
+		return r.Level == Must
+	default:
+		return strict && r.Outcome == Warn
+	}
+}
+
+// Diff is the first place at which a target's bytes differ from the right ones.
+type Diff struct {
+	// Line, and Byte within it, count from 1.
+	Line int    `json:"line"`
+	Byte int    `json:"byte"`
+	Want string `json:"want"`
+	Got  string `json:"got"`
+}
+
+// diffContext is how much of a long line is shown on each side of a difference.
+const diffContext = 120
+
+// FirstDiff compares two texts, and returns nil if they are equal.
+func FirstDiff(want, got []byte) *Diff {
+	if bytes.Equal(want, got) {
+		return nil
+	}
+	at := 0
+	for at < len(want) && at < len(got) && want[at] == got[at] {
+		at++
+	}
+	start := bytes.LastIndexByte(want[:at], '\n') + 1
+	line := func(text []byte) string {
+		end := len(text)
+		if n := bytes.IndexByte(text[at:], '\n'); n >= 0 {
+			end = at + max(n, 1) // an LF is shown where it is itself the difference
+		}
+		return Clip(string(text[max(start, at-diffContext):end]), 2*diffContext)
+	}
+	return &Diff{Line: 1 + bytes.Count(want[:start], []byte("\n")), Byte: 1 + at - start, Want: line(want), Got: line(got)}
+}

@@ -1,0 +1,48 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxMessages bounds one case, far above the longest built in.
+const maxMessages = 100_000
+
+var idPattern = regexp.MustCompile(`^[a-z0-9-]+(/[A-Za-z0-9._-]+){2}$`)
+
+// Validate reports what keeps a case from testing anything.
+func (c *Case) Validate() error {
+	switch {
+	case !idPattern.MatchString(c.ID) || !strings.HasPrefix(c.ID, c.Suite+"/"):
+		return fmt.Errorf("the id %q is not %s/topic/name", c.ID, c.Suite)
+	case c.Level != Must && c.Level != Should:
+		return fmt.Errorf("the level %q is not must or should", c.Level)
+	case !slices.Contains([]Basis{Promised, Observed, Hardening, Unconfirmed}, c.Basis):
+		return fmt.Errorf("the basis %q is not promised, observed, hardening or unconfirmed", c.Basis)
+	case len(c.Exchanges) == 0:
+		return errors.New("the case sends nothing")
+	}
+	for _, carrier := range c.On {
+		if !slices.Contains(Carriers(), carrier) {
+			return fmt.Errorf("the carrier %q is not one of %v", carrier, Carriers())
+		}
+	}
+	messages := 0
+	for i, x := range c.Exchanges {
+		if messages += max(1, min(x.Repeat, maxMessages+1)); messages > maxMessages {
+			return fmt.Errorf("the case sends more than %d messages", maxMessages)
+		}
+		if len(x.Want) == 0 {
+			return fmt.Errorf("nothing is expected of message %d", i+1)
+		}
+		for _, w := range slices.Concat(x.Want, x.Prefer) {
+			if !w.Verdict.known() {
+				return fmt.Errorf("message %d wants the unknown verdict %q", i+1, w.Verdict)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Run is one suite in a session. Its methods are not for concurrent use.
+type Run struct {
+	// Env holds the capabilities that the target declared or showed.
+	Env *core.Env
+	// Diagnoses each name one cause of many failures.
+	Diagnoses []string
+	// Notes say what could not be seen.
+	Notes []string
+
+	*Session
+	suite     *core.Suite
+	declared  []string
+	instances memo[setupKey, *instance]
+	controls  memo[string, trial]
+	// stuck is the trial of the plainest exchange, if the target did not accept it.
+	stuck *trial
+	// witnessed is true if the target's handler writes a witness, and
+	// linesPerRun is how many lines it wrote for the plainest exchange.
+	witnessed   bool
+	linesPerRun int
+}
+
+// Prepare learns what the target can do in a suite: whether it accepts the
+// plainest exchange, whether it has a witness, and what the probes find.
+// An error means that the target cannot be tested at all.
+func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) {
+	r := &Run{Session: s, suite: suite}
+	r.declared = slices.Concat(s.Info.Suites[suite.Name], s.opts.With)
+	for _, capability := range suite.Capabilities {
+		if slices.Contains(capability.Always, s.Info.Carrier) {
+			r.declared = append(r.declared, capability.Name)
+		}
+	}
+	r.declared = slices.DeleteFunc(r.declared, func(name string) bool { return slices.Contains(s.opts.Without, name) })
+	slices.Sort(r.declared)
+	r.declared = slices.Compact(r.declared)
+	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
+
+	plainest := r.try(ctx, single(suite.Plainest), false)
+	switch _, unreachable := errors.AsType[*core.Unreachable](plainest.err); {
+	case ctx.Err() != nil: // every case will be skipped
+		return r, nil
+	case unreachable || plainest.invalid():
+		return nil, plainest.err
+	case plainest.skip() != nil: // such as an adapter that only signs
+	case !plainest.passed():
+		r.stuck = &plainest
+		r.Diagnoses = append(r.Diagnoses, r.diagnose(ctx, plainest))
+		return r, nil
+	default:
+		r.findWitness(plainest.instance)
+	}
+	r.probe(ctx)
+	return r, nil
+}
+
+func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Exchange{x}} }
+
+func (r *Run) diagnose(ctx context.Context, plainest trial) string {
+	text := fmt.Sprintf("%s: the target does not accept the plainest valid message, so no other case can show anything.", r.suite.Name)
+	if plainest.err != nil {
+		return text + " It gave no verdict: run it by hand on that message, and see its log."
+	}
+	if r.suite.Diagnose != nil {
+		text += " " + r.suite.Diagnose(r.Env, func(recipe core.Recipe) bool {
+			return r.hangs.Load() == 0 && r.try(ctx, single(core.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), false).passed()
+		})
+	}
+	if r.Info.Fixed {
+		text += " Check that it was started on the folder given to --fixtures: every folder has its own keys."
+	}
+	return text
+}
+
+func (r *Run) findWitness(in *instance) {
+	if r.Info.Carrier != core.Gate && r.Info.Carrier != core.MCP {
+		return
+	}
+	if r.witnessed = in.witness.await(settle); r.witnessed {
+		r.linesPerRun = in.witness.lines
+		return
+	}
+	r.Notes = append(r.Notes, "Execution was not observed: a handler that runs after a refusal would go unnoticed. "+
+		"To check that, have the handler append a line to the file named in GTP_WITNESS.")
+}
+
+// probe finds the capabilities of a target that has no way to declare them.
+func (r *Run) probe(ctx context.Context) {
+	if r.Info.Suites != nil {
+		return
+	}
+	for _, capability := range r.suite.Capabilities {
+		if capability.Probe == nil || r.Env.Has(capability.Name) || slices.Contains(r.opts.Without, capability.Name) {
+			continue
+		}
+		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
+		if !r.try(ctx, capability.Probe, false).passed() {
+			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
+		}
+	}
+}
+
+// fit says why a case cannot run on this target, if it cannot.
+func (r *Run) fit(c *core.Case) error {
+	if len(c.On) > 0 && !slices.Contains(c.On, r.Info.Carrier) {
+		nouns := make([]string, len(c.On))
+		for i, carrier := range c.On {
+			nouns[i] = carrier.Noun()
+		}
+		return core.Cannot("only for %s", strings.Join(nouns, " or "))
+	}
+	needs := slices.Clip(c.Needs)
+	for _, x := range c.Exchanges {
+		if r.Info.Carrier == core.Adapter {
+			needs = append(needs, x.Recipe.Op())
+		}
+		if x.At > core.MaxWait || x.At < 0 {
+			needs = append(needs, core.Clock)
+		}
+	}
+	for _, need := range needs {
+		if !r.Env.Has(need) {
+			return lacks(need)
+		}
+	}
+	if slices.Contains(needs, core.Clock) && !r.timeMoves() && movesClock(c) {
+		return core.Cannot("the clock of a running server cannot be moved")
+	}
+	if r.Info.Fixed && (c.Setup != nil || slices.Contains(needs, core.Clock)) {
+		return &core.Skip{Reason: "it needs another set-up, so a command that the runner can start rather than a URL"}
+	}
+	return nil
+}
+
+func lacks(capability string) error {
+	return &core.Skip{Reason: fmt.Sprintf("the target lacks the capability %q", capability)}
+}
+
+func movesClock(c *core.Case) bool {
+	return slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return x.At != 0 })
+}
+
+// timeMoves reports whether the carrier gives the time with each message rather than once at the start.
+func (r *Run) timeMoves() bool { return r.Info.Carrier == core.Adapter || r.Info.Carrier == core.Hook }
+
+// freezes reports whether a case is judged at the runner's time. Hooks and
+// servers keep their own clock where they can, since that is the one they are deployed with.
+func (r *Run) freezes(c *core.Case) bool {
+	return r.Env.Has(core.Clock) &&
+		(r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, core.Clock) || movesClock(c) && r.timeMoves())
+}

@@ -1,0 +1,129 @@
+// Package engine schedules, sends, matches and re-runs cases. Scenarios, vector
+// files and the fuzzer only make cases; every one of them is run here.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// DefaultTimeout is far above the second or so that `npx` takes to start on a busy machine.
+const DefaultTimeout = 10 * time.Second
+
+// Options are the settings of a session. The zero value is usable.
+type Options struct {
+	// Keys are fresh if nil.
+	Keys     *core.Keys
+	Settings core.Settings
+	// With and Without add to and take from the target's capabilities.
+	With, Without []string
+	// Timeout bounds each exchange. It is DefaultTimeout if zero.
+	Timeout time.Duration
+	// Jobs is how many cases run at once. It is twice the number of processors if zero.
+	Jobs int
+	// Progress, if set, is called after each case, from any goroutine.
+	Progress func()
+}
+
+// Session is a started target.
+type Session struct {
+	// Info says what the target is.
+	Info core.Info
+
+	target core.Target
+	opts   Options
+	// frozen is the time given to targets that take one. It is far enough from
+	// the real time to tell the two apart, and ahead of it, so that a store that
+	// prunes by the real clock forgets nothing.
+	frozen time.Time
+	hangs  atomic.Int32
+}
+
+// Start starts a target. The caller closes the target when the session is done.
+func Start(ctx context.Context, target core.Target, opts Options) (*Session, error) {
+	if opts.Keys == nil {
+		opts.Keys = core.FreshKeys()
+	}
+	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
+	if opts.Timeout < 0 || opts.Jobs < 0 {
+		return nil, errors.New("the time-out and the number of jobs cannot be negative")
+	}
+	if err := opts.Settings.GTP.Validate(); err != nil {
+		return nil, err
+	}
+	info, err := target.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{Info: info, target: target, opts: opts, frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second)}, nil
+}
+
+// instance is a set-up that has been opened, and what has been seen of it.
+type instance struct {
+	core.Instance
+	witness witness
+	// crashed is set when its process ends, and accepted counts what it let go ahead.
+	crashed  atomic.Bool
+	accepted atomic.Int64
+}
+
+type setupKey struct {
+	described, recorded string
+	frozen              bool
+}
+
+// open returns the instance for a case's set-up, and opens it on first use.
+func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*instance, error) {
+	key := setupKey{string(c.Setup), string(recorded), c.Frozen}
+	return r.instances.get(key, func() (*instance, error) {
+		text := recorded
+		if text == nil {
+			var err error
+			if text, err = r.suite.Render(c); err != nil {
+				return nil, &caseError{fmt.Errorf("set-up: %w", err)}
+			}
+		}
+		opened, err := r.target.Open(ctx, core.Setup{Suite: r.suite.Name, Text: text})
+		if err != nil {
+			return nil, err
+		}
+		in := &instance{Instance: opened, witness: witness{path: opened.Witness()}}
+		in.witness.grown() // whatever is there already is not ours
+		return in, nil
+	})
+}
+
+// memo computes each value once, however many ask for it at the same time.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() (V, error)
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	once, ok := m.values[key]
+	if !ok {
+		if m.values == nil {
+			m.values = map[K]func() (V, error){}
+		}
+		once = sync.OnceValues(compute)
+		m.values[key] = once
+	}
+	m.mu.Unlock()
+	return once()
+}
+
+func (m *memo[K, V]) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.values)
+}

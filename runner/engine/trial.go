@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// errHung marks an exchange that got no answer in time.
+var errHung = errors.New("no answer in time")
+
+// caseError is the fault of a case, not of the target.
+type caseError struct{ error }
+
+// sending is one message of a case, and what became of it.
+type sending struct {
+	core.Exchange
+	context *core.Context
+	message core.Message
+	answer  core.Answer
+	log     string
+	// replied is true if the target gave a reply, even one that makes no sense.
+	replied bool
+	err     error
+}
+
+// trial is one playing of a case.
+type trial struct {
+	instance *instance
+	sendings []sending
+	// wrong is the first sending that was not answered as wanted, and
+	// unpreferred the first that was but not as preferred.
+	wrong, unpreferred *sending
+	// ran is true if the handler ran although wrong was refused or held.
+	ran bool
+	// err says why the case was skipped, or how the target broke.
+	err error
+}
+
+func (t trial) passed() bool { return t.err == nil && t.wrong == nil }
+
+func (t trial) skip() *core.Skip {
+	skip, _ := errors.AsType[*core.Skip](t.err)
+	return skip
+}
+
+func (t trial) invalid() bool {
+	_, invalid := errors.AsType[*caseError](t.err)
+	return invalid
+}
+
+// broke reports whether the target gave no reply, which may be another case's doing.
+func (t trial) broke() bool {
+	return t.err != nil && t.skip() == nil && !t.invalid() && (t.wrong == nil || !t.wrong.replied || t.crashed())
+}
+
+func (t trial) crashed() bool {
+	_, crashed := errors.AsType[*core.Crash](t.err)
+	return crashed
+}
+
+// try plays a case once. With alone, nothing else is in flight, so whatever
+// the target does is this case's doing.
+func (r *Run) try(ctx context.Context, c *core.Case, alone bool) (t trial) {
+	if t.err = cmp.Or(r.fit(c), ctx.Err()); t.err != nil {
+		return t
+	}
+	base := &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
+	var recorded []byte
+	if c.Recorded != nil && base.Frozen && r.Info.Carrier == core.Adapter && r.Env.Settings.GTP == (gtp.Dialect{}) {
+		golden := *r.Env
+		golden.Keys = core.GoldenKeys
+		recorded, base.Env, base.Start, base.Salt = c.Recorded, &golden, core.GoldenTime, core.GoldenSalt
+	}
+	if t.instance, t.err = r.open(ctx, base, recorded); t.err != nil {
+		return t
+	}
+	defer func() {
+		if t.crashed() {
+			t.instance.crashed.Store(true)
+		}
+	}()
+	conn, err := t.instance.Begin(ctx)
+	if t.err = err; err != nil {
+		return t
+	}
+	defer conn.End()
+
+	if !base.Frozen {
+		base.Start = time.Now()
+	}
+	if t.sendings, t.err = build(c, base, recorded != nil); t.err != nil {
+		return t
+	}
+	for rest := t.sendings; len(rest) > 0 && t.passed(); {
+		size := 1
+		for size < len(rest) && rest[size].Together {
+			size++
+		}
+		r.sendGroup(ctx, conn, rest[:size], &t, alone)
+		rest = rest[size:]
+	}
+	if alone && t.passed() && t.instance.crashed.Load() {
+		r.checkAlive(ctx, conn, base, &t)
+	}
+	return t
+}
+
+// build signs every message before any is sent, so that a case is run whole or skipped whole.
+func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
+	sendings := make([]sending, 0, len(c.Exchanges))
+	for _, x := range c.Exchanges {
+		for _, context := range base.Contexts(x) {
+			message, err := x.Recipe.Build(context)
+			if _, skipped := errors.AsType[*core.Skip](err); skipped {
+				return nil, err
+			} else if err != nil {
+				return nil, &caseError{fmt.Errorf("%s: %w", c.ID, err)}
+			}
+			if recorded && x.Input != nil {
+				message.Operation.Input = x.Input
+			}
+			sendings = append(sendings, sending{Exchange: x, context: context, message: message})
+		}
+	}
+	return sendings, nil
+}
+
+// sendGroup sends messages at the same moment, and notes in t what went wrong.
+func (r *Run) sendGroup(ctx context.Context, conn core.Conn, group []sending, t *trial, alone bool) {
+	if first := group[0]; first.At > 0 && !first.context.Frozen {
+		select {
+		case <-time.After(time.Until(first.context.Now)):
+		case <-ctx.Done():
+		}
+	}
+	watched := alone && r.witnessed
+	if watched {
+		t.instance.witness.grown()
+	}
+	// Messages sent together share the target, so each may wait for the others.
+	timeout := r.opts.Timeout * time.Duration(min(len(group), 3))
+	var others sync.WaitGroup
+	for i := 1; i < len(group); i++ {
+		others.Go(func() { r.send(ctx, conn, &group[i], timeout) })
+	}
+	r.send(ctx, conn, &group[0], timeout)
+	others.Wait()
+
+	accepted := 0
+	for i, s := range group {
+		if s.err != nil && t.err == nil {
+			t.wrong, t.err = &group[i], s.err
+		}
+		if s.answer.Verdict == core.Accepted {
+			accepted++
+		}
+	}
+	t.instance.accepted.Add(int64(accepted))
+	if t.err != nil {
+		return
+	}
+	match(group, t)
+	if watched && t.instance.witness.await(settle) && accepted == 0 && t.wrong == nil {
+		t.wrong, t.ran = &group[0], true
+	}
+}
+
+func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time.Duration) {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	reply, err := conn.Send(limited, s.message)
+	s.log, s.replied = reply.Log, err == nil
+	if err == nil {
+		s.answer, err = s.Recipe.Read(s.context, s.message, reply)
+	} else if limited.Err() != nil && ctx.Err() == nil {
+		r.hangs.Add(1)
+		err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
+	}
+	if unsupported, ok := errors.AsType[*core.Unsupported](err); ok {
+		name := unsupported.Capability
+		if !r.Env.Has(name) && slices.ContainsFunc(r.suite.Capabilities, func(c core.Capability) bool { return c.Name == name }) {
+			err = lacks(name)
+		} else {
+			err = fmt.Errorf("answered unsupported: %w, but the target declares all that this case needs", err)
+		}
+	}
+	if err == nil && s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict) {
+		err = fmt.Errorf("no verdict: %s", s.answer.Detail)
+	}
+	s.err = err
+}
+
+// match pairs each answer with an exchange of its group that wants it.
+func match(group []sending, t *trial) {
+	for i := range group {
+		j := i + slices.IndexFunc(group[i:], func(s sending) bool { return core.AnyMatches(s.Want, group[i].answer) })
+		if j < i {
+			t.wrong = &group[i]
+			return
+		}
+		group[i].Want, group[j].Want = group[j].Want, group[i].Want
+		group[i].Prefer, group[j].Prefer = group[j].Prefer, group[i].Prefer
+		if s := &group[i]; s.Prefer != nil && t.unpreferred == nil && !core.AnyMatches(s.Prefer, s.answer) {
+			t.unpreferred = s
+		}
+	}
+}
+
+// checkAlive blames a case for a target that answered it and then died.
+func (r *Run) checkAlive(ctx context.Context, conn core.Conn, base *core.Context, t *trial) {
+	after := *base
+	after.Now, after.Salt = base.Start, base.Salt+"after"
+	sendings, err := build(single(r.suite.Plainest), &after, false)
+	if err != nil {
+		return
+	}
+	r.send(ctx, conn, &sendings[0], r.opts.Timeout)
+	if sendings[0].answer.Verdict == core.Accepted {
+		t.instance.accepted.Add(1)
+		if r.witnessed {
+			t.instance.witness.await(settle)
+		}
+	}
+	if crash, ok := errors.AsType[*core.Crash](sendings[0].err); ok {
+		t.wrong, t.err = &t.sendings[len(t.sendings)-1], fmt.Errorf("answered, then %w", crash)
+	}
+}

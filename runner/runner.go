@@ -1,0 +1,132 @@
+// Package runner checks an implementation against the conformance suites.
+//
+// From a Go test, [Test] runs every case as a subtest:
+//
+//	func TestConformance(t *testing.T) {
+//		runner.Test(t, runner.Handler(func(substrate []byte) (http.Handler, error) {
+//			return newGate(substrate)
+//		}))
+//	}
+//
+// [Handler] wraps an HTTP gate and [GTP] a verifier. A [Spec] describes a
+// command or a URL. [Run] returns a report, which package reports renders.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/near"
+	"github.com/gtp-conform/gtp-conform/internal/version"
+	"github.com/gtp-conform/gtp-conform/runner/casefile"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+)
+
+// Options are the settings of a run. The zero value runs all that the target can carry.
+type Options struct {
+	Filter
+	engine.Options
+	// Strict makes warnings fail the run.
+	Strict bool
+	// OnProgress, if set, is called after each case, from any goroutine.
+	OnProgress func(done, total int)
+}
+
+// Run checks a target, and closes it. An error means that it could not be
+// tested at all. If ctx ends first, the report is marked incomplete.
+func Run(ctx context.Context, target core.Target, opts Options) (report *core.Report, err error) {
+	defer func() { err = errors.Join(err, target.Close()) }()
+	if err := checkCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
+		return nil, err
+	}
+	started, total := time.Now(), 0
+	if opts.OnProgress != nil {
+		var done atomic.Int64
+		opts.Progress = func() { opts.OnProgress(int(done.Add(1)), total) }
+	}
+	session, err := engine.Start(ctx, target, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	selections, err := Select(opts.Filter, &session.Info)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range selections {
+		total += len(s.Cases)
+	}
+	report = &core.Report{
+		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,
+		Started: started.UTC().Truncate(time.Second), Strict: opts.Strict,
+	}
+	for _, s := range selections {
+		if err := runSuite(ctx, session, s, report); err != nil {
+			return nil, err
+		}
+	}
+	report.Incomplete, report.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
+	return report, nil
+}
+
+func runSuite(ctx context.Context, session *engine.Session, s Selection, report *core.Report) error {
+	run, err := session.Prepare(ctx, s.Suite)
+	if err != nil {
+		return err
+	}
+	results, err := run.Cases(ctx, s.Cases)
+	if err != nil {
+		return err
+	}
+	report.Suites = append(report.Suites, core.SuiteReport{Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...)})
+	report.Rules, report.Cases = append(report.Rules, s.Rules()...), append(report.Cases, results...)
+	report.Diagnoses, report.Notes = appendNew(report.Diagnoses, run.Diagnoses), appendNew(report.Notes, run.Notes)
+	return nil
+}
+
+func appendNew(list, more []string) []string {
+	return append(list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(list, text) })...)
+}
+
+// Rules returns the rules that the cases have: those that the suite lists, in its order, and then any others.
+func (s Selection) Rules() []core.Rule {
+	used := map[string]bool{}
+	var others []core.Rule
+	for _, c := range s.Cases {
+		for _, id := range c.Rules {
+			if !used[id] && !slices.ContainsFunc(s.Suite.Rules, func(r core.Rule) bool { return r.ID == id }) {
+				others = append(others, core.Rule{ID: id, Says: cmp.Or(c.Claim, c.Title)})
+			}
+			used[id] = true
+		}
+	}
+	slices.SortFunc(others, func(a, b core.Rule) int { return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) })
+	var rules []core.Rule
+	for _, rule := range slices.Concat(s.Suite.Rules, others) {
+		if used[rule.ID] {
+			rule.Suite = s.Suite.Name
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func checkCapabilities(names []string) error {
+	var known []string
+	for _, suite := range Suites() {
+		for _, capability := range suite.Capabilities {
+			known = append(known, capability.Name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no capability %q%s", name, near.Suggest(name, known))
+		}
+	}
+	return nil
+}

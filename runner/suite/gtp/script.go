@@ -1,0 +1,254 @@
+package gtp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/cucumber/godog"
+
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/scenario"
+)
+
+// script is a scenario as far as it has been read.
+type script struct {
+	setup Setup
+	// turn is the one that steps speak of, and control is the first valid one.
+	turn    Turn
+	control *Turn
+	turns   int
+	// at is the time on the case's clock, in milliseconds.
+	at        int64
+	exchanges []core.Exchange
+}
+
+var passes, _ = Wants("passes")
+
+func (s *script) begin(kind, key, slug, sameNonce string) error {
+	t, err := Valid(key, slug)
+	if err != nil {
+		return err
+	}
+	s.turns++
+	t.Offset, t.NonceName = s.at/1000, strconv.Itoa(s.turns)
+	if sameNonce != "" {
+		t.NonceName, t.Nonce = s.turn.NonceName, s.turn.Nonce
+	}
+	if t.Call = kind == "call"; t.Call {
+		t.Body = new(core.Bytes(defaultArguments))
+	}
+	if s.turn = t; s.control == nil {
+		s.control = new(t.Clone())
+		if entry := Catalog[slug]; entry.Verb == ref.CanAct && entry.Reversibility == ref.Irreversible {
+			return s.control.Use("cart.add") // the nearest write that can pass
+		}
+	}
+	return nil
+}
+
+// fillIn gives the turn, and so its control, every field that a valid write may have.
+func (s *script) fillIn() {
+	maps.Copy(s.turn.Fields, map[string]string{
+		ref.FieldTurn:          `id="t1"; chain="c1"; parent="t0"`,
+		ref.FieldPrincipal:     `sub="owner@shop"; depth=1`,
+		ref.FieldSession:       `cred="open"; seal="s1"`,
+		ref.FieldAuthority:     `budget-left=10`,
+		ref.FieldIntent:        `present=true; digest="d1"; verdict=pass`,
+		ref.FieldReversibility: `class=reversible`,
+		ref.FieldCommit:        `mode=auto`,
+	})
+	s.control = new(s.turn.Clone())
+}
+
+func (s *script) set(part, quoted string) error {
+	if s.control == nil {
+		return errors.New(`a scenario starts with "a valid turn"`)
+	}
+	value, err := scenario.Text(quoted)
+	switch t := &s.turn; part {
+	case PartMethod:
+		t.Method = value
+	case PartPath:
+		t.Path = value
+	case PartTool:
+		t.Tool = value
+	case PartBody, "arguments":
+		t.Body = new(core.Bytes(value))
+	case "created":
+		t.Created = &value
+	case "nonce":
+		t.Nonce = &value
+	case "keyid":
+		t.KeyID = &value
+	case ref.FieldSignatureInput:
+		t.Layout = value
+	default:
+		t.Fields[part] = value
+	}
+	return err
+}
+
+func (s *script) setCanonical(spelled, canonical string) error {
+	s.turn.JSON = !s.turn.Call
+	return errors.Join(setBytes(&s.turn.Body, spelled), setBytes(&s.turn.Hashed, canonical))
+}
+
+func (s *script) setBinary() {
+	body := make(core.Bytes, 256)
+	for i := range body {
+		body[i] = byte(255 - i)
+	}
+	s.turn.Body = &body
+}
+
+func setText(to **string, quoted string) error {
+	value, err := scenario.Text(quoted)
+	*to = &value
+	return err
+}
+
+func setBytes(to **core.Bytes, quoted string) error {
+	value, err := scenario.Text(quoted)
+	*to = new(core.Bytes(value))
+	return err
+}
+
+func (s *script) omit(part string) error {
+	switch _, has := s.turn.Fields[part]; {
+	case part == "arguments":
+		s.turn.Body = nil
+	case part == "digest":
+		s.turn.NoDigest = true
+	case part == "envelope":
+		s.turn.After = append(s.turn.After, Edit{Do: Remove, Part: PartEvery})
+		s.turn.Carry.NoEnvelope = true
+	case !has:
+		return fmt.Errorf("the turn has no %s anyway", part)
+	}
+	delete(s.turn.Fields, part)
+	return nil
+}
+
+func (s *script) edit(do Change) func(part, quoted string) error {
+	return func(part, quoted string) error {
+		if part == "arguments" {
+			part = PartBody
+		}
+		value, err := scenario.Text(quoted)
+		s.turn.After = append(s.turn.After, Edit{Do: do, Part: part, Value: value})
+		return err
+	}
+}
+
+func (s *script) present(times int) {
+	for i := range min(times, 1000) {
+		s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.turn.Clone(), At: s.at, Together: i > 0})
+	}
+}
+
+func (s *script) ask(op, quoted string) error {
+	value, err := scenario.Text(quoted)
+	s.exchanges = append(s.exchanges, core.Exchange{Recipe: Text{Ask: op, Text: core.Bytes(value)}})
+	return err
+}
+
+// other returns a valid turn like the control, with a nonce of its own.
+func (s *script) other() Turn {
+	s.turns++
+	t := s.control.Clone()
+	t.Offset, t.NonceName = s.at/1000, strconv.Itoa(s.turns)
+	return t
+}
+
+func (s *script) others(count int) {
+	s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.other(), At: s.at, Repeat: count, Want: passes})
+}
+
+func (s *script) crowd(count int) {
+	var again []core.Exchange
+	for i := range min(count, 1000) {
+		t := s.other()
+		s.exchanges = append(s.exchanges, core.Exchange{Recipe: t, At: s.at, Together: i > 0, Want: passes})
+		again = append(again, core.Exchange{Recipe: t, At: s.at})
+	}
+	s.exchanges = append(s.exchanges, again...)
+}
+
+// want sets the acceptable answers of every exchange that has none yet.
+func (s *script) want(wants, prefer []core.Want) error {
+	open := slices.IndexFunc(s.exchanges, func(x core.Exchange) bool { return x.Want == nil })
+	if open < 0 {
+		return errors.New("nothing has been presented")
+	}
+	for i := range s.exchanges[open:] {
+		if x := &s.exchanges[open+i]; x.Want == nil {
+			x.Want, x.Prefer = wants, prefer
+		}
+	}
+	return nil
+}
+
+func (s *script) expect(outcome, ideally string) error {
+	wants, err := Wants(outcome)
+	var prefer []core.Want
+	if err == nil && ideally != "" {
+		prefer, err = Wants(ideally)
+	}
+	return errors.Join(err, s.want(wants, prefer))
+}
+
+func (s *script) expectOne(others string) error {
+	first := slices.IndexFunc(s.exchanges, func(x core.Exchange) bool { return x.Want == nil })
+	err := s.expect(others, "")
+	if err == nil {
+		s.exchanges[first].Want = passes
+	}
+	return err
+}
+
+func (s *script) expectValue(quoted string) error {
+	want := core.Want{Verdict: core.Accepted}
+	return errors.Join(setBytes(&want.Value, quoted), s.want([]core.Want{want}, nil))
+}
+
+// expectFacts narrows the last outcome. A fact that the answer "has" must be
+// there. One that it "should have" or "may have" must be right if it is there.
+func (s *script) expectFacts(strength string, table *godog.Table) error {
+	if len(s.exchanges) == 0 || len(s.exchanges[len(s.exchanges)-1].Want) != 1 {
+		return errors.New("this step follows one plain outcome")
+	}
+	x := &s.exchanges[len(s.exchanges)-1]
+	facts := map[string]string{}
+	for _, row := range table.Rows {
+		facts[row.Cells[0].Value] = row.Cells[len(row.Cells)-1].Value
+	}
+	want := x.Want[0]
+	if strength == "has" {
+		want = core.Want{Verdict: want.Verdict, Explicit: true}
+	}
+	want.Facts = facts
+	x.Want = []core.Want{want}
+	if strength == "should have" {
+		x.Prefer = []core.Want{{Verdict: want.Verdict, Facts: facts, Explicit: true}}
+	}
+	t, isTurn := x.Recipe.(Turn)
+	if t.Inspect = true; isTurn {
+		x.Recipe = t
+	}
+	return nil
+}
+
+func finish(s *script, c *core.Case) (err error) {
+	c.Exchanges = s.exchanges
+	if s.control != nil && s.turn.Ask == "" {
+		c.Control = &core.Exchange{Recipe: *s.control, Want: passes}
+	}
+	if s.setup != (Setup{}) {
+		c.Setup, err = core.Marshal(s.setup)
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Command is a gate that the runner starts, once for each set-up, with GTP_SUBSTRATE, GTP_WITNESS and PORT.
+type Command struct {
+	Command child.Command
+	// Timeout is that of one exchange.
+	Timeout time.Duration
+
+	child.Scratch
+}
+
+// Start implements [core.Target].
+func (c *Command) Start(context.Context) (core.Info, error) {
+	return core.Info{Name: c.Command.Line, Carrier: core.Gate}, nil
+}
+
+// Open implements [core.Target].
+func (c *Command) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	env, err := c.Files(setup)
+	if err != nil {
+		return nil, err
+	}
+	in := &started{witness: env[child.WitnessVariable]}
+	in.Launch = func(ctx context.Context) (*server, error) {
+		s, err := c.launch(ctx, env)
+		// Something else may take the port between our choosing it and the gate's binding it.
+		if err != nil && s != nil && strings.Contains(strings.ToLower(s.Log()), "address already in use") {
+			return c.launch(ctx, env)
+		}
+		return s, err
+	}
+	c.OnClose(in.Stop)
+	return in, nil
+}
+
+type server struct {
+	*child.Process
+	endpoint wire.Endpoint
+}
+
+type started struct {
+	child.Keeper[*server]
+	witness string
+}
+
+func (s *started) Witness() string { return s.witness }
+
+func (s *started) Begin(ctx context.Context) (core.Conn, error) {
+	server, err := s.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{endpoint: server.endpoint, process: server.Process}, nil
+}
+
+// launch starts the gate on a free port, and waits until it listens.
+func (c *Command) launch(ctx context.Context, files map[string]string) (*server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	env := maps.Clone(files)
+	env["PORT"] = port
+	process, err := c.Command.Start(env, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	s, limit := &server{Process: process}, child.StartLimit(c.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond, 25*time.Millisecond) {
+		for _, host := range []string{"127.0.0.1", "::1"} {
+			s.endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}}
+			if s.endpoint.Reach(ctx) == nil {
+				return s, nil
+			}
+		}
+		select {
+		case <-time.After(pause):
+			continue
+		case <-process.Done():
+			err = fmt.Errorf("%q ended before it listened: %v", c.Command.Line, process.State())
+		case <-ctx.Done():
+			err = fmt.Errorf("%q did not listen within %v", c.Command.Line, limit)
+		}
+		process.Stop()
+		return s, &core.Unreachable{
+			Err: err, Log: process.Log(),
+			Hint: "A gate reads the file named in GTP_SUBSTRATE and listens on 127.0.0.1 at the port in PORT. --timeout gives it longer.",
+		}
+	}
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port, listener.Close()
+}

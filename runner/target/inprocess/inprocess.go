@@ -1,0 +1,75 @@
+// Package inprocess tests Go code without starting a process. It is sent the
+// same operations as an adapter.
+package inprocess
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Target is a library in process.
+type Target struct {
+	Name    string
+	Library core.Library
+}
+
+// Start implements [core.Target].
+func (t Target) Start(context.Context) (core.Info, error) {
+	return core.Info{Name: t.Name, Carrier: core.Adapter, Suites: t.Library.Declared()}, nil
+}
+
+// Open implements [core.Target].
+func (t Target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	support, ok := t.Library[setup.Suite]
+	if !ok {
+		return nil, &core.Skip{Reason: "the target does not declare this suite"}
+	}
+	fresh, err := support.Open(setup.Text)
+	if err != nil {
+		return nil, &core.Unreachable{Err: err}
+	}
+	return instance(fresh), nil
+}
+
+// Close implements [core.Target].
+func (Target) Close() error { return nil }
+
+type instance func() core.Handler
+
+func (instance) Witness() string { return "" }
+
+func (fresh instance) Begin(context.Context) (core.Conn, error) { return conn(fresh()), nil }
+
+type conn core.Handler
+
+func (conn) End() {}
+
+// Send runs the handler on a goroutine of its own, so that one that panics or never returns only fails its case.
+func (handle conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+	var reply core.Reply
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				reply.Log = core.Clip(string(debug.Stack()), 1500)
+				done <- fmt.Errorf("panicked: %v", cause)
+			}
+		}()
+		output, err := handle(ctx, *m.Operation)
+		if err != nil {
+			done <- fmt.Errorf("failed: %w", err)
+			return
+		}
+		reply.Body, err = core.Marshal(output)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-ctx.Done():
+		return core.Reply{}, ctx.Err()
+	}
+}

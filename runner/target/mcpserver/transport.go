@@ -1,0 +1,146 @@
+package mcpserver
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+type stdio struct{ *child.Lines }
+
+func (s stdio) ask(ctx context.Context, r request) ([]byte, error) {
+	if bytes.ContainsAny(r.params, "\r\n") {
+		return nil, core.Cannot("a message on stdio cannot hold a line break")
+	}
+	return s.Ask(ctx, r.text)
+}
+
+func (s stdio) tell(_ context.Context, r request) error { return s.Tell(r.text(0)) }
+
+// streamable is the streamable HTTP transport. Each request has a connection of its own.
+type streamable struct {
+	endpoint wire.Endpoint
+	lastID   atomic.Int64
+	session  atomic.Pointer[string]
+	// lost is set when the server no longer knows the session, as after a restart.
+	lost atomic.Bool
+}
+
+const sessionHeader = "Mcp-Session-Id"
+
+func (s *streamable) Log() string { return "" }
+
+func (s *streamable) Ended() bool { return s.lost.Load() }
+
+// Stop tells the server that it can forget the session.
+func (s *streamable) Stop() {
+	if s.session.Load() != nil && !s.Ended() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = s.do(ctx, http.MethodDelete, request{}, nil, func(*http.Response) error { return nil }) // a courtesy
+	}
+}
+
+func (s *streamable) tell(ctx context.Context, r request) error {
+	return s.do(ctx, http.MethodPost, r, r.text(0), func(*http.Response) error { return nil })
+}
+
+func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err error) {
+	id := s.lastID.Add(1)
+	err = s.do(ctx, http.MethodPost, r, r.text(id), func(response *http.Response) error {
+		if session := response.Header.Get(sessionHeader); session != "" {
+			s.session.CompareAndSwap(nil, &session)
+		}
+		if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+			answer, err = findEvent(response.Body)
+			return err
+		}
+		if answer, err = io.ReadAll(response.Body); err != nil {
+			return fmt.Errorf("the response was cut short: %w", err)
+		}
+		if response.StatusCode == http.StatusNotFound && s.session.Load() != nil {
+			s.lost.Store(true)
+			return errors.New("the server lost the session")
+		}
+		answer, err = asResponse(response.StatusCode, answer)
+		return err
+	})
+	return answer, err
+}
+
+// asResponse returns the JSON-RPC response in a body. A server may also turn a
+// call away at the HTTP level, which is read as an error with the body as its data.
+func asResponse(status int, body []byte) ([]byte, error) {
+	switch {
+	case status >= http.StatusInternalServerError, status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusTooManyRequests:
+		return nil, fmt.Errorf("HTTP %d: %.200q", status, body)
+	case status < http.StatusBadRequest || isResponse(body):
+		return body, nil
+	}
+	refusal := &rpcError{Code: status, Message: core.Clip(string(body), 200)}
+	if json.Valid(body) {
+		refusal.Data = body
+	}
+	return core.Marshal(struct{ Error *rpcError }{refusal})
+}
+
+func isResponse(text []byte) bool {
+	var message struct{ JSONRPC, Method string }
+	return json.Unmarshal(text, &message) == nil && message.JSONRPC != "" && message.Method == ""
+}
+
+// findEvent returns the first server-sent event that is a response.
+func findEvent(stream io.Reader) ([]byte, error) {
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(nil, child.MaxLine)
+	var data []byte
+	for more := true; more; {
+		more = lines.Scan()
+		if piece, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
+			data = append(append(data, piece...), '\n')
+		} else if len(lines.Bytes()) == 0 {
+			if isResponse(data) {
+				return data, nil
+			}
+			data = nil
+		}
+	}
+	return nil, errors.Join(errors.New("the event stream ended without a response"), lines.Err())
+}
+
+func (s *streamable) do(ctx context.Context, method string, r request, body []byte, read func(*http.Response) error) error {
+	message := &core.Request{Method: method, Target: s.endpoint.URL.RequestURI(), Body: body}
+	add := func(name, value string) {
+		if value != "" {
+			message.Headers = append(message.Headers, core.Header{Name: name, Value: value})
+		}
+	}
+	add("Content-Type", "application/json")
+	add("Accept", "application/json, text/event-stream")
+	add("Mcp-Protocol-Version", r.version)
+	if session := s.session.Load(); session != nil {
+		add(sessionHeader, *session)
+	}
+	if r.version == statelessVersion {
+		add("Mcp-Method", r.method)
+		add("Mcp-Name", r.tool)
+	}
+	conn, err := s.endpoint.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close() //nolint:errcheck // nothing more is wanted from it
+	return conn.Do(ctx, message, read)
+}

@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
+	"github.com/gtp-conform/gtp-conform/runner/target/gate"
+	"github.com/gtp-conform/gtp-conform/runner/target/hook"
+	"github.com/gtp-conform/gtp-conform/runner/target/inprocess"
+	"github.com/gtp-conform/gtp-conform/runner/target/mcpserver"
+)
+
+// ReferenceName is what reports call the built-in implementation.
+const ReferenceName = "the built-in reference"
+
+// ReferenceLibrary returns the built-in implementation of every suite.
+func ReferenceLibrary() core.Library {
+	library := core.Library{}
+	for _, suite := range Suites() {
+		library[suite.Name] = suite.Reference
+	}
+	return library
+}
+
+// Reference returns the built-in implementation as a target.
+func Reference() core.Target { return Library(ReferenceName, ReferenceLibrary()) }
+
+// Library returns a target for Go code that answers an adapter's operations, in any suite.
+func Library(name string, library core.Library) core.Target {
+	return inprocess.Target{Name: name, Library: library}
+}
+
+// GTP returns a target for a GTP verifier in Go. open makes a verifier that has
+// seen no nonce, from the JSON of a substrate and the clock to judge by.
+// Bodies and MCP calls are tested if C is a [gtp.BodyChecker] or a [gtp.CallChecker].
+func GTP[C gtp.Checker](open func(substrate []byte, clock func() time.Time) (C, error)) core.Target {
+	return Library("a Go verifier", gtp.Library(open))
+}
+
+// Handler returns a target for an HTTP gate in Go. open makes the gate from the
+// JSON of a substrate, in front of a handler that answers any request with 2xx.
+func Handler(open func(substrate []byte) (http.Handler, error)) core.Target {
+	return &gate.Handler{New: open}
+}
+
+// Spec describes a target as flags and a targets file do. With no kind given it is the reference.
+type Spec struct {
+	// Hook and Adapter are commands. Gate and MCP are commands or URLs.
+	Hook    string `yaml:"hook,omitempty"`
+	Gate    string `yaml:"gate,omitempty"`
+	MCP     string `yaml:"mcp,omitempty"`
+	Adapter string `yaml:"adapter,omitempty"`
+	// Dir is where a command runs, if not in the user's directory.
+	Dir string `yaml:"dir,omitempty"`
+	// Fixtures is the folder that a URL was started on, and Witness the file that it was given in GTP_WITNESS.
+	Fixtures string `yaml:"fixtures,omitempty"`
+	Witness  string `yaml:"witness,omitempty"`
+
+	With          []string      `yaml:"with,omitempty"`
+	Without       []string      `yaml:"without,omitempty"`
+	Timeout       time.Duration `yaml:"timeout,omitempty"`
+	Jobs          int           `yaml:"jobs,omitempty"`
+	core.Settings `yaml:",inline"`
+}
+
+// Open returns the target, and the options to run it with.
+func (s Spec) Open() (target core.Target, opts engine.Options, err error) {
+	opts = engine.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, engine.DefaultTimeout), Jobs: s.Jobs}
+	if s.Fixtures != "" {
+		if opts.Keys, err = fixtures.Read(s.Fixtures, Suites()); err != nil {
+			return nil, opts, err
+		}
+	}
+	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
+	switch {
+	case len(given) == 0:
+		target = Reference()
+	case len(given) > 1:
+		err = errors.New("name one target: a hook, a gate, an MCP server or an adapter")
+	case wire.IsURL(given[0]):
+		target, err = s.remote(given[0], opts.Timeout)
+	default:
+		target, err = s.command(given[0], opts.Timeout)
+	}
+	return target, opts, err
+}
+
+func (s Spec) command(line string, timeout time.Duration) (core.Target, error) {
+	command, err := child.Parse(line, s.Dir)
+	switch {
+	case s.Hook != "":
+		return &hook.Target{Command: command}, err
+	case s.Gate != "":
+		return &gate.Command{Command: command, Timeout: timeout}, err
+	case s.MCP != "":
+		return &mcpserver.Command{Command: command, Timeout: timeout}, err
+	default:
+		return &adapter.Target{Command: command, Timeout: timeout}, err
+	}
+}
+
+func (s Spec) remote(address string, timeout time.Duration) (core.Target, error) {
+	endpoint, err := wire.Parse(address)
+	switch {
+	case s.Gate == "" && s.MCP == "":
+		return nil, errors.New("a hook or an adapter is a command, not a URL")
+	case s.Fixtures == "":
+		return nil, &core.Unreachable{
+			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
+			Hint: "Run `gtp-conform fixtures DIR`, start the server on DIR/substrate.json, and add --fixtures DIR.",
+		}
+	case s.Gate != "":
+		return &gate.Remote{Endpoint: endpoint, WitnessFile: s.Witness}, err
+	default:
+		return &mcpserver.Remote{Endpoint: endpoint, WitnessFile: s.Witness, Timeout: timeout}, err
+	}
+}

@@ -1,0 +1,13 @@
+// Package vectors embeds the golden vectors and the JSON Schemas.
+//
+// SUITE.json is the transcript of a suite's cases with the golden keys at a
+// frozen clock, written by `make vectors`. A folder SUITE holds cases that start
+// as vectors rather than as scenarios. Package casefile has their types.
+package vectors
+
+import "embed"
+
+// FS holds this folder.
+//
+//go:embed *
+var FS embed.FS
