@@ -1,0 +1,167 @@
+package runner_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/casefile"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/vectors"
+)
+
+var update = flag.Bool("update", false, "write the golden vectors rather than compare them")
+
+// eachSuite runs a test for every suite, with its built-in cases.
+func eachSuite(t *testing.T, test func(t *testing.T, suite *core.Suite, cases []core.Case)) {
+	for _, suite := range runner.Suites() {
+		t.Run(suite.Name, func(t *testing.T) {
+			t.Parallel()
+			cases, err := runner.Cases(suite)
+			require.NoError(t, err)
+			require.NotEmpty(t, cases)
+			test(t, suite, cases)
+		})
+	}
+}
+
+// requireClean checks that a target passed all that it was sent, with no warning.
+func requireClean(t *testing.T, target core.Target, opts runner.Options) *core.Report {
+	t.Helper()
+	opts.Strict = true
+	report, err := runner.Run(t.Context(), target, opts)
+	if err != nil {
+		require.FailNow(t, reports.Error(err))
+	}
+	for _, result := range reports.Failures(report) {
+		t.Error(reports.Failure(result))
+	}
+	require.Empty(t, report.Diagnoses)
+	require.Positive(t, report.Tally()[core.Pass])
+	return report
+}
+
+func vectorFile(suite *core.Suite) string { return filepath.Join("..", "vectors", suite.Name+".json") }
+
+func TestReferenceConforms(t *testing.T) {
+	assert.Equal(t, core.Conforms, requireClean(t, runner.Reference(), runner.Options{}).Conclusion())
+}
+
+func TestEveryRuleHasACase(t *testing.T) {
+	used := map[string]bool{}
+	all, err := runner.Select(runner.Filter{}, nil)
+	require.NoError(t, err)
+	for _, s := range all {
+		assert.True(t, slices.ContainsFunc(s.Cases, func(c core.Case) bool { return c.ID == s.Suite.PlainestID }), "%s is no case", s.Suite.PlainestID)
+		for _, c := range s.Cases {
+			assert.NotContains(t, c.Rules, "(none)", c.ID)
+			for _, rule := range c.Rules {
+				used[rule] = true
+			}
+		}
+	}
+	for _, suite := range runner.Suites() {
+		for _, rule := range suite.Rules {
+			assert.True(t, used[rule.ID], "%s has no case", rule.ID)
+		}
+	}
+}
+
+func TestNoCaseIsATwin(t *testing.T) {
+	eachSuite(t, func(t *testing.T, _ *core.Suite, cases []core.Case) {
+		seen := map[string]string{}
+		for _, c := range cases {
+			id := c.ID
+			c.ID, c.Level = "", ""
+			carriers, err := json.Marshal(c.On)
+			require.NoError(t, err)
+			key := casefile.Version([]core.Case{c}) + string(carriers)
+			assert.Empty(t, seen[key], "%s sends and accepts the same", id)
+			seen[key] = id
+		}
+	})
+}
+
+func TestVectorsAreCurrent(t *testing.T) {
+	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
+		file, err := casefile.Transcribe(suite, core.Settings{}, cases)
+		require.NoError(t, err)
+		text, err := file.Lines()
+		require.NoError(t, err)
+		if *update {
+			require.NoError(t, os.WriteFile(vectorFile(suite), text, 0o644))
+		}
+		stored, err := os.ReadFile(vectorFile(suite))
+		require.NoError(t, err)
+		assert.Nil(t, core.FirstDiff(text, stored), "the vectors are stale: run make vectors")
+	})
+}
+
+func TestVectorsRunAsCases(t *testing.T) {
+	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
+		report := requireClean(t, runner.Reference(), runner.Options{Filter: runner.Filter{Paths: []string{vectorFile(suite)}}})
+		assert.Len(t, report.Cases, len(cases))
+	})
+}
+
+// schemas returns the function that checks JSON against a part of one of the schemas.
+func schemas(t *testing.T) func(location string, text []byte) error {
+	compiler := jsonschema.NewCompiler()
+	names, err := fs.Glob(vectors.FS, "schema/*.json")
+	require.NoError(t, err)
+	for _, name := range names {
+		text, err := vectors.FS.ReadFile(name)
+		require.NoError(t, err)
+		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+		require.NoError(t, err, name)
+		require.NoError(t, compiler.AddResource("file:///"+path.Base(name), document))
+	}
+	return func(location string, text []byte) error {
+		schema, err := compiler.Compile("file:///" + location)
+		require.NoError(t, err)
+		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+		require.NoError(t, err)
+		return schema.Validate(value)
+	}
+}
+
+func TestOperationsMatchTheirSchemas(t *testing.T) {
+	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
+		check, defs := schemas(t), suite.Name+".schema.json#/$defs/"
+		file, err := casefile.Transcribe(suite, core.Settings{}, cases)
+		require.NoError(t, err)
+		fresh := map[string]func() core.Handler{}
+		for name, setup := range file.Setups {
+			require.NoError(t, check(defs+"setup", setup))
+			fresh[name], err = suite.Reference.Open(setup)
+			require.NoError(t, err)
+		}
+		for _, c := range file.Cases {
+			if c.Uses == "" {
+				continue
+			}
+			handle := fresh[c.Uses]()
+			for _, x := range c.Exchanges {
+				require.NoError(t, check(defs+x.Op+".input", x.Input), c.ID)
+				output, err := handle(t.Context(), core.Operation{Op: x.Op, Now: time.UnixMilli(x.Now), Input: x.Input})
+				require.NoError(t, err, c.ID)
+				text, err := core.Marshal(output)
+				require.NoError(t, err)
+				require.NoError(t, check(defs+x.Op+".output", text), c.ID)
+			}
+		}
+	})
+}
