@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"gtp-conform": main})
+}
+
+// TestScripts runs testdata/*.txtar, one topic each. In a script, $REPO is the root of the repository, and beside the
+// commands of testscript there are:
+//
+//	exits N PROGRAM ARG...  run a program and check its exact exit code
+//	need PROGRAM...         skip the script if a program is missing, or fail it under CI
+//	build PACKAGE           build a command of this module, such as ./cmd/gtp-check, onto the PATH
+//	freeport NAME           set a variable to a free loopback port
+//	waitport PORT           wait until a loopback port is open
+func TestScripts(t *testing.T) {
+	repo, err := filepath.Abs(filepath.Join("..", ".."))
+	require.NoError(t, err)
+	scripts, err := filepath.Glob(filepath.Join("testdata", "*.txtar"))
+	require.NoError(t, err)
+	require.NotEmpty(t, scripts)
+
+	testscript.Run(t, testscript.Params{
+		Files:               scripts,
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("REPO", repo)
+			env.Values[testingKey{}] = env.T()
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":    command("exits N PROGRAM ARG...", 2, exits),
+			"need":     command("need PROGRAM...", 1, need),
+			"build":    command("build PACKAGE", 1, build),
+			"freeport": command("freeport NAME", 1, freeport),
+			"waitport": command("waitport PORT", 1, waitport),
+		},
+	})
+}
+
+type testingKey struct{}
+
+// command makes a script command that cannot be negated and takes at least some arguments.
+func command(usage string, least int, do func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < least {
+			ts.Fatalf("usage: %s", usage)
+		}
+		do(ts, args)
+	}
+}
+
+func exits(ts *testscript.TestScript, args []string) {
+	got := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit %d, wanted %s", got, args[0])
+	}
+}
+
+func need(ts *testscript.TestScript, programs []string) {
+	for _, program := range programs {
+		testenv.Need(ts.Value(testingKey{}).(testing.TB), program)
+	}
+}
+
+func build(ts *testscript.TestScript, args []string) {
+	bin := ts.MkAbs(".bin") + string(filepath.Separator)
+	cmd := exec.Command("go", "build", "-o", bin, args[0])
+	cmd.Dir = ts.Getenv("REPO")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		ts.Fatalf("%v\n%s", err, out)
+	}
+	ts.Setenv("PATH", bin+string(os.PathListSeparator)+ts.Getenv("PATH"))
+}
+
+func freeport(ts *testscript.TestScript, args []string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	ts.Check(listener.Close())
+}
+
+func waitport(ts *testscript.TestScript, args []string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", args[0])); err == nil {
+			ts.Check(conn.Close())
+			return
+		}
+	}
+	ts.Fatalf("nothing listens on port %s", args[0])
+}
