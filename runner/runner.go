@@ -18,11 +18,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/near"
 	"github.com/gtp-conform/gtp-conform/internal/version"
+	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/engine"
@@ -34,6 +36,8 @@ type Options struct {
 	engine.Options
 	// Strict makes warnings fail the run.
 	Strict bool
+	// KnownFailures names a file of the failures that do not fail the run.
+	KnownFailures string
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(done, total int)
 }
@@ -72,6 +76,14 @@ func Run(ctx context.Context, target core.Target, opts Options) (report *core.Re
 	}
 	report.Incomplete, report.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
 	return report, nil
+}
+
+// NotRun returns the report for a target that could not be tested, with the error that says why.
+func NotRun(target string, err error) *core.Report {
+	return &core.Report{
+		Format: core.ReportFormat, Tool: version.String(), Target: target, Started: time.Now().UTC().Truncate(time.Second),
+		Error: strings.TrimSpace(reports.Error(err)), Suites: []core.SuiteReport{}, Rules: []core.Rule{}, Cases: []core.Result{},
+	}
 }
 
 func runSuite(ctx context.Context, session *engine.Session, s Selection, report *core.Report) error {

@@ -65,6 +65,8 @@ type Spec struct {
 	// Fixtures is the folder that a URL was started on, and Witness the file that it was given in GTP_WITNESS.
 	Fixtures string `yaml:"fixtures,omitempty"`
 	Witness  string `yaml:"witness,omitempty"`
+	// KnownFailures is the file to give as [Options.KnownFailures].
+	KnownFailures string `yaml:"known-failures,omitempty"`
 
 	With          []string      `yaml:"with,omitempty"`
 	Without       []string      `yaml:"without,omitempty"`

@@ -1,24 +1,17 @@
 package main
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
-	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func runCommand() *cobra.Command {
 	var (
-		spec    runner.Spec
-		opts    runner.Options
-		outputs []string
+		spec runner.Spec
+		opts runner.Options
+		out  outputs
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -38,29 +31,13 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
   gtp-conform run --adapter 'python3 adapter.py' --report json:result.json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, output := range outputs {
-				if format, path, _ := strings.Cut(output, ":"); format != "json" || path == "" {
-					return fmt.Errorf("--report takes json:PATH, not %q", output)
-				}
-			}
-			report, err := check(cmd, spec, opts)
-			if err != nil {
-				return err
-			}
-			for _, output := range outputs {
-				var text bytes.Buffer
-				err = errors.Join(err, reports.JSON(&text, report), textfile.Write(strings.TrimPrefix(output, "json:"), text.Bytes(), 0o644))
-			}
-			if err = errors.Join(err, reports.Terminal(cmd.OutOrStdout(), report, useColour())); err != nil {
-				return err
-			}
-			return exitCode(report.Conclusion().ExitCode())
+			return out.publish(cmd, func() (core.Results, error) { return check(cmd, spec, opts) })
 		},
 	}
 	addTargetFlags(cmd, &spec)
 	addFilterFlags(cmd, &opts.Filter)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
-	cmd.Flags().StringArrayVar(&outputs, "report", nil, "also write a report, as `FORMAT:PATH`; repeatable")
+	out.addFlag(cmd)
 	return cmd
 }
 

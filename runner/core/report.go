@@ -14,7 +14,7 @@ type Report struct {
 	// Tool is the version of gtp-conform.
 	Tool    string  `json:"tool"`
 	Target  string  `json:"target"`
-	Carrier Carrier `json:"carrier"`
+	Carrier Carrier `json:"carrier,omitempty"`
 	// Command repeats the run.
 	Command string    `json:"command,omitempty"`
 	Started time.Time `json:"started"`
@@ -22,9 +22,11 @@ type Report struct {
 	// Strict makes warnings fail the run.
 	Strict bool `json:"strict,omitempty"`
 	// Incomplete marks a run that was interrupted.
-	Incomplete bool          `json:"incomplete,omitempty"`
-	Suites     []SuiteReport `json:"suites"`
-	Rules      []Rule        `json:"rules"`
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Error says why the target could not be tested at all.
+	Error  string        `json:"error,omitempty"`
+	Suites []SuiteReport `json:"suites"`
+	Rules  []Rule        `json:"rules"`
 	// Diagnoses each name one cause that makes the run fail, and what to do about it.
 	Diagnoses []string `json:"diagnoses,omitempty"`
 	// Notes say what the run could not see.
@@ -56,7 +58,7 @@ const (
 // Conclusion sums up the run.
 func (r *Report) Conclusion() Conclusion {
 	switch {
-	case r.Incomplete:
+	case r.Incomplete || r.Error != "":
 		return NotRun
 	case len(r.Diagnoses) > 0 || slices.ContainsFunc(r.Cases, func(c Result) bool { return c.FailsRun(r.Strict) }):
 		return DoesNotConform
