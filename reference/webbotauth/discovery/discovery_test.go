@@ -228,7 +228,7 @@ func TestHowLongASetIsKept(t *testing.T) {
 			if c.seconds > 0 {
 				time.Sleep(c.seconds*time.Second - 1)
 				require.NoError(t, find(t, client, agentAt(home), key), c.header)
-				time.Sleep(1)
+				time.Sleep(time.Nanosecond)
 			}
 			assert.Error(t, find(t, client, agentAt(home), key), "%q: a removed key", c.header)
 		})
