@@ -18,6 +18,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 
@@ -26,6 +27,7 @@ var Suites = sync.OnceValue(func() []*core.Suite {
 	return []*core.Suite{
 		gtp.Suite(),
 		gtp.CallsSuite(),
+		webbotauth.Suite(),
 	}
 })
 

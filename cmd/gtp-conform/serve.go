@@ -55,7 +55,7 @@ type server struct {
 
 func (s *server) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&s.Suite, "suite", "gtp", "the protocol, by the `NAME` of its suite")
+	flags.StringVar(&s.Suite, "suite", "", "the protocol, by the `NAME` of its suite (default: the one that the substrate names, or gtp)")
 	flags.StringVar(&s.Substrate, "substrate", "", "the `FILE` of what to trust (default $GTP_SUBSTRATE)")
 	flags.StringVar(&s.host, "host", "127.0.0.1", "the `ADDRESS` to listen on")
 	flags.StringVar(&s.port, "port", "", "the `PORT` to listen on (default $PORT, or 8080)")

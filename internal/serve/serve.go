@@ -3,7 +3,9 @@
 package serve
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reference/replay/redisstore"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -23,7 +26,7 @@ import (
 
 // Config is what a server is told.
 type Config struct {
-	// Suite chooses the protocol.
+	// Suite chooses the protocol. If empty, it is the one that the set-up names, or else GTP.
 	Suite string
 	// Substrate is the path of the set-up.
 	Substrate string
@@ -40,7 +43,8 @@ type Config struct {
 // The servers of each suite.
 var (
 	gates = map[string]func(context.Context, Config) (http.Handler, error){
-		"gtp": gtpGate,
+		"gtp":          gtpGate,
+		"web-bot-auth": webBotAuthGate,
 	}
 	mcpServers = map[string]func(context.Context, Config) (*mcp.Server, error){
 		"gtp":     gtpMCP,
@@ -61,6 +65,12 @@ func MCPOverHTTP(ctx context.Context, c Config) (http.Handler, error) {
 }
 
 func choose[S any](ctx context.Context, servers map[string]func(context.Context, Config) (S, error), c Config) (none S, err error) {
+	if c.Suite == "" {
+		var named struct{ Suite string }
+		text, _ := textfile.Read(c.Substrate) // the suite says what is wrong with the file
+		_ = json.Unmarshal(text, &named)
+		c.Suite = cmp.Or(named.Suite, "gtp")
+	}
 	open, ok := servers[c.Suite]
 	if !ok {
 		return none, fmt.Errorf("there is no such server for the suite %q: choose from %s", c.Suite, strings.Join(slices.Sorted(maps.Keys(servers)), ", "))

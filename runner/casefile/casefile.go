@@ -133,11 +133,13 @@ func compact(text json.RawMessage) json.RawMessage {
 // Transcribe stores cases, with a transcript for each that an adapter can be sent.
 func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*File, error) {
 	file := &File{Format: Format, Suite: suite.Name, Setups: map[string]json.RawMessage{}}
-	env := &core.Env{Carrier: core.Adapter, Keys: core.GoldenKeys, Settings: settings}
-	for _, capability := range suite.Capabilities {
-		env.Capabilities = append(env.Capabilities, capability.Name)
-	}
 	for _, c := range cases {
+		env := &core.Env{Carrier: core.Adapter, Keys: core.GoldenKeys, Settings: settings}
+		for _, capability := range suite.Capabilities {
+			if !capability.Variant || slices.Contains(c.Needs, capability.Name) {
+				env.Capabilities = append(env.Capabilities, capability.Name)
+			}
+		}
 		stored, err := store(c)
 		if err == nil {
 			err = file.transcribe(suite, &stored, &core.Context{
@@ -190,7 +192,7 @@ func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error 
 	if err != nil {
 		return err
 	}
-	if c.Exchanges, c.Uses = exchanges, "plain"; c.Setup != nil {
+	if c.Exchanges, c.Uses = exchanges, "plain"; c.Setup != nil || suite.Variants(c.Needs) != nil {
 		c.Uses = fmt.Sprintf("%.4x", sha256.Sum256(setup))
 	}
 	f.Setups[c.Uses] = setup

@@ -36,6 +36,9 @@ type Suite struct {
 	// on a target that does not accept it.
 	Plainest   Exchange
 	PlainestID string
+	// Fallbacks lists sets of variants. A target that refuses the plainest exchange
+	// is tried with each, and tested with the first that it accepts.
+	Fallbacks [][]string
 	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
 	Diagnose func(env *Env, accepts func(Recipe) bool) string
 
@@ -52,6 +55,19 @@ type Capability struct {
 	Always []Carrier
 	// Probe, if set, is a case that a target which cannot declare capabilities passes only if it has this one.
 	Probe *Case
+	// Variant marks a profile or dialect, which changes what is sent. To lack one
+	// leaves nothing untested, and a golden vector has only those that its case needs.
+	Variant bool
+}
+
+// Variants returns the variants among some capabilities, in the suite's order.
+func (s *Suite) Variants(capabilities []string) (names []string) {
+	for _, c := range s.Capabilities {
+		if c.Variant && slices.Contains(capabilities, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // File is a text file that has been read.

@@ -105,6 +105,15 @@ type Support struct {
 // called concurrently. A refusal is a value; an error is a failure or [*Unsupported].
 type Handler func(ctx context.Context, op Operation) (output any, err error)
 
+// DecodeAnd gives an operation's input to do, as a T.
+func DecodeAnd[T any](op Operation, do func(T) (any, error)) (any, error) {
+	var in T
+	if err := json.Unmarshal(op.Input, &in); err != nil {
+		return nil, err
+	}
+	return do(in)
+}
+
 // Clock returns the time that an operation is to act at.
 func (op Operation) Clock() time.Time {
 	if op.Now.IsZero() {

@@ -48,7 +48,7 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	r.declared = slices.Compact(r.declared)
 	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 
-	plainest := r.try(ctx, single(suite.Plainest), false)
+	plainest := r.tryPlainest(ctx)
 	switch _, unreachable := errors.AsType[*core.Unreachable](plainest.err); {
 	case ctx.Err() != nil: // every case will be skipped
 		return r, nil
@@ -64,6 +64,24 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	}
 	r.probe(ctx)
 	return r, nil
+}
+
+// tryPlainest sends the plainest exchange and, if that is refused, each of the suite's fallbacks.
+func (r *Run) tryPlainest(ctx context.Context) trial {
+	plainest := r.try(ctx, single(r.suite.Plainest), false)
+	for _, variants := range r.suite.Fallbacks {
+		if plainest.err != nil || plainest.passed() || slices.ContainsFunc(variants, func(name string) bool { return slices.Contains(r.opts.Without, name) }) {
+			continue
+		}
+		r.Env.Capabilities = slices.Concat(r.declared, variants)
+		if other := r.try(ctx, single(r.suite.Plainest), false); other.passed() {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: the target accepts the plainest valid message only with %q, so it was tested that way.",
+				r.suite.Name, strings.Join(variants, ",")))
+			return other
+		}
+		r.Env.Capabilities = slices.Clone(r.declared)
+	}
+	return plainest
 }
 
 func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Exchange{x}} }
@@ -120,6 +138,11 @@ func (r *Run) fit(c *core.Case) error {
 			nouns[i] = carrier.Noun()
 		}
 		return core.Cannot("only for %s", strings.Join(nouns, " or "))
+	}
+	for _, variant := range r.suite.Variants(c.Needs) {
+		if !r.Env.Has(variant) {
+			return core.Cannot("only with %q", variant)
+		}
 	}
 	needs := slices.Clip(c.Needs)
 	for _, x := range c.Exchanges {

@@ -75,7 +75,8 @@ func (r *Run) try(ctx context.Context, c *core.Case, alone bool) (t trial) {
 	}
 	base := &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
 	var recorded []byte
-	if c.Recorded != nil && base.Frozen && r.Info.Carrier == core.Adapter && r.Env.Settings.GTP == (gtp.Dialect{}) {
+	if c.Recorded != nil && base.Frozen && r.Info.Carrier == core.Adapter && r.Env.Settings.GTP == (gtp.Dialect{}) &&
+		slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs)) {
 		golden := *r.Env
 		golden.Keys = core.GoldenKeys
 		recorded, base.Env, base.Start, base.Salt = c.Recorded, &golden, core.GoldenTime, core.GoldenSalt

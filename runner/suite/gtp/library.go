@@ -80,33 +80,25 @@ func supportFor(read func(substrate []byte) (opener, error)) func(capabilities .
 func operate(ctx context.Context, checker Checker, op core.Operation) (any, error) {
 	switch op.Op {
 	case opVerify:
-		return decodeAnd(op, func(in verifyInput) (any, error) { return verify(ctx, checker, in) })
+		return core.DecodeAnd(op, func(in verifyInput) (any, error) { return verify(ctx, checker, in) })
 	case opVerifyCall:
-		return decodeAnd(op, func(in callInput) (any, error) { return verifyCall(ctx, checker, in) })
+		return core.DecodeAnd(op, func(in callInput) (any, error) { return verifyCall(ctx, checker, in) })
 	case opSign, opSignCall:
-		return decodeAnd(op, sign)
+		return core.DecodeAnd(op, sign)
 	case opBase:
-		return decodeAnd(op, base)
+		return core.DecodeAnd(op, base)
 	case OpParse:
-		return decodeAnd(op, func(in textInput) (any, error) {
+		return core.DecodeAnd(op, func(in textInput) (any, error) {
 			members, err := ref.ParseMembers(string(in.Text))
 			return orRefused(valueOutput{Members: members}, err), nil
 		})
 	case OpCanonicalize:
-		return decodeAnd(op, func(in textInput) (any, error) {
+		return core.DecodeAnd(op, func(in textInput) (any, error) {
 			text, err := canon.Lossless(in.Text)
 			return orRefused(valueOutput{Value: text}, err), nil
 		})
 	}
 	return nil, &core.Unsupported{Capability: op.Op}
-}
-
-func decodeAnd[T any](op core.Operation, do func(T) (any, error)) (any, error) {
-	var in T
-	if err := json.Unmarshal(op.Input, &in); err != nil {
-		return nil, err
-	}
-	return do(in)
 }
 
 func orRefused(out valueOutput, err error) valueOutput {

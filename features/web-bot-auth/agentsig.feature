@@ -1,0 +1,86 @@
+@WBA-AGENTSIG @observed @needs:agentsig
+Feature: The policy of @agentsig/core
+  None of this binds another implementation. It runs only with the capability "agentsig".
+
+  Rule: A request has one signature, of its method and target URI, with a nonce
+
+    Background:
+      Given a valid request in the Dictionary form
+
+    Scenario Outline: A signature that does not cover <component> is refused
+      Given it covers `<components>`
+      When it is presented
+      Then it is refused (insufficient-coverage)
+      Examples:
+        | id            | component   | components                             |
+        | no-method     | @method     | "@target-uri" {agent}                  |
+        | no-target-uri | @target-uri | "@method" "@authority" "@path" {agent} |
+
+    @id:no-nonce
+    Scenario: A signature without a nonce is refused
+      Given it has no parameter nonce
+      When it is presented
+      Then it is refused (nonce-required)
+
+    Scenario Outline: A nonce of <length> bytes is <outcome>
+      Given its parameter nonce is `"{pad:<length>}"`
+      When it is presented
+      Then it is <outcome>
+      Examples:
+        | id            | length | outcome                 |
+        | empty-nonce   | 0      | refused (nonce-invalid) |
+        | longest-nonce | 256    | accepted                |
+        | long-nonce    | 257    | refused (nonce-invalid) |
+
+    @id:two-signatures
+    Scenario: Two good signatures are refused
+      Given it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is refused (ambiguous-signatures)
+
+    @id:relabelled
+    Scenario: A signature whose label is not its member's name is refused
+      Given it has the header `Signature-Agent: agent="https://agent.example"`
+      And it covers `"@method" "@target-uri" "signature-agent";key="agent"`
+      When it is presented
+      Then it is refused (agent-label-mismatch)
+
+    @id:test-key
+    Scenario: RFC 9421's test key is refused
+      Given the agent also publishes the key "rfc9421-test"
+      And it is signed by the key "rfc9421-test"
+      When it is presented
+      Then it is refused (test-key-disallowed)
+
+    @id:another-site @on:gate
+    Scenario: A request that was signed for another site is refused
+      Given its URL is `https://elsewhere.example/items`
+      When it is presented
+      Then it is refused (origin-disallowed)
+
+  @needs:clock @on:adapter
+  Rule: A signature lasts five minutes at most, and clocks may differ by 30 seconds
+
+    Scenario Outline: A signature from <created> to <expires> seconds from now is <outcome>
+      Given a valid request
+      And it holds from <created> to <expires> seconds from now
+      When it is presented
+      Then it is <outcome>
+      Examples:
+        | id          | created | expires | outcome                      |
+        | longest     | 0       | 300     | accepted                     |
+        | too-long    | 0       | 301     | refused (lifetime-exceeded)  |
+        | no-lifetime | 0       | 0       | refused (invalid-time-range) |
+        | newest      | 30      | 90      | accepted                     |
+        | too-new     | 31      | 90      | refused (created-in-future)  |
+        | oldest      | -89     | -29     | accepted                     |
+        | too-old     | -90     | -30     | refused (signature-expired)  |
+
+  @on:adapter
+  Rule: A signer satisfies that policy
+
+    @id:signer
+    Scenario: The signed request covers the method and the target URI, and has a nonce
+      Given a request to sign for `https://shop.example/`
+      When the target signs it
+      Then the signed request covers the method and the target URI, and has a nonce

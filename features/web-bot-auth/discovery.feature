@@ -1,0 +1,168 @@
+@WBA-DISCOVERY
+Feature: Finding an agent's keys
+  An adapter is handed all that a fetch can find. What a bare origin "publishes" or "serves" is at its well-known
+  directory, or under draft -01 at the origin itself, and may be cached for four minutes.
+
+  Background:
+    Given the site fetches keys from any agent
+    And a valid request
+    And it is signed by the key "crawler" for "https://crawler.example"
+
+  @needs:discovery @on:adapter
+  Rule: An agent's keys are those in the JWK Set that its URL serves
+
+    Scenario Outline: A key is found in a set <what>
+      Given "https://crawler.example" serves `{"keys":[<keys>]}`
+      When it is presented
+      Then it is accepted
+      Examples:
+        | id          | what                   | keys                                                                                    |
+        | directory   | that lists it          | {{jwk:crawler},"kid":"{keyid:crawler}"}                                                 |
+        | no-kid      | that gives no kid      | {{jwk:crawler}}                                                                         |
+        | mixed-types | with keys of two types | {{jwk:ecdsa},"kid":"{keyid:ecdsa}"},{{jwk:crawler},"use":"sig","kid":"{keyid:crawler}"} |
+
+    Scenario Outline: No key is found in a set that <what>
+      Given "https://crawler.example" serves `<body>`
+      When it is presented
+      Then it is refused (unknown-key)
+      Examples:
+        | id        | what          | body                     |
+        | other-key | lists another | {"keys":[{{jwk:spare}}]} |
+        | empty-set | is empty      | {"keys":[]}              |
+        | not-json  | is not JSON   | <html>Not here</html>    |
+
+    @id:unreachable
+    Scenario: A directory that cannot be fetched verifies nothing
+      When it is presented
+      Then it is refused (unknown-key)
+
+    @id:lying-kid
+    Scenario: A kid does not make a key another one
+      Compute each key's thumbprint. A directory can write anything in kid.
+      Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},"kid":"{keyid:agent}"}]}`
+      And its parameter keyid is `"{keyid:agent}"`
+      When it is presented
+      Then it is refused (unknown-key)
+
+    @id:shared-secret
+    Scenario: A shared secret in a directory verifies nothing
+      Given "https://crawler.example" publishes the key "secret"
+      And it is signed by the key "secret"
+      And its parameter alg is `"hmac-sha256"`
+      When it is presented
+      Then it is refused
+
+    @id:cached-for-another-agent @WBA-IDENTITY
+    Scenario: A key fetched for one agent does not speak for another
+      Cache keys by the agent's URL and the keyid together.
+      Given "https://crawler.example" publishes the key "crawler"
+      And "https://famous.example" publishes the key "famous"
+      When it is presented
+      Then it is accepted
+      Given a valid request
+      And it is signed by the key "crawler" for "https://famous.example"
+      When it is presented
+      Then it is refused (unknown-key)
+
+    @id:type-not-guessed
+    Scenario: A URL with a path is not a directory, and its type is not guessed
+      Given the target is not "draft-01"
+      And "https://crawler.example/uploads/keys.json" publishes the key "crawler"
+      And "https://crawler.example/uploads/keys.json/.well-known/http-message-signatures-directory" publishes the key "crawler"
+      And its agent is `https://crawler.example/uploads/keys.json`
+      When it is presented
+      Then it is refused (malformed-agent)
+
+    @id:jwks-uri
+    Scenario: A member of type jwks_uri names the set itself
+      Given the target is not "draft-01"
+      And "https://crawler.example/keys.json" serves `{"keys":[{{jwk:crawler},"kid":"2027-01"}]}`
+      And it does so with the header `Content-Type: application/jwk-set+json`
+      And a valid request in the Dictionary form
+      And it is signed by the key "crawler" for "https://crawler.example"
+      And it has the header `Signature-Agent: sig1="https://crawler.example/keys.json";type=jwks_uri`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
+    @id:fetched-as-sent @needs:draft-01
+    Scenario: Under draft -01 the URL is fetched as it was sent
+      Given "https://crawler.example/keys?v=2" serves `{"keys":[{{jwk:crawler},"kid":"2027-01","alg":"EdDSA"}]}`
+      And its agent is `https://crawler.example/keys?v=2`
+      When it is presented
+      Then it is accepted
+
+  @needs:discovery @on:adapter
+  Rule: Any status but 200 is a failure, and no redirect is followed
+
+    Scenario Outline: A set that comes with status <status> is not used
+      Given "https://crawler.example/moved" publishes the key "crawler"
+      And "https://crawler.example" publishes the key "crawler"
+      And it does so with status <status>
+      And it does so with the header `Location: https://crawler.example/moved`
+      When it is presented
+      Then it is refused (unknown-key)
+      Examples:
+        | id         | status |
+        | status-203 | 203    |
+        | status-301 | 301    |
+        | status-307 | 307    |
+        | status-404 | 404    |
+
+  @needs:discovery,clock @on:adapter
+  Rule: A fetched set replaces the last one, and a failed fetch does not
+
+    Background:
+      Given "https://crawler.example" publishes the key "crawler"
+      When it is presented
+      Then it is accepted
+
+    @id:key-removed
+    Scenario: A key stops verifying once a set without it has been fetched
+      Replace the cached set. To merge into it keeps revoked keys for ever.
+      When "https://crawler.example" publishes the key "crawler-next"
+      And 90000 seconds pass
+      And a valid request
+      And it is signed by the key "crawler-next" for "https://crawler.example"
+      And it is presented
+      Then it is accepted, if the target is "permissive"
+      Given a valid request
+      And it is signed by the key "crawler" for "https://crawler.example"
+      When it is presented
+      Then it is refused (unknown-key)
+
+    @id:refreshed @should
+    Scenario: A set is fetched again once it has expired
+      When "https://crawler.example" publishes the key "crawler-next"
+      And 90000 seconds pass
+      And a valid request
+      And it is signed by the key "crawler" for "https://crawler.example"
+      And it is presented
+      Then it is refused (unknown-key)
+
+    @id:survives-an-outage @should
+    Scenario: A fresh set outlasts a failed fetch
+      Cache a set for as long as its response says, and leave it in place when a fetch fails.
+      When "https://crawler.example" serves `Try later`
+      And it does so with status 503
+      And 45 seconds pass
+      And a valid request
+      And it is signed by the key "stranger" for "https://crawler.example"
+      And it is presented
+      Then it is refused (unknown-key)
+      Given a valid request
+      And it is signed by the key "crawler" for "https://crawler.example"
+      When it is presented
+      Then it is accepted
+
+  @should @on:gate
+  Rule: A gate does not fetch from loopback
+    The sender chooses the URL. Check each address that its host resolves to, at the moment of connecting.
+
+    Scenario Outline: An agent at <host> is not fetched
+      Given its agent is `https://<host>:{trap}`
+      When it is presented
+      Then it is refused without a connection to that address
+      Examples:
+        | id               | host      |
+        | loopback-address | 127.0.0.1 |
+        | loopback-name    | localhost |

@@ -1,0 +1,136 @@
+Feature: Time, replay and the body
+  The draft advises these checks and sets no numbers, so each case keeps far from any limit. They bind a target that
+  declares "freshness", "replay" or "body".
+
+  Background:
+    Given a valid request
+
+  @WBA-TIME
+  Rule: A signature is good from created until expires
+
+    @id:half-spent
+    Scenario: A signature in the middle of its minute is accepted
+      Given it holds from -25 to 35 seconds from now
+      When it is presented
+      Then it is accepted
+
+    @id:a-day
+    Scenario: A signature may last a day
+      Given it holds from -3600 to 82800 seconds from now
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
+  @WBA-TIME @should @must-with:freshness
+  Rule: A signature is not good at any other time
+    Compare both parameters with the clock, in seconds, and with each other.
+
+    Scenario Outline: A signature that <what> is refused
+      Given it holds from <created> to <expires> seconds from now
+      When it is presented
+      Then it is refused (<reason>)
+      Examples:
+        | id                | what                         | created | expires | reason             |
+        | expired           | expired ten minutes ago      | -660    | -600    | signature-expired  |
+        | expired-yesterday | expired a day ago            | -86460  | -86400  | signature-expired  |
+        | future            | begins in ten minutes        | 600     | 660     | created-in-future  |
+        | new-but-expired   | is new, and expired long ago | -5      | -600    | invalid-time-range |
+
+    Scenario Outline: A signature whose <parameter> is <value> is refused
+      Given its parameter <parameter> is `<value>`
+      When it is presented
+      Then it is refused (invalid-time-range)
+      Examples:
+        | id               | parameter | value      |
+        | expires-zero     | expires   | 0          |
+        | expires-negative | expires   | -1         |
+        | milliseconds     | created   | {now-5}000 |
+
+    @id:expires-while-cached @needs:clock @on:adapter
+    Scenario: A signature that was accepted is refused once it has expired
+      When it is presented
+      Then it is accepted
+      When 900 seconds pass
+      And it is presented again
+      Then it is refused (signature-expired)
+
+  @WBA-TIME @should
+  Rule: A signature lasts at most a day
+
+    @id:a-year
+    Scenario: A signature that lasts a year is refused
+      Given it holds from -5 to 31536000 seconds from now
+      When it is presented
+      Then it is refused (lifetime-exceeded)
+
+  @WBA-REPLAY @should @needs:replay @must-with:replay
+  Rule: A verifier that tracks nonces accepts each one once
+
+    @id:replayed
+    Scenario: The same request is refused the second time
+      When it is presented
+      Then it is accepted
+      When it is presented again
+      Then it is refused (replay-detected)
+
+    @id:replayed-at-once @races
+    Scenario: Of twenty copies sent at once, one is accepted
+      Check and record the nonce in one atomic step.
+      When it is presented 20 times at once
+      Then exactly one is accepted
+
+    @id:replayed-after-traffic
+    Scenario: Other traffic does not push a nonce out
+      When it is presented
+      Then it is accepted
+      And 300 other valid requests are accepted
+      When it is presented again
+      Then it is refused (replay-detected)
+
+    @id:replayed-late @needs:clock @on:adapter
+    Scenario: A nonce is remembered for as long as its signature is good
+      Given it holds from -5 to 3600 seconds from now
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      When 3500 seconds pass
+      And it is presented again
+      Then it is refused
+
+    @id:replayed-with-a-new-field
+    Scenario: What is not signed does not make a request new
+      When it is presented
+      Then it is accepted
+      When after signing, `"@method" ` in its Signature-Input becomes ` "@method"  `
+      And after signing, its Via becomes `1.1 proxy.example`
+      And it is presented
+      Then it is refused (replay-detected)
+
+    @id:forgery-burns-nothing
+    Scenario: A forgery does not use up the nonce that it copies
+      Record a nonce only after the signature has verified.
+      Given its signature is "all zeros"
+      When it is presented
+      Then it is refused (signature-mismatch)
+      Given a valid request, with the same nonce
+      When it is presented
+      Then it is accepted
+
+  @WBA-BODY @should @needs:body @must-with:body
+  Rule: A covered Content-Digest protects the body
+
+    Background:
+      Given its body is `{"sku": 42}`, with a covered digest
+
+    @id:body
+    Scenario: A body with its digest is accepted
+      When it is presented
+      Then it is accepted
+
+    Scenario Outline: A body that was <change> after signing is refused
+      Given after signing, its body becomes `<body>`
+      When it is presented
+      Then it is refused
+      Examples:
+        | id            | change      | body        |
+        | body-changed  | changed     | {"sku": 43} |
+        | body-reformed | reformatted | {"sku":42}  |
+        | body-removed  | removed     |             |

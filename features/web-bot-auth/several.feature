@@ -1,0 +1,62 @@
+@WBA-SEVERAL
+Feature: Several signatures
+  How the results combine is the verifier's choice. Steps speak of the last signature that was added.
+
+  Background:
+    Given a valid request in the Dictionary form
+
+  Rule: A request may have several signatures
+
+    @id:two-agents
+    Scenario: Two agents sign one request
+      Given it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
+    @id:after-another-protocol
+    Scenario: The signature is found after one with another tag
+      Given its parameter tag is `"payments"`
+      And it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is accepted as "https://other.example", if the target is "permissive"
+
+  Rule: Each signature is validated alone, with its own key and components
+    Run every check on one and the same signature.
+
+    @id:good-beside-forged
+    Scenario: A good signature does not vouch for a forged one after it
+      Given it has a second signature, by the key "other" for "https://other.example"
+      And its signature is "all zeros"
+      When it is presented
+      Then it is refused, or accepted as "https://agent.example"
+
+    @id:forged-beside-good
+    Scenario: A good signature does not vouch for a forged one before it
+      Given its signature is "all zeros"
+      And it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is refused, or accepted as "https://other.example"
+
+    @id:tag-from-another
+    Scenario: The tag of a forged signature does not count for a good one
+      Given its parameter tag is `"payments"`
+      And it has a second signature, by the key "agent" for "https://agent.example"
+      And its signature is "all zeros"
+      When it is presented
+      Then it is refused (signature-mismatch)
+
+    @id:coverage-from-another
+    Scenario: The coverage of a forged signature does not count for a good one
+      Given its signature is "all zeros"
+      And it has a second signature, by the key "agent" for "https://agent.example"
+      And it covers `"@method" {agent}`
+      When it is presented
+      Then it is refused (ambiguous-signatures)
+
+    @id:labels-swapped
+    Scenario: Inputs and signatures are paired by label, not by position
+      Given it has a second signature, by the key "other" for "https://other.example"
+      And after signing, `sig2=:` in its Signature becomes `sig1=:`
+      And after signing, `sig1=:` in its Signature becomes `sig2=:`
+      When it is presented
+      Then it is refused (ambiguous-signatures)

@@ -1,0 +1,138 @@
+package webbotauth
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// The facts of an answer.
+const (
+	factAgent    = "agent"
+	factIdentity = "identity"
+	factStatus   = "status"
+	factTrap     = "fetched from loopback"
+)
+
+// verifyOutput is an adapter's output, and may be a gate's body.
+type verifyOutput struct {
+	// Status may also be "refused", from a target that does not say how.
+	Status ref.Status `json:"status"`
+	Reason string     `json:"reason,omitempty"`
+	Detail string     `json:"detail,omitempty"`
+	// Agents are those that the request is attributed to.
+	Agents []string `json:"agents,omitempty"`
+	// Base is the signature base, which an adapter may add.
+	Base core.Bytes `json:"base,omitempty"`
+}
+
+const statusRefused ref.Status = "refused"
+
+func (o verifyOutput) hasStatus() bool {
+	return slices.Contains([]ref.Status{ref.Verified, ref.Invalid, ref.Unverified, ref.Unsigned, statusRefused}, o.Status)
+}
+
+func accepted(agent string) []core.Want {
+	if agent == "" {
+		return []core.Want{{Verdict: core.Accepted}}
+	}
+	return []core.Want{{Verdict: core.Accepted, Facts: map[string]string{factAgent: agent}}}
+}
+
+func refused(reason string) []core.Want {
+	return []core.Want{{Verdict: core.Refused, Codes: strings.Fields(reason)}}
+}
+
+// unattributed lets through only a verifier that claims to know nothing but the key.
+func unattributed(reason string) []core.Want {
+	return append(refused(reason), core.Want{Verdict: core.Accepted, Facts: map[string]string{factIdentity: "key only"}, Explicit: true})
+}
+
+// Read implements [core.Recipe].
+func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+	visited, trapped := sprung(c)
+	out, err := readOutput(c.Carrier, reply)
+	if err != nil {
+		return core.Answer{}, err
+	}
+	a := core.Answer{Verdict: core.Refused, Value: out.Base, Facts: map[string]string{}}
+	a.Detail = strings.Trim(out.Reason+": "+out.Detail, ": ")
+	if out.Status != statusRefused {
+		a.Facts[factStatus] = string(out.Status)
+	}
+	if trapped {
+		a.Facts[factTrap] = yesOrNo(visited)
+	}
+
+	if out.Status == ref.Verified {
+		a.Verdict = core.Accepted
+		if len(out.Agents) > 0 {
+			a.Facts[factAgent] = agentsOf(out.Agents)
+		} else if c.Has(isKeyIdentity) {
+			a.Facts[factIdentity] = "key only"
+		}
+		return a, nil
+	}
+	// Reason codes and the order of checks are agentsig's own.
+	if c.Has(isAgentsig) {
+		a.Code = out.Reason
+	}
+	// No policy explains a failure of the cryptography.
+	if !r.owed(c.Env) && out.Reason != string(ref.SignatureMismatch) {
+		return a, core.Cannot("refused, as the draft allows; the capability %q says that it should not be", r.OwedWith)
+	}
+	return a, nil
+}
+
+// owed reports whether the target has said that its policy admits the request.
+func (r Request) owed(env *core.Env) bool {
+	switch r.OwedWith {
+	case "":
+		return true
+	case canLegacy:
+		return env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
+	}
+	return env.Has(r.OwedWith) && !env.Has(isAgentsig)
+}
+
+// readOutput goes by a gate's HTTP status, unless the gate lets everything
+// through and says in its body what it found.
+func readOutput(carrier core.Carrier, reply core.Reply) (out verifyOutput, err error) {
+	err = json.Unmarshal(reply.Body, &out)
+	switch {
+	case carrier != core.Gate && (err != nil || !out.hasStatus()):
+		return out, fmt.Errorf("no verdict: wanted a status of verified, invalid, unverified, unsigned or refused in %.200q", reply.Body)
+	case carrier != core.Gate:
+	case reply.Status >= http.StatusInternalServerError:
+		return out, fmt.Errorf("HTTP %d: %.200q", reply.Status, reply.Body)
+	case reply.Status < http.StatusMultipleChoices && !out.hasStatus(): // the body is the application's
+		out = verifyOutput{Status: ref.Verified, Detail: fmt.Sprint("HTTP ", reply.Status)}
+	case reply.Status >= http.StatusMultipleChoices && (!out.hasStatus() || out.Status == ref.Verified):
+		out = verifyOutput{Status: statusRefused, Detail: fmt.Sprintf("HTTP %d %s", reply.Status, reply.Body)}
+	}
+	return out, nil
+}
+
+// agentsOf lists agents by origin, however the target spelled their URLs.
+func agentsOf(urls []string) string {
+	origins := make([]string, len(urls))
+	for i, url := range urls {
+		scheme, rest, _ := strings.Cut(strings.ToLower(url), "://")
+		authority, _, _ := strings.Cut(rest, "/")
+		origins[i] = scheme + "://" + strings.TrimSuffix(authority, ":443")
+	}
+	slices.Sort(origins)
+	return strings.Join(slices.Compact(origins), " and ")
+}
+
+func yesOrNo(holds bool) string {
+	if holds {
+		return "yes"
+	}
+	return "no"
+}

@@ -1,0 +1,240 @@
+package webbotauth
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/scenario"
+)
+
+const (
+	text   = scenario.Quoted
+	name   = `"([^"]*)"`
+	part   = `([A-Za-z-]+)`
+	reason = `(?: \(([a-z-]+)\))?`
+)
+
+// script is a scenario as far as it has been read.
+type script struct {
+	setup Setup
+	// request is the one that steps speak of, and control is the first valid one.
+	request Request
+	control *Request
+	signing Signing
+	web     []Response
+	unless  string
+	// at is the time on the case's clock, in seconds.
+	at        int64
+	exchanges []core.Exchange
+}
+
+func vocabulary(s *script) []scenario.Step {
+	r := &s.request
+	return []scenario.Step{
+		// The site and the web.
+		{Phrase: `the agent also publishes the key ` + name, Do: func(key string) { s.setup.Key = key }},
+		{Phrase: `the site fetches keys from any agent`, Do: func() { s.setup.Discovery = true }},
+		{Phrase: `the target is not ` + name, Do: func(capability string) { s.unless = capability }},
+		{Phrase: name + ` publishes the key ` + name, Do: func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) }},
+		{Phrase: name + ` serves ` + text, Do: s.serve},
+		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.web[len(s.web)-1].Status = status }},
+		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
+		{Phrase: `(\d+) seconds pass`, Do: func(seconds int64) { s.at += seconds }},
+
+		// The request, before it is signed.
+		{Phrase: `a valid request(?: in the (Dictionary|legacy) form)?(, with the same nonce)?`, Do: s.begin},
+		{Phrase: `its method is ` + text, Do: func(method string) { r.Method = method }},
+		{Phrase: `its URL is ` + text, Do: func(url string) { r.URL = url }},
+		{Phrase: `its body is ` + text + `, with a covered digest`, Do: r.setBody},
+		{Phrase: `it has the header ` + text, Do: s.addHeader},
+		{Phrase: `it has no Signature-Agent`, Do: func() { r.AgentField = &[]string{} }},
+		{Phrase: `it has a second signature, by the key ` + name + ` for ` + name, Do: func(key, agent string) {
+			r.Signatures = append(r.Signatures, validSignature("sig2", key, agent))
+		}},
+
+		// Its last signature.
+		{Phrase: `it is signed by the key ` + name + `(?: for ` + name + `)?`, Do: func(key, agent string) {
+			s.last().Key, s.last().Agent = key, cmp.Or(agent, s.last().Agent)
+		}},
+		{Phrase: `its agent is ` + text, Do: func(agent string) { s.last().Agent = agent }},
+		{Phrase: `its label is ` + text, Do: func(label string) { s.last().Label = label }},
+		{Phrase: `it covers ` + text, Do: func(covers string) { s.last().Covers = covers }},
+		{Phrase: `it also covers ` + text, Do: func(covers string) { s.last().Covers += " " + covers }},
+		{Phrase: `its parameters are ` + text, Do: func(params string) { s.last().Params = strings.Split(params, ";") }},
+		{Phrase: `its parameter ` + part + ` is ` + text, Do: s.setParam},
+		{Phrase: `it has no parameter ` + part, Do: func(param string) { s.setParam(param, "") }},
+		{Phrase: `it holds from (-?\d+) to (-?\d+) seconds from now`, Do: func(created, expires int64) {
+			s.setParam("created", fmt.Sprintf("{now%+d}", created))
+			s.setParam("expires", fmt.Sprintf("{now%+d}", expires))
+		}},
+		{Phrase: `its signature is ` + name, Do: func(forgery string) { s.last().Forgery = forgery }},
+
+		// Changes after signing.
+		{Phrase: `after signing, (?:` + text + ` in )?its ` + part + ` becomes ` + text, Do: func(old, part, value string) {
+			r.After = append(r.After, Edit{Part: part, Old: old, Value: &value})
+		}},
+		{Phrase: `after signing, its ` + part + ` is given again as ` + text, Do: func(part, value string) {
+			r.After = append(r.After, Edit{Part: part, Value: &value, Again: true})
+		}},
+		{Phrase: `after signing, its ` + part + ` is removed`, Do: func(part string) { r.After = append(r.After, Edit{Part: part}) }},
+
+		// Sending, and what must come of it. A reason in parentheses binds only under "agentsig".
+		{Phrase: `it is presented(?: again)?`, Do: func() { s.present(1) }},
+		{Phrase: `it is presented (\d+) times at once`, Do: s.present},
+		{Phrase: `(\d+) other valid requests are accepted`, Do: func(count int) {
+			other := valid("", 0)
+			other.Offset = s.at
+			s.exchanges = append(s.exchanges, core.Exchange{Recipe: other, At: s.at * 1000, Repeat: count, Want: accepted(agentURL)})
+		}},
+		{Phrase: `it is accepted(?: as ` + name + `)?(?:, if the target is ` + name + `)?`, Do: s.expectAccepted},
+		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
+		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error { return s.expect(unattributed(reason)) }},
+		{Phrase: `it is refused, or accepted as ` + name, Do: func(agent string) error { return s.expect(append(refused(""), accepted(agent)...)) }},
+		{Phrase: `it is refused, and called (unsigned|invalid|unverified)`, Do: func(status string) error { return s.expectRefusalWith(factStatus, status) }},
+		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no") }},
+		{Phrase: `exactly one is accepted`, Do: s.expectOne},
+
+		// Signers.
+		{Phrase: `a request to sign for ` + text + `(?: with the body ` + text + `)?`, Do: s.beginSigning},
+		{Phrase: `the signer's key is ` + name + `(?:, with the kid ` + name + `)?`, Do: func(key, kid string) { s.signing.Key, s.signing.Kid = key, kid }},
+		{Phrase: `the target signs it(?: again)?`, Do: func() { s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.signing}) }},
+		{Phrase: `the signed request (.+)`, Do: s.expectClaim},
+	}
+}
+
+func (s *script) begin(form, sameNonce string) {
+	nonce := s.request.Nonce
+	if sameNonce == "" {
+		nonce++
+	}
+	s.request = valid(form, nonce)
+	s.request.Offset = s.at
+	if s.control == nil {
+		if form == formLegacy {
+			form = "" // which a verifier need not read
+		}
+		s.control = new(valid(form, nonce))
+	}
+}
+
+func (s *script) beginSigning(url, body string) {
+	s.signing = Signing{HTTP: HTTP{Method: http.MethodGet, URL: url, Body: body}, Key: "agent"}
+	if body != "" {
+		s.signing.Method = http.MethodPost
+	}
+}
+
+func (s *script) last() *Signature { return &s.request.Signatures[len(s.request.Signatures)-1] }
+
+// setParam replaces, adds or, given no value, removes a parameter.
+func (s *script) setParam(param, value string) {
+	params := &s.last().Params
+	switch i := slices.IndexFunc(*params, func(p string) bool { return strings.HasPrefix(p, param+"=") }); {
+	case i < 0:
+		*params = append(*params, param+"="+value)
+	case value == "":
+		*params = slices.Delete(*params, i, i+1)
+	default:
+		(*params)[i] = param + "=" + value
+	}
+}
+
+func (s *script) addHeader(line string) {
+	field, value, _ := strings.Cut(line, ": ")
+	if r := &s.request; field == ref.FieldAgent {
+		r.AgentField = new(append(slices.Clip(*cmp.Or(r.AgentField, &[]string{})), value))
+	} else {
+		r.Headers = append(r.Headers, [2]string{field, value})
+	}
+}
+
+// serve replaces what a URL serves from now on.
+func (s *script) serve(url, body string) {
+	s.web = append(slices.DeleteFunc(s.web, func(r Response) bool { return r.URL == url }), Response{
+		URL: url, Status: http.StatusOK, Body: body,
+		Headers: [][2]string{{"Content-Type", ref.DirectoryMediaType}, {"Cache-Control", "max-age=240"}},
+	})
+}
+
+func (s *script) serveHeader(line string) {
+	field, value, _ := strings.Cut(line, ": ")
+	headers := &s.web[len(s.web)-1].Headers
+	*headers = append(slices.DeleteFunc(slices.Clone(*headers), func(h [2]string) bool { return h[0] == field }), [2]string{field, value})
+}
+
+func (s *script) present(times int) {
+	s.request.Web, s.request.Unless = s.web, s.unless
+	for i := range min(times, 1000) {
+		s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.request.clone(), At: s.at * 1000, Together: i > 0})
+	}
+}
+
+// open returns the exchanges of which nothing is expected yet.
+func (s *script) open() []core.Exchange {
+	first := len(s.exchanges)
+	for first > 0 && s.exchanges[first-1].Want == nil {
+		first--
+	}
+	return s.exchanges[first:]
+}
+
+func (s *script) expect(wants []core.Want) error {
+	open := s.open()
+	if len(open) == 0 {
+		return errors.New("nothing has been presented")
+	}
+	for i := range open {
+		open[i].Want = wants
+	}
+	return nil
+}
+
+func (s *script) expectAccepted(agent, owedWith string) error {
+	for i, x := range s.open() {
+		if r, ok := x.Recipe.(Request); ok {
+			r.OwedWith = owedWith
+			s.open()[i].Recipe = r
+		}
+	}
+	if len(s.request.Signatures) == 1 {
+		agent = cmp.Or(agent, agentsOf([]string{s.last().Agent}))
+	}
+	return s.expect(accepted(agent))
+}
+
+func (s *script) expectRefusalWith(fact, value string) error {
+	return s.expect([]core.Want{{Verdict: core.Refused, Facts: map[string]string{fact: value}}})
+}
+
+func (s *script) expectOne() error {
+	open := s.open()
+	err := s.expect(refused(string(ref.ReplayDetected)))
+	if err == nil {
+		open[0].Want = accepted(agentURL)
+	}
+	return err
+}
+
+func (s *script) expectClaim(claim string) error {
+	if claims[claim] == nil {
+		return errors.New("no such claim can be checked")
+	}
+	return s.expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{claim: "yes"}, Explicit: true}})
+}
+
+func finish(s *script, c *core.Case) (err error) {
+	c.Exchanges = s.exchanges
+	if s.control != nil {
+		c.Control = &core.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
+	}
+	if s.setup != (Setup{}) {
+		c.Setup, err = core.Marshal(s.setup)
+	}
+	return err
+}

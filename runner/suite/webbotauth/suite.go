@@ -1,0 +1,114 @@
+// Package webbotauth is the suite "web-bot-auth", for verifiers, gates and signers.
+//
+// Steps describe a [Request]: a valid one with one thing changed, before or
+// after signing. The draft makes no verifier accept anything, so the suite's
+// valid request satisfies every policy that we know of, and one that a policy
+// may refuse is skipped if it is refused.
+package webbotauth
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/scenario"
+)
+
+// Name is the name of the suite.
+const Name = "web-bot-auth"
+
+// The operations, and the other capabilities.
+const (
+	opVerify = "verify"
+	opSign   = "sign"
+
+	canBody       = "body"
+	canDiscovery  = "discovery"
+	canFreshness  = "freshness"
+	canLegacy     = "legacy"
+	canReplay     = "replay"
+	canECDSA      = "ecdsa"
+	isPermissive  = "permissive"
+	isKeyIdentity = "key-identity"
+	isAgentsig    = "agentsig"
+	isDraft01     = "draft-01"
+	isLegacyOnly  = "legacy-only"
+	isCleartext   = "cleartext"
+)
+
+// Suite returns the suite.
+func Suite() *core.Suite {
+	plainest := valid("", 1)
+	withBody := valid("", 2)
+	withBody.setBody(`{"sku":42}`)
+	swapped := withBody.clone()
+	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
+	acceptsThenRefuses := func(first, second Request) *core.Case {
+		return &core.Case{Exchanges: []core.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
+	}
+
+	return &core.Suite{
+		Name:     Name,
+		Carriers: []core.Carrier{core.Adapter, core.Gate},
+		Unasked:  []core.Carrier{core.Adapter},
+		Rules:    rules,
+		Capabilities: []core.Capability{
+			{Name: opVerify, Means: "verify a request"},
+			{Name: opSign, Means: "sign a request"},
+			{Name: core.Clock, Means: "judge at a time that it is given"},
+			{Name: canFreshness, Means: "be held to refusing expired and future-dated signatures"},
+			{Name: canReplay, Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
+			{Name: canBody, Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
+			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
+			{Name: canECDSA, Means: "verify with P-256 keys"},
+			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
+			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
+			{Name: isKeyIdentity, Means: "say only which key signed, never which agent"},
+			{Name: isAgentsig, Means: "be held to the policy and reason codes of @agentsig/core", Variant: true},
+			{Name: isDraft01, Means: "find keys as draft -01 says", Variant: true},
+			{Name: isLegacyOnly, Means: "read only the legacy form of Signature-Agent", Variant: true},
+			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
+		},
+		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}},
+		Scenarios:  func(files []core.File) ([]core.Case, error) { return scenario.Load(Name, files, vocabulary, finish) },
+		Recipe:     decodeRecipe,
+		Render:     render,
+		Plainest:   core.Exchange{Recipe: plainest, Want: accepted(agentURL)},
+		PlainestID: Name + "/signature/plainest",
+		Diagnose: func(*core.Env, func(core.Recipe) bool) string {
+			return `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be ` + shopURL + "."
+		},
+		Reference: core.Support{Open: openReference, Capabilities: []string{
+			opVerify, opSign, core.Clock, canFreshness, canReplay, canBody, canLegacy, canECDSA, canDiscovery, isPermissive,
+		}},
+	}
+}
+
+func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+	switch op {
+	case opVerify:
+		return core.Decode[Request](text)
+	case opSign:
+		return core.Decode[Signing](text)
+	}
+	return nil, fmt.Errorf("the suite has no operation %q", op)
+}
+
+var rules = []core.Rule{
+	{ID: "WBA-FIELDS", Says: "Both signature fields are there, and well formed"},
+	{ID: "WBA-SIGNATURE", Says: "The key signed exactly what arrived"},
+	{ID: "WBA-PARAMS", Says: "A signature has its tag, times and keyid"},
+	{ID: "WBA-KEY", Says: "keyid is the thumbprint of a public key"},
+	{ID: "WBA-COVERAGE", Says: "A signature covers the site"},
+	{ID: "WBA-AGENT", Says: "Signature-Agent is a Dictionary of https URLs"},
+	{ID: "WBA-IDENTITY", Says: "An agent is covered, and publishes the key"},
+	{ID: "WBA-SEVERAL", Says: "Each of several signatures stands alone"},
+	{ID: "WBA-TIME", Says: "A signature counts only while it is fresh"},
+	{ID: "WBA-REPLAY", Says: "A tracked nonce is good once"},
+	{ID: "WBA-BODY", Says: "A covered digest is that of the body"},
+	{ID: "WBA-TLS", Says: "Signatures travel over TLS"},
+	{ID: "WBA-RESULT", Says: "Unsigned, invalid and unverified differ"},
+	{ID: "WBA-DISCOVERY", Says: "Keys come from the agent's own, current directory"},
+	{ID: "WBA-SIGN", Says: "A signer writes what the draft requires"},
+	{ID: "WBA-AGENTSIG", Says: "The local policy of @agentsig/core"},
+}
