@@ -1,6 +1,6 @@
 Feature: Signature-Agent, and whom a request is attributed to
-  A verifier with the capability "key-identity" says only which key signed. It attributes no request to any agent, and
-  so may accept those that are "attributed to no agent". Any other verifier must refuse them.
+  A verifier with the capability "key-identity" says only which key signed. It attributes no request to any agent, so
+  it is skipped if it accepts one that is "attributed to no agent". Any other verifier must refuse those.
 
   @WBA-AGENT
   Rule: Signature-Agent is a Dictionary, and a signature covers its own member
@@ -21,9 +21,9 @@ Feature: Signature-Agent, and whom a request is attributed to
       When it is presented
       Then it is accepted
       Examples:
-        | id                 | what                     | field                                        |
-        | trailing-parameter | a trailing parameter     | sig1="https://agent.example";type=directory  |
-        | spaced-parameter   | a space before parameter | sig1="https://agent.example"; type=directory |
+        | id                 | what                        | field                                        |
+        | trailing-parameter | a trailing parameter        | sig1="https://agent.example";type=directory  |
+        | spaced-parameter   | a space after its semicolon | sig1="https://agent.example"; type=directory |
 
     @id:unknown-member-parameter
     Scenario: A member with an unknown parameter is accepted
@@ -119,7 +119,8 @@ Feature: Signature-Agent, and whom a request is attributed to
 
   @WBA-IDENTITY
   Rule: A request is attributed only to an agent that is known to publish the key
-    Look a key up by the agent's URL and the keyid together, and compare whole URLs.
+    Look a key up by the agent's URL and the keyid together, and compare whole URLs. A verifier that claims to know
+    only which key signed should declare "key-identity".
 
     Background:
       Given a valid request

@@ -20,7 +20,7 @@ Feature: Time, replay and the body
       When it is presented
       Then it is accepted, if the target is "permissive"
 
-  @WBA-TIME @should @must-with:freshness
+  @WBA-TIME @must-with:freshness
   Rule: A signature is not good at any other time
     Compare both parameters with the clock, in seconds, and with each other.
 
@@ -62,7 +62,7 @@ Feature: Time, replay and the body
       When it is presented
       Then it is refused (lifetime-exceeded)
 
-  @WBA-REPLAY @should @needs:replay @must-with:replay
+  @WBA-REPLAY @needs:replay @must-with:replay
   Rule: A verifier that tracks nonces accepts each one once
 
     @id:replayed
@@ -114,7 +114,7 @@ Feature: Time, replay and the body
       When it is presented
       Then it is accepted
 
-  @WBA-BODY @should @needs:body @must-with:body
+  @WBA-BODY @needs:body @must-with:body
   Rule: A covered Content-Digest protects the body
 
     Background:

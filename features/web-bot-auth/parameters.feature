@@ -116,7 +116,7 @@ Feature: Signature parameters and keys
         | overlong-keyid  | not canonical base64url    | {misspelt:overlong}  |
         | inherited-keyid | a property of every object | constructor          |
 
-    @id:ecdsa @should @needs:ecdsa @must-with:ecdsa
+    @id:ecdsa @needs:ecdsa @must-with:ecdsa
     Scenario: A P-256 key is found by its thumbprint
       The thumbprint of an EC key hashes crv, kty, x and y, in that order.
       Given the target is not "agentsig"

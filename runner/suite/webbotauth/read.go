@@ -14,7 +14,6 @@ import (
 // The facts of an answer.
 const (
 	factAgent    = "agent"
-	factIdentity = "identity"
 	factStatus   = "status"
 	factTrap     = "fetched from loopback"
 )
@@ -48,11 +47,6 @@ func refused(reason string) []core.Want {
 	return []core.Want{{Verdict: core.Refused, Codes: strings.Fields(reason)}}
 }
 
-// unattributed lets through only a verifier that claims to know nothing but the key.
-func unattributed(reason string) []core.Want {
-	return append(refused(reason), core.Want{Verdict: core.Accepted, Facts: map[string]string{factIdentity: "key only"}, Explicit: true})
-}
-
 // Read implements [core.Recipe].
 func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
 	visited, trapped := sprung(c)
@@ -73,8 +67,8 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 		a.Verdict = core.Accepted
 		if len(out.Agents) > 0 {
 			a.Facts[factAgent] = agentsOf(out.Agents)
-		} else if c.Has(isKeyIdentity) {
-			a.Facts[factIdentity] = "key only"
+		} else if r.KeyOnly && c.Has(isKeyIdentity) {
+			return a, core.Cannot("the target says only which key signed, and so names no agent wrongly")
 		}
 		return a, nil
 	}

@@ -65,6 +65,8 @@ type Request struct {
 	Unless string `json:"unless,omitempty"`
 	// OwedWith names a capability. A target without it may refuse the request, and is then skipped.
 	OwedWith string `json:"owedWith,omitempty"`
+	// KeyOnly marks a request whose signature is good, and whose only fault is the agent that it claims.
+	KeyOnly bool `json:"keyOnly,omitempty"`
 }
 
 // Signature is the recipe for one signature.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -43,7 +44,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the target is not ` + name, Do: func(capability string) { s.unless = capability }},
 		{Phrase: name + ` publishes the key ` + name, Do: func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) }},
 		{Phrase: name + ` serves ` + text, Do: s.serve},
-		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.web[len(s.web)-1].Status = status }},
+		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.served().Status = status }},
 		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
 		{Phrase: `(\d+) seconds pass`, Do: func(seconds int64) { s.at += seconds }},
 
@@ -94,7 +95,10 @@ func vocabulary(s *script) []scenario.Step {
 		}},
 		{Phrase: `it is accepted(?: as ` + name + `)?(?:, if the target is ` + name + `)?`, Do: s.expectAccepted},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
-		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error { return s.expect(unattributed(reason)) }},
+		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error {
+			s.amend(func(r *Request) { r.KeyOnly = true })
+			return s.expect(refused(reason))
+		}},
 		{Phrase: `it is refused, or accepted as ` + name, Do: func(agent string) error { return s.expect(append(refused(""), accepted(agent)...)) }},
 		{Phrase: `it is refused, and called (unsigned|invalid|unverified)`, Do: func(status string) error { return s.expectRefusalWith(factStatus, status) }},
 		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no") }},
@@ -130,7 +134,19 @@ func (s *script) beginSigning(url, body string) {
 	}
 }
 
-func (s *script) last() *Signature { return &s.request.Signatures[len(s.request.Signatures)-1] }
+// last returns the signature that steps speak of.
+func (s *script) last() *Signature { return latest(s.request.Signatures, "a valid request") }
+
+// served returns the response that steps speak of.
+func (s *script) served() *Response { return latest(s.web, "a URL that serves something") }
+
+// latest panics for a step out of order, which godog reports as that step's error.
+func latest[T any](list []T, what string) *T {
+	if len(list) == 0 {
+		panic(errors.New("this step must follow " + what))
+	}
+	return &list[len(list)-1]
+}
 
 // setParam replaces, adds or, given no value, removes a parameter.
 func (s *script) setParam(param, value string) {
@@ -164,7 +180,7 @@ func (s *script) serve(url, body string) {
 
 func (s *script) serveHeader(line string) {
 	field, value, _ := strings.Cut(line, ": ")
-	headers := &s.web[len(s.web)-1].Headers
+	headers := &s.served().Headers
 	*headers = append(slices.DeleteFunc(slices.Clone(*headers), func(h [2]string) bool { return h[0] == field }), [2]string{field, value})
 }
 
@@ -195,13 +211,18 @@ func (s *script) expect(wants []core.Want) error {
 	return nil
 }
 
-func (s *script) expectAccepted(agent, owedWith string) error {
+// amend changes the requests of which nothing is expected yet.
+func (s *script) amend(change func(*Request)) {
 	for i, x := range s.open() {
 		if r, ok := x.Recipe.(Request); ok {
-			r.OwedWith = owedWith
+			change(&r)
 			s.open()[i].Recipe = r
 		}
 	}
+}
+
+func (s *script) expectAccepted(agent, owedWith string) error {
+	s.amend(func(r *Request) { r.OwedWith = owedWith })
 	if len(s.request.Signatures) == 1 {
 		agent = cmp.Or(agent, agentsOf([]string{s.last().Agent}))
 	}
@@ -230,7 +251,8 @@ func (s *script) expectClaim(claim string) error {
 
 func finish(s *script, c *core.Case) (err error) {
 	c.Exchanges = s.exchanges
-	if s.control != nil {
+	// A case that only sends its control fails when that is refused, and is not blocked.
+	if s.control != nil && (len(s.exchanges) > 1 || !reflect.DeepEqual(s.request, *s.control)) {
 		c.Control = &core.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
 	}
 	if s.setup != (Setup{}) {

@@ -1,0 +1,42 @@
+// npm web-bot-auth's part in the suite web-bot-auth. The library never reads Signature-Agent:
+// it hands its caller a keyid, so it can say only which key signed.
+import { signatureHeaders, verify } from 'web-bot-auth';
+import { signerFromJWK, verifierFromJWK } from 'web-bot-auth/crypto';
+
+const LIFETIME_MS = 60_000;
+
+async function open({ agents }) {
+  const verifiers = new Map();
+  for (const jwk of Object.values(agents).flatMap(({ keys }) => keys)) verifiers.set(jwk.kid, await verifierFromJWK(jwk));
+
+  return {
+    async verify({ method, url, headers }) {
+      let base;
+      try {
+        await verify(new Request(url, { method, headers }), (data, signature, params) => {
+          base = data;
+          if (!verifiers.has(params.keyid)) throw new Error('unknown key');
+          return verifiers.get(params.keyid)(data, signature, params);
+        });
+        return { status: 'verified', base };
+      } catch (error) {
+        return { status: 'refused', detail: error.message, base };
+      }
+    },
+
+    // The caller writes Signature-Agent. The library covers the whole field, which suits only the legacy form.
+    async sign({ method, url, headers, key, agent }, now) {
+      const field = ['Signature-Agent', `"${agent}"`];
+      try {
+        const request = new Request(url, { method, headers: [...headers, field] });
+        const times = { created: new Date(now), expires: new Date(now + LIFETIME_MS) };
+        const signed = await signatureHeaders(request, await signerFromJWK(key), times);
+        return { headers: [field, ...Object.entries(signed)] };
+      } catch (error) {
+        return { refused: error.message };
+      }
+    },
+  };
+}
+
+export const webBotAuth = { capabilities: ['verify', 'sign', 'freshness', 'legacy', 'key-identity'], open };

@@ -1,0 +1,181 @@
+package webbotauth_test
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
+	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+)
+
+func run(t *testing.T, target core.Target, with ...string) *core.Report {
+	t.Helper()
+	opts := runner.Options{Filter: runner.Filter{Suites: []string{webbotauth.Name}}}
+	opts.With = with
+	report, err := runner.Run(t.Context(), target, opts)
+	require.NoError(t, err)
+	return report
+}
+
+// flagged returns the outcome of each case that failed or warned, by topic and name.
+func flagged(report *core.Report) map[string]core.Outcome {
+	outcomes := map[string]core.Outcome{}
+	for _, result := range report.Cases {
+		if result.Outcome != core.Pass && result.Outcome != core.Skipped {
+			outcomes[strings.TrimPrefix(result.ID, webbotauth.Name+"/")] = result.Outcome
+		}
+	}
+	return outcomes
+}
+
+// gate is the reference gate after a change to its configuration, behind an optional wrapper.
+func gate(change func(*ref.Config), wrap func(http.Handler) http.HandlerFunc) core.Target {
+	return runner.Handler(func(setup []byte) (http.Handler, error) {
+		site, err := webbotauth.ParseSite(setup)
+		if err != nil {
+			return nil, err
+		}
+		config, err := site.Config(discovery.Config{Transport: offline{}})
+		if err != nil {
+			return nil, err
+		}
+		if change != nil {
+			change(&config)
+		}
+		handler, err := site.Gate(config, func() {})
+		if wrap != nil {
+			handler = wrap(handler)
+		}
+		return handler, err
+	})
+}
+
+type offline struct{}
+
+func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, net.ErrClosed }
+
+func TestTheReferenceConformsInEveryProfile(t *testing.T) {
+	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-01"}} {
+		for _, target := range []core.Target{runner.Reference(), gate(nil, nil)} {
+			report := run(t, target, with...)
+			for _, result := range reports.Failures(report) {
+				t.Error(with, reports.Failure(result))
+			}
+			assert.Equal(t, core.Conforms, report.Conclusion(), with)
+		}
+	}
+}
+
+func TestAGateIsNotSentTheSuiteUnasked(t *testing.T) {
+	chosen, err := runner.Select(runner.Filter{}, &core.Info{Carrier: core.Gate})
+	require.NoError(t, err)
+	assert.False(t, slices.ContainsFunc(chosen, func(s runner.Selection) bool { return s.Suite.Name == webbotauth.Name }))
+}
+
+func TestLocalPolicyRaisesNoAlarm(t *testing.T) {
+	for name, change := range map[string]func(*ref.Config){
+		"agentsig's":     func(c *ref.Config) { c.Policy = ref.AgentsigPolicy() },
+		"no legacy form": func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Dictionary} },
+		"all signatures": func(c *ref.Config) { c.Policy.Several = ref.AllOf },
+		"one minute":     func(c *ref.Config) { c.Policy.MaxLifetime, c.Policy.ClockSkew = time.Minute, 0 },
+		"lenient clock":  func(c *ref.Config) { c.Policy.ClockSkew = 5 * time.Minute },
+	} {
+		report := run(t, gate(change, nil))
+		assert.Equal(t, core.Conforms, report.Conclusion(), name)
+		assert.Empty(t, flagged(report), name)
+	}
+}
+
+// byKeyIDAlone finds a key under any agent, and believes the one that is claimed.
+type byKeyIDAlone struct{ ref.KeySource }
+
+func (k byKeyIDAlone) Key(ctx context.Context, _ ref.Agent, thumbprint string) (ref.Key, error) {
+	if key, err := k.KeySource.Key(ctx, ref.Agent{URL: "https://agent.example"}, thumbprint); err == nil {
+		return key, nil
+	}
+	return k.KeySource.Key(ctx, ref.Agent{URL: "https://other.example"}, thumbprint)
+}
+
+func TestAKeyOfAnotherAgentIsCaught(t *testing.T) {
+	got := flagged(run(t, gate(func(c *ref.Config) { c.Keys = byKeyIDAlone{c.Keys} }, nil)))
+	assert.Equal(t, core.Fail, got["agent/key-of-another-agent"])
+	assert.Equal(t, core.Fail, got["agent/agent-port-80"])
+}
+
+func TestFreshnessBindsOnlyWhenDeclared(t *testing.T) {
+	timeless := func(c *ref.Config) { c.Policy.ClockSkew = 48 * time.Hour }
+	assert.Equal(t, core.Warn, flagged(run(t, gate(timeless, nil)))["freshness/expired"])
+	assert.Equal(t, core.Fail, flagged(run(t, gate(timeless, nil), "freshness"))["freshness/future"])
+}
+
+func TestALegacyOnlyGateIsStillTested(t *testing.T) {
+	report := run(t, gate(func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Legacy} }, nil))
+	assert.Contains(t, strings.Join(report.Notes, "\n"), "legacy-only")
+	assert.Equal(t, core.Fail, flagged(report)["agent/dictionary"])
+	assert.NotContains(t, flagged(report), "coverage/nothing")
+}
+
+func TestAGateThatSeesCleartextIsStillTested(t *testing.T) {
+	report := run(t, runner.Handler(func(setup []byte) (http.Handler, error) {
+		site, _ := webbotauth.ParseSite(setup)
+		config, _ := site.Config(discovery.Config{Transport: offline{}})
+		config.Policy.AllowCleartext = true
+		verifier, err := ref.NewVerifier(config)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			m, _ := httpsig.FromRequest(r)
+			_ = json.NewEncoder(w).Encode(verifier.Verify(r.Context(), m)) // it only observes
+		}), err
+	}))
+	assert.Contains(t, strings.Join(report.Notes, "\n"), "cleartext")
+	assert.Empty(t, flagged(report))
+}
+
+func TestAFetchFromLoopbackIsCaught(t *testing.T) {
+	trap := regexp.MustCompile(`"https://(127\.0\.0\.1:\d+)"`) // the runner's own listener
+	got := flagged(run(t, gate(nil, func(next http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if match := trap.FindStringSubmatch(r.Header.Get(ref.FieldAgent)); match != nil {
+				if conn, err := net.Dial("tcp", match[1]); err == nil {
+					_, _ = conn.Read(make([]byte, 1))
+					_ = conn.Close()
+				}
+			}
+			next.ServeHTTP(w, r)
+		}
+	})))
+	assert.Equal(t, map[string]core.Outcome{"discovery/loopback-address": core.Warn}, got)
+}
+
+func TestASignerThatRepeatsItselfIsCaught(t *testing.T) {
+	reference := webbotauth.Suite().Reference
+	stuck := core.Support{Capabilities: []string{"sign"}, Open: func(setup json.RawMessage) (func() core.Handler, error) {
+		fresh, err := reference.Open(setup)
+		return func() core.Handler {
+			handle := fresh()
+			var first any
+			return func(ctx context.Context, op core.Operation) (_ any, err error) {
+				if first == nil {
+					first, err = handle(ctx, op)
+				}
+				return first, err
+			}
+		}, err
+	}}
+	got := flagged(run(t, runner.Library("a signer", core.Library{webbotauth.Name: stuck})))
+	assert.Equal(t, map[string]core.Outcome{"signing/new-nonce": core.Warn}, got)
+}
