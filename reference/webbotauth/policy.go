@@ -157,7 +157,7 @@ func (p *Policy) checkTime(created, expires int64, at time.Time) error {
 // nonceExpiry returns the last moment at which a signature's nonce is remembered.
 func (p *Policy) nonceExpiry(created, expires int64) time.Time {
 	if p.MaxAge > 0 {
-		expires = created + seconds(p.MaxAge)
+		expires = created + seconds(min(p.MaxAge, p.MaxLifetime))
 	}
 	return time.Unix(expires+seconds(p.ClockSkew), 0).Add(-time.Millisecond)
 }

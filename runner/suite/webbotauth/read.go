@@ -13,9 +13,9 @@ import (
 
 // The facts of an answer.
 const (
-	factAgent    = "agent"
-	factStatus   = "status"
-	factTrap     = "fetched from loopback"
+	factAgent  = "agent"
+	factStatus = "status"
+	factTrap   = "fetched from loopback"
 )
 
 // verifyOutput is an adapter's output, and may be a gate's body.

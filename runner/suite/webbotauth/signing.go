@@ -131,7 +131,7 @@ func (s Signing) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 	signatures, err := httpsig.Signatures(m)
 	if err != nil {
 		a.Detail = err.Error()
-		return a, nil
+		return a, nil //nolint:nilerr // a malformed signature is a wrong answer, not a broken target
 	}
 	a.Detail = strings.Join(slices.Concat(m.Header.Values(ref.FieldAgent), m.Header.Values(httpsig.FieldSignatureInput)), " | ")
 	result := signed{c, signatures[0], m, fixtureKey(c.Keys, s.Key)}
