@@ -133,26 +133,34 @@ func (p *Process) Stop() {
 
 // Kill ends the process at once, and waits for that.
 func (p *Process) Kill() {
-	p.stopped.Store(true)
 	select {
 	case <-p.done:
 	default:
+		p.stopped.Store(true)
 		killGroup(p.cmd.Process)
 		<-p.done
 	}
+}
+
+// Crash says how the process ended, if it has done so by itself.
+func (p *Process) Crash() *core.Crash {
+	if !p.Ended() || p.stopped.Load() {
+		return nil
+	}
+	return &core.Crash{How: p.State().String(), Log: p.Log()}
 }
 
 // Explain turns an error in talking to the process into a [*core.Crash] if the process has ended by itself.
 func (p *Process) Explain(err error) error {
 	select {
 	case <-p.done:
-	case <-time.After(dying + dying/2):
+	case <-time.After(2 * dying):
 		return err
 	}
-	if p.stopped.Load() {
-		return errors.New("the target was stopped: another case had timed out")
+	if crash := p.Crash(); crash != nil {
+		return crash
 	}
-	return &core.Crash{How: p.State().String(), Log: p.Log()}
+	return errors.New("the target was stopped: another case had timed out")
 }
 
 // tail keeps the last maxLog bytes written to it.

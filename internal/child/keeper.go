@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // StartLimit is how long a server may take to start, given the time-out for
@@ -13,6 +15,8 @@ func StartLimit(timeout time.Duration) time.Duration { return 3 * timeout }
 // Server is a long-lived process that is ready for messages.
 type Server interface {
 	Ended() bool
+	// Crash says how it ended, if it has done so by itself.
+	Crash() *core.Crash
 	Stop()
 }
 
@@ -25,6 +29,9 @@ type Keeper[S Server] struct {
 	running bool
 	server  S
 	err     error
+	// crashes counts the servers that ended by themselves and have been replaced.
+	crashes int
+	latest  *core.Crash
 }
 
 // Get returns the running server.
@@ -33,10 +40,23 @@ func (k *Keeper[S]) Get(ctx context.Context) (S, error) {
 	defer k.mu.Unlock()
 	if k.err == nil && (!k.running || k.server.Ended()) {
 		k.stop()
-		k.server, k.err = k.Launch(ctx)
-		k.running = k.err == nil
+		server, err := k.Launch(ctx)
+		if err != nil && ctx.Err() != nil {
+			return server, err // it was not given the chance
+		}
+		k.server, k.running, k.err = server, err == nil, err
 	}
 	return k.server, k.err
+}
+
+// Crashes implements [core.Mortal].
+func (k *Keeper[S]) Crashes() (count int, latest *core.Crash) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.running && k.server.Crash() != nil {
+		k.stop()
+	}
+	return k.crashes, k.latest
 }
 
 // Stop stops the server, if one is running.
@@ -47,8 +67,12 @@ func (k *Keeper[S]) Stop() {
 }
 
 func (k *Keeper[S]) stop() {
-	if k.running {
-		k.server.Stop()
+	if !k.running {
+		return
 	}
+	if crash := k.server.Crash(); crash != nil {
+		k.crashes, k.latest = k.crashes+1, crash
+	}
+	k.server.Stop()
 	k.running = false
 }

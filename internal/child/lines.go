@@ -11,6 +11,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // MaxLine bounds one line of a JSON-lines process, as the MCP SDKs do.
@@ -52,6 +53,14 @@ func (c Command) StartLines(env map[string]string) (*Lines, error) {
 		close(l.deaf)
 		l.Kill()
 		_, _ = ourIn.Close(), ourOut.Close()
+	}()
+	go func() {
+		<-process.Done()
+		select {
+		case <-l.deaf:
+		case <-time.After(dying): // a grandchild that left the group holds the pipe
+			_ = ourOut.Close()
+		}
 	}()
 	return l, nil
 }

@@ -26,6 +26,8 @@ const (
 	maxResponse = 16 << 20
 	// maxSkew is how far a server's clock may be from ours. Cases keep a wider margin from every limit.
 	maxSkew = 5 * time.Second
+	// maxReach ends the wait for an address that drops packets, or never answers a TLS hello.
+	maxReach = 10 * time.Second
 	// chunkSize makes a small body span several chunks.
 	chunkSize = 7
 )
@@ -86,6 +88,8 @@ func (e Endpoint) Dial(ctx context.Context) (*Conn, error) {
 
 // Reach checks that the endpoint accepts a connection.
 func (e Endpoint) Reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, maxReach)
+	defer cancel()
 	conn, err := e.Dial(ctx)
 	if err != nil {
 		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: "Start the server first, on the substrate from `gtp-conform fixtures DIR`."}
@@ -101,7 +105,7 @@ func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response
 	}
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
 	sent := time.Now()
-	_, _ = c.Write(text) // a server may answer and hang up before it has read everything
+	go c.Write(text) //nolint:errcheck // a server may answer before it has read everything, and then hang up or not
 	c.limit.N = maxResponse
 	for {
 		response, err := http.ReadResponse(c.reader, &http.Request{Method: r.Method}) //nolint:bodyclose // closing would drain a stream; the connection is closed instead

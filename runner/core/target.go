@@ -43,6 +43,12 @@ type Instance interface {
 	Witness() string
 }
 
+// Mortal is an [Instance] with a long-lived process. It shows a crash that no message was in flight for.
+type Mortal interface {
+	// Crashes returns how often the process has ended by itself, and the latest time.
+	Crashes() (count int, latest *Crash)
+}
+
 // Conn carries the messages of one case, some of them at once.
 type Conn interface {
 	// Send returns an error when the target broke, never when it said no.
@@ -79,6 +85,13 @@ type Crash struct {
 }
 
 func (c *Crash) Error() string { return "the target ended: " + c.How }
+
+// Fault is the error for a target which answers that it has failed. Unlike
+// silence, that is no other case's doing, so the case is not run again.
+type Fault struct{ Err error }
+
+func (f *Fault) Error() string { return f.Err.Error() }
+func (f *Fault) Unwrap() error { return f.Err }
 
 // Unreachable is the error for a target that cannot be tested at all.
 type Unreachable struct {

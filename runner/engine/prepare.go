@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -29,7 +30,7 @@ type Run struct {
 	// witnessed is true if the target's handler writes a witness, and
 	// linesPerRun is how many lines it wrote for the plainest exchange.
 	witnessed   bool
-	linesPerRun int
+	linesPerRun int64
 }
 
 // Prepare learns what the target can do in a suite: whether it accepts the
@@ -63,18 +64,19 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 		r.findWitness(plainest.instance)
 	}
 	r.probe(ctx)
+	r.instances.each(func(in *instance) { in.newCrash() }) // a probe is no case
 	return r, nil
 }
 
 // tryPlainest sends the plainest exchange and, if that is refused, each of the suite's fallbacks.
 func (r *Run) tryPlainest(ctx context.Context) trial {
-	plainest := r.try(ctx, single(r.suite.Plainest), false)
+	plainest := r.try(ctx, single(r.suite.Plainest), unwatched)
 	for _, variants := range r.suite.Fallbacks {
 		if plainest.err != nil || plainest.passed() || slices.ContainsFunc(variants, func(name string) bool { return slices.Contains(r.opts.Without, name) }) {
 			continue
 		}
 		r.Env.Capabilities = slices.Concat(r.declared, variants)
-		if other := r.try(ctx, single(r.suite.Plainest), false); other.passed() {
+		if other := r.try(ctx, single(r.suite.Plainest), unwatched); other.passed() {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: the target accepts the plainest valid message only with %q, so it was tested that way.",
 				r.suite.Name, strings.Join(variants, ",")))
 			return other
@@ -93,7 +95,7 @@ func (r *Run) diagnose(ctx context.Context, plainest trial) string {
 	}
 	if r.suite.Diagnose != nil {
 		text += " " + r.suite.Diagnose(r.Env, func(recipe core.Recipe) bool {
-			return r.hangs.Load() == 0 && r.try(ctx, single(core.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), false).passed()
+			return r.hangs.Load() == 0 && r.try(ctx, single(core.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
 		})
 	}
 	if r.Info.Fixed {
@@ -106,7 +108,9 @@ func (r *Run) findWitness(in *instance) {
 	if r.Info.Carrier != core.Gate && r.Info.Carrier != core.MCP {
 		return
 	}
-	if r.witnessed = in.witness.await(settle); r.witnessed {
+	if r.witnessed = in.witness.await(r.opts.Linger); r.witnessed {
+		time.Sleep(r.opts.Linger / glances) // it may write in pieces
+		in.witness.grown()
 		r.linesPerRun = in.witness.lines
 		return
 	}
@@ -124,7 +128,7 @@ func (r *Run) probe(ctx context.Context) {
 			continue
 		}
 		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
-		if !r.try(ctx, capability.Probe, false).passed() {
+		if !r.try(ctx, capability.Probe, unwatched).passed() {
 			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
 		}
 	}

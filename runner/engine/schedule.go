@@ -12,16 +12,32 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// maxHangs stops a run against a target that keeps timing out, which would otherwise take an hour.
-const maxHangs = 10
+// maxHangs stops a run against a target that keeps timing out, which would
+// otherwise take an hour. Time-outs that overlap count as one.
+const maxHangs = 5
+
+const cutShort = "the run was cut short"
 
 // played is what the runner keeps of a case until the run is over.
 type played struct {
-	result               core.Result
-	instance             *instance
-	broke, crashed, hung bool
+	result   core.Result
+	instance *instance
+	began    time.Time
+	// broke is true if the case or its control got no answer, and refused if the case got a refusal or a hold.
+	broke, hung, refused bool
+	// crashed is true if the target ended, and ran if its handler ran after a refusal, lag after the answer.
+	crashed, ran bool
+	lag          time.Duration
 	// invalid is the fault of the case itself.
 	invalid error
+}
+
+// harmed reports whether something was seen that is only this case's doing if the target was calm before it.
+func (p played) harmed() bool { return p.crashed || p.ran }
+
+// setAside gives the case an outcome that says nothing of the target.
+func (p *played) setAside(outcome core.Outcome, reason string) {
+	p.result = core.Result{About: p.result.About, Outcome: outcome, Reason: reason}
 }
 
 // Cases runs cases and returns their results in the same order. If ctx ends
@@ -45,7 +61,7 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 	for range min(r.opts.Jobs, len(cases)) {
 		workers.Go(func() {
 			for n := next.Add(1); n <= int64(len(order)); n = next.Add(1) {
-				plays[order[n-1]] = r.play(ctx, &cases[order[n-1]], false)
+				plays[order[n-1]] = r.play(ctx, &cases[order[n-1]], unwatched)
 				if r.opts.Progress != nil {
 					r.opts.Progress()
 				}
@@ -62,10 +78,20 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 		}
 		results[i] = p.result
 	}
-	if note := fmt.Sprintf("The run was cut short after %d exchanges got no answer within %v. --timeout raises that limit.", maxHangs, r.opts.Timeout); r.Halted() && !slices.Contains(r.Diagnoses, note) {
-		r.Diagnoses = append(r.Diagnoses, note)
+	if r.Halted() {
+		r.diagnoseOnce(r.cutShortDiagnosis())
 	}
 	return results, nil
+}
+
+func (r *Run) cutShortDiagnosis() string {
+	return fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.", maxHangs, r.opts.Timeout)
+}
+
+func (r *Run) diagnoseOnce(diagnosis string) {
+	if !slices.Contains(r.Diagnoses, diagnosis) {
+		r.Diagnoses = append(r.Diagnoses, diagnosis)
+	}
 }
 
 // Halted reports whether the session has given up on a target that keeps timing out.
@@ -74,59 +100,15 @@ func (s *Session) Halted() bool { return s.hangs.Load() >= maxHangs }
 // Stuck reports whether the target did not accept the plainest exchange, so that no case will be sent.
 func (r *Run) Stuck() bool { return r.stuck != nil }
 
-// blame runs again, one at a time, every case that may have suffered for
-// another's doing, so that only the guilty ones fail.
-func (r *Run) blame(ctx context.Context, cases []core.Case, plays []played) {
-	if r.stuck != nil {
-		return
-	}
-	if r.witnessed {
-		time.Sleep(settle)
-	}
-	suspect := map[*instance]bool{nil: false}
-	for _, p := range plays {
-		if _, seen := suspect[p.instance]; !seen {
-			suspect[p.instance] = r.witnessed && !p.instance.balanced(r.linesPerRun) || p.instance.crashed.Load()
-		}
-	}
-	r.controls.clear()
-	firstCrash, reproduced := -1, false
-	var unexplained played
-	for i, before := range plays {
-		doubted := suspect[before.instance] && (before.result.Failure == nil || before.result.Outcome == core.Blocked)
-		if before.instance == nil || !before.broke && !doubted || ctx.Err() != nil {
-			continue
-		}
-		if r.Halted() && (before.hung || !before.broke) {
-			continue
-		}
-		if before.crashed && firstCrash < 0 {
-			firstCrash, unexplained = i, before
-		}
-		plays[i] = r.play(ctx, &cases[i], true)
-		reproduced = reproduced || plays[i].crashed
-	}
-	if firstCrash >= 0 && !reproduced && ctx.Err() == nil {
-		unexplained.result.Failure.Detail += "; it did not when each case ran alone, so the cause is in their number or timing"
-		plays[firstCrash] = unexplained
-	}
-	for in := range suspect {
-		if in != nil {
-			in.crashed.Store(false)
-			in.balanced(r.linesPerRun)
-		}
-	}
-}
-
-// play runs a case and its control.
-func (r *Run) play(ctx context.Context, c *core.Case, alone bool) played {
-	result := core.Result{About: c.About}
+// play runs a case and its control. See [Run.try] for patience.
+func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) played {
+	p := played{result: core.Result{About: c.About}, began: time.Now()}
 	if c.MustWith != "" && !slices.Contains(r.declared, c.MustWith) {
-		result.Level = core.Should
+		p.result.Level = core.Should
 	}
 	unrun := func(outcome core.Outcome, reason string) played {
-		result.Outcome, result.Reason = outcome, reason
-		return played{result: result}
+		p.setAside(outcome, reason)
+		return played{result: p.result}
 	}
 	var t trial
 	switch t.err = r.fit(c); {
@@ -136,27 +118,27 @@ func (r *Run) play(ctx context.Context, c *core.Case, alone bool) played {
 		t = *r.stuck
 	case r.stuck != nil:
 		return unrun(core.Blocked, "the target does not accept the plainest valid message")
-	case r.Halted():
-		return unrun(core.Blocked, "the run was cut short")
+	case r.Halted() && patience == unwatched:
+		return unrun(core.Blocked, cutShort)
 	default:
-		t = r.try(ctx, c, alone)
+		t = r.try(ctx, c, patience)
 	}
 	if t.invalid() {
 		return played{invalid: t.err}
 	}
-	broke := t.broke()
-	judge(&result, c, t)
-	if c.Control != nil && t.err == nil && !result.LetThrough && t.showsRefusal() {
-		if control := r.control(ctx, c, alone); !control.passed() && control.skip() == nil {
-			block(&result, c, control)
-			broke = control.broke()
+	judge(&p.result, c, t)
+	p.instance, p.refused = t.instance, t.showsRefusal()
+	if c.Control != nil && t.err == nil && !p.result.LetThrough && p.refused {
+		if control := r.control(ctx, c, patience); !control.passed() && control.skip() == nil {
+			block(&p.result, c, control)
+			t = control
 		}
 	}
 	if ctx.Err() != nil && t.skip() == nil {
-		result = core.Result{About: result.About}
 		return unrun(core.Skipped, "the run was interrupted")
 	}
-	return played{result: result, instance: t.instance, broke: broke, crashed: t.crashed(), hung: errors.Is(t.err, errHung)}
+	p.broke, p.hung, p.crashed, p.ran, p.lag = t.broke(), errors.Is(t.err, errHung), t.crashed(), t.ran, t.lag
+	return p
 }
 
 func (t trial) showsRefusal() bool {
@@ -164,10 +146,10 @@ func (t trial) showsRefusal() bool {
 }
 
 // control plays the valid exchange that a case was made from, once for all cases that share it.
-func (r *Run) control(ctx context.Context, c *core.Case, alone bool) trial {
+func (r *Run) control(ctx context.Context, c *core.Case, patience time.Duration) trial {
 	valid := single(*c.Control)
 	valid.ID, valid.Setup, valid.Needs, valid.Recorded = c.ID, c.Setup, c.Needs, c.Recorded
 	key, _ := core.Marshal([]any{c.Setup, r.freezes(valid), c.Control.Recipe.Op(), c.Control.Recipe, c.Control.Want})
-	t, _ := r.controls.get(string(key), func() (trial, error) { return r.try(ctx, valid, alone), nil })
+	t, _ := r.controls.get(string(key), func() (trial, error) { return r.try(ctx, valid, patience), nil })
 	return t
 }

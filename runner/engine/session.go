@@ -18,6 +18,10 @@ import (
 // DefaultTimeout is far above the second or so that `npx` takes to start on a busy machine.
 const DefaultTimeout = 10 * time.Second
 
+// DefaultLinger is well above the 1 ms after its answer in which a Node handler
+// follows a forgotten return, and the 15 ms in which a Node process is seen to end.
+const DefaultLinger = 100 * time.Millisecond
+
 // Options are the settings of a session. The zero value is usable.
 type Options struct {
 	// Keys are fresh if nil.
@@ -27,6 +31,9 @@ type Options struct {
 	With, Without []string
 	// Timeout bounds each exchange. It is DefaultTimeout if zero.
 	Timeout time.Duration
+	// Linger is how long after its answer a message is still held to account for
+	// a crash, or for a run of the handler. It is DefaultLinger if zero.
+	Linger time.Duration
 	// Jobs is how many cases run at once. It is twice the number of processors if zero.
 	Jobs int
 	// Progress, if set, is called after each case, from any goroutine.
@@ -44,7 +51,9 @@ type Session struct {
 	// the real time to tell the two apart, and ahead of it, so that a store that
 	// prunes by the real clock forgets nothing.
 	frozen time.Time
-	hangs  atomic.Int32
+	// hangs counts the time-outs that were waited for one after another, the latest ending at lastHang.
+	hangs    atomic.Int32
+	lastHang atomic.Pointer[time.Time]
 }
 
 // Start starts a target. The caller closes the target when the session is done.
@@ -52,7 +61,7 @@ func Start(ctx context.Context, target core.Target, opts Options) (*Session, err
 	if opts.Keys == nil {
 		opts.Keys = core.FreshKeys()
 	}
-	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Timeout, opts.Linger = cmp.Or(opts.Timeout, DefaultTimeout), cmp.Or(opts.Linger, DefaultLinger)
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
 	if opts.Timeout < 0 || opts.Jobs < 0 {
 		return nil, errors.New("the time-out and the number of jobs cannot be negative")
@@ -71,9 +80,34 @@ func Start(ctx context.Context, target core.Target, opts Options) (*Session, err
 type instance struct {
 	core.Instance
 	witness witness
-	// crashed is set when its process ends, and accepted counts what it let go ahead.
-	crashed  atomic.Bool
+	// accepted counts what it let go ahead, and owed is the size that the witness has yet to reach for that, or 0.
 	accepted atomic.Int64
+	owed     int64
+	// crashes counts those that newCrash has returned.
+	crashes int
+}
+
+func (in *instance) mortal() bool {
+	_, ok := in.Instance.(core.Mortal)
+	return ok
+}
+
+// crashCount returns how often the instance's process has ended by itself, and the latest time.
+func (in *instance) crashCount() (int, *core.Crash) {
+	if mortal, ok := in.Instance.(core.Mortal); ok {
+		return mortal.Crashes()
+	}
+	return 0, nil
+}
+
+// newCrash returns the latest crash, if there has been one since it was last asked.
+func (in *instance) newCrash() *core.Crash {
+	count, crash := in.crashCount()
+	if count == in.crashes {
+		return nil
+	}
+	in.crashes = count
+	return crash
 }
 
 type setupKey struct {
@@ -97,7 +131,8 @@ func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*inst
 			return nil, err
 		}
 		in := &instance{Instance: opened, witness: witness{path: opened.Witness()}}
-		in.witness.grown() // whatever is there already is not ours
+		in.balanced(0) // whatever has happened already is not ours
+		in.newCrash()
 		return in, nil
 	})
 }
@@ -120,6 +155,17 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	}
 	m.mu.Unlock()
 	return once()
+}
+
+// each visits every value that was computed without error.
+func (m *memo[K, V]) each(visit func(V)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, once := range m.values {
+		if value, err := once(); err == nil {
+			visit(value)
+		}
+	}
 }
 
 func (m *memo[K, V]) clear() {

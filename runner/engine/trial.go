@@ -41,6 +41,8 @@ type trial struct {
 	wrong, unpreferred *sending
 	// ran is true if the handler ran although wrong was refused or held.
 	ran bool
+	// lag is how long after the answer that was seen, or a crash.
+	lag time.Duration
 	// err says why the case was skipped, or how the target broke.
 	err error
 }
@@ -67,9 +69,12 @@ func (t trial) crashed() bool {
 	return crashed
 }
 
-// try plays a case once. With alone, nothing else is in flight, so whatever
-// the target does is this case's doing.
-func (r *Run) try(ctx context.Context, c *core.Case, alone bool) (t trial) {
+// unwatched is the patience for a case that has others in flight beside it.
+const unwatched time.Duration = 0
+
+// try plays a case once. With patience nothing else is in flight, and the target
+// is watched for that long after it answers, for a crash or a run of its handler.
+func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) (t trial) {
 	if t.err = cmp.Or(r.fit(c), ctx.Err()); t.err != nil {
 		return t
 	}
@@ -84,16 +89,14 @@ func (r *Run) try(ctx context.Context, c *core.Case, alone bool) (t trial) {
 	if t.instance, t.err = r.open(ctx, base, recorded); t.err != nil {
 		return t
 	}
-	defer func() {
-		if t.crashed() {
-			t.instance.crashed.Store(true)
-		}
-	}()
 	conn, err := t.instance.Begin(ctx)
 	if t.err = err; err != nil {
 		return t
 	}
 	defer conn.End()
+	if patience != unwatched {
+		defer t.watchForCrash(patience)()
+	}
 
 	if !base.Frozen {
 		base.Start = time.Now()
@@ -106,13 +109,29 @@ func (r *Run) try(ctx context.Context, c *core.Case, alone bool) (t trial) {
 		for size < len(rest) && rest[size].Together {
 			size++
 		}
-		r.sendGroup(ctx, conn, rest[:size], &t, alone)
+		r.sendGroup(ctx, conn, rest[:size], &t, patience)
 		rest = rest[size:]
 	}
-	if alone && t.passed() && t.instance.crashed.Load() {
-		r.checkAlive(ctx, conn, base, &t)
-	}
 	return t
+}
+
+// watchForCrash returns the function that blames the trial for a target that has answered it and then ended.
+func (t *trial) watchForCrash(patience time.Duration) func() {
+	before, crash := t.instance.crashCount()
+	return func() {
+		answered := time.Now()
+		if crash == nil || t.err != nil || len(t.sendings) == 0 {
+			return // a target that has never crashed is not waited for
+		}
+		if within(patience, func() bool {
+			var count int
+			count, crash = t.instance.crashCount()
+			return count > before
+		}) {
+			t.wrong = cmp.Or(t.wrong, &t.sendings[len(t.sendings)-1])
+			t.err, t.lag = fmt.Errorf("answered, then %w", crash), time.Since(answered)
+		}
+	}
 }
 
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
@@ -136,16 +155,16 @@ func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
 }
 
 // sendGroup sends messages at the same moment, and notes in t what went wrong.
-func (r *Run) sendGroup(ctx context.Context, conn core.Conn, group []sending, t *trial, alone bool) {
+func (r *Run) sendGroup(ctx context.Context, conn core.Conn, group []sending, t *trial, patience time.Duration) {
 	if first := group[0]; first.At > 0 && !first.context.Frozen {
-		select {
-		case <-time.After(time.Until(first.context.Now)):
-		case <-ctx.Done():
-		}
+		pause(ctx, time.Until(first.context.Now))
 	}
-	watched := alone && r.witnessed
+	in := t.instance
+	watched := patience != unwatched && r.witnessed
+	calm := watched && slices.ContainsFunc(group[0].Want, func(w core.Want) bool { return w.Verdict != core.Accepted }) &&
+		in.calm(r.opts.Linger, patience)
 	if watched {
-		t.instance.witness.grown()
+		in.witness.grown()
 	}
 	// Messages sent together share the target, so each may wait for the others.
 	timeout := r.opts.Timeout * time.Duration(min(len(group), 3))
@@ -165,28 +184,36 @@ func (r *Run) sendGroup(ctx context.Context, conn core.Conn, group []sending, t 
 			accepted++
 		}
 	}
-	t.instance.accepted.Add(int64(accepted))
+	in.accepted.Add(int64(accepted))
+	if watched && accepted > 0 {
+		in.owed = in.witness.size + 1
+	}
 	if t.err != nil {
 		return
 	}
 	match(group, t)
-	if watched && t.instance.witness.await(settle) && accepted == 0 && t.wrong == nil {
-		t.wrong, t.ran = &group[0], true
+	if answered := time.Now(); calm && accepted == 0 && in.witness.await(patience) {
+		t.wrong, t.ran, t.lag = &group[0], true, time.Since(answered)
 	}
 }
 
 func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time.Duration) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	began := time.Now()
 	reply, err := conn.Send(limited, s.message)
-	s.log, s.replied = reply.Log, err == nil
+	_, faulted := errors.AsType[*core.Fault](err)
+	s.log, s.replied = reply.Log, err == nil || faulted
 	if err == nil {
 		s.answer, err = s.Recipe.Read(s.context, s.message, reply)
 	} else if limited.Err() != nil && ctx.Err() == nil {
-		r.hangs.Add(1)
+		if last := r.lastHang.Load(); (last == nil || began.After(*last)) && r.lastHang.CompareAndSwap(last, new(time.Now())) {
+			r.hangs.Add(1)
+		}
 		err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
 	}
 	if unsupported, ok := errors.AsType[*core.Unsupported](err); ok {
+		s.replied = true
 		name := unsupported.Capability
 		if !r.Env.Has(name) && slices.ContainsFunc(r.suite.Capabilities, func(c core.Capability) bool { return c.Name == name }) {
 			err = lacks(name)
@@ -213,25 +240,5 @@ func match(group []sending, t *trial) {
 		if s := &group[i]; s.Prefer != nil && t.unpreferred == nil && !core.AnyMatches(s.Prefer, s.answer) {
 			t.unpreferred = s
 		}
-	}
-}
-
-// checkAlive blames a case for a target that answered it and then died.
-func (r *Run) checkAlive(ctx context.Context, conn core.Conn, base *core.Context, t *trial) {
-	after := *base
-	after.Now, after.Salt = base.Start, base.Salt+"after"
-	sendings, err := build(single(r.suite.Plainest), &after, false)
-	if err != nil {
-		return
-	}
-	r.send(ctx, conn, &sendings[0], r.opts.Timeout)
-	if sendings[0].answer.Verdict == core.Accepted {
-		t.instance.accepted.Add(1)
-		if r.witnessed {
-			t.instance.witness.await(settle)
-		}
-	}
-	if crash, ok := errors.AsType[*core.Crash](sendings[0].err); ok {
-		t.wrong, t.err = &t.sendings[len(t.sendings)-1], fmt.Errorf("answered, then %w", crash)
 	}
 }

@@ -7,16 +7,15 @@ import (
 	"time"
 )
 
-// settle is how long after its answer a handler may still be about to run.
-// A Node handler that follows a forgotten return was seen to write within 1 ms.
-const settle = 20 * time.Millisecond
+// maxWitnessRead keeps a target that writes without end from holding the runner.
+const maxWitnessRead = 256 << 20
 
 // witness follows the file that a target's handler appends to when it runs.
 // What the handler writes does not matter.
 type witness struct {
 	path  string
 	size  int64
-	lines int
+	lines int64
 }
 
 // grown reports whether anything was appended since the last look.
@@ -33,33 +32,52 @@ func (w *witness) grown() bool {
 	return w.size > before
 }
 
-// maxWitnessRead keeps a target that writes without end from holding the runner.
-const maxWitnessRead = 256 << 20
-
 // Write counts what has been appended.
 func (w *witness) Write(p []byte) (int, error) {
 	w.size += int64(len(p))
-	w.lines += bytes.Count(p, []byte("\n"))
+	w.lines += int64(bytes.Count(p, []byte("\n")))
 	return len(p), nil
 }
 
 // await reports whether the file grows within the limit.
 func (w *witness) await(limit time.Duration) bool {
-	for deadline := time.Now().Add(limit); w.path != ""; time.Sleep(time.Millisecond) {
-		if late := time.Now().After(deadline); w.grown() {
+	return w.path != "" && within(limit, w.grown)
+}
+
+// within reports whether something comes to be true before the limit.
+func within(limit time.Duration, holds func() bool) bool {
+	for deadline := time.Now().Add(limit); ; time.Sleep(time.Millisecond) {
+		if late := time.Now().After(deadline); holds() {
 			return true
 		} else if late {
-			break
+			return false
 		}
 	}
-	return false
 }
 
 // balanced reports whether the handler ran exactly as often as the target
-// accepted since the last call. If not, the cases are run again one at a time.
-func (in *instance) balanced(linesPerRun int) bool {
+// accepted, and starts the count again. If not, the cases are run one at a time.
+func (in *instance) balanced(linesPerRun int64) bool {
 	in.witness.grown()
 	lines, accepted := in.witness.lines, in.accepted.Swap(0)
-	in.witness.lines = 0
-	return linesPerRun > 0 && int64(lines) == accepted*int64(linesPerRun)
+	in.witness.lines, in.owed = 0, 0
+	return linesPerRun > 0 && lines == accepted*linesPerRun
+}
+
+// surplus reports whether the handler ran more often than the target accepted, and if so starts the count again.
+func (in *instance) surplus(linesPerRun int64) bool {
+	in.witness.grown()
+	return linesPerRun > 0 && in.witness.lines > in.accepted.Load()*linesPerRun && !in.balanced(linesPerRun)
+}
+
+// calm waits for the handler to finish with what was last accepted. It reports
+// whether anything that is written from now on must be the next message's doing.
+func (in *instance) calm(linger, patience time.Duration) bool {
+	finished := in.owed == 0 || within(linger, func() bool { in.witness.grown(); return in.witness.size >= in.owed })
+	if in.owed != 0 {
+		time.Sleep(patience) // it may write in pieces
+	}
+	in.witness.grown()
+	in.owed = 0
+	return finished
 }

@@ -3,6 +3,7 @@ package gtp
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -35,12 +36,12 @@ func Library[C Checker](open func(substrate []byte, clock func() time.Time) (C, 
 		_, err := open(substrate, time.Now)
 		return func(clock func() time.Time) (Checker, error) { return open(substrate, clock) }, err
 	})
-	var checker C
+	checker := reflect.TypeFor[C]()
 	library := core.Library{Name: support(core.Clock, opVerify)}
-	if _, ok := any(checker).(BodyChecker); ok {
+	if checker.Implements(reflect.TypeFor[BodyChecker]()) {
 		library[Name] = support(core.Clock, opVerify, capabilityBody)
 	}
-	if _, ok := any(checker).(CallChecker); ok {
+	if checker.Implements(reflect.TypeFor[CallChecker]()) {
 		library[CallsName] = support(core.Clock, opVerifyCall)
 	}
 	return library

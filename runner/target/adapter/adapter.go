@@ -73,11 +73,11 @@ func (p *process) ask(ctx context.Context, request Request) (response Response, 
 	}
 	switch err := json.Unmarshal(line, &response); {
 	case err != nil:
-		return response, fmt.Errorf("not an adapter's response: %w, in %.200q", err, line)
+		return response, &core.Fault{Err: fmt.Errorf("not an adapter's response: %w, in %.200q", err, line)}
 	case response.Unsupported != "":
 		return response, &core.Unsupported{Capability: response.Unsupported}
 	case response.Error != "":
-		return response, fmt.Errorf("failed: %s", response.Error)
+		return response, &core.Fault{Err: fmt.Errorf("failed: %s", response.Error)}
 	}
 	return response, nil
 }
@@ -99,6 +99,8 @@ type instance struct {
 }
 
 func (instance) Witness() string { return "" }
+
+func (in instance) Crashes() (int, *core.Crash) { return in.target.keeper.Crashes() }
 
 func (in instance) Begin(ctx context.Context) (core.Conn, error) {
 	in.target.inUse.Lock()

@@ -68,7 +68,10 @@ func (handle conn) Send(ctx context.Context, m core.Message) (core.Reply, error)
 	}()
 	select {
 	case err := <-done:
-		return reply, err
+		if err != nil {
+			return reply, &core.Fault{Err: err}
+		}
+		return reply, nil
 	case <-ctx.Done():
 		return core.Reply{}, ctx.Err()
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -44,8 +45,7 @@ type transport interface {
 	ask(ctx context.Context, r request) ([]byte, error)
 	tell(ctx context.Context, r request) error
 	Log() string
-	Ended() bool
-	Stop()
+	child.Server
 }
 
 type rpcError struct {
@@ -163,6 +163,8 @@ func (c *client) Send(ctx context.Context, m core.Message) (reply core.Reply, er
 	if refusal, ok := errors.AsType[*rpcError](err); ok && refusal.Code != internalError && refusal.Code != methodNotFound {
 		reply.Tool = &core.ToolReply{Failed: true, Code: refusal.Code, Text: refusal.Message, Data: objects(refusal.Data, []byte(refusal.Message))}
 		return reply, nil
+	} else if ok {
+		return core.Reply{Log: c.Log()}, &core.Fault{Err: err}
 	} else if err != nil {
 		return core.Reply{Log: c.Log()}, err
 	}

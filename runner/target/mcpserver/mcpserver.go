@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -82,6 +83,9 @@ func newInstance(name, witness string, timeout time.Duration, connect func() (tr
 		c := &client{transport: t}
 		if err := c.begin(ctx); err != nil {
 			t.Stop()
+			if explained, ok := errors.AsType[*core.Unreachable](err); ok {
+				return nil, explained
+			}
 			return nil, &core.Unreachable{
 				Err: fmt.Errorf("%q does not speak MCP: %w", name, err), Log: t.Log(),
 				Hint: "A command must serve MCP on stdio, and a URL must be the streamable HTTP endpoint itself, such as http://127.0.0.1:8080/mcp.",

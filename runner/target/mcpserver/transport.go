@@ -44,6 +44,8 @@ func (s *streamable) Log() string { return "" }
 
 func (s *streamable) Ended() bool { return s.lost.Load() }
 
+func (s *streamable) Crash() *core.Crash { return nil }
+
 // Stop tells the server that it can forget the session.
 func (s *streamable) Stop() {
 	if s.session.Load() != nil && !s.Ended() {
@@ -85,7 +87,7 @@ func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err err
 func asResponse(status int, body []byte) ([]byte, error) {
 	switch {
 	case status >= http.StatusInternalServerError, status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusTooManyRequests:
-		return nil, fmt.Errorf("HTTP %d: %.200q", status, body)
+		return nil, &core.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
 	case status < http.StatusBadRequest || isResponse(body):
 		return body, nil
 	}
