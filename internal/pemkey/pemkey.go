@@ -1,20 +1,20 @@
-// Package pemkey writes Ed25519 keys as PEM.
+// Package pemkey writes Ed25519, ECDSA and RSA keys as PEM.
 package pemkey
 
 import (
-	"crypto/ed25519"
+	"crypto"
 	"crypto/x509"
 	"encoding/pem"
 )
 
 // Public returns a key as SPKI.
-func Public(key ed25519.PublicKey) string {
+func Public(key crypto.PublicKey) string {
 	der, _ := x509.MarshalPKIXPublicKey(key) // it fails only for other kinds of key
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
 }
 
 // Private returns a key as PKCS #8.
-func Private(key ed25519.PrivateKey) string {
+func Private(key crypto.Signer) string {
 	der, _ := x509.MarshalPKCS8PrivateKey(key) // it fails only for other kinds of key
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }

@@ -132,7 +132,7 @@ func compact(text json.RawMessage) json.RawMessage {
 
 // Transcribe stores cases, with a transcript for each that an adapter can be sent.
 func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*File, error) {
-	file := &File{Format: Format, Suite: suite.Name, Setups: map[string]json.RawMessage{}}
+	file := &File{Format: Format, Suite: suite.Name, Credit: suite.Credit, Setups: map[string]json.RawMessage{}}
 	for _, c := range cases {
 		env := &core.Env{Carrier: core.Adapter, Keys: core.GoldenKeys, Settings: settings}
 		for _, capability := range suite.Capabilities {
@@ -186,7 +186,7 @@ func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error 
 		} else if err != nil {
 			return err
 		}
-		x.Now, x.Input, x.Base, x.Hashed = context.Now.UnixMilli(), message.Operation.Input, message.Base, message.Hashed
+		x.Now, x.Input, x.Base, x.Hashed = message.Operation.Now.UnixMilli(), message.Operation.Input, message.Base, message.Hashed
 	}
 	setup, err := suite.Render(base)
 	if err != nil {

@@ -95,6 +95,9 @@ type Exchange struct {
 	Together bool `json:"together,omitempty"`
 	// Repeat sends the recipe this many times, each with nonces of its own.
 	Repeat int `json:"repeat,omitempty"`
+	// Optional leaves the message out for an adapter that lacks its operation.
+	// The case is skipped if no message is left.
+	Optional bool `json:"optional,omitempty"`
 	// Want lists the acceptable answers.
 	Want []Want `json:"want"`
 	// Prefer, if set, narrows Want: any other acceptable answer is a warning.

@@ -15,6 +15,8 @@ const Clock = "clock"
 // Suite tests one protocol.
 type Suite struct {
 	Name string
+	// Credit says where the values in its vectors came from, if not from this project.
+	Credit string
 	// Carriers lists the carriers that the suite can use. Unasked lists those on
 	// which it runs without --suite; an adapter declares its own suites.
 	Carriers, Unasked []Carrier

@@ -149,7 +149,7 @@ func (r *Run) fit(c *core.Case) error {
 		}
 	}
 	needs := slices.Clip(c.Needs)
-	for _, x := range c.Exchanges {
+	for _, x := range exchangesFor(r.Env, c) {
 		if r.Info.Carrier == core.Adapter {
 			needs = append(needs, x.Recipe.Op())
 		}
@@ -169,6 +169,17 @@ func (r *Run) fit(c *core.Case) error {
 		return &core.Skip{Reason: "it needs another set-up, so a command that the runner can start rather than a URL"}
 	}
 	return nil
+}
+
+// exchangesFor leaves out the optional exchanges that a target cannot answer, unless that is all of them.
+func exchangesFor(env *core.Env, c *core.Case) []core.Exchange {
+	unanswerable := func(x core.Exchange) bool {
+		return x.Optional && env.Carrier == core.Adapter && !env.Has(x.Recipe.Op())
+	}
+	if rest := slices.DeleteFunc(slices.Clone(c.Exchanges), unanswerable); len(rest) > 0 {
+		return rest
+	}
+	return c.Exchanges
 }
 
 func lacks(capability string) error {

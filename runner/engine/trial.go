@@ -137,7 +137,7 @@ func (t *trial) watchForCrash(patience time.Duration) func() {
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
 func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
 	sendings := make([]sending, 0, len(c.Exchanges))
-	for _, x := range c.Exchanges {
+	for _, x := range exchangesFor(base.Env, c) {
 		for _, context := range base.Contexts(x) {
 			message, err := x.Recipe.Build(context)
 			if _, skipped := errors.AsType[*core.Skip](err); skipped {
