@@ -1,0 +1,219 @@
+package rfc9421
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// The operations.
+const (
+	OpVerify = "verify"
+	OpBase   = "base"
+	OpSign   = "sign"
+)
+
+// Input is what an adapter is given, for any of the operations.
+type Input struct {
+	Message Message `json:"message"`
+	// Label is that of the signature to verify, to build the base of, or to make.
+	Label      string             `json:"label"`
+	FieldTypes httpsig.FieldTypes `json:"fieldTypes,omitempty"`
+
+	// Keys are the trusted keys, for verify. The first is the one expected under Label.
+	Keys   []Key  `json:"keys,omitempty"`
+	Policy Policy `json:"policy,omitzero"`
+
+	// Key, Components and Params say what to sign.
+	Key        *Key        `json:"key,omitempty"`
+	Components []Component `json:"components,omitzero"`
+	Params     *Params     `json:"params,omitempty"`
+}
+
+// Output is an adapter's answer to any of the operations.
+type Output struct {
+	// OK says that the signature is valid, the base was built, or the message was signed.
+	OK     *bool  `json:"ok"`
+	Reason string `json:"reason,omitempty"`
+	// Base is the answer to base. With the other operations it is optional, and only explains failures.
+	Base core.Bytes `json:"base,omitempty"`
+	// SignatureInput and Signature are the two field values, labels included, that sign made.
+	SignatureInput string `json:"signatureInput,omitempty"`
+	Signature      string `json:"signature,omitempty"`
+}
+
+// Message is a request or, if it has a status, a response.
+type Message struct {
+	Method string `json:"method,omitempty"`
+	Scheme string `json:"scheme,omitempty"`
+	// Target is as on the request line. URI repeats it as an absolute URI, with nothing
+	// normalized, for libraries that take one; a recipe leaves it out.
+	Target string `json:"target,omitempty"`
+	URI    string `json:"uri,omitempty"`
+
+	Status  int      `json:"status,omitempty"`
+	Request *Message `json:"request,omitempty"`
+
+	Headers  []Field    `json:"headers,omitzero"`
+	Trailers []Field    `json:"trailers,omitzero"`
+	Body     core.Bytes `json:"body,omitzero"`
+}
+
+// Field is the name and the value of one field line.
+type Field [2]core.Bytes
+
+func field(name, value string) Field { return Field{core.Bytes(name), core.Bytes(value)} }
+
+// Key is a key and the one algorithm that it is configured for.
+type Key struct {
+	ID  string            `json:"id"`
+	Alg httpsig.Algorithm `json:"alg"`
+	// PEM is a public key as SPKI or, for signing, a private key as PKCS #8.
+	PEM string `json:"pem,omitempty"`
+	// Secret is an HMAC key, in base64.
+	Secret []byte `json:"secret,omitempty"`
+}
+
+// Policy is what the application requires beyond the RFC. The zero Policy requires nothing.
+type Policy struct {
+	// MaxAge is in seconds.
+	MaxAge int64 `json:"maxAge,omitempty"`
+	// Expiry refuses a signature whose expires parameter has passed.
+	Expiry bool `json:"expiry,omitempty"`
+	// Coverage lists components that must be covered.
+	Coverage   []Component         `json:"coverage,omitempty"`
+	Tag        string              `json:"tag,omitempty"`
+	Algorithms []httpsig.Algorithm `json:"algorithms,omitempty"`
+	// All requires every signature to be valid, not only the one under the label.
+	All bool `json:"all,omitempty"`
+	// Digest checks the body against Content-Digest.
+	Digest bool `json:"digest,omitempty"`
+}
+
+// needs lists the capabilities that enforcing the policy takes.
+func (p Policy) needs() (capabilities []string) {
+	for _, member := range []struct {
+		set        bool
+		capability string
+	}{
+		{p.MaxAge != 0, "max-age"}, {p.Expiry, "expiry"}, {p.Coverage != nil, "coverage"}, {p.Tag != "", "tag"},
+		{p.Algorithms != nil, "algorithms"}, {p.All, "all"}, {p.Digest, "digest"},
+	} {
+		if member.set {
+			capabilities = append(capabilities, member.capability)
+		}
+	}
+	return capabilities
+}
+
+// Component is a component identifier in both the forms that libraries take.
+type Component struct {
+	// ID is serialized, such as `"example";key="a"`.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Params holds true for a flag, and a string otherwise.
+	Params map[string]json.RawMessage `json:"params"`
+}
+
+func componentsOf(identifiers []httpsig.Component) []Component {
+	components := make([]Component, len(identifiers))
+	for i, identifier := range identifiers {
+		components[i] = Component{identifier.String(), identifier.Name, map[string]json.RawMessage{}}
+		for _, param := range identifier.Params {
+			components[i].Params[param.Name], _ = core.Marshal(param.Value) // every bare item encodes
+		}
+	}
+	return components
+}
+
+func identifiersOf(components []Component) (identifiers []httpsig.Component, err error) {
+	identifiers = make([]httpsig.Component, len(components))
+	for i, component := range components {
+		if identifiers[i], err = httpsig.ParseComponent(component.ID); err != nil {
+			return nil, err
+		}
+	}
+	return identifiers, nil
+}
+
+// Params are the signature parameters that a signer is asked to send.
+type Params struct {
+	Created int64  `json:"created,omitempty"`
+	Expires int64  `json:"expires,omitempty"`
+	KeyID   string `json:"keyid,omitempty"`
+	Nonce   string `json:"nonce,omitempty"`
+	Alg     string `json:"alg,omitempty"`
+	Tag     string `json:"tag,omitempty"`
+}
+
+func paramsOf(list httpsig.Params) *Params {
+	var p Params
+	p.Created, _ = list.Int("created")
+	p.Expires, _ = list.Int("expires")
+	p.KeyID, _ = list.Text("keyid")
+	p.Nonce, _ = list.Text("nonce")
+	p.Alg, _ = list.Text("alg")
+	p.Tag, _ = list.Text("tag")
+	return &p
+}
+
+func (p *Params) list() (list httpsig.Params) {
+	add := func(name string, value any) {
+		if value != "" && value != int64(0) {
+			list = append(list, httpsig.Param{Name: name, Value: value})
+		}
+	}
+	add("created", p.Created)
+	add("keyid", p.KeyID)
+	add("expires", p.Expires)
+	add("nonce", p.Nonce)
+	add("alg", p.Alg)
+	add("tag", p.Tag)
+	return list
+}
+
+// complete returns a copy with every member that an adapter may rely on.
+func (m Message) complete() Message {
+	m.Headers, m.Trailers = append([]Field{}, m.Headers...), append([]Field{}, m.Trailers...)
+	m.Body = append(core.Bytes{}, m.Body...)
+	if m.Request != nil {
+		m.Request = new(m.Request.complete())
+	}
+	if m.Status != 0 {
+		return m
+	}
+	origin := m.Scheme + "://" + strings.Join(fieldsOf(m.Headers).Values("host"), ", ")
+	switch {
+	case strings.HasPrefix(m.Target, "/"):
+		m.URI = origin + m.Target
+	case m.Target == "*":
+		m.URI = origin
+	case m.Method == http.MethodConnect:
+		m.URI = m.Scheme + "://" + m.Target
+	default:
+		m.URI = m.Target
+	}
+	return m
+}
+
+// parsed returns the message in the reference's terms.
+func (m *Message) parsed() *httpsig.Message {
+	if m == nil {
+		return nil
+	}
+	return &httpsig.Message{
+		Method: m.Method, Scheme: m.Scheme, Target: m.Target, Status: m.Status, Request: m.Request.parsed(),
+		Header: fieldsOf(m.Headers), Trailer: fieldsOf(m.Trailers), Body: m.Body,
+	}
+}
+
+func fieldsOf(lines []Field) httpsig.Fields {
+	fields := make(httpsig.Fields, len(lines))
+	for i, line := range lines {
+		fields[i] = httpsig.Field{Name: string(line[0]), Value: string(line[1])}
+	}
+	return fields
+}

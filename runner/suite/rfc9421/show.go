@@ -1,0 +1,72 @@
+package rfc9421
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// show returns the lines by which a failure presents the message.
+func (d *draft) show() []core.Line {
+	var lines []core.Line
+	add := func(role core.LineRole, format string, args ...any) {
+		lines = append(lines, core.Line{Text: fmt.Sprintf(format, args...), Role: role})
+	}
+	for _, m := range []*Message{d.Message.Request, &d.Message} {
+		switch {
+		case m == nil:
+			continue
+		case m.Status != 0:
+			add("", "response: %d", m.Status)
+		default:
+			add("", "request: %s %s over %s", m.Method, m.Target, m.Scheme)
+		}
+		for _, line := range m.Headers {
+			add(d.roleOf(line), "%s: %s", line[0], line[1])
+		}
+		for _, line := range m.Trailers {
+			add(d.roleOf(line), "trailer %s: %s", line[0], line[1])
+		}
+		if len(m.Body) > 0 {
+			add("", "body: %s", m.Body)
+		}
+	}
+	switch {
+	case d.Operation == OpSign:
+		add(core.Essential, "to sign: %s, by %s", d.input, d.key.alg)
+	case !d.Signed:
+		for _, line := range d.lines {
+			add(core.Essential, "signed: %s", line)
+		}
+	}
+	if d.Quirk != "" {
+		add("", "signer: %s, with %s", d.Quirk, d.key.alg)
+	}
+	if d.Policy.needs() != nil {
+		policy, _ := core.Marshal(d.Policy) // it holds only text and numbers
+		add("", "policy: %s", policy)
+	}
+	return lines
+}
+
+func (d *draft) roleOf(line Field) core.LineRole {
+	if d.Sent == nil && strings.EqualFold(string(line[0]), httpsig.FieldSignature) {
+		return core.Noise
+	}
+	return ""
+}
+
+// rightBase returns the base that a target's is compared with to explain a failure,
+// or nil if there is none. No verdict depends on it.
+func (d *draft) rightBase(input Input) []byte {
+	if d.Operation != OpSign {
+		base, _ := referenceBase(input)
+		return base
+	}
+	if d.Lists != "" {
+		return nil
+	}
+	return []byte(d.base())
+}
