@@ -1,0 +1,95 @@
+// Httpsign is an adapter for github.com/yaronf/httpsign. It imports nothing of
+// gtp-conform, so it also shows what an adapter in Go needs.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"os"
+)
+
+type request struct {
+	ID    int64
+	Op    string
+	Input input
+}
+
+type input struct {
+	Message message
+	Label   string
+	Keys    []key
+	Policy  struct {
+		MaxAge         int64
+		Expiry, Digest bool
+		Coverage       []component
+		Tag            string
+		Algorithms     []string
+	}
+
+	Key        key
+	Components []component
+	Params     struct {
+		Expires                int64
+		KeyID, Nonce, Alg, Tag string
+	}
+}
+
+type response struct {
+	ID          int64               `json:"id"`
+	Protocol    int                 `json:"protocol,omitempty"`
+	Name        string              `json:"name,omitempty"`
+	Suites      map[string][]string `json:"suites,omitempty"`
+	Output      *output             `json:"output,omitempty"`
+	Unsupported string              `json:"unsupported,omitempty"`
+}
+
+type output struct {
+	OK             bool   `json:"ok"`
+	Reason         string `json:"reason,omitempty"`
+	SignatureInput string `json:"signatureInput,omitempty"`
+	Signature      string `json:"signature,omitempty"`
+}
+
+func main() {
+	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	for {
+		var r request
+		err := in.Decode(&r)
+		if errors.Is(err, io.EOF) {
+			return
+		} else if err == nil {
+			err = out.Encode(answer(r))
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func answer(r request) response {
+	reply := response{ID: r.ID}
+	switch r.Op {
+	case "hello":
+		reply.Protocol, reply.Name = 1, "yaronf/httpsign 0.5.0"
+		reply.Suites = map[string][]string{
+			"rfc9421": {"verify", "sign", "max-age", "expiry", "coverage", "tag", "algorithms", "label", "digest"},
+		}
+	case "setup":
+	case "verify":
+		reply.Output = outputOf("", "", verify(r.Input))
+	case "sign":
+		reply.Output = outputOf(sign(r.Input))
+	default:
+		reply.Unsupported = r.Op
+	}
+	return reply
+}
+
+func outputOf(signatureInput, signature string, err error) *output {
+	if err != nil {
+		return &output{Reason: err.Error()}
+	}
+	return &output{OK: true, SignatureInput: signatureInput, Signature: signature}
+}
