@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { signerFromJWK, verifierFromJWK } from 'web-bot-auth/crypto';
 import { attempt, jwk, plainMessage, showing } from './rfc9421.mjs';
 import { serve } from './serve.mjs';
+import { webBotAuth } from './web-bot-auth-suite.mjs';
 
 const httpsig = createRequire(import.meta.resolve('web-bot-auth'))('http-message-sig');
 
@@ -40,4 +41,5 @@ async function sign({ message, label, key, components, params }) {
 
 await serve('web-bot-auth 0.1.3', {
   rfc9421: { capabilities: ['verify', 'sign'], open: () => ({ verify, sign }) },
+  'web-bot-auth': webBotAuth,
 });

@@ -109,6 +109,14 @@ type Context struct {
 	Salt string
 }
 
+// SetupOf decodes a case's description of its set-up. The plain one is the zero T.
+func SetupOf[T any](c *Context) (setup T, err error) {
+	if c.Setup == nil {
+		return setup, nil
+	}
+	return Decode[T](c.Setup)
+}
+
 // Nonce returns the same text for the same name within a case, and is new in each run of it.
 func (c *Context) Nonce(name string) string { return c.Salt + "-" + name }
 

@@ -157,12 +157,9 @@ type substrate struct {
 
 // render writes the substrate of a case.
 func render(c *core.Context) (json.RawMessage, error) {
-	var setup Setup
-	if c.Setup != nil {
-		var err error
-		if setup, err = core.Decode[Setup](c.Setup); err != nil {
-			return nil, err
-		}
+	setup, err := core.SetupOf[Setup](c)
+	if err != nil {
+		return nil, err
 	}
 	s := substrate{
 		KeyRegistry: map[string]keyEntry{}, Sessions: map[string]map[string]json.RawMessage{},

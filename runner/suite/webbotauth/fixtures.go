@@ -57,12 +57,9 @@ type Site struct {
 }
 
 func render(c *core.Context) (json.RawMessage, error) {
-	var setup Setup
-	if c.Setup != nil {
-		var err error
-		if setup, err = core.Decode[Setup](c.Setup); err != nil {
-			return nil, err
-		}
+	setup, err := core.SetupOf[Setup](c)
+	if err != nil {
+		return nil, err
 	}
 	site := Site{
 		Suite: Name, Discovery: setup.Discovery, Agents: map[string]json.RawMessage{},
