@@ -21,7 +21,7 @@ func TestNPMWebBotAuthHasItsKnownFaults(t *testing.T) {
 	require.NoError(t, err)
 
 	var failed []string
-	for id, outcome := range flagged(run(t, target)) {
+	for id, outcome := range flagged(run(t, target, "")) {
 		if outcome == core.Fail || outcome == core.Error {
 			failed = append(failed, id)
 		}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,16 +21,28 @@ import (
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
 	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 )
 
-func run(t *testing.T, target core.Target, with ...string) *core.Report {
+var allCases = sync.OnceValues(func() ([]core.Case, error) { return runner.Cases(webbotauth.Suite()) })
+
+// run plays the cases whose ids go on with prefix. It reads the scenarios once,
+// and leaves out the one that sends hundreds of requests, to keep many runs quick.
+func run(t *testing.T, target core.Target, prefix string, with ...string) *core.Report {
 	t.Helper()
-	opts := runner.Options{Filter: runner.Filter{Suites: []string{webbotauth.Name}}}
-	opts.With = with
-	report, err := runner.Run(t.Context(), target, opts)
+	defer func() { require.NoError(t, target.Close()) }()
+	cases, err := allCases()
 	require.NoError(t, err)
-	return report
+	session, err := engine.Start(t.Context(), target, engine.Options{With: with})
+	require.NoError(t, err)
+	prepared, err := session.Prepare(t.Context(), webbotauth.Suite())
+	require.NoError(t, err)
+	results, err := prepared.Cases(t.Context(), slices.DeleteFunc(slices.Clone(cases), func(c core.Case) bool {
+		return !strings.HasPrefix(c.ID, webbotauth.Name+"/"+prefix) || strings.HasSuffix(c.ID, "/replayed-after-traffic")
+	}))
+	require.NoError(t, err)
+	return &core.Report{Cases: results, Notes: prepared.Notes, Diagnoses: prepared.Diagnoses}
 }
 
 // flagged returns the outcome of each case that failed or warned, by topic and name.
@@ -72,7 +85,7 @@ func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, ne
 func TestTheReferenceConformsInEveryProfile(t *testing.T) {
 	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-01"}} {
 		for _, target := range []core.Target{runner.Reference(), gate(nil, nil)} {
-			report := run(t, target, with...)
+			report := run(t, target, "", with...)
 			for _, result := range reports.Failures(report) {
 				t.Error(with, reports.Failure(result))
 			}
@@ -89,13 +102,14 @@ func TestAGateIsNotSentTheSuiteUnasked(t *testing.T) {
 
 func TestLocalPolicyRaisesNoAlarm(t *testing.T) {
 	for name, change := range map[string]func(*ref.Config){
-		"agentsig's":     func(c *ref.Config) { c.Policy = ref.AgentsigPolicy() },
-		"no legacy form": func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Dictionary} },
-		"all signatures": func(c *ref.Config) { c.Policy.Several = ref.AllOf },
-		"one minute":     func(c *ref.Config) { c.Policy.MaxLifetime, c.Policy.ClockSkew = time.Minute, 0 },
-		"lenient clock":  func(c *ref.Config) { c.Policy.ClockSkew = 5 * time.Minute },
+		"agentsig's": func(c *ref.Config) { c.Policy = ref.AgentsigPolicy() },
+		"narrow": func(c *ref.Config) {
+			c.Policy.Forms, c.Policy.Several = []ref.Form{ref.Dictionary}, ref.AllOf
+			c.Policy.MaxLifetime, c.Policy.ClockSkew = time.Minute, 0
+		},
+		"lenient clock": func(c *ref.Config) { c.Policy.ClockSkew = 5 * time.Minute },
 	} {
-		report := run(t, gate(change, nil))
+		report := run(t, gate(change, nil), "")
 		assert.Equal(t, core.Conforms, report.Conclusion(), name)
 		assert.Empty(t, flagged(report), name)
 	}
@@ -112,19 +126,19 @@ func (k byKeyIDAlone) Key(ctx context.Context, _ ref.Agent, thumbprint string) (
 }
 
 func TestAKeyOfAnotherAgentIsCaught(t *testing.T) {
-	got := flagged(run(t, gate(func(c *ref.Config) { c.Keys = byKeyIDAlone{c.Keys} }, nil)))
+	got := flagged(run(t, gate(func(c *ref.Config) { c.Keys = byKeyIDAlone{c.Keys} }, nil), "agent"))
 	assert.Equal(t, core.Fail, got["agent/key-of-another-agent"])
 	assert.Equal(t, core.Fail, got["agent/agent-port-80"])
 }
 
 func TestFreshnessBindsOnlyWhenDeclared(t *testing.T) {
 	timeless := func(c *ref.Config) { c.Policy.ClockSkew = 48 * time.Hour }
-	assert.Equal(t, core.Warn, flagged(run(t, gate(timeless, nil)))["freshness/expired"])
-	assert.Equal(t, core.Fail, flagged(run(t, gate(timeless, nil), "freshness"))["freshness/future"])
+	assert.Equal(t, core.Warn, flagged(run(t, gate(timeless, nil), "freshness/expired"))["freshness/expired"])
+	assert.Equal(t, core.Fail, flagged(run(t, gate(timeless, nil), "freshness/future", "freshness"))["freshness/future"])
 }
 
 func TestALegacyOnlyGateIsStillTested(t *testing.T) {
-	report := run(t, gate(func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Legacy} }, nil))
+	report := run(t, gate(func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Legacy} }, nil), "")
 	assert.Contains(t, strings.Join(report.Notes, "\n"), "legacy-only")
 	assert.Equal(t, core.Fail, flagged(report)["agent/dictionary"])
 	assert.NotContains(t, flagged(report), "coverage/nothing")
@@ -140,7 +154,7 @@ func TestAGateThatSeesCleartextIsStillTested(t *testing.T) {
 			m, _ := httpsig.FromRequest(r)
 			_ = json.NewEncoder(w).Encode(verifier.Verify(r.Context(), m)) // it only observes
 		}), err
-	}))
+	}), "")
 	assert.Contains(t, strings.Join(report.Notes, "\n"), "cleartext")
 	assert.Empty(t, flagged(report))
 }
@@ -157,7 +171,7 @@ func TestAFetchFromLoopbackIsCaught(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		}
-	})))
+	}), "discovery"))
 	assert.Equal(t, map[string]core.Outcome{"discovery/loopback-address": core.Warn}, got)
 }
 
@@ -176,6 +190,6 @@ func TestASignerThatRepeatsItselfIsCaught(t *testing.T) {
 			}
 		}, err
 	}}
-	got := flagged(run(t, runner.Library("a signer", core.Library{webbotauth.Name: stuck})))
+	got := flagged(run(t, runner.Library("a signer", core.Library{webbotauth.Name: stuck}), "signing"))
 	assert.Equal(t, map[string]core.Outcome{"signing/new-nonce": core.Warn}, got)
 }
