@@ -27,7 +27,14 @@ func run(t *testing.T, target core.Target, opts runner.Options) (*core.Report, m
 	return report, results
 }
 
-// altered is the reference with some of its operations, and a change to what it is given and what it answers.
+func only(ids ...string) (opts runner.Options) {
+	for _, id := range ids {
+		opts.IDs = append(opts.IDs, rfc9421.Name+"/"+id)
+	}
+	return opts
+}
+
+// altered is the reference with one operation, and a change to what it is given and what it answers.
 func altered(t *testing.T, operation string, before func(*rfc9421.Input), after func(*rfc9421.Output)) core.Target {
 	fresh, err := rfc9421.Suite().Reference.Open(nil)
 	require.NoError(t, err)
@@ -59,7 +66,7 @@ func TestALibraryWithOneOperationIsTestedOnThatAlone(t *testing.T) {
 		rfc9421.OpBase:   {core.Pass, core.Skipped, core.Skipped},
 		rfc9421.OpSign:   {core.Skipped, core.Skipped, core.Pass},
 	} {
-		report, results := run(t, altered(t, operation, nil, nil), runner.Options{})
+		report, results := run(t, altered(t, operation, nil, nil), only("base/*", "*/p384"))
 		assert.Equal(t, core.Partial, report.Conclusion(), operation)
 		assert.Equal(t, want, [3]core.Outcome{
 			results["base/field-twice"].Outcome, results["algorithms/p384"].Outcome, results["signing/p384"].Outcome,
@@ -70,7 +77,7 @@ func TestALibraryWithOneOperationIsTestedOnThatAlone(t *testing.T) {
 func TestAFailureShowsWhereTheBaseDiffers(t *testing.T) {
 	uppercase := func(input *rfc9421.Input) { input.Message.Method = strings.ToUpper(input.Message.Method) }
 	for _, operation := range []string{rfc9421.OpVerify, rfc9421.OpBase} {
-		_, results := run(t, altered(t, operation, uppercase, nil), runner.Options{})
+		_, results := run(t, altered(t, operation, uppercase, nil), only("derived/method-case"))
 		result := results["derived/method-case"]
 		require.Equal(t, core.Fail, result.Outcome, operation)
 		assert.Equal(t, &core.Diff{Line: 1, Byte: 13, Want: `"@method": Purge`, Got: `"@method": PURGE`}, result.Failure.Diff)
@@ -83,7 +90,7 @@ func TestRefusingEverythingUnderAKeyShowsNothing(t *testing.T) {
 			input.Keys = nil
 		}
 	}
-	_, results := run(t, altered(t, rfc9421.OpVerify, noP384, nil), runner.Options{})
+	_, results := run(t, altered(t, rfc9421.OpVerify, noP384, nil), only("algorithms/p384*"))
 	assert.Equal(t, core.Fail, results["algorithms/p384"].Outcome)
 	assert.Equal(t, core.Blocked, results["algorithms/p384-der"].Outcome)
 }
@@ -110,8 +117,7 @@ func TestSigners(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			only := runner.Options{Filter: runner.Filter{IDs: []string{"rfc9421/signing/order"}}}
-			_, results := run(t, altered(t, rfc9421.OpSign, c.before, c.after), only)
+			_, results := run(t, altered(t, rfc9421.OpSign, c.before, c.after), only("signing/order"))
 			result := results["signing/order"]
 			require.Equal(t, c.want, result.Outcome)
 			if c.want != core.Pass {
@@ -127,7 +133,7 @@ func TestAnAnswerWithoutOKIsNoRefusal(t *testing.T) {
 			output.OK = nil
 		}
 	}
-	_, results := run(t, altered(t, rfc9421.OpVerify, nil, silent), runner.Options{})
+	_, results := run(t, altered(t, rfc9421.OpVerify, nil, silent), only("fields/changed"))
 	assert.Equal(t, core.Error, results["fields/changed"].Outcome)
 }
 
