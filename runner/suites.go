@@ -18,6 +18,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
 	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/vectors"
@@ -30,6 +31,7 @@ var Suites = sync.OnceValue(func() []*core.Suite {
 		gtp.CallsSuite(),
 		rfc9421.Suite(),
 		webbotauth.Suite(),
+		receipt.Suite(),
 	}
 })
 

@@ -47,8 +47,9 @@ var (
 		"web-bot-auth": webBotAuthGate,
 	}
 	mcpServers = map[string]func(context.Context, Config) (*mcp.Server, error){
-		"gtp":     gtpMCP,
-		"gtp-mcp": gtpMCP,
+		"gtp":           gtpMCP,
+		"gtp-mcp":       gtpMCP,
+		"receipt-guard": receiptMCP,
 	}
 )
 

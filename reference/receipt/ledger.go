@@ -92,3 +92,6 @@ type ChainError struct {
 func (e *ChainError) Error() string {
 	return fmt.Sprintf("the ledger is broken at entry %d: %s", e.Index, e.Reason)
 }
+
+// Unwrap returns the [Reason].
+func (e *ChainError) Unwrap() error { return e.Reason }

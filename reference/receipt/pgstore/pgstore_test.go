@@ -77,7 +77,8 @@ func TestWritersRaceForEveryReceipt(t *testing.T) {
 	for writer := range writers {
 		pool := connect(t, dsn)
 		group.Go(func() {
-			if !assert.NoError(t, pgstore.Install(t.Context(), pool, tenant)) {
+			if err := pgstore.Install(t.Context(), pool, tenant); err != nil {
+				t.Error(err)
 				return
 			}
 			store := must(pgstore.Open(t.Context(), pool, tenant))

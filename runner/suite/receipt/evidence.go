@@ -1,0 +1,108 @@
+package receipt
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
+)
+
+// A Signoff is one person's approval.
+type Signoff struct {
+	// By names a fixture key.
+	By string `json:"by"`
+	// Flaw is one of the keys of flaws.
+	Flaw string `json:"flaw,omitempty"`
+}
+
+// ceremony is a WebAuthn ceremony, and the name of the key that will sign it.
+type ceremony struct {
+	receipttest.Ceremony
+	key string
+}
+
+func clientSays(name string, value any) func(*ceremony) {
+	return func(c *ceremony) { c.ClientData[name] = value }
+}
+
+// flaws holds the ways in which a ceremony can differ from the plain one, by the phrase for each.
+var flaws = map[string]func(*ceremony){
+	"":                          func(*ceremony) {},
+	"with a synced passkey":     func(c *ceremony) { c.Flags |= 0x18; c.ClientData["crossOrigin"], c.ClientData["hint"] = false, "new" },
+	"without being present":     func(c *ceremony) { c.Flags = receipttest.UserVerified },
+	"without being verified":    func(c *ceremony) { c.Flags = receipttest.UserPresent },
+	"for another relying party": func(c *ceremony) { c.RPID = "example.com" },
+	"with the key of ana":       func(c *ceremony) { c.key = "ana" },
+	"with a stranger's key":     func(c *ceremony) { c.key = "stranger" },
+	"in a registration":         clientSays("type", "webauthn.create"),
+	"on a look-alike origin":    clientSays("origin", "https://"+site+".evil.example"),
+	"over plain HTTP":           clientSays("origin", "http://"+site),
+	"in another site's frame":   clientSays("crossOrigin", true),
+	"for another challenge":     clientSays("challenge", receipttest.Encode(make([]byte, sha256.Size))),
+}
+
+func (d *draft) assert(s Signoff, context object) (object, error) {
+	flaw, known := flaws[s.Flaw]
+	if !known {
+		return nil, fmt.Errorf("nobody can sign %q", s.Flaw)
+	}
+	c := ceremony{receipttest.NewCeremony(site, context), s.By}
+	flaw(&c)
+	return c.Assert(authenticator(d.keys, c.key)), nil
+}
+
+// evidence holds the forms that signoffs can take, by the phrase for each.
+var evidence = map[string]func(*draft) error{
+	"":                   func(d *draft) error { return d.addProof(d.payload, d.payload["claim"], d.payload["receipt_id"]) },
+	"beside the payload": func(d *draft) error { return d.addProof(d.document, d.payload["claim"], d.payload["receipt_id"]) },
+	"for another receipt": func(d *draft) error {
+		return d.addProof(d.payload, d.payload["claim"], d.id+"-other")
+	},
+	"for another action": func(d *draft) error {
+		return d.addProof(d.payload, object{"action_type": d.Family, "outcome": "allow"}, d.payload["receipt_id"])
+	},
+	"in an embedded signoff":                    embed("decision", "approved"),
+	"in an embedded signoff that denies":        embed("decision", "denied"),
+	"in an embedded signoff that has expired":   embed("expires_at", receipttest.Instant(time.Unix(0, 0))),
+	"in an embedded signoff for another action": embed("action_hash", receipttest.Hash("another")),
+	"in an embedded signoff that names ben":     embed("approver", "ben"),
+}
+
+func (d *draft) addProof(to object, claim, id any) error {
+	context := receipttest.ProofContext(claim, id)
+	signoffs := make([]object, len(d.Signoffs))
+	for i, s := range d.Signoffs {
+		// Every signoff calls itself class A. Only the enrolment can say so.
+		signoffs[i] = object{"approver_key_id": s.By, "key_class": "A"}
+		if s.By == softwareKey {
+			digest := sha256.Sum256(receipttest.Canonical(context))
+			signoffs[i]["signature"] = receipttest.Encode(ed25519.Sign(d.keys.Private(s.By), digest[:]))
+			continue
+		}
+		var err error
+		if signoffs[i]["webauthn"], err = d.assert(s, context); err != nil {
+			return err
+		}
+	}
+	to["assurance_proof"] = object{"@version": "EP-ASSURANCE-PROOF-v1", "context_hash": receipttest.Hash(context), "signoffs": signoffs}
+	return nil
+}
+
+// embed makes the first signoff an embedded one, whose context has a given member.
+func embed(name, value string) func(*draft) error {
+	return func(d *draft) error {
+		claim, isObject := d.payload["claim"].(object)
+		if !isObject {
+			return fmt.Errorf("a signoff cannot be embedded beside the claim %v", d.payload["claim"])
+		}
+		s, source := d.Signoffs[0], receipttest.Hash(d.action)
+		claim["approver"], claim["source_receipt_action_hash"] = holders[s.By], source
+		context := object{"approver": holders[s.By], "action_hash": source, "nonce": d.id, "decision": "approved"}
+		context[name] = value
+		assertion, err := d.assert(s, context)
+		d.payload["approver_key_id"], d.payload["signoff"] = s.By, object{"context": context, "webauthn": assertion}
+		return err
+	}
+}

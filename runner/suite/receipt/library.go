@@ -1,0 +1,120 @@
+package receipt
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+
+	"github.com/gtp-conform/gtp-conform/internal/guardscript"
+	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// reference is the built-in guard, which has every capability.
+func reference() core.Support {
+	support := core.Support{Open: func(setup json.RawMessage) (func() core.Handler, error) {
+		fixture, err := core.Decode[Fixture](setup)
+		return func() core.Handler { return (&library{fixture: fixture}).handle }, err
+	}}
+	for _, capability := range capabilities {
+		support.Capabilities = append(support.Capabilities, capability.Name)
+	}
+	return support
+}
+
+// library answers the operations of one case.
+type library struct {
+	fixture Fixture
+	player  guardscript.Player
+
+	// The guard is built at the first call, when the time is known.
+	once     sync.Once
+	gate     ref.Gate
+	buildErr error
+}
+
+// okOutput is the answer of a check.
+type okOutput struct {
+	OK      bool         `json:"ok"`
+	Reason  ref.Reason   `json:"reason,omitempty"`
+	Refusal *ref.Refusal `json:"refusal,omitempty"`
+}
+
+func outputOf(err error) okOutput {
+	out := okOutput{OK: err == nil}
+	out.Reason, _ = errors.AsType[ref.Reason](err)
+	out.Refusal, _ = errors.AsType[*ref.Refusal](err)
+	return out
+}
+
+func (l *library) handle(ctx context.Context, op core.Operation) (any, error) {
+	l.player.SetNow(op.Clock().UnixMilli())
+	switch op.Op {
+	case opCall, opDemand:
+		return l.call(ctx, op)
+	case opReadLedger:
+		return entries{l.player.Entries()}, nil
+	case opVerifyLedger:
+		ledger, err := core.Decode[entries](op.Input)
+		_, verdict := ref.VerifyChain(ledger.Entries)
+		return outputOf(verdict), err
+	case opActivate:
+		input, err := core.Decode[activateInput](op.Input)
+		_, verdict := l.activate(input)
+		return outputOf(verdict), err
+	default:
+		return nil, &core.Unsupported{Capability: op.Op}
+	}
+}
+
+func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
+	input, err := core.Decode[callInput](op.Input)
+	if err != nil {
+		return nil, err
+	}
+	params, err := core.Decode[struct {
+		Name      string
+		Arguments json.RawMessage
+		Meta      json.RawMessage `json:"_meta"`
+	}](input.Params)
+	if err != nil {
+		return nil, err
+	}
+	if op.Op == opDemand {
+		verifier, err := ref.NewVerifier(l.player.Options(l.fixture.Guard).Trust)
+		if err == nil {
+			_, err = verifier.Demand(ref.Call{Args: params.Arguments, Meta: params.Meta}, input.Action)
+		}
+		return outputOf(err), nil
+	}
+
+	l.once.Do(func() { l.gate, l.buildErr = l.build() })
+	if l.buildErr != nil {
+		return guardscript.Observed{Outcome: guardscript.Threw, Error: l.buildErr.Error(), Events: []string{}}, nil //nolint:nilerr // it is the answer
+	}
+	step := guardscript.Step{
+		NowMS: op.Clock().UnixMilli(), Tool: params.Name, Args: params.Arguments, Meta: params.Meta, Faults: input.Faults, Issue: input.Issue,
+	}
+	if input.Reenter {
+		step.WhileRunning = new(step)
+	}
+	return l.player.Play(ctx, l.gate, step), nil
+}
+
+func (l *library) build() (ref.Gate, error) {
+	gateway := l.fixture.Gateway
+	if gateway == nil {
+		return l.player.Gate(l.fixture.Guard)
+	}
+	activation, err := l.activate(gateway.activateInput)
+	if err != nil {
+		return nil, err
+	}
+	return ref.NewGateway(activation, gateway.Pins, gateway.ReadOnlyTools, l.player.Options(l.fixture.Guard))
+}
+
+func (l *library) activate(input activateInput) (*ref.Activation, error) {
+	input.Options.Now = l.player.Now
+	return ref.VerifyActivation(input.Artifact, input.Options)
+}
