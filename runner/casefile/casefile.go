@@ -234,7 +234,7 @@ func Version(cases []core.Case) string {
 	for _, c := range cases {
 		fmt.Fprintln(digest, c.ID, c.Level, string(c.Setup))
 		for _, x := range c.Exchanges {
-			_ = errors.Join(encoder.Encode(x), encoder.Encode(x.Recipe)) // what does not encode adds nothing
+			_ = errors.Join(encoder.Encode(x), encoder.Encode(x.Recipe.Op()), encoder.Encode(x.Recipe)) // what does not encode adds nothing
 		}
 	}
 	return fmt.Sprintf("%.6x", digest.Sum(nil))
