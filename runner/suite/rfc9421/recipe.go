@@ -148,7 +148,7 @@ const maxTries = 10_000
 func (d *draft) sign(s *signer) (string, error) {
 	input := d.input
 	for try := range maxTries {
-		signature, err := s.sign(d.base())
+		signature, err := s.sign(Signing{Base: d.base(), Label: d.Label, Message: d.Message.parsed()})
 		if err != nil || s.suits == nil || s.suits(signature) {
 			return s.encoding.EncodeToString(signature), err
 		}

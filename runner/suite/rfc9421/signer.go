@@ -26,7 +26,7 @@ type signer struct {
 	salt int
 
 	// rewrite changes the base before signing, and distort the signature after.
-	rewrite func(base string) string
+	rewrite func(Signing) string
 	distort func(signature []byte) []byte
 	// suits, if set, rejects signatures that would not show the quirk. The signer then tries another nonce.
 	suits    func(signature []byte) bool
@@ -43,9 +43,10 @@ func newSigner(key keyPair) *signer {
 }
 
 // sign is deterministic, so that golden vectors stay as they are.
-func (s *signer) sign(base string) (signature []byte, err error) {
+func (s *signer) sign(right Signing) (signature []byte, err error) {
+	base := right.Base
 	if s.rewrite != nil {
-		base = s.rewrite(base)
+		base = s.rewrite(right)
 	}
 	if signature, err = s.primitive([]byte(base)); err == nil && s.distort != nil {
 		signature = s.distort(signature)
@@ -111,34 +112,15 @@ func (p scalars) withS(key *ecdsa.PrivateKey, pick func([]*big.Int, func(a, b *b
 // quirk is one way in which a signer departs from the usual.
 type quirk func(*signer)
 
-func rewriting(rewrite func(string) string) quirk  { return func(s *signer) { s.rewrite = rewrite } }
+func rewriting(rewrite func(Signing) string) quirk { return func(s *signer) { s.rewrite = rewrite } }
 func distorting(distort func([]byte) []byte) quirk { return func(s *signer) { s.distort = distort } }
 func hashing(hash crypto.Hash) quirk               { return func(s *signer) { s.hash = hash } }
-
-func replacing(old, with string) quirk {
-	return rewriting(func(base string) string { return strings.ReplaceAll(base, old, with) })
-}
 
 const paramsLine = `"@signature-params": `
 
 // quirks completes "the signer".
-var quirks = map[string]quirk{
-	"ends the base with a newline":          rewriting(func(base string) string { return base + "\n" }),
-	"ends lines with CRLF":                  replacing("\n", "\r\n"),
-	"puts the label in the parameters line": replacing(paramsLine, paramsLine+defaultLabel+"="),
-	"leaves out the parameters line": rewriting(func(base string) string {
-		lines, _, _ := strings.Cut(base, "\n"+paramsLine)
-		return lines
-	}),
-	"sorts the lines": rewriting(func(base string) string {
-		lines := strings.Split(base, "\n")
-		slices.Sort(lines[:len(lines)-1])
-		return strings.Join(lines, "\n")
-	}),
-	"encodes the base as JWS does a payload": rewriting(func(base string) string {
-		return base64.RawURLEncoding.EncodeToString([]byte(base))
-	}),
-	"signs other bytes": rewriting(func(string) string { return "other bytes" }),
+var quirks = withMistakes(map[string]quirk{
+	"signs other bytes": rewriting(func(Signing) string { return "other bytes" }),
 
 	"hashes with SHA-1":     hashing(crypto.SHA1),
 	"hashes with SHA-256":   hashing(crypto.SHA256),
@@ -182,6 +164,13 @@ var quirks = map[string]quirk{
 		s.encoding = base64.URLEncoding
 		s.suits = func(b []byte) bool { return strings.ContainsAny(s.encoding.EncodeToString(b), "-_") }
 	},
+})
+
+func withMistakes(quirks map[string]quirk) map[string]quirk {
+	for _, mistake := range Mistakes {
+		quirks[mistake.Does] = rewriting(mistake.Rewrite)
+	}
+	return quirks
 }
 
 // unreduced adds the order of the group to the little-endian S of an Ed25519

@@ -135,7 +135,11 @@ func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
 	for _, quirk := range slices.Sorted(maps.Keys(quirks)) {
 		recipe := plainest
 		if recipe.Quirk = quirk; accepts(recipe) {
-			return fmt.Sprintf("It does accept the message if the signer %s, so it makes that mistake too.", quirk)
+			text := fmt.Sprintf("It does accept the message if the signer %s, so it makes that mistake too.", quirk)
+			if at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Does == quirk }); at >= 0 {
+				text += " Fix that: " + Mistakes[at].Fix + "."
+			}
+			return text
 		}
 	}
 	return `Check that the adapter passes on the key from "keys" and the time, and applies no policy unless it is given one.`
