@@ -61,6 +61,8 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 		runCommand(),
 		listCommand(),
 		fixturesCommand(),
+		signCommand(),
+		explainCommand(),
 		serveCommand(),
 	)
 	return root

@@ -60,3 +60,20 @@ func Write(path string, text []byte, mode fs.FileMode) error {
 	}
 	return nil
 }
+
+// Create writes a new file, and makes its folder if need be. It fails with
+// [fs.ErrExist] if anything has that name, even a link that leads nowhere.
+func Create(path string, text []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package explain
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+const (
+	// maxCaptureBytes is twice the largest body that the reference gate takes.
+	maxCaptureBytes = 2 * gtp.DefaultMaxBody
+	// maxTargetBytes bounds the method and path, which the search for a mistake hashes hundreds of times.
+	maxTargetBytes = 256 << 10
+)
+
+// capture is an RFC 9421 message, or else a GTP envelope with what came with it.
+type capture struct {
+	message *httpsig.Message
+
+	// kind says what it was read as.
+	kind     string
+	envelope gtp.Envelope
+	call     *gtp.Call
+	// body is nil when there is none. isJSON says that its canonical form is hashed.
+	body   []byte
+	isJSON bool
+}
+
+func parse(text []byte) (c capture, err error) {
+	switch text = bytes.TrimLeft(text, " \t\r\n"); {
+	case len(text) == 0:
+		return c, errors.New("it is empty")
+	case len(text) > maxCaptureBytes:
+		return c, fmt.Errorf("it is larger than %d MiB", maxCaptureBytes>>20)
+	case text[0] == '{' || text[0] == '[':
+		c, err = parseJSON(text)
+	default:
+		c, err = parseHTTP(text)
+	}
+	if len(c.envelope.Method)+len(c.envelope.Path) > maxTargetBytes {
+		return c, fmt.Errorf("its method and path are longer than %d KiB", maxTargetBytes>>10)
+	}
+	return c, err
+}
+
+// parseJSON reads an envelope or a call, bare or in any of the wrappers that carry one.
+func parseJSON(text []byte) (capture, error) {
+	var outer struct {
+		// Input is a member of an adapter's request, and of a vector's exchange.
+		Input json.RawMessage
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &outer)); ok {
+		return capture{}, fmt.Errorf("not one JSON value, at line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+	}
+	for _, text := range [][]byte{text, outer.Input} {
+		if c, ok := unwrap(text); ok {
+			return c, nil
+		}
+	}
+	return capture{}, errors.New(`it is JSON, but neither an envelope {"method", "path", "fields"} nor a tools/call {"name", "arguments", "_meta"}`)
+}
+
+func unwrap(text []byte) (capture, bool) {
+	if envelope, _ := gtp.ParseJSON(text); envelope.Fields != nil {
+		return capture{kind: "a GTP envelope", envelope: envelope}, true
+	}
+	var wrapper struct {
+		Params, Envelope json.RawMessage
+		Body, JSON       *core.Bytes
+	}
+	_ = json.Unmarshal(text, &wrapper) // a member of another type is as good as absent
+	if envelope, _ := gtp.ParseJSON(wrapper.Envelope); envelope.Fields != nil {
+		return capture{kind: "a GTP envelope", envelope: envelope, body: *cmp.Or(wrapper.JSON, wrapper.Body, new(core.Bytes)), isJSON: wrapper.JSON != nil}, true
+	}
+	var quoted core.Bytes // an adapter is given the params as text
+	_ = json.Unmarshal(wrapper.Params, &quoted)
+	for _, params := range [][]byte{wrapper.Params, quoted, text} {
+		if call, err := gtp.ParseCall(params); err == nil {
+			return capture{kind: fmt.Sprintf("an MCP call of the tool %.80q", call.Tool), envelope: call.Envelope, call: &call}, true
+		}
+	}
+	return capture{}, false
+}
+
+var (
+	// laterHTTP is how curl and browsers print the start line of HTTP/2 and HTTP/3.
+	laterHTTP = regexp.MustCompile(`\A((?:\S+ \S+ )?HTTP/)[23](?:\.0)?\b`)
+	endOfHead = regexp.MustCompile(`\n\r?\n`)
+)
+
+// parseHTTP reads a request or a response, whose lines end in LF or CRLF.
+func parseHTTP(text []byte) (capture, error) {
+	text = laterHTTP.ReplaceAll(text, []byte("${1}1.1"))
+	if !endOfHead.Match(text) {
+		text = append(bytes.TrimRight(text, "\r\n"), "\n\n"...)
+	}
+	rest := bufio.NewReader(bytes.NewReader(text))
+	if bytes.HasPrefix(text, []byte("HTTP/")) {
+		response, err := http.ReadResponse(rest, nil) //nolint:bodyclose // it reads from memory
+		if err != nil {
+			return capture{}, fmt.Errorf("not an HTTP response: %w", err)
+		}
+		message, err := httpsig.FromResponse(response)
+		return capture{message: message}, cutShort(err)
+	}
+	request, err := http.ReadRequest(rest)
+	if err != nil {
+		return capture{}, fmt.Errorf("neither JSON nor an HTTP request: %w", err)
+	}
+	message, err := httpsig.FromRequest(request)
+	if err != nil {
+		return capture{}, cutShort(err)
+	}
+	if unframed, _ := io.ReadAll(rest); len(bytes.TrimSpace(unframed)) > 0 {
+		if request.Header["Content-Length"] != nil || request.TransferEncoding != nil {
+			return capture{}, fmt.Errorf("%d bytes follow the request: its Content-Length is too small, or saving it changed the body's line ends", len(unframed))
+		}
+		message.Body = unframed
+	}
+	return classify(request, message), nil
+}
+
+func cutShort(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the body is shorter than its Content-Length: it was cut off, or saving it changed its line ends")
+	}
+	return err
+}
+
+// classify tells the protocols apart, since both use the fields Signature and Signature-Input.
+func classify(request *http.Request, message *httpsig.Message) capture {
+	c := capture{kind: "an HTTP request", envelope: gtp.FromRequest(request)}
+	if _, hasDigest := c.envelope.Fields[gtp.FieldDigest]; hasDigest || len(message.Body) > 0 {
+		c.body = append([]byte{}, message.Body...)
+	}
+	for name := range c.envelope.Fields {
+		if strings.HasPrefix(name, "gtp-") {
+			c.kind += " with a GTP envelope"
+			return c
+		}
+	}
+	if inner, ok := unwrap(message.Body); ok && inner.call != nil && inner.envelope.Fields != nil {
+		return inner
+	}
+	if _, err := httpsig.Signatures(message); !errors.Is(err, httpsig.ErrNoSignature) {
+		return capture{message: message}
+	}
+	return c
+}
+
+// field returns a field of the envelope, whose name may be in any letter case.
+func (c capture) field(name string) (value string, present bool) {
+	for given, value := range c.envelope.Fields {
+		if strings.EqualFold(given, name) {
+			return value, true
+		}
+	}
+	return "", false
+}

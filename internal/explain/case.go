@@ -1,0 +1,139 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
+	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	suite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+)
+
+// maxMessages is how many of a case's messages are shown. A longer case repeats itself.
+const maxMessages = 10
+
+// Case explains a case, signed as its golden vector is. Its bytes are those for
+// the carrier or, if that is empty, for the first one that can carry it.
+func Case(ctx context.Context, s *core.Suite, c core.Case, carrier core.Carrier, settings core.Settings) (*Explanation, error) {
+	if err := settings.GTP.Validate(); err != nil {
+		return nil, err
+	}
+	carriers := slices.DeleteFunc(slices.Clone(s.Carriers), func(k core.Carrier) bool {
+		return carrier != "" && k != carrier || len(c.On) > 0 && !slices.Contains(c.On, k)
+	})
+	var every []string
+	for _, capability := range s.Capabilities {
+		every = append(every, capability.Name)
+	}
+	err := fmt.Errorf("%s is not for the carrier %q", c.ID, carrier)
+	for _, carrier := range carriers {
+		// A golden vector assumes every capability, but a few cases are only for a target without one.
+		for _, capabilities := range [][]string{every, c.Needs} {
+			env := &core.Env{Carrier: carrier, Keys: core.GoldenKeys, Settings: settings, Capabilities: capabilities}
+			golden := &core.Context{Env: env, Setup: c.Setup, Start: core.GoldenTime, Now: core.GoldenTime, Frozen: true, Salt: core.GoldenSalt}
+			e := new(Explanation)
+			if err = e.testCase(ctx, s, c, golden); err == nil {
+				e.Outcome = Sound // a refusal is what many cases want
+				return e, nil
+			} else if _, skipped := errors.AsType[*core.Skip](err); !skipped {
+				return nil, err
+			}
+		}
+	}
+	return nil, err
+}
+
+func (e *Explanation) testCase(ctx context.Context, s *core.Suite, c core.Case, golden *core.Context) error {
+	e.heading("%s  %s", c.ID, reports.Labels(core.Result{About: c.About}))
+	e.line("%s  %s", c.Title, c.Source)
+	e.section("Rule", c.Claim)
+	e.section("Scenario", c.Scenario...)
+	e.section("Needs the capabilities", strings.Join(c.Needs, ", "))
+	e.section("Set-up, where it is not the plain one", string(c.Setup))
+
+	nonces := replay.NewMemory(0)
+	for i, x := range c.Exchanges[:min(len(c.Exchanges), maxMessages)] {
+		own := golden.Contexts(x)[0]
+		message, err := x.Recipe.Build(own)
+		if err != nil {
+			return fmt.Errorf("%s cannot be sent to %s: %w", c.ID, golden.Carrier.Noun(), err)
+		}
+		e.message(fmt.Sprintf("Message %d of %d%s", i+1, len(c.Exchanges), timing(x)), message, own)
+		if s.Name == suite.Name || s.Name == suite.CallsName {
+			if err := e.caseChecks(ctx, s, message, own, nonces); err != nil {
+				return err
+			}
+		}
+		e.section("Wanted", core.Describe(x.Want))
+		e.section("Preferred; another wanted answer is a warning", core.Describe(x.Prefer))
+	}
+	if more := len(c.Exchanges) - maxMessages; more > 0 {
+		e.heading("%d more messages follow.", more)
+	}
+	e.section("Hint", c.Hint)
+	e.heading("These bytes use the published keys of the golden vectors, at %d. A run signs afresh.", core.GoldenTime.Unix())
+	return nil
+}
+
+func timing(x core.Exchange) (text string) {
+	if x.At != 0 {
+		text += fmt.Sprintf(", at %+d ms", x.At)
+	}
+	if x.Together {
+		text += ", at the same moment as the last, and either may get either's answer"
+	}
+	if x.Optional {
+		text += ", if the target has the operation"
+	}
+	if x.Repeat > 1 {
+		text += fmt.Sprintf(", %d times with new nonces", x.Repeat)
+	}
+	return text
+}
+
+func (e *Explanation) message(heading string, m core.Message, c *core.Context) {
+	if m.Request != nil {
+		e.section(heading+", as it is sent to "+c.Carrier.Noun(), strings.Split(strings.TrimSuffix(string(m.Wire()), "\r\n\r\n"), "\r\n")...)
+	} else {
+		e.heading("%s", heading)
+		for _, line := range m.Lines {
+			e.line("%s", line.Text)
+		}
+		if heading = "Sent to " + c.Carrier.Noun(); m.Operation != nil {
+			heading += fmt.Sprintf(", as the input of %q", m.Operation.Op)
+		}
+		e.section(heading, string(m.Wire()))
+	}
+	e.section("Hashed for the digest", string(m.Hashed))
+	if m.Base != nil {
+		e.base(m.Base, strings.Split(string(m.Base), "\n"))
+	}
+}
+
+// caseChecks shows the reference's checks of a GTP message, unless the case is about something other than a turn.
+func (e *Explanation) caseChecks(ctx context.Context, s *core.Suite, m core.Message, c *core.Context, nonces replay.Store) error {
+	if m.Operation != nil && !strings.HasPrefix(m.Operation.Op, "verify") ||
+		m.Hook != nil && (m.Hook.Env != nil || m.Hook.Nonces != nil || m.Hook.Substrate != nil && c.Now.Equal(c.Start)) {
+		return nil
+	}
+	sent, err := parse(m.Wire())
+	if err != nil || sent.message != nil {
+		return nil //nolint:nilerr // some cases send what is no message on purpose
+	}
+	setup, err := s.Render(c)
+	if err != nil {
+		return err
+	}
+	substrate, err := gtp.ParseSubstrate(setup)
+	if err != nil {
+		return err
+	}
+	verdict, err := e.gtpChecks(ctx, &turn{capture: sent, Substrate: substrate, dialect: c.Settings.GTP, now: c.Now, nonces: nonces})
+	e.line("The reference answers %s", verdict.text)
+	return err
+}

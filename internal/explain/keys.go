@@ -1,0 +1,72 @@
+package explain
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+)
+
+// maxKeys bounds the search for another key that verifies a signature, which costs a verification for each.
+const maxKeys = 1000
+
+// Key is a key to try, bound to one algorithm.
+type Key struct {
+	// ID is the keyid that the key goes by, if its file says.
+	ID string
+	// Source names its file.
+	Source string
+	httpsig.Key
+}
+
+func (k Key) String() string {
+	if k.ID == "" {
+		return "the key in " + k.Source
+	}
+	return fmt.Sprintf("the key %q in %s", k.ID, k.Source)
+}
+
+// ParseKeys reads a PEM key, a JWK or a JWK Set. An RSA key gives a Key for each algorithm that it allows.
+func ParseKeys(source string, text []byte) ([]Key, error) {
+	keys, err := parseKeys(source, bytes.TrimSpace(text))
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s: %w", source, cmp.Or(err, errors.New("the JWK Set is empty")))
+	} else if len(keys) > maxKeys {
+		return nil, fmt.Errorf("%s holds more than %d keys", source, maxKeys)
+	}
+	return keys, nil
+}
+
+// parseKeys returns the keys that can be used, and why some other cannot.
+func parseKeys(source string, text []byte) (keys []Key, err error) {
+	add := func(id string, read func(httpsig.Algorithm) (httpsig.Key, error)) {
+		for _, algorithm := range httpsig.Algorithms() {
+			if key, problem := read(algorithm); problem == nil {
+				keys = append(keys, Key{ID: id, Source: source, Key: key})
+			}
+		}
+		_, err = read("")
+	}
+	if !bytes.HasPrefix(text, []byte("{")) {
+		add("", func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
+		return keys, err
+	}
+	var file struct {
+		httpsig.JWK
+		Keys []httpsig.JWK
+	}
+	if err := json.Unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf("not a JWK or a JWK Set: %w", err)
+	}
+	if file.Keys == nil {
+		add(file.Kid, file.Key)
+	}
+	for _, jwk := range file.Keys {
+		thumbprint, _ := jwk.Thumbprint() // Web Bot Auth names keys so
+		add(cmp.Or(jwk.Kid, thumbprint), jwk.Key)
+	}
+	return keys, err
+}
