@@ -15,7 +15,9 @@ func fixturesCommand() *cobra.Command {
 		Use:   "fixtures DIR",
 		Short: "Write a substrate and fresh keys, to start your own server on",
 		Long: `Fixtures writes DIR/substrate.json for your server to trust, and the private
-keys to DIR/private, readable by you alone. Run again, it keeps the keys.`,
+keys to DIR/private, readable by you alone. Run again, it keeps the keys.
+
+DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your own.`,
 		Example: `  gtp-conform fixtures fixtures
   GTP_SUBSTRATE=fixtures/substrate.json PORT=8080 ./gate &
   gtp-conform run --gate http://127.0.0.1:8080 --fixtures fixtures`,
