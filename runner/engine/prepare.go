@@ -90,7 +90,9 @@ func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Ex
 
 func (r *Run) diagnose(ctx context.Context, plainest trial) string {
 	text := fmt.Sprintf("%s: the target does not accept the plainest valid message, so no other case can show anything.", r.suite.Name)
-	if plainest.err != nil {
+	if unsupported, ok := errors.AsType[*core.Unsupported](plainest.err); ok {
+		return text + fmt.Sprintf(` It declares %.80q but answers "unsupported": fill that in, or stop declaring it.`, unsupported.Capability)
+	} else if plainest.err != nil {
 		return text + " It gave no verdict: run it by hand on that message, and see its log."
 	}
 	if r.suite.Diagnose != nil {
