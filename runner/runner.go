@@ -46,7 +46,7 @@ type Options struct {
 // tested at all. If ctx ends first, the report is marked incomplete.
 func Run(ctx context.Context, target core.Target, opts Options) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
-	if err := checkCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
+	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
 		return nil, err
 	}
 	started, total := time.Now(), 0
@@ -128,7 +128,8 @@ func (s Selection) Rules() []core.Rule {
 	return rules
 }
 
-func checkCapabilities(names []string) error {
+// CheckCapabilities reports a name that is no capability of any suite.
+func CheckCapabilities(names []string) error {
 	var known []string
 	for _, suite := range Suites() {
 		for _, capability := range suite.Capabilities {

@@ -50,7 +50,7 @@ func Select(f Filter, info *core.Info) ([]Selection, error) {
 			continue
 		}
 		asked := named[suite] || slices.ContainsFunc(f.IDs, func(id string) bool { return strings.HasPrefix(id, suite.Name+"/") })
-		if err := carries(info, suite, asked || len(files) == 1); err == nil {
+		if err := Carries(info, suite, asked || len(files) == 1); err == nil {
 			chosen = append(chosen, Selection{Suite: suite})
 		} else if asked || len(files) == 1 {
 			return nil, err
@@ -74,8 +74,8 @@ func Select(f Filter, info *core.Info) ([]Selection, error) {
 	return f.narrow(chosen)
 }
 
-// carries says why a target cannot be sent a suite, or is not unless asked.
-func carries(info *core.Info, suite *core.Suite, asked bool) error {
+// Carries says why a target cannot be sent a suite, or is not unless asked.
+func Carries(info *core.Info, suite *core.Suite, asked bool) error {
 	if info == nil {
 		return nil
 	}

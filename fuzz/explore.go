@@ -1,0 +1,128 @@
+package fuzz
+
+import (
+	"hash/fnv"
+	"math/rand"
+	"slices"
+
+	gofuzz "github.com/google/gofuzz"
+
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// trial is a case, and where it came from.
+type trial struct {
+	grammar.Probe
+	grammar *grammar.Grammar
+}
+
+// Both tables have a fixed size, so a run takes no more memory the longer it lasts.
+const (
+	edgeSlots = 1 << 18
+	maxKept   = 2048
+)
+
+// explorer steers toward what has not been seen. An edge is a kind of case: what
+// the oracle sees in it or, if it is valid, how it was changed.
+type explorer struct {
+	env *core.Env
+	// deck holds each grammar, as many times as its weight.
+	deck   []*grammar.Grammar
+	fuzzer *gofuzz.Fuzzer
+	// size is how many cases the next round has, each the most novel of so many candidates. It doubles up to maxSize.
+	size, maxSize, candidates int
+
+	// drawn counts the cases of each edge, and answered marks each edge with each way that it ended.
+	drawn    [edgeSlots]uint32
+	answered [edgeSlots]bool
+	// kept holds plans that led somewhere new. Variations of them reach what chance alone would not.
+	kept []kept
+	next int
+}
+
+type kept struct {
+	grammar *grammar.Grammar
+	plan    grammar.Plan
+}
+
+func newExplorer(seed int64, env *core.Env, grammars []*grammar.Grammar) *explorer {
+	e := &explorer{env: env, size: 128, maxSize: 2048, candidates: 1}
+	if env.Carrier == core.Hook {
+		// Starting a process costs as much as judging a thousand turns.
+		e.size, e.maxSize, e.candidates = 32, 32, 64
+	}
+	for _, g := range grammars {
+		e.deck = append(e.deck, slices.Repeat([]*grammar.Grammar{g}, g.Weight)...)
+	}
+	e.fuzzer = e.configure(gofuzz.New().RandSource(rand.NewSource(seed)))
+	return e
+}
+
+// configure has a gofuzz.Fuzzer fill in trials.
+func (e *explorer) configure(f *gofuzz.Fuzzer) *gofuzz.Fuzzer {
+	return f.NilChance(0.05).NumElements(1, 3).Funcs(func(t *trial, c gofuzz.Continue) {
+		for ok := false; !ok; {
+			var plan grammar.Plan
+			if len(e.kept) > 0 && c.Intn(3) == 0 {
+				parent := grammar.Pick(c, e.kept...)
+				t.grammar, plan = parent.grammar, parent.grammar.Vary(c, parent.plan)
+			} else {
+				t.grammar = grammar.Pick(c, e.deck...)
+				plan = t.grammar.Draw(c)
+			}
+			t.Probe, ok = t.grammar.Build(e.env, plan)
+		}
+	})
+}
+
+// round returns the next cases to send.
+func (e *explorer) round() []trial {
+	trials := make([]trial, e.size)
+	e.size = min(2*e.size, e.maxSize)
+	for i := range trials {
+		e.fuzzer.Fuzz(&trials[i])
+		for range e.candidates - 1 {
+			var other trial
+			if e.fuzzer.Fuzz(&other); e.cost(other) < e.cost(trials[i]) {
+				trials[i] = other
+			}
+		}
+		e.drawn[trials[i].edge("")]++
+	}
+	return trials
+}
+
+// cost is low for a case of a rare edge that has one thing wrong: a second fault would hide a missed first.
+func (e *explorer) cost(t trial) int {
+	return (1 + 4*int(e.drawn[t.edge("")])) * max(1, t.Refusals*t.Refusals*t.Refusals) * len(t.Case.Exchanges[:min(2, len(t.Case.Exchanges))])
+}
+
+// learn reports whether a result is of a new kind, and if so keeps its plan.
+func (e *explorer) learn(t trial, result core.Result) bool {
+	slot := &e.answered[t.edge(string(result.Outcome))]
+	if *slot {
+		return false
+	}
+	if *slot = true; t.Refusals > 1 {
+		return true
+	}
+	if len(e.kept) < maxKept {
+		e.kept = append(e.kept, kept{})
+	}
+	e.kept[e.next], e.next = kept{t.grammar, t.Plan}, (e.next+1)%maxKept
+	return true
+}
+
+// edge returns the slot of a trial's edge, together with an ending.
+func (t trial) edge(ending string) uint32 {
+	names := t.Reasons
+	if len(names) == 0 {
+		names = t.grammar.Labels(t.Plan[len(t.Plan)-1:])
+	}
+	hash := fnv.New32a()
+	for _, name := range slices.Concat([]string{t.grammar.Op, ending}, names) {
+		hash.Write([]byte(name))
+	}
+	return hash.Sum32() % edgeSlots
+}

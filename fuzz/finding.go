@@ -1,0 +1,173 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/runner/casefile"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Finding is one cause of wrong answers, with the smallest case that shows it.
+type Finding struct {
+	Case   core.Case
+	Result core.Result
+	// Times counts the cases that failed for this cause.
+	Times int
+
+	suite    *core.Suite
+	settings core.Settings
+	cause    cause
+}
+
+// Save writes the finding into a folder as a case file, and returns its path.
+// The name follows from the cause, so a later run replaces the file rather than adding one.
+func (f *Finding) Save(dir string) (string, error) {
+	file, err := casefile.Transcribe(f.suite, f.settings, []core.Case{f.Case})
+	if err != nil {
+		return "", err
+	}
+	text, err := file.Indented()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, strings.Replace(f.Case.ID, "/fuzz/", "-", 1)+".json")
+	return path, textfile.Write(path, text, 0o644)
+}
+
+// symptom is how a case went wrong, without what varies between cases of one cause.
+type symptom struct {
+	op, got string
+	broke   bool
+}
+
+// cause is a symptom, and the least that it takes to bring it about.
+type cause struct {
+	symptom
+	must   bool
+	traits []string
+}
+
+func wrong(r core.Result) bool {
+	return r.Outcome == core.Fail || r.Outcome == core.Error || r.Outcome == core.Warn
+}
+
+func symptomOf(t trial, r core.Result) symptom {
+	s := symptom{op: t.grammar.Op, got: r.Failure.Got}
+	switch verdict, _, _ := strings.Cut(strings.Replace(s.got, ",", " ", 1), " "); core.Verdict(verdict) {
+	case core.Accepted, core.Held, core.Refused, core.Stopped:
+	default:
+		s.broke = true
+	}
+	return s
+}
+
+// causeOf reads the cause from a shrunk trial. What the oracle saw names it best.
+// Where it saw nothing wrong, or the target broke, the changes themselves do.
+func causeOf(t trial, r core.Result) cause {
+	c := cause{symptom: symptomOf(t, r), must: r.FailsRun(false), traits: t.Reasons}
+	if len(t.Reasons) == 0 || c.broke && len(t.Reasons) == t.Refusals {
+		c.traits = t.traits()
+	}
+	return c
+}
+
+func (t trial) traits() []string { return slices.Concat(t.Reasons, t.grammar.Labels(t.Plan)) }
+
+// explains reports whether a wrong answer needs no other cause than this.
+func (c cause) explains(t trial, r core.Result) bool {
+	return c.symptom == symptomOf(t, r) && (c.must || c.broke || !r.FailsRun(false)) && within(c.traits, t.traits())
+}
+
+func within(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
+}
+
+// triage makes a finding of a wrong answer, unless it is of a known cause or does not come again.
+func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.Result) error {
+	if !wrong(result) || c.known(s, t, result) || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
+		return nil
+	}
+	found := shrinker{subject: s, best: t, result: result}
+	switch confirmed, err := found.confirm(ctx); {
+	case err != nil:
+		return err
+	case found.unwell:
+		c.report.Stopped = "the target no longer accepts the plainest valid message: its nonce store may be full, or it may have ended"
+		return nil
+	case !confirmed:
+		c.report.Unconfirmed++
+		return nil
+	}
+	if err := found.shrink(ctx); err != nil || c.known(s, found.best, found.result) {
+		return err
+	}
+	finding := s.finding(found.best, found.result)
+	if c.report.Findings = append(c.report.Findings, finding); c.opts.OnFinding != nil {
+		return c.opts.OnFinding(finding)
+	}
+	return nil
+}
+
+// known counts a wrong answer under the finding that explains it, if one does.
+func (c *campaign) known(s *subject, t trial, result core.Result) bool {
+	at := slices.IndexFunc(c.report.Findings, func(f *Finding) bool { return f.suite == s.suite && f.cause.explains(t, result) })
+	if at >= 0 {
+		c.report.Findings[at].Times++
+	}
+	return at >= 0
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func (s *subject) finding(t trial, result core.Result) *Finding {
+	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: s.Env.Settings, cause: causeOf(t, result)}
+	changes := strings.Join(t.grammar.Labels(t.Plan), "; ")
+	title := cmp.Or(strings.Join(t.Reasons, ", and "), "a valid message: "+cmp.Or(changes, "the plainest"))
+	name := strings.Trim(core.Clip(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")
+
+	c := &f.Case
+	c.ID = fmt.Sprintf("%s/fuzz/%s-%.3x", s.suite.Name, name, sha256.Sum256(fmt.Append(nil, f.cause)))
+	c.Suite, c.Title, c.Basis = s.suite.Name, strings.ToUpper(title[:1])+title[1:], cmp.Or(c.Basis, core.Observed)
+	if t.grammar.Op != s.suite.Plainest.Recipe.Op() {
+		c.Title += " (" + t.grammar.Op + ")"
+	}
+	if changes != "" {
+		c.Hint = "From the plainest valid message: " + changes + "."
+	}
+	c.On, c.Control = s.carriers(t), s.control(t)
+	f.Result.About = c.About
+	f.Result.Level = result.Level
+	if result.Outcome == core.Warn {
+		f.Result.Level = core.Should
+	}
+	return f
+}
+
+// control is the valid exchange that a trial was made from.
+func (s *subject) control(t trial) *core.Exchange {
+	valid, _ := t.grammar.Build(s.Env, nil)
+	return &valid.Case.Exchanges[0]
+}
+
+// carriers returns those on which the oracle wants the same of a case, or nil if that is all of them.
+func (s *subject) carriers(t trial) []core.Carrier {
+	same := slices.DeleteFunc(slices.Clone(s.suite.Carriers), func(carrier core.Carrier) bool {
+		env := *s.Env
+		env.Carrier = carrier
+		there, ok := t.grammar.Build(&env, t.Plan)
+		return !ok || !reflect.DeepEqual(there.Case.Exchanges, t.Case.Exchanges)
+	})
+	if len(same) == len(s.suite.Carriers) {
+		return nil
+	}
+	return same
+}

@@ -1,0 +1,188 @@
+package turns
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	gofuzz "github.com/google/gofuzz"
+
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/reference/canon"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// document is a JSON object as gofuzz fills it in. Its parts know their own spelling.
+type document []struct {
+	Key   key
+	Value value
+	Space space
+}
+
+// value is an object, an array or a scalar, whichever gofuzz leaves it first.
+type value struct {
+	Shape  uint8
+	Object document
+	Array  []value
+	Scalar scalar
+}
+
+type (
+	key    string
+	scalar string
+	space  string
+)
+
+func (k *key) Fuzz(c gofuzz.Continue) {
+	switch c.Intn(8) {
+	case 0:
+		*k = key(strconv.Quote(grammar.Pick(c, append([]string{"", "2", "10", "-1"}, grammar.Inherited...)...)))
+	case 1, 2:
+		*k = key(quoted(c))
+	default:
+		*k = key(fmt.Sprintf(`"%c%s"`, grammar.Pick(c, 'a', 'b', 'k', 'z', 'A', 'Z', '_'), grammar.Pick(c, grammar.Words...)))
+	}
+}
+
+var edgeNumbers = strings.Fields(`-0 0.0 1.0 1.50 1E2 1e-7 0.000001 1e20 1e21 5e-324 1e-999 1e999 0.1 0.30000000000000004
+	2147483648 4294967296 9007199254740991 9007199254740992 9007199254740993 -9007199254740993 18446744073709551617`)
+
+func (s *scalar) Fuzz(c gofuzz.Continue) {
+	switch c.Intn(12) {
+	case 0:
+		*s = scalar(grammar.Pick(c, edgeNumbers...))
+	case 1:
+		*s = scalar(strconv.FormatFloat(c.NormFloat64()*math.Pow10(c.Intn(40)-20), grammar.Pick[byte](c, 'e', 'f', 'g'), -1, 64))
+	case 2, 3, 4:
+		*s = scalar(strconv.Itoa(c.Intn(2000) - 100))
+	case 5, 6:
+		*s = scalar(grammar.Pick(c, "true", "false", "null"))
+	default:
+		*s = scalar(quoted(c))
+	}
+}
+
+func (s *space) Fuzz(c gofuzz.Continue) { *s = space(grammar.Pick(c, "", "", "", "", " ", "\t")) }
+
+// quoted returns a JSON string, in one of its spellings.
+func quoted(c gofuzz.Continue) string {
+	text := grammar.Text(c, "")
+	switch how := c.Intn(40); {
+	case how == 0:
+		return grammar.Pick(c, `"\ud800"`, `"\udc00\ud800"`, `"a\/b"`)
+	case how < 6 && len(text) < 100:
+		escaped := ""
+		for _, unit := range utf16.Encode([]rune(text)) {
+			escaped += fmt.Sprintf(`\u%04X`, unit)
+		}
+		return `"` + escaped + `"`
+	}
+	plain, _ := core.Marshal(text) // a string always encodes
+	return string(plain)
+}
+
+func (d document) String() string {
+	members := make([]string, len(d))
+	for i, m := range d {
+		members[i] = fmt.Sprintf("%s:%s%s", m.Key, m.Space, m.Value)
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func (v value) String() string {
+	switch {
+	case v.Shape%8 == 0:
+		return v.Object.String()
+	case v.Shape%8 == 1:
+		items := make([]string, len(v.Array))
+		for i, item := range v.Array {
+			items[i] = item.String()
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	}
+	return string(v.Scalar)
+}
+
+// Fuzz fills in only the part that the shape uses, which also keeps documents small.
+func (v *value) Fuzz(c gofuzz.Continue) {
+	switch v.Shape = uint8(c.Intn(8)); v.Shape {
+	case 0:
+		c.Fuzz(&v.Object)
+	case 1:
+		c.Fuzz(&v.Array)
+	default:
+		c.Fuzz(&v.Scalar)
+	}
+}
+
+// object returns the text of a JSON object, now and then with a key given twice.
+func object(c gofuzz.Continue, _ string) string {
+	var d document
+	if c.Fuzz(&d); len(d) > 1 && c.Intn(16) == 0 {
+		d[0].Key = d[1].Key
+	}
+	return d.String()
+}
+
+// lenient returns the canonical form that a parser which repairs JSON would hash.
+func lenient(text []byte) []byte {
+	var parsed any
+	if json.Unmarshal(text, &parsed) != nil {
+		return text
+	}
+	repaired, _ := json.Marshal(parsed)  // it has just been decoded
+	canonical, _ := canon.JSON(repaired) // nothing is left to refuse
+	return canonical
+}
+
+var (
+	integer = regexp.MustCompile(`^-?\d+$`)
+	// plainNumber is spelled alike by every JSON writer.
+	plainNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,8})\.\d{0,2}[1-9])$`)
+)
+
+// canonical notes where the protocol leaves room in valid JSON, and returns its canonical form if it has just one.
+func canonical(r *grammar.Ruling, text []byte) []byte {
+	form, err := canon.JSON(text)
+	if err != nil {
+		r.Add(grammar.Hardening, ruleCanon, "the JSON has a repeated key, invalid Unicode or an infinite number")
+		return nil
+	}
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		switch token := token.(type) {
+		case json.Number:
+			noteNumber(r, token)
+		case string:
+			switch {
+			case integer.MatchString(token):
+				r.Add(grammar.Soft, ruleCanon, "the JSON has text that looks like an integer")
+			case slices.Contains(grammar.Inherited, token):
+				r.Add(grammar.Soft, ruleCanon, inheritedName)
+			case strings.ContainsRune(token, '\uffff'):
+				r.Add(grammar.Open, ruleCanon, "the JSON has a Unicode noncharacter")
+			}
+		}
+	}
+	return form
+}
+
+func noteNumber(r *grammar.Ruling, number json.Number) {
+	double, _ := number.Float64() // it has a canonical form, so it is finite
+	switch literal := number.String(); {
+	case plainNumber.MatchString(literal):
+	case integer.MatchString(literal) && strconv.FormatFloat(double, 'f', 0, 64) != literal:
+		r.Add(grammar.Hardening, ruleCanon, "the JSON has an integer that a double cannot hold")
+	case math.Abs(double) > canon.MaxSafeInteger || double == 0 && strings.ContainsAny(literal, "-123456789"):
+		r.Add(grammar.Open, ruleCanon, "the JSON has a number at the limits of a double")
+	default:
+		r.Add(grammar.Soft, ruleCanon, "the JSON has a number with more than one spelling")
+	}
+}

@@ -1,0 +1,123 @@
+package turns
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	gofuzz "github.com/google/gofuzz"
+
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+)
+
+// rewrite is a way to change the text of any field that has members.
+type rewrite struct {
+	name string
+	text func(gofuzz.Continue, string) string
+	do   func(field string, c grammar.Change) string
+}
+
+var rewrites = []rewrite{
+	{"insert text", grammar.Text, func(field string, c grammar.Change) string { return c.Splice(field) }},
+	{"add an unknown member", grammar.Text, func(field string, c grammar.Change) string { return field + `; note="` + c.Text + `"` }},
+	{"add a member with an odd name", oddName, func(field string, c grammar.Change) string { return c.Text + "=1; " + field }},
+	{"add an empty piece", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "=" + value + ";" })},
+	{"put spaces around an equals sign", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "  = " + value })},
+	{"leave out the spaces", nil, func(field string, _ grammar.Change) string { return strings.ReplaceAll(field, "; ", ";") }},
+	{"swap bare and quoted", nil, onMember(func(name, value string, _ grammar.Change) string {
+		if bare := strings.Trim(value, `"`); bare != value {
+			return name + "=" + bare
+		}
+		return name + `="` + value + `"`
+	})},
+	{"reverse the members", nil, func(field string, _ grammar.Change) string {
+		pieces := strings.Split(field, "; ")
+		slices.Reverse(pieces)
+		return strings.Join(pieces, "; ")
+	}},
+	{"drop a member", nil, func(field string, c grammar.Change) string {
+		pieces := strings.Split(field, "; ")
+		at := c.N % len(pieces)
+		return strings.Join(slices.Delete(pieces, at, at+1), "; ")
+	}},
+	{"drop a member's name", nil, onMember(func(_, value string, _ grammar.Change) string { return value })},
+	{"empty a member", nil, onMember(func(name, _ string, _ grammar.Change) string { return name + "=" })},
+	{"give a member twice", nil, onMember(func(name, value string, c grammar.Change) string {
+		other := value
+		if known := values[name]; known != nil {
+			other = known[c.N/8%len(known)]
+		}
+		return name + "=" + other + "; " + name + "=" + value
+	})},
+	{"write a value in capitals", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "=" + strings.ToUpper(value) })},
+	{"write a name in capitals", nil, onMember(func(name, value string, _ grammar.Change) string { return strings.ToUpper(name) + "=" + value })},
+}
+
+func oddName(c gofuzz.Continue, _ string) string {
+	return grammar.Pick(c, grammar.Pick(c, grammar.Inherited...), grammar.Pick(c, "trustMask", "sessionMask", "approved", "level"), grammar.Text(c, ""))
+}
+
+// onMember changes the one member that the change's number picks.
+func onMember(change func(name, value string, c grammar.Change) string) func(string, grammar.Change) string {
+	return func(field string, c grammar.Change) string {
+		pieces := strings.Split(field, "; ")
+		at := c.N % len(pieces)
+		name, value, _ := strings.Cut(pieces[at], "=")
+		pieces[at] = change(name, value, c)
+		return strings.Join(pieces, "; ")
+	}
+}
+
+// withMember gives a member of a field a value.
+func withMember(field, name, value string) string {
+	pieces := slices.DeleteFunc(strings.Split(field, "; "), func(piece string) bool { return piece == "" || strings.HasPrefix(piece, name+"=") })
+	return strings.Join(append(pieces, name+"="+value), "; ")
+}
+
+const inheritedName = "a name is one that JavaScript objects inherit"
+
+// readMembers returns the members of a field, or nil if verifiers may differ on what they are.
+func readMembers(r *grammar.Ruling, field string) ref.Members {
+	if hasControl(field) {
+		return nil // noted with the rest of the signature base
+	}
+	if strings.ContainsFunc(field, func(c rune) bool { return c != ' ' && (unicode.IsSpace(c) || unicode.IsControl(c) || c == '\ufeff') }) {
+		r.Add(grammar.Open, ruleSyntax, "a field holds white space that some trim and some do not")
+		return nil
+	}
+	members := ref.Members{}
+	for piece := range strings.SplitSeq(field, ";") {
+		name, value, hasValue := strings.Cut(piece, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"' {
+			value = value[1 : len(value)-1]
+		}
+		_, repeated := members[name]
+		force, problem := grammar.Hardening, ""
+		switch {
+		case name == "" && !hasValue:
+			continue
+		case strings.Contains(name, `"`) || strings.Contains(value, `"`):
+			problem = "a field has a stray quote"
+		case !hasValue:
+			problem = `a field has a piece with no "="`
+		case repeated:
+			problem = "a member is given twice"
+		case name == "":
+			force, problem = grammar.Open, "a member has no name"
+		case slices.Contains(grammar.Inherited, name) || slices.Contains(grammar.Inherited, value):
+			r.Add(grammar.Soft, "", inheritedName)
+		}
+		if problem != "" {
+			r.Add(force, ruleSyntax, problem)
+			return nil
+		}
+		members[name] = value
+	}
+	return members
+}
+
+func hasControl(text string) bool {
+	return strings.ContainsFunc(text, func(c rune) bool { return c < ' ' && c != '\t' || c == unicode.MaxASCII })
+}

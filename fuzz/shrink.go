@@ -1,0 +1,115 @@
+package fuzz
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+const (
+	// maxShrinks bounds the cases sent to shrink one finding. A hook, which is slow, gets a tenth.
+	maxShrinks = 300
+	// raceTries is how often a race is run before it counts as won.
+	raceTries = 5
+)
+
+// shrinker holds the smallest case so far that goes wrong in one way.
+type shrinker struct {
+	*subject
+	best   trial
+	result core.Result
+	left   int
+	// unwell is true if the target has stopped accepting valid messages, so that no answer shows anything.
+	unwell bool
+}
+
+// confirm sends the case again, and then the valid one that it was made from.
+func (s *shrinker) confirm(ctx context.Context) (bool, error) {
+	confirmed, err := s.try(ctx, s.best)
+	if err != nil || ctx.Err() != nil {
+		return confirmed, err
+	} else if s.Halted() {
+		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // hanging again and again is what halted it
+	}
+	plainest := core.Case{About: core.About{Level: core.Must}, Exchanges: []core.Exchange{s.suite.Plainest}}
+	results, err := s.Cases(ctx, []core.Case{plainest})
+	s.unwell = err == nil && wrong(results[0])
+	return confirmed, err
+}
+
+// try sends a case, and makes it the best if it goes wrong in the same way and no less badly.
+func (s *shrinker) try(ctx context.Context, t trial) (bool, error) {
+	sent, tries := t, 1
+	if sent.Case.Control = s.control(t); t.Case.Races {
+		tries = raceTries
+	}
+	for range tries {
+		results, err := s.send(ctx, sent)
+		if err != nil {
+			return false, err
+		}
+		r, before := results[0], symptomOf(s.best, s.result)
+		if wrong(r) && symptomOf(t, r) == before && (before.broke || r.FailsRun(false) || !s.result.FailsRun(false)) {
+			s.best, s.result = t, r
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// shrink takes out whole changes, and then pieces of their texts, until nothing more can go.
+func (s *shrinker) shrink(ctx context.Context) error {
+	if s.left = maxShrinks; s.Env.Carrier == core.Hook {
+		s.left /= 10
+	}
+	for shrunk := true; shrunk; {
+		shrunk = false
+		for plan := range smaller(s.best.Plan) {
+			if s.left == 0 || ctx.Err() != nil || s.Halted() {
+				return nil
+			}
+			// A case in which the oracle sees something new may go wrong for another cause.
+			probe, ok := s.best.grammar.Build(s.Env, plan)
+			if !ok || !within(probe.Reasons, s.best.Reasons) {
+				continue
+			}
+			s.left--
+			var err error
+			if shrunk, err = s.try(ctx, trial{probe, s.best.grammar}); err != nil {
+				return err
+			} else if shrunk {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// smaller yields the plans that are one cut away from a plan, the largest cuts first.
+func smaller(plan grammar.Plan) func(yield func(grammar.Plan) bool) {
+	return func(yield func(grammar.Plan) bool) {
+		for i := range plan {
+			if !yield(slices.Delete(slices.Clone(plan), i, i+1)) {
+				return
+			}
+		}
+		for i, change := range plan {
+			text := []rune(change.Text)
+			for size := len(text); size > 0; size = nextCut(size) {
+				for at := 0; at+size <= len(text); at += max(1, size/fineCut) {
+					cut := slices.Clone(plan)
+					if cut[i].Text = string(text[:at]) + string(text[at+size:]); !yield(cut) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// fineCut is the length below which every cut is tried, as it takes to drop one member of a JSON object.
+const fineCut = 32
+
+func nextCut(size int) int { return size - max(1, size/fineCut*fineCut/2) }
