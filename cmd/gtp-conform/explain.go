@@ -102,6 +102,9 @@ func (f *explainFlags) explain(cmd *cobra.Command, subject string) (*explain.Exp
 }
 
 func (f *explainFlags) readOptions(cmd *cobra.Command) (err error) {
+	if f.Scheme != "https" && f.Scheme != "http" {
+		return fmt.Errorf("--scheme is https or http, not %q", f.Scheme)
+	}
 	if f.fixtures != "" {
 		f.substrate = filepath.Join(f.fixtures, "substrate.json")
 	}

@@ -96,16 +96,19 @@ func unwrap(text []byte) (capture, bool) {
 var (
 	// laterHTTP is how curl and browsers print the start line of HTTP/2 and HTTP/3.
 	laterHTTP = regexp.MustCompile(`\A((?:\S+ \S+ )?HTTP/)[23](?:\.0)?\b`)
-	endOfHead = regexp.MustCompile(`\n\r?\n`)
+	endOfHead = regexp.MustCompile(`\n[ \t]*\r?\n`)
+	// lineEnd includes the blanks that copying from a terminal leaves, which no signature covers.
+	lineEnd = regexp.MustCompile(`[ \t]*\r?\n`)
 )
 
 // parseHTTP reads a request or a response, whose lines end in LF or CRLF.
 func parseHTTP(text []byte) (capture, error) {
-	text = laterHTTP.ReplaceAll(text, []byte("${1}1.1"))
-	if !endOfHead.Match(text) {
-		text = append(bytes.TrimRight(text, "\r\n"), "\n\n"...)
+	parts := append(endOfHead.Split(string(text), 2), "")
+	head := laterHTTP.ReplaceAllString(lineEnd.ReplaceAllString(strings.TrimRight(parts[0], " \t\r\n"), "\n"), "${1}1.1")
+	if strings.Contains(head, "\r") {
+		return capture{}, errors.New("a line ends in CR alone: save it with LF or CRLF")
 	}
-	rest := bufio.NewReader(bytes.NewReader(text))
+	rest := bufio.NewReader(strings.NewReader(head + "\n\n" + parts[1]))
 	if bytes.HasPrefix(text, []byte("HTTP/")) {
 		response, err := http.ReadResponse(rest, nil) //nolint:bodyclose // it reads from memory
 		if err != nil {

@@ -55,7 +55,8 @@ func (t *turn) derive(found finding) gtp.Dialect {
 
 // settings lists the signer's settings, and returns the flags for those in use that are not the defaults.
 func (e *Explanation) settings(t *turn, found finding) string {
-	if t.envelope.Fields == nil || t.call == nil && (found.places == nil || found.allows("")) {
+	// What fails its signature may have been changed since, and shows nothing of its signer.
+	if t.envelope.Fields == nil || t.keyKnown() && !found.verifies || t.call == nil && (found.places == nil || found.allows("")) {
 		return ""
 	}
 	shown := t.shown(found)

@@ -73,6 +73,7 @@ func TestEveryFormOfATurn(t *testing.T) {
 		"CRLF":                request,
 		"LF":                  strings.ReplaceAll(request, "\r\n", "\n"),
 		"no last line":        "\n\n" + strings.TrimSpace(request),
+		"trailing blanks":     strings.ReplaceAll(request, "\r\n", " \n"),
 		"HTTP/2":              strings.Replace(request, "HTTP/1.1", "HTTP/2", 1),
 		"body without length": posted,
 		"newline after body":  strings.Replace(posted, "\r\n", "\r\nContent-Length: 3\r\n", 1) + "\n",
@@ -86,11 +87,12 @@ func TestEveryFormOfATurn(t *testing.T) {
 
 func TestWhatIsNoMessage(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                    "empty",
-		"{\n\"method\": 1,\n}":   "at line 3",
-		`{"method":"GET"}`:       "neither an envelope",
-		`[1]`:                    "neither an envelope",
-		"curl http://a.example/": "neither JSON nor an HTTP request",
+		" \n":                         "empty",
+		"{\n\"method\": 1,\n}":        "at line 3",
+		`{"method":"GET"}`:            "neither an envelope",
+		"GET / HTTP/1.1\rHost: a\r\r": "CR alone",
+		`[1]`:                         "neither an envelope",
+		"curl http://a.example/":      "neither JSON nor an HTTP request",
 		"POST / HTTP/1.1\nContent-Length: 9\n\nabc":                                "shorter than its Content-Length",
 		"POST / HTTP/1.1\nContent-Length: 1\n\nabc":                                "2 bytes follow",
 		`{"method":"GET","fields":{},"path":"` + strings.Repeat("a", 1<<20) + `"}`: "longer than",
@@ -188,6 +190,10 @@ func TestSettingsAreNotGuessed(t *testing.T) {
 	// An envelope moved to another tool is no dialect, even if that tool's name is in its path.
 	moved := strings.Replace(wire(t, suite.Plainest(), core.MCP, gtp.Dialect{}), `"name":"stock.read"`, `"name":"stock"`, 1)
 	assert.NotContains(t, explained(t, moved, plain(t), explain.Stopped), "To test it")
+
+	// Nor is a method that was changed after signing.
+	changed := strings.Replace(wire(t, suite.Plainest(), core.MCP, gtp.Dialect{}), `"MCP"`, `"RPC"`, 1)
+	assert.NotContains(t, explained(t, changed, plain(t), explain.Stopped), "--call-method")
 
 	// What the user says holds.
 	o := plain(t)

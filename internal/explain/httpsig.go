@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ func (e *Explanation) httpsig(m *httpsig.Message, o Options) {
 				"What follows is judged as if it were spelt so.")
 		}
 	}
+	o.Keys = nameKeys(m, signatures, o.Keys)
 	judged := false
 	for _, signature := range signatures {
 		judged = e.signature(m, signature, o) || judged
@@ -134,5 +136,22 @@ func guessTypes(m *httpsig.Message, input httpsig.Input) httpsig.FieldTypes {
 // namedKeys returns the keys that the signature's keyid may stand for.
 func namedKeys(s httpsig.Signature, keys []Key) []Key {
 	keyID, _ := s.Params.Text("keyid")
-	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return keyID != "" && k.ID != "" && k.ID != keyID })
+	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return !k.mayBe(keyID) })
+}
+
+// nameKeys gives a key that has no id the keyid of a signature that it made, so
+// that it is not also taken for the key of another signer of the same message.
+func nameKeys(m *httpsig.Message, signatures []httpsig.Signature, keys []Key) []Key {
+	keys = slices.Clone(keys)
+	for _, s := range signatures {
+		base, err := httpsig.Base(m, s.Input, guessTypes(m, s.Input))
+		signer := slices.IndexFunc(keys, func(k Key) bool { return err == nil && k.ID == "" && k.Verify(base, s.Value) })
+		for i, key := range keys {
+			// An RSA key is there once for each algorithm.
+			if signer >= 0 && reflect.DeepEqual(key.Public(), keys[signer].Public()) && key.ID == "" {
+				keys[i].ID, _ = s.Params.Text("keyid")
+			}
+		}
+	}
+	return keys
 }

@@ -135,6 +135,12 @@ func TestMistakesInTheSignature(t *testing.T) {
 	assert.Contains(t, explained(t, named.Replace(request(pkcs1)), o, explain.Stopped), `uses rsa-v1_5-sha256 but says "rsa-pss-sha512"`)
 }
 
+func TestAKeyWithNoIDServesOneOfSeveralSigners(t *testing.T) {
+	text := strings.Replace(request(signed(t, "k1", base)), "\n\n", "\nSignature-Input: proxy=();keyid=\"other\"\nSignature: proxy=:AAAA:\n\n", 1)
+	o := explain.Options{Keys: pemKey(t, core.GoldenKeys.Public("k1")), At: core.GoldenTime}
+	assert.Contains(t, explained(t, text, o, explain.Sound), "no key was given for its keyid")
+}
+
 func TestAResponse(t *testing.T) {
 	const input = `("@status");created=1798880400;keyid="k1"`
 	signature := base64.StdEncoding.EncodeToString(signed(t, "k1", "\"@status\": 204\n\"@signature-params\": "+input))

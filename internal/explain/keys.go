@@ -20,6 +20,13 @@ type Key struct {
 	// Source names its file.
 	Source string
 	httpsig.Key
+
+	// thumbprint is the keyid of a JWK in Web Bot Auth, whatever its kid.
+	thumbprint string
+}
+
+func (k Key) mayBe(keyID string) bool {
+	return keyID == "" || k.ID == "" || k.ID == keyID || k.thumbprint == keyID
 }
 
 func (k Key) String() string {
@@ -42,16 +49,16 @@ func ParseKeys(source string, text []byte) ([]Key, error) {
 
 // parseKeys returns the keys that can be used, and why some other cannot.
 func parseKeys(source string, text []byte) (keys []Key, err error) {
-	add := func(id string, read func(httpsig.Algorithm) (httpsig.Key, error)) {
+	add := func(id, thumbprint string, read func(httpsig.Algorithm) (httpsig.Key, error)) {
 		for _, algorithm := range httpsig.Algorithms() {
 			if key, problem := read(algorithm); problem == nil {
-				keys = append(keys, Key{ID: id, Source: source, Key: key})
+				keys = append(keys, Key{ID: id, Source: source, Key: key, thumbprint: thumbprint})
 			}
 		}
 		_, err = read("")
 	}
 	if !bytes.HasPrefix(text, []byte("{")) {
-		add("", func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
+		add("", "", func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
 		return keys, err
 	}
 	var file struct {
@@ -62,11 +69,11 @@ func parseKeys(source string, text []byte) (keys []Key, err error) {
 		return nil, fmt.Errorf("not a JWK or a JWK Set: %w", err)
 	}
 	if file.Keys == nil {
-		add(file.Kid, file.Key)
+		file.Keys = append(file.Keys, file.JWK)
 	}
 	for _, jwk := range file.Keys {
-		thumbprint, _ := jwk.Thumbprint() // Web Bot Auth names keys so
-		add(cmp.Or(jwk.Kid, thumbprint), jwk.Key)
+		thumbprint, _ := jwk.Thumbprint() // a key that has none goes by its kid
+		add(jwk.Kid, thumbprint, jwk.Key)
 	}
 	return keys, err
 }

@@ -104,9 +104,12 @@ func ParseSubstrate(text []byte) (s Substrate, err error) {
 		return s, fmt.Errorf("larger than %d MiB", maxSubstrateBytes>>20)
 	}
 	var file struct {
-		KeyRegistry, Sessions, Catalog map[string]json.RawMessage
-		Level                          Level
-		WindowMs, Now                  *float64
+		KeyRegistry map[string]json.RawMessage `json:"keyRegistry"`
+		Sessions    map[string]json.RawMessage `json:"sessions"`
+		Catalog     map[string]json.RawMessage `json:"catalog"`
+		Level       Level                      `json:"level"`
+		WindowMs    *float64                   `json:"windowMs"`
+		Now         *float64                   `json:"now"`
 	}
 	if err := decode(text, &file); err != nil {
 		return s, err
@@ -190,12 +193,21 @@ func parseSession(text []byte) (Session, error) {
 }
 
 func parseCapability(text []byte) (Capability, error) {
-	c := Capability{Bit: -1}
-	switch err := decode(text, &c); {
+	// To JSON, 2.0 is the number 2.
+	entry := struct {
+		Bit           float64       `json:"bit"`
+		Verb          Verb          `json:"verb"`
+		Reversibility Reversibility `json:"reversibility"`
+	}{Bit: -1}
+	err := decode(text, &entry)
+	c := Capability{Bit: int(entry.Bit), Verb: entry.Verb, Reversibility: entry.Reversibility}
+	switch {
 	case err != nil:
 		return c, err
-	case c.Bit < 0:
+	case entry.Bit < 0:
 		return c, errors.New("bit is missing or negative")
+	case entry.Bit >= 1<<53 || float64(c.Bit) != entry.Bit:
+		return c, fmt.Errorf("bit is %v, not the whole number of a bit", entry.Bit)
 	case !c.Verb.known():
 		return c, fmt.Errorf("verb is %q, not can_read, can_act or can_model", c.Verb)
 	case !c.Reversibility.known():

@@ -8,11 +8,14 @@ package casefile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -54,14 +57,11 @@ type Exchange struct {
 // SuiteOf returns the suite that a file is for.
 func SuiteOf(file core.File) (string, error) {
 	var head struct {
-		Format int
-		Suite  string
+		Format int    `json:"format"`
+		Suite  string `json:"suite"`
 	}
 	if err := json.Unmarshal(file.Text, &head); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return "", fmt.Errorf("%s:%d: not JSON: %w", file.Path, 1+bytes.Count(file.Text[:syntax.Offset], []byte("\n")), err)
-		}
-		return "", fmt.Errorf("%s: not a case file: %w", file.Path, err)
+		return "", located(file, err)
 	}
 	if head.Format != Format {
 		return "", fmt.Errorf(`%s: not a case file that this version reads: it needs "format": %d`, file.Path, Format)
@@ -69,11 +69,32 @@ func SuiteOf(file core.File) (string, error) {
 	return head.Suite, nil
 }
 
-// Read returns the cases in a file. An unknown member is an error.
+// located gives an error of package json its line, and the file's terms rather than Go's.
+func located(file core.File, err error) error {
+	line := func(offset int64) int {
+		return 1 + bytes.Count(file.Text[:min(int(offset), len(file.Text))], []byte("\n"))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s:%d: not JSON: %w", file.Path, line(syntax.Offset), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		member := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return fmt.Errorf("%s:%d: %s cannot be a JSON %s", file.Path, line(wrong.Offset), cmp.Or(member, "a case file"), wrong.Value)
+	}
+	return fmt.Errorf("%s: %w", file.Path, err)
+}
+
+// Read returns the cases in a file. An unknown member is an error, and so is a
+// set-up that the reference cannot load, for which the target would be blamed.
 func Read(suite *core.Suite, file core.File) ([]core.Case, error) {
 	stored, err := core.Decode[File](file.Text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Path, err)
+		return nil, located(file, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(stored.Setups)) {
+		if _, err := suite.Reference.Open(stored.Setups[name]); err != nil {
+			return nil, fmt.Errorf("%s: set-up %q: %w", file.Path, name, err)
+		}
 	}
 	cases := make([]core.Case, len(stored.Cases))
 	line, read := 1, 0

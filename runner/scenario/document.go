@@ -33,6 +33,8 @@ func parse(suite string, file core.File) (*document, error) {
 	}
 	if ast.Feature == nil {
 		return nil, fmt.Errorf("%s: there is no Feature", file.Path)
+	} else if strings.Contains(ast.Feature.Name, "\r") {
+		return nil, fmt.Errorf("%s: its lines end in CR alone: save it with LF or CRLF", file.Path)
 	}
 	doc := &document{
 		suite: suite, path: file.Path, lines: map[string]int64{}, keywords: map[string]string{},
