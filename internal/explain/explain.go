@@ -104,7 +104,11 @@ func (e *Explanation) base(base []byte, lines []string) {
 	if e.Base == nil {
 		e.Base = base
 	}
-	e.section(fmt.Sprintf("Signature base (%d bytes: lines joined by LF, none at the end)", len(base)), lines...)
+	form := ""
+	if len(lines) > 1 {
+		form = ": lines joined by LF, none at the end"
+	}
+	e.section(fmt.Sprintf("Signature base (%d bytes%s)", len(base), form), lines...)
 }
 
 // mark says how a check went.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -148,7 +147,7 @@ func nameKeys(m *httpsig.Message, signatures []httpsig.Signature, keys []Key) []
 		signer := slices.IndexFunc(keys, func(k Key) bool { return err == nil && k.ID == "" && k.Verify(base, s.Value) })
 		for i, key := range keys {
 			// An RSA key is there once for each algorithm.
-			if signer >= 0 && reflect.DeepEqual(key.Public(), keys[signer].Public()) && key.ID == "" {
+			if signer >= 0 && key.Source == keys[signer].Source && key.thumbprint == keys[signer].thumbprint && key.ID == "" {
 				keys[i].ID, _ = s.Params.Text("keyid")
 			}
 		}

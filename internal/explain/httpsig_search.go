@@ -42,6 +42,9 @@ func (f *signatureFinding) blame(does, fix string) {
 	f.mistakes = append(f.mistakes, fmt.Sprintf("The signer %s. Fix that: %s.", does, fix))
 }
 
+// maxSuspects bounds the keys tried under every mistake, since a signature with no keyid names them all.
+const maxSuspects = 10
+
 // searchSignature tries the named keys under every mistake, and then the other keys under none.
 func searchSignature(m *httpsig.Message, s httpsig.Signature, base []byte, keys []Key) signatureFinding {
 	named := namedKeys(s, keys)
@@ -53,7 +56,7 @@ func searchSignature(m *httpsig.Message, s httpsig.Signature, base []byte, keys 
 		if bytes.Equal(signed, base) {
 			continue
 		}
-		if found := tryKeys(named, s, signed); found.verifies {
+		if found := tryKeys(named[:min(len(named), maxSuspects)], s, signed); found.verifies {
 			found.blame(mistake.Does, mistake.Fix)
 			return found
 		}
