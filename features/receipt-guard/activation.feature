@@ -91,9 +91,12 @@ Feature: Protection activations
       Then it does not run
 
       Examples:
-        | id     | pin               | value                                                                     |
-        | digest | activation_digest | "sha256:0000000000000000000000000000000000000000000000000000000000000000" |
-        | key    | owner_key_id      | "key:other"                                                               |
+        | id      | pin               | value                                                                     |
+        | digest  | activation_digest | "sha256:0000000000000000000000000000000000000000000000000000000000000000" |
+        | key     | owner_key_id      | "key:other"                                                               |
+        | tenant  | tenant_id         | "tenant:other"                                                            |
+        | gateway | gateway_id        | "gateway:other"                                                           |
+        | owner   | owner_id          | "owner:other"                                                             |
 
   @EP-97 @hardening @needs:gateway,clock
   Rule: A gateway keeps to the time limits that its owner signed

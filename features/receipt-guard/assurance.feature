@@ -84,6 +84,7 @@ Feature: Evidence that people approved
         | unverified    | without being verified    |
         | relying-party | for another relying party |
         | origin        | on a look-alike origin    |
+        | subdomain     | on a subdomain            |
         | scheme        | over plain HTTP           |
         | registration  | in a registration         |
         | challenge     | for another challenge     |
@@ -129,6 +130,13 @@ Feature: Evidence that people approved
       Given its receipt is approved by "ana" beside the payload
       When the call is presented
       Then it runs
+
+    @id:beside-forged
+    Scenario: A proof beside the payload, where anyone can put one, is verified too
+      Given its receipt is approved by "ana" beside the payload
+      And "ana" signs with a stranger's key
+      When the call is presented
+      Then it is refused
 
     @id:named-approver @should
     Scenario: The approver that the claim names must have signed
@@ -225,6 +233,20 @@ Feature: Evidence that people approved
       And that is the valid call
       And its receipt is approved by "ana" in an embedded signoff
       And "ana" signs with a stranger's key
+      When the call is presented
+      Then it is refused
+
+    @id:embedded-no-quorum @must
+    Scenario: An embedded signoff is one person's, and so no quorum
+      Given a valid call of "deploy"
+      And that is the valid call
+      And its receipt is approved by "ana" in an embedded signoff
+      When the call is presented
+      Then it is refused
+
+    @id:embedded-other-claim
+    Scenario: An embedded signoff is by the approver that the claim names
+      Given its receipt's `payload.claim.approver` is `"ben"`
       When the call is presented
       Then it is refused
 

@@ -42,12 +42,13 @@ Feature: A receipt is for exactly one call
       Then it is refused as action_mismatch
 
       Examples:
-        | id           | what                    | action                          |
-        | bare-family  | the family alone        | "{family}"                      |
-        | other-family | of another family       | "record.delete:sha256:{digest}" |
-        | longer       | the right one, and more | "{action}0"                     |
-        | empty        | empty                   | ""                              |
-        | list         | a list of the right one | ["{action}"]                    |
+        | id           | what                    | action                            |
+        | bare-family  | the family alone        | "{family}"                        |
+        | other-family | of another family       | "record.delete:sha256:{digest}"   |
+        | upper-case   | in another letter case  | "Payment.Release:sha256:{digest}" |
+        | longer       | the right one, and more | "{action}0"                       |
+        | empty        | empty                   | ""                                |
+        | list         | a list of the right one | ["{action}"]                      |
 
     @id:no-claim
     Scenario: A receipt with no claim is refused

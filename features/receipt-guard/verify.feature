@@ -200,6 +200,12 @@ Feature: Offline verification
         | id  | offset | outcome                       |
         | now | 0      | is refused as receipt_expired |
 
+    @id:unreadable-expiry @observed @should
+    Scenario: A receipt whose expiry cannot be read is refused
+      Given its receipt's `payload.expires_at` is `"never"`
+      When the call is presented
+      Then it is refused as receipt_expired
+
   @EP-40 @promised
   Rule: Only an outcome in allowedOutcomes releases a call
     Compare with each allowed outcome exactly. Do not look for "deny", or for a prefix.

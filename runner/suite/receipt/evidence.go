@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
@@ -38,6 +39,7 @@ var flaws = map[string]func(*ceremony){
 	"with a stranger's key":     func(c *ceremony) { c.key = "stranger" },
 	"in a registration":         clientSays("type", "webauthn.create"),
 	"on a look-alike origin":    clientSays("origin", "https://"+site+".evil.example"),
+	"on a subdomain":            clientSays("origin", "https://uploads."+site),
 	"over plain HTTP":           clientSays("origin", "http://"+site),
 	"in another site's frame":   clientSays("crossOrigin", true),
 	"for another challenge":     clientSays("challenge", receipttest.Encode(make([]byte, sha256.Size))),
@@ -98,7 +100,7 @@ func embed(name, value string) func(*draft) error {
 			return fmt.Errorf("a signoff cannot be embedded beside the claim %v", d.payload["claim"])
 		}
 		s, source := d.Signoffs[0], receipttest.Hash(d.action)
-		claim["approver"], claim["source_receipt_action_hash"] = holders[s.By], source
+		claim["approver"], claim["source_receipt_action_hash"] = cmp.Or[any](claim["approver"], holders[s.By]), source
 		context := object{"approver": holders[s.By], "action_hash": source, "nonce": d.id, "decision": "approved"}
 		context[name] = value
 		assertion, err := d.assert(s, context)

@@ -97,8 +97,8 @@ func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
 	return "Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form."
 }
 
-// rules are in the order that a call meets them. Each stands for the checks
-// around it, and keeps the number of the first.
+// rules are in the order that a call meets them. The numbers are this
+// project's own, and have gaps because each stands for several related checks.
 var rules = []core.Rule{
 	{ID: "EP-01", Says: "A caller can mark a call irreversible, never reversible"},
 	{ID: "EP-02", Says: "Annotation, then hints, then policy, then the default"},
