@@ -95,6 +95,7 @@ func runSuite(ctx context.Context, session *engine.Session, s Selection, report 
 	if err != nil {
 		return err
 	}
+	run.Review(ctx, results)
 	report.Suites = append(report.Suites, core.SuiteReport{Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...)})
 	report.Rules, report.Cases = append(report.Rules, s.Rules()...), append(report.Cases, results...)
 	report.Diagnoses, report.Notes = appendNew(report.Diagnoses, run.Diagnoses), appendNew(report.Notes, run.Notes)

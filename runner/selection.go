@@ -64,6 +64,9 @@ func Select(f Filter, info *core.Info) ([]Selection, error) {
 				s.Cases, err = load(s.Suite, files[s.Suite])
 			} else {
 				s.Cases, err = Cases(s.Suite)
+				if info != nil && s.Suite.Own != nil {
+					s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
+				}
 			}
 			return err
 		})

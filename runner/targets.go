@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
@@ -73,37 +74,46 @@ type Spec struct {
 	Timeout       time.Duration `yaml:"timeout,omitempty"`
 	Jobs          int           `yaml:"jobs,omitempty"`
 	core.Settings `yaml:",inline"`
+	Transport     `yaml:",inline"`
 }
 
 // Open returns the target, and the options to run it with.
 func (s Spec) Open() (target core.Target, opts engine.Options, err error) {
 	opts = engine.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, engine.DefaultTimeout), Jobs: s.Jobs}
+	var headers []core.Header
+	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
+		return nil, opts, err
+	}
 	if s.Fixtures != "" {
-		if opts.Keys, err = fixtures.Read(s.Fixtures, Suites()); err != nil {
+		if opts.Keys, err = fixtures.Read(s.Fixtures, Suites(), s.Deployment); err != nil {
 			return nil, opts, err
 		}
 	}
 	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
 	switch {
+	case s.CA+s.Cert+s.Key+s.ServerName != "" && !strings.HasPrefix(strings.ToLower(s.Gate+s.MCP), "https://"):
+		err = errors.New("--ca, --cert, --key and --server-name are for an https URL")
+	case headers != nil && s.Gate == "" && !wire.IsURL(s.MCP):
+		err = errors.New("headers are for a gate, or an MCP server at a URL")
 	case len(given) == 0:
 		target = Reference()
 	case len(given) > 1:
 		err = errors.New("name one target: a hook, a gate, an MCP server or an adapter")
 	case wire.IsURL(given[0]):
-		target, err = s.remote(given[0], opts.Timeout)
+		target, err = s.remote(given[0], headers, &opts)
 	default:
-		target, err = s.command(given[0], opts.Timeout)
+		target, err = s.command(given[0], headers, opts.Timeout)
 	}
 	return target, opts, err
 }
 
-func (s Spec) command(line string, timeout time.Duration) (core.Target, error) {
+func (s Spec) command(line string, headers []core.Header, timeout time.Duration) (core.Target, error) {
 	command, err := child.Parse(line, s.Dir)
 	switch {
 	case s.Hook != "":
 		return &hook.Target{Command: command}, err
 	case s.Gate != "":
-		return &gate.Command{Command: command, Timeout: timeout}, err
+		return &gate.Command{Command: command, Headers: headers, Timeout: timeout}, err
 	case s.MCP != "":
 		return &mcpserver.Command{Command: command, Timeout: timeout}, err
 	default:
@@ -111,8 +121,15 @@ func (s Spec) command(line string, timeout time.Duration) (core.Target, error) {
 	}
 }
 
-func (s Spec) remote(address string, timeout time.Duration) (core.Target, error) {
+// remote returns the target at a URL, and adds to opts what the URL says.
+func (s Spec) remote(address string, headers []core.Header, opts *engine.Options) (core.Target, error) {
 	endpoint, err := wire.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	endpoint.Headers, endpoint.Wait, opts.Wait = headers, s.Wait, s.Wait
+	endpoint.TLS, err = s.tlsConfig()
+	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
 	switch {
 	case s.Gate == "" && s.MCP == "":
 		return nil, errors.New("a hook or an adapter is a command, not a URL")
@@ -121,9 +138,12 @@ func (s Spec) remote(address string, timeout time.Duration) (core.Target, error)
 			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
 			Hint: "Run `gtp-conform fixtures DIR`, start the server on DIR/substrate.json, and add --fixtures DIR.",
 		}
+	case s.Gate != "" && (endpoint.URL.RawQuery != "" || path != "" && s.BasePath != ""):
+		return nil, errors.New("a gate's URL ends with its base path: put a query in a --route, and give the base path once")
 	case s.Gate != "":
+		opts.Settings.BasePath = cmp.Or(s.BasePath, path)
 		return &gate.Remote{Endpoint: endpoint, WitnessFile: s.Witness}, err
 	default:
-		return &mcpserver.Remote{Endpoint: endpoint, WitnessFile: s.Witness, Timeout: timeout}, err
+		return &mcpserver.Remote{Endpoint: endpoint, WitnessFile: s.Witness, Timeout: opts.Timeout}, err
 	}
 }

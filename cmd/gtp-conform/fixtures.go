@@ -11,11 +11,15 @@ import (
 )
 
 func fixturesCommand() *cobra.Command {
-	return &cobra.Command{
+	var spec runner.Spec
+	cmd := &cobra.Command{
 		Use:   "fixtures DIR",
 		Short: "Write a substrate and fresh keys, to start your own server on",
 		Long: `Fixtures writes DIR/substrate.json for your server to trust, and the private
 keys to DIR/private, readable by you alone. Run again, it keeps the keys.
+
+With --tool, the catalog holds your own tools. DIR/keys.json has each public key
+as PEM, raw bytes and JWK, for a server that keeps keys in a database.
 
 DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your own.`,
 		Example: `  gtp-conform fixtures fixtures
@@ -23,11 +27,13 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
   gtp-conform run --gate http://127.0.0.1:8080 --fixtures fixtures`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := fixtures.Write(args[0], runner.Suites()); err != nil {
+			if err := fixtures.WriteFor(args[0], runner.Suites(), spec.Deployment); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Start your server on %s, then run with --fixtures %s.\n", filepath.Join(args[0], "substrate.json"), args[0])
 			return nil
 		},
 	}
+	addToolFlag(cmd.Flags(), &spec.Deployment)
+	return cmd
 }

@@ -37,6 +37,10 @@ type Endpoint struct {
 	URL *url.URL
 	// TLS is used for an https URL. If nil, the system's roots are trusted.
 	TLS *tls.Config
+	// Headers are added to each request that has none of the same name.
+	Headers []core.Header
+	// Wait is how long it may take to come up.
+	Wait time.Duration
 }
 
 // IsURL tells a URL from a command.
@@ -86,17 +90,6 @@ func (e Endpoint) Dial(ctx context.Context) (*Conn, error) {
 	return c, nil
 }
 
-// Reach checks that the endpoint accepts a connection.
-func (e Endpoint) Reach(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, maxReach)
-	defer cancel()
-	conn, err := e.Dial(ctx)
-	if err != nil {
-		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: "Start the server first, on the substrate from `gtp-conform fixtures DIR`."}
-	}
-	return conn.Close()
-}
-
 // Do sends a request and hands the response to read. It gives up when ctx ends.
 func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response) error) error {
 	text, err := c.endpoint.frame(r)
@@ -109,7 +102,9 @@ func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response
 	c.limit.N = maxResponse
 	for {
 		response, err := http.ReadResponse(c.reader, &http.Request{Method: r.Method}) //nolint:bodyclose // closing would drain a stream; the connection is closed instead
-		if err != nil {
+		if hint := tlsHint(err); hint != "" {                                         // in TLS 1.3 a client certificate is refused after the handshake
+			return &core.Unreachable{Err: fmt.Errorf("no HTTP response: %w", err), Hint: hint}
+		} else if err != nil {
 			return fmt.Errorf("no HTTP response: %w", err)
 		}
 		if response.StatusCode < http.StatusOK {
@@ -133,8 +128,16 @@ func (e Endpoint) frame(r *core.Request) ([]byte, error) {
 	if err := Check(r); err != nil {
 		return nil, err
 	}
+	has := func(headers []core.Header, name string) bool {
+		return slices.ContainsFunc(headers, func(h core.Header) bool { return strings.EqualFold(h.Name, name) })
+	}
 	text := r.Head()
-	if !slices.ContainsFunc(r.Headers, func(h core.Header) bool { return strings.EqualFold(h.Name, "Host") }) {
+	for _, h := range e.Headers {
+		if !has(r.Headers, h.Name) {
+			text = fmt.Appendf(text, "%s: %s\r\n", h.Name, h.Value)
+		}
+	}
+	if !has(r.Headers, "Host") && !has(e.Headers, "Host") {
 		text = fmt.Appendf(text, "Host: %s\r\n", e.URL.Host)
 	}
 	if !r.KeepAlive {

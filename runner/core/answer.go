@@ -37,6 +37,10 @@ type Answer struct {
 	Value Bytes
 	// Detail is shown to people and never compared.
 	Detail string
+	// Doubt says why the answer may not be the verifier's. If it is not a wanted one, the case is skipped rather than failed.
+	Doubt *Skip
+	// Hint says what to do about the answer, if it is not a wanted one.
+	Hint string
 }
 
 // Want is one acceptable answer. Status, rule, code and facts are compared

@@ -164,4 +164,6 @@ type ToolReply struct {
 	// Data holds the JSON objects in which a server may explain itself:
 	// structuredContent, error.data and the first text block.
 	Data []json.RawMessage
+	// Invalid says why the tool's schema does not take the arguments of a failed call, if it does not.
+	Invalid string
 }

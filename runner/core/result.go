@@ -32,8 +32,10 @@ type Result struct {
 	// Inapplicable marks a skipped case that has no meaning for this kind of target.
 	Inapplicable bool `json:"inapplicable,omitempty"`
 	// LetThrough marks the worst result: something went ahead that should not have.
-	LetThrough bool     `json:"letThrough,omitempty"`
-	Failure    *Failure `json:"failure,omitempty"`
+	LetThrough bool `json:"letThrough,omitempty"`
+	// Cause names the one fault, told in full by a diagnosis, that is behind this failure and others.
+	Cause   string   `json:"cause,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
 }
 
 // Failure shows the exchange that went wrong.

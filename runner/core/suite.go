@@ -43,10 +43,21 @@ type Suite struct {
 	Fallbacks [][]string
 	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
 	Diagnose func(env *Env, accepts func(Recipe) bool) string
+	// Review, if set, returns a diagnosis for each cause that it finds behind
+	// some failures, and names the cause in their results. It can try other exchanges.
+	Review func(env *Env, results []Result, try Try) []string
+
+	// Own, if set, makes the cases for a user's own routes or tools.
+	Own func(d Deployment) []Case
+	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.
+	Adapt func(env *Env, c *Case) json.RawMessage
 
 	// Reference is the built-in implementation.
 	Reference Support
 }
+
+// Try sends exchanges as one case, whatever they want, and returns their answers, or nil unless each got a verdict.
+type Try func(exchanges ...Exchange) []Answer
 
 // Capability is something that not every implementation has.
 type Capability struct {
@@ -82,6 +93,8 @@ type File struct {
 type Settings struct {
 	// GTP holds the details of GTP that its documents leave open.
 	GTP gtp.Dialect `yaml:"gtp,omitempty"`
+
+	Deployment `yaml:",inline"`
 }
 
 // Env is what stays the same for all cases of one suite in a run.

@@ -26,6 +26,8 @@ type Info struct {
 	Suites map[string][]string
 	// Fixed is true for a target that the user started: it has only the plain set-up.
 	Fixed bool
+	// Deployment is what the user said of its application. The engine fills it in.
+	Deployment Deployment
 }
 
 // Setup is what a target is told to be true, such as a GTP substrate.

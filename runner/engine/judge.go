@@ -27,6 +27,9 @@ func judge(result *core.Result, c *core.Case, t trial) {
 		}
 		return core.Warn
 	}
+	if t.wrong != nil {
+		result.Hint = cmp.Or(t.wrong.answer.Hint, result.Hint)
+	}
 	switch skip := t.skip(); {
 	case skip != nil:
 		result.Outcome, result.Reason, result.Inapplicable = core.Skipped, skip.Reason, skip.Inapplicable
@@ -36,6 +39,7 @@ func judge(result *core.Result, c *core.Case, t trial) {
 		result.Outcome, result.Failure, result.LetThrough = core.Fail, describe(c, t, t.wrong), true
 		result.Level = core.Must // whatever the reason for the refusal, the target itself said no
 		result.Hint = "The handler ran after the gate said no. Return from the middleware once it has answered."
+		result.Cause = handlerRan
 		result.Failure.Got += ", yet the handler ran"
 	case t.wrong != nil:
 		result.Outcome, result.Failure = bad(core.Fail), describe(c, t, t.wrong)
@@ -51,6 +55,9 @@ func judge(result *core.Result, c *core.Case, t trial) {
 // block marks a result as showing nothing, and shows what became of its control.
 func block(result *core.Result, c *core.Case, control trial) {
 	result.Outcome, result.Failure = core.Blocked, describe(c, control, control.wrong)
+	if control.wrong != nil {
+		result.Hint = cmp.Or(control.wrong.answer.Hint, result.Hint)
+	}
 	result.Reason = "the valid message that it was made from is not accepted either: " + result.Failure.Got
 }
 

@@ -27,6 +27,10 @@ type Run struct {
 	controls  memo[string, trial]
 	// stuck is the trial of the plainest exchange, if the target did not accept it.
 	stuck *trial
+	// unable says why a server cannot be sent the plainest exchange, and so is sent nothing.
+	unable *core.Skip
+	// unprobed says, by capability, why its probe could not be sent.
+	unprobed map[string]*core.Skip
 	// witnessed is true if the target's handler writes a witness, and
 	// linesPerRun is how many lines it wrote for the plainest exchange.
 	witnessed   bool
@@ -37,7 +41,7 @@ type Run struct {
 // plainest exchange, whether it has a witness, and what the probes find.
 // An error means that the target cannot be tested at all.
 func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) {
-	r := &Run{Session: s, suite: suite}
+	r := &Run{Session: s, suite: suite, unprobed: map[string]*core.Skip{}}
 	r.declared = slices.Concat(s.Info.Suites[suite.Name], s.opts.With)
 	for _, capability := range suite.Capabilities {
 		if slices.Contains(capability.Always, s.Info.Carrier) {
@@ -49,12 +53,15 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	r.declared = slices.Compact(r.declared)
 	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 
-	plainest := r.tryPlainest(ctx)
+	plainest := r.awaitPlainest(ctx)
 	switch _, unreachable := errors.AsType[*core.Unreachable](plainest.err); {
 	case ctx.Err() != nil: // every case will be skipped
 		return r, nil
 	case unreachable || plainest.invalid():
-		return nil, plainest.err
+		return nil, s.hideIn(plainest.err)
+	case plainest.skip() != nil && (r.Info.Carrier == core.Gate || r.Info.Carrier == core.MCP):
+		r.unable = plainest.skip()
+		return r, nil
 	case plainest.skip() != nil: // such as an adapter that only signs
 	case !plainest.passed():
 		r.stuck = &plainest
@@ -92,6 +99,8 @@ func (r *Run) diagnose(ctx context.Context, plainest trial) string {
 	text := fmt.Sprintf("%s: the target does not accept the plainest valid message, so no other case can show anything.", r.suite.Name)
 	if unsupported, ok := errors.AsType[*core.Unsupported](plainest.err); ok {
 		return text + fmt.Sprintf(` It declares %.80q but answers "unsupported": fill that in, or stop declaring it.`, unsupported.Capability)
+	} else if plainest.wrong != nil && plainest.wrong.answer.Hint != "" {
+		return text + " " + plainest.wrong.answer.Hint
 	} else if plainest.err != nil {
 		return text + " It gave no verdict: run it by hand on that message, and see its log."
 	}
@@ -130,7 +139,8 @@ func (r *Run) probe(ctx context.Context) {
 			continue
 		}
 		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
-		if !r.try(ctx, capability.Probe, unwatched).passed() {
+		if t := r.try(ctx, capability.Probe, unwatched); !t.passed() {
+			r.unprobed[capability.Name] = t.skip()
 			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
 		}
 	}
@@ -144,6 +154,9 @@ func (r *Run) fit(c *core.Case) error {
 			nouns[i] = carrier.Noun()
 		}
 		return core.Cannot("only for %s", strings.Join(nouns, " or "))
+	}
+	if r.unable != nil {
+		return r.unable
 	}
 	for _, variant := range r.suite.Variants(c.Needs) {
 		if !r.Env.Has(variant) {
@@ -160,7 +173,9 @@ func (r *Run) fit(c *core.Case) error {
 		}
 	}
 	for _, need := range needs {
-		if !r.Env.Has(need) {
+		if skip := r.unprobed[need]; skip != nil {
+			return skip
+		} else if !r.Env.Has(need) {
 			return lacks(need)
 		}
 	}

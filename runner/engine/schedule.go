@@ -76,7 +76,7 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 		if p.invalid != nil {
 			return nil, p.invalid
 		}
-		results[i] = p.result
+		results[i] = r.hide(p.result)
 	}
 	if r.Halted() {
 		r.diagnoseOnce(r.cutShortDiagnosis())

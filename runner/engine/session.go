@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -36,6 +37,10 @@ type Options struct {
 	Linger time.Duration
 	// Jobs is how many cases run at once. It is twice the number of processors if zero.
 	Jobs int
+	// Wait is how long from the start the target may take to give its first verdict.
+	Wait time.Duration
+	// Secrets are header values that no result or error may show, even if the target echoes them.
+	Secrets []string
 	// Progress, if set, is called after each case, from any goroutine.
 	Progress func()
 }
@@ -54,6 +59,9 @@ type Session struct {
 	// hangs counts the time-outs that were waited for one after another, the latest ending at lastHang.
 	hangs    atomic.Int32
 	lastHang atomic.Pointer[time.Time]
+
+	waitUntil time.Time
+	secrets   secret.Set
 }
 
 // Start starts a target. The caller closes the target when the session is done.
@@ -69,11 +77,19 @@ func Start(ctx context.Context, target core.Target, opts Options) (*Session, err
 	if err := opts.Settings.GTP.Validate(); err != nil {
 		return nil, err
 	}
-	info, err := target.Start(ctx)
-	if err != nil {
+	s := &Session{
+		target: target, opts: opts, frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second),
+		waitUntil: time.Now().Add(opts.Wait), secrets: secret.HeaderValues(opts.Secrets...),
+	}
+	var err error
+	if s.opts.Settings.Deployment, err = opts.Settings.Settled(); err != nil {
 		return nil, err
 	}
-	return &Session{Info: info, target: target, opts: opts, frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second)}, nil
+	if s.Info, err = target.Start(ctx); err != nil {
+		return nil, err
+	}
+	s.Info.Deployment = s.opts.Settings.Deployment
+	return s, s.Info.Deployment.Suits(s.Info.Carrier)
 }
 
 // instance is a set-up that has been opened, and what has been seen of it.

@@ -79,6 +79,9 @@ func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) (t 
 		return t
 	}
 	base := &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
+	if r.suite.Adapt != nil && !r.Info.Fixed {
+		base.Setup = r.suite.Adapt(r.Env, c)
+	}
 	var recorded []byte
 	if c.Recorded != nil && base.Frozen && r.Info.Carrier == core.Adapter && r.Env.Settings.GTP == (gtp.Dialect{}) &&
 		slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs)) {
@@ -140,6 +143,9 @@ func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
 	for _, x := range exchangesFor(base.Env, c) {
 		for _, context := range base.Contexts(x) {
 			message, err := x.Recipe.Build(context)
+			if err == nil {
+				err = context.Settings.Permit(message) // whatever suite it came from
+			}
 			if _, skipped := errors.AsType[*core.Skip](err); skipped {
 				return nil, err
 			} else if err != nil {
@@ -223,6 +229,9 @@ func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time
 	}
 	if err == nil && s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict) {
 		err = fmt.Errorf("no verdict: %s", s.answer.Detail)
+	}
+	if err == nil && s.answer.Doubt != nil && !core.AnyMatches(s.Want, s.answer) {
+		err = s.answer.Doubt
 	}
 	s.err = err
 }

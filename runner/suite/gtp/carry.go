@@ -64,7 +64,10 @@ func (t Turn) Build(c *core.Context) (m core.Message, err error) {
 	default:
 		m.Request, err = t.request(d)
 	}
-	return m, err
+	if err != nil {
+		return m, err
+	}
+	return m, c.Settings.Permit(m)
 }
 
 // json writes the envelope with its fields in the order that they are sent.
@@ -152,11 +155,7 @@ func (t Turn) request(d *draft) (*core.Request, error) {
 		r.Headers = append(r.Headers, core.Header{Name: f.name, Value: f.value})
 	}
 	if len(d.body) > 0 {
-		kind := "application/octet-stream"
-		if json.Valid(d.body) {
-			kind = "application/json"
-		}
-		r.Headers = append(r.Headers, core.Header{Name: "Content-Type", Value: kind})
+		r.Headers = append(r.Headers, core.Header{Name: "Content-Type", Value: d.contentType()})
 	}
 	return r, wire.Check(r)
 }
@@ -180,6 +179,9 @@ func (t Turn) lines(d *draft) []core.Line {
 			role = core.Noise
 		}
 		add(f.name, f.value, role)
+	}
+	if d.action.name != "" {
+		lines = append(lines, d.action.line())
 	}
 	if d.tool != "" {
 		add("(tool)", d.tool, "")

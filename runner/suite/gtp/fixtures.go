@@ -138,6 +138,8 @@ type Setup struct {
 	WindowMs int64  `json:"windowMs,omitempty"`
 	// Masks adds masks wider than 2^53, and says how every mask is written: "integers", "decimal strings" or "0x strings".
 	Masks string `json:"masks,omitempty"`
+	// StandIn is a fixture slug whose catalog entry goes to one of the user's own tools, for a case that needs it.
+	StandIn string `json:"standIn,omitempty"`
 }
 
 type keyEntry struct {
@@ -180,6 +182,7 @@ func render(c *core.Context) (json.RawMessage, error) {
 		maps.Copy(listed, wideSessions)
 		maps.Copy(s.Catalog, wideCatalog)
 	}
+	s.Catalog = nameSlugs(c.Settings.Deployment, setup.StandIn).catalog(s.Catalog)
 	for name, entry := range listed {
 		s.Sessions[name] = entry.members(write)
 	}

@@ -141,6 +141,9 @@ func diagnose(plainest Turn) func(*core.Env, func(core.Recipe) bool) string {
 		if plainest.Call || env.Carrier == core.MCP {
 			return diagnoseCall(plainest, accepts)
 		}
+		if text := diagnoseRewrite(env, plainest, accepts); text != "" {
+			return text
+		}
 		withDigest := plainest
 		if withDigest.Body = &(core.Bytes{}); accepts(withDigest) {
 			return "It does accept that turn with the digest of an empty body. Demand a digest only of a request that has a body or names one."

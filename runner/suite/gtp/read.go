@@ -25,9 +25,9 @@ func (t Turn) Read(c *core.Context, sent core.Message, reply core.Reply) (a core
 	case c.Carrier == core.Hook:
 		a, err = t.readHook(reply)
 	case c.Carrier == core.Gate:
-		a, err = t.readGate(reply)
+		a, err = t.readResponse(c.Settings.Deployment, sent.Request, reply)
 	case c.Carrier == core.MCP:
-		a, err = t.readTool(sent.Call, reply.Tool)
+		a, err = t.readCall(c.Settings.Deployment, sent.Call, reply.Tool)
 	default:
 		a, err = t.readResult(reply.Body)
 	}

@@ -84,6 +84,9 @@ func suite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *co
 		Plainest:     core.Exchange{Recipe: plainest, Want: passes},
 		PlainestID:   plainestID,
 		Diagnose:     diagnose(plainest),
+		Review:       review(plainest),
+		Own:          ownCases(name),
+		Adapt:        adapt,
 	}
 }
 

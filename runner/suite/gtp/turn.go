@@ -55,6 +55,8 @@ type Turn struct {
 	// Call makes the turn an MCP call on any carrier. Tool is its capability's slug if empty.
 	Call bool   `json:"call,omitempty"`
 	Tool string `json:"tool,omitempty"`
+	// Via names the user's own route or tool that the turn is for. If it is empty, one is chosen.
+	Via string `json:"via,omitempty"`
 
 	After []Edit `json:"after,omitempty"`
 	Carry Carry  `json:"carry,omitzero"`
@@ -63,6 +65,9 @@ type Turn struct {
 
 	// dialect, if set, replaces the target's. A diagnosis tries others.
 	dialect *ref.Dialect
+	// placed is true once the turn is in the terms of a deployment, and action is where it then goes.
+	placed bool
+	action action
 }
 
 // Valid returns a turn in the open session, from the driver of a fixture key,
@@ -83,7 +88,7 @@ func Valid(key, slug string) (Turn, error) {
 
 // Use makes the turn use a capability of the catalog, with an intent if it is a write.
 func (t *Turn) Use(slug string) error {
-	entry := cmp.Or(Catalog[slug], wideCatalog[slug])
+	entry := entryOf(slug)
 	if entry.Verb == "" {
 		return fmt.Errorf("there is no capability %q: choose from %s", slug, strings.Join(slices.Sorted(maps.Keys(Catalog)), ", "))
 	}
@@ -122,6 +127,8 @@ type draft struct {
 	params       ref.Params
 	// base is the signature base that a verifier should build, if there is one.
 	base []byte
+	// action is the user's own route or tool that it goes to, if any.
+	action action
 }
 
 type field struct {
@@ -132,16 +139,18 @@ type field struct {
 
 var slugPattern = regexp.MustCompile(`slug[ \t]*=[ \t]*"?([^"; \t]*)`)
 
+var errNoRequest = core.Cannot("an MCP call has no method, path or body of its own")
+
 // prepare settles everything that the signature will cover.
 func (t Turn) prepare(c *core.Context) (*draft, error) {
-	d := &draft{method: cmp.Or(t.Method, "POST"), path: cmp.Or(t.Path, "/api/turn"), dialect: *cmp.Or(t.dialect, &c.Settings.GTP)}
+	d := &draft{method: cmp.Or(t.Method, usualMethod), path: cmp.Or(t.Path, usualPath), action: t.action, dialect: *cmp.Or(t.dialect, &c.Settings.GTP)}
 	if t.Body != nil {
 		d.body = t.pad(string(*t.Body))
 	}
 	isCall := t.Call || c.Carrier == core.MCP
 	if isCall {
 		if !t.Call && (t.Method != "" || t.Path != "" || t.Body != nil) {
-			return nil, core.Cannot("an MCP call has no method, path or body of its own")
+			return nil, errNoRequest
 		} else if !t.Call {
 			d.body = []byte(defaultArguments)
 		}
@@ -185,7 +194,7 @@ func (t Turn) prepare(c *core.Context) (*draft, error) {
 
 // toolFor returns the tool that a capability names, or any tool if it names none.
 func toolFor(capability string) string {
-	if match := slugPattern.FindStringSubmatch(capability); match != nil && cmp.Or(Catalog[match[1]], wideCatalog[match[1]]).Verb != "" {
+	if match := slugPattern.FindStringSubmatch(capability); match != nil && entryOf(match[1]).Verb != "" {
 		return match[1]
 	}
 	return "stock.read"
@@ -251,6 +260,10 @@ func (t Turn) sign(c *core.Context, d *draft) error {
 
 // draft signs the turn and applies its edits.
 func (t Turn) draft(c *core.Context) (*draft, error) {
+	t, err := t.place(c)
+	if err != nil {
+		return nil, err
+	}
 	d, err := t.prepare(c)
 	if err != nil {
 		return nil, err

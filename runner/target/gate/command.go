@@ -19,6 +19,8 @@ type Command struct {
 	Command child.Command
 	// Timeout is that of one exchange.
 	Timeout time.Duration
+	// Headers are added to every request.
+	Headers []core.Header
 
 	child.Scratch
 }
@@ -84,7 +86,7 @@ func (c *Command) launch(ctx context.Context, files map[string]string) (*server,
 	defer cancel()
 	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond, 25*time.Millisecond) {
 		for _, host := range []string{"127.0.0.1", "::1"} {
-			s.endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}}
+			s.endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}, Headers: c.Headers}
 			if s.endpoint.Reach(ctx) == nil {
 				return s, nil
 			}

@@ -60,7 +60,7 @@ func (e *rpcError) Error() string { return fmt.Sprintf("JSON-RPC error %d: %s", 
 type client struct {
 	transport
 	version string
-	tools   map[string]bool
+	tools   map[string]*schema
 }
 
 // call decodes the result of a request. An error that the server sent is an [*rpcError].
@@ -102,7 +102,7 @@ func (c *client) begin(ctx context.Context) error {
 }
 
 func (c *client) listTools(ctx context.Context) error {
-	c.tools = map[string]bool{}
+	c.tools = map[string]*schema{}
 	var params struct {
 		Cursor string          `json:"cursor,omitempty"`
 		Meta   json.RawMessage `json:"_meta,omitempty"`
@@ -110,7 +110,10 @@ func (c *client) listTools(ctx context.Context) error {
 	params.Meta, _ = c.meta(nil)
 	for range maxToolPages {
 		var page struct {
-			Tools      []struct{ Name string }
+			Tools []struct {
+				Name        string
+				InputSchema json.RawMessage
+			}
 			NextCursor string
 		}
 		text, _ := core.Marshal(params) // a string, and JSON of our own
@@ -118,7 +121,7 @@ func (c *client) listTools(ctx context.Context) error {
 			return fmt.Errorf("tools/list: %w", err)
 		}
 		for _, tool := range page.Tools {
-			c.tools[tool.Name] = true
+			c.tools[tool.Name] = newSchema(tool.InputSchema)
 		}
 		if params.Cursor = page.NextCursor; params.Cursor == "" {
 			return nil
@@ -148,9 +151,15 @@ func (c *client) End() {}
 // Send implements [core.Conn].
 func (c *client) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
 	call := *m.Call
-	if !c.tools[call.Name] {
-		return reply, &core.Skip{Reason: fmt.Sprintf("the server lists no tool %q", call.Name)}
+	schema := c.tools[call.Name]
+	if schema == nil {
+		return reply, &core.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", call.Name)}
 	}
+	defer func() {
+		if reply.Tool != nil && reply.Tool.Failed {
+			reply.Tool.Invalid = schema.objection(call.Arguments, reply.Tool.Text)
+		}
+	}()
 	if call.Meta, err = c.meta(call.Meta); err != nil {
 		return reply, err
 	}

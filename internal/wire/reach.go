@@ -1,0 +1,56 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+const (
+	// maxConnect bounds one attempt, against a host that drops packets or never answers the handshake.
+	maxConnect = 10 * time.Second
+	retryPause = 100 * time.Millisecond
+)
+
+// Reach checks that the endpoint accepts a connection, and keeps trying for as long as it may take to come up.
+func (e Endpoint) Reach(ctx context.Context) error {
+	for deadline := time.Now().Add(e.Wait); ; time.Sleep(retryPause) {
+		attempt, cancel := context.WithTimeout(ctx, maxConnect)
+		conn, err := e.Dial(attempt)
+		cancel()
+		if err == nil {
+			_ = conn.Close() // a server that has hung up is found out by the first request
+			return nil
+		}
+		hint := tlsHint(err)
+		if hint == "" && ctx.Err() == nil && time.Now().Before(deadline) {
+			continue
+		} else if hint == "" {
+			hint = "Start the server first, on the substrate from `gtp-conform fixtures DIR`. --wait gives it time to come up."
+		}
+		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: hint}
+	}
+}
+
+// tlsHint names the setting that mends a failure of TLS. It is empty for any other error.
+func tlsHint(err error) string {
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "Give the name that its certificate has with --server-name."
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "If a private CA signed its certificate, give that CA's PEM file with --ca."
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "It does not speak TLS on that port: try an http:// URL."
+	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		return "It broke off the TLS handshake. If it wants a client certificate, give one that it trusts with --cert and --key."
+	}
+	return ""
+}

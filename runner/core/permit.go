@@ -1,0 +1,103 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Permit returns a [*Skip] for a message that could do harm. A gate under test
+// may let anything through, so what counts is where a message goes, never how
+// it is signed: only to a route or tool that is listed, and only to a read
+// unless writes are allowed.
+func (d Deployment) Permit(m Message) error {
+	switch {
+	case m.Request != nil && len(d.Routes) > 0:
+		return d.permitRequest(m.Request)
+	case m.Call != nil && len(d.Tools) > 0:
+		return d.permitCall(m.Call)
+	}
+	return nil
+}
+
+// PermitRole returns a [*Skip] if what is named is not a read and writes are not allowed.
+func (d Deployment) PermitRole(role Role, name string) error {
+	if role == Read || d.AllowWrites {
+		return nil
+	}
+	return &Skip{Reason: fmt.Sprintf("%s could execute a write, signed or not, so nothing is sent to it without --allow-writes", name)}
+}
+
+// steering matches the headers that can take a request to another route than its first line names.
+var steering = regexp.MustCompile(`(?i)^(host|content-length|transfer-encoding|x-.*(method|url|uri|prefix).*)$`)
+
+func (d Deployment) permitRequest(r *Request) error {
+	route, exact := d.RouteOf(r.Method, r.Target)
+	if route == nil || strings.Contains(r.Target, "_method=") || slices.ContainsFunc(r.Headers, func(h Header) bool { return steering.MatchString(h.Name) }) {
+		return Cannot("it is for a route that is not listed")
+	}
+	if !exact && route.Role == Read && (!onlyReads(r.Method) || strings.Contains(r.Target, "..")) {
+		return d.PermitRole(Write, "another spelling of "+route.String()) // a router may take it for another route
+	}
+	return d.PermitRole(route.Role, route.String())
+}
+
+func (d Deployment) permitCall(call *ToolCall) error {
+	tool := d.ToolNamed(call.Name)
+	if tool == nil {
+		return Cannot("it is for a tool that is not listed")
+	}
+	for _, text := range [][]byte{call.Arguments, call.Meta} {
+		if text != nil && !json.Valid(text) {
+			return Cannot("a server may take broken JSON for a call of another tool")
+		}
+	}
+	return d.PermitRole(tool.Role, "the tool "+tool.Name)
+}
+
+// ToolNamed returns the listed tool of that name, or nil.
+func (d Deployment) ToolNamed(name string) *Tool {
+	if at := slices.IndexFunc(d.Tools, func(t Tool) bool { return t.Name == name }); at >= 0 {
+		return &d.Tools[at]
+	}
+	return nil
+}
+
+// RouteOf returns the listed route that a router may take a request for, or
+// nil. It is exact if the method and the path, query aside, are as listed.
+func (d Deployment) RouteOf(method, target string) (found *Route, exact bool) {
+	for i, route := range d.Routes {
+		listed := d.BasePath + route.Path
+		if tidy(listed) != tidy(target) || method != route.Method && (method != http.MethodHead || route.Method != http.MethodGet) {
+			continue
+		}
+		same := method == route.Method && withoutQuery(listed) == withoutQuery(target)
+		if found == nil || same && (!exact || listed == target) {
+			found, exact = &d.Routes[i], same
+		}
+	}
+	return found, exact
+}
+
+// SamePath reports whether a lenient router takes two targets for one path.
+func SamePath(a, b string) bool { return tidy(a) == tidy(b) }
+
+func tidy(target string) string {
+	target = withoutQuery(target)
+	if decoded, err := url.PathUnescape(target); err == nil {
+		target = decoded
+	}
+	return strings.ToLower(path.Clean(target))
+}
+
+func withoutQuery(target string) string {
+	target, _, _ = strings.Cut(target, "?")
+	return target
+}
+
+func onlyReads(method string) bool { return method == http.MethodGet || method == http.MethodHead }
