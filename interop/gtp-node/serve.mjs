@@ -10,6 +10,17 @@ export function witness({ turnId, slug }) {
   if (process.env.GTP_WITNESS) appendFileSync(process.env.GTP_WITNESS, `${JSON.stringify({ turnId, slug })}\n`);
 }
 
+// Node reads header bytes as Latin-1, and the signature is over UTF-8.
+const asUtf8 = (text) => Buffer.from(text, 'latin1').toString();
+
+/** Returns the envelope of an HTTP request, whose target as it was sent is `path`. */
+export function envelopeOf(request, path = request.url) {
+  const fields = Object.fromEntries(
+    Object.entries(request.headersDistinct).map(([name, values]) => [name, asUtf8(values.join(', '))]),
+  );
+  return { method: request.method, path: asUtf8(path), fields };
+}
+
 export function sendJson(response, status, value, type = 'application/json') {
   response.writeHead(status, { 'content-type': type }).end(JSON.stringify(value));
 }
