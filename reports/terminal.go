@@ -1,158 +1,212 @@
 package reports
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/tw"
-
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// shownPerCause is how many failures of one kind are shown in full. The rest get a line each.
-const shownPerCause = 3
+// Bounds that keep a terminal readable. The file formats have every failure.
+const (
+	// allInFull is the most failures that are all shown in full, however alike.
+	allInFull = 6
+	// causesInFull and causesInBrief are how many causes are shown in full, and then a line each.
+	causesInFull  = 12
+	causesInBrief = 25
+	// causesPerTarget is how many causes a matrix names for each target.
+	causesPerTarget = 8
+)
 
-// Terminal writes the failures, then a table with a row for each rule, then the verdict.
-func Terminal(w io.Writer, r *core.Report, colour bool) error {
-	var out bytes.Buffer
-	p := palette{colour}
-	writeFailures(&out, r, p)
-	if err := writeRules(&out, r, p); err != nil {
-		return err
+// Terminal writes a table with a row for each rule, the failures, a summary of
+// each suite and the verdict. What matters most comes last, where it stays on the screen.
+func Terminal(w io.Writer, r *core.Report, screen Screen) error {
+	t := terminal{Screen: screen, overview: overviewOf(r)}
+	for _, group := range t.Groups() {
+		t.rules(group)
 	}
-	for _, note := range slices.Concat(Gaps(r), r.Notes) {
-		fmt.Fprintln(&out, Clean(note))
+	t.failures(r)
+	if len(r.Suites) > 1 {
+		t.summary()
 	}
-	for _, diagnosis := range r.Diagnoses {
-		fmt.Fprintln(&out, p.bold(Clean(diagnosis)))
-	}
-	outcome := map[core.Conclusion]core.Outcome{core.Conforms: core.Pass, core.Partial: core.Warn}[r.Conclusion()]
-	fmt.Fprintln(&out, p.outcome(outcome, Clean(Verdict(r))))
-	_, err := w.Write(out.Bytes())
-	return err
+	t.remarks(r)
+	return t.finish(w, Verdict(r))
 }
 
-// writeFailures shows one cause once: failures of one rule with one wrong answer are listed together.
-func writeFailures(out io.Writer, r *core.Report, p palette) {
-	type cause struct {
-		outcome    core.Outcome
-		claim, got string
+// TerminalMatrix writes the rules that some target gets wrong, disagreements
+// first, then the grids, each target's failures in brief, a summary and the verdict.
+func TerminalMatrix(w io.Writer, m *core.Matrix, screen Screen) error {
+	t := terminal{Screen: screen, overview: overviewOf(m)}
+	for _, group := range t.Groups() {
+		if group.Rules[0].Troubled {
+			t.sideBySide(group)
+		} else {
+			t.line(fmt.Sprintf("%s: %d.\n", group.Heading, len(group.Rules)))
+		}
 	}
-	var order []cause
-	groups := map[cause][]core.Result{}
-	for _, c := range Failures(r) {
-		key := cause{c.Outcome, c.Claim, c.Failure.Got}
-		if c.Outcome == core.Blocked || c.Outcome == core.Error {
-			key.claim = ""
-		}
-		if groups[key] == nil {
-			order = append(order, key)
-		}
-		groups[key] = append(groups[key], c)
+	for _, grid := range t.GridTables() {
+		t.grid(grid)
 	}
-	for _, key := range order {
-		group := groups[key]
-		shown := min(len(group), shownPerCause)
-		for _, c := range group[:shown] {
-			fmt.Fprintln(out, failure(c, p))
+	for _, r := range m.Targets {
+		if found := causes(r); len(found)+len(problems(r))+len(notes(r)) > 0 {
+			t.line(t.bold(t.fold(Clean(r.Target))))
+			t.briefs(found, causesPerTarget)
+			t.remarks(r)
+			t.line("")
 		}
-		for _, c := range group[shown:] {
-			fmt.Fprintf(out, "%s %s  likewise\n", p.outcome(c.Outcome, outcomeLabel(c.Outcome)), Clean(c.ID))
+	}
+	t.summary()
+	return t.finish(w, matrixVerdict(m))
+}
+
+// terminal collects the output, and the first errors in making it.
+type terminal struct {
+	Screen
+	*overview
+	out strings.Builder
+	err error
+}
+
+func (t *terminal) line(text string) { t.out.WriteString(text + "\n") }
+
+// table writes rows, of which the first is the header.
+func (t *terminal) table(rows [][]string, firstNumber int) {
+	t.err = errors.Join(t.err, Table(&t.out, rows[0], rows[1:], firstNumber))
+}
+
+func (t *terminal) finish(w io.Writer, verdict string) error {
+	t.line(t.outcome(tone(t.Conclusion()), t.fold(Clean(verdict))))
+	_, err := io.WriteString(w, forLog(t.out.String()))
+	return errors.Join(t.err, err)
+}
+
+func (t *terminal) rules(suite ruleGroup) {
+	rows := [][]string{{suite.Heading, "What it says"}}
+	var tallies []core.Tally
+	for _, rule := range suite.Rules {
+		rows, tallies = append(rows, []string{Clean(rule.ID), Clean(rule.Says)}), append(tallies, rule.Tallies[0])
+	}
+	rows = t.counted(t.Screen, rows, tallies)
+	t.fit(rows, 1)
+	t.table(rows, 2)
+}
+
+func (t *terminal) summary() {
+	rows := [][]string{{t.PartKind(), "Verdict"}}
+	var tallies []core.Tally
+	for _, part := range t.Parts() {
+		rows = append(rows, []string{Clean(part.Name), t.outcome(tone(part.Conclusion), string(part.Conclusion))})
+		tallies = append(tallies, part.Tally)
+	}
+	rows = t.counted(t.Screen, rows, tallies)
+	t.fit(rows, 0)
+	t.table(rows, 2)
+}
+
+func (t *terminal) failures(r *core.Report) {
+	failed := Failures(r)
+	if len(failed) == 0 {
+		return
+	}
+	t.line("")
+	if len(failed) <= allInFull {
+		for _, c := range failed {
+			t.line(t.failure(c))
 		}
-		if len(group) > shown {
-			fmt.Fprintln(out)
-		}
+		return
+	}
+	found := causes(r)
+	full, _ := firstOf(found, causesInFull)
+	for _, c := range full {
+		t.line(t.cause(c))
+	}
+	t.briefs(found[len(full):], causesInBrief)
+	if len(full) < len(failed) {
+		t.line(t.faint(t.fold(fmt.Sprintf("%d of %d are shown in full. --case ID shows any one, and --report html:FILE all.", len(full), len(failed)))) + "\n")
 	}
 }
 
-func writeRules(out io.Writer, r *core.Report, p palette) error {
-	const maxSays = 62
-	var rows [][]string
-	tallies := r.TallyByRule()
-	for i, rule := range r.Rules {
-		tally, suite := tallies[rule], rule.Suite
-		if i > 0 && r.Rules[i-1].Suite == suite {
-			suite = ""
+func (t *terminal) briefs(found []cause, limit int) {
+	shown, more := firstOf(found, limit)
+	for _, c := range shown {
+		label := t.label(c[0].Outcome)
+		t.line(label + shorten(c.brief(), t.columns()-width(label)))
+	}
+	if more > 0 {
+		t.line(fmt.Sprintf("%sand %s", indent, count(more, "more cause")))
+	}
+}
+
+func (t *terminal) remarks(r *core.Report) {
+	for _, note := range notes(r) {
+		t.line(t.fold(note))
+	}
+	for _, p := range fewProblems(r) {
+		t.line(t.bold(t.fold(p.Text)))
+	}
+}
+
+// byTarget writes a table whose last columns are headed by names of targets.
+// If those do not fit, it numbers them and gives a key.
+func (t *terminal) byTarget(rows [][]string, firstTarget int) {
+	if total, _ := tableWidth(rows); total > t.columns() {
+		var key []string
+		for i, name := range rows[0][firstTarget:] {
+			rows[0][firstTarget+i] = strconv.Itoa(i + 1)
+			key = append(key, fmt.Sprintf("%d=%s", i+1, name))
 		}
-		count := func(outcome core.Outcome, n int) string {
-			if n == 0 {
-				return ""
-			}
-			return p.outcome(outcome, strconv.Itoa(n))
-		}
-		row := []string{
-			suite, Clean(rule.ID), Clean(core.Clip(rule.Says, maxSays)), count(core.Pass, tally[core.Pass]),
-			count(core.Fail, tally[core.Fail]+tally[core.Error]), count(core.Warn, tally[core.Warn]), count(core.Skipped, tally[core.Skipped]),
-			count(core.Blocked, tally[core.Blocked]), count(core.Known, tally[core.Known]),
+		t.line(t.faint(strings.Join(wrap(strings.Join(key, "  "), t.columns()), "\n")))
+		t.fit(rows, 0)
+	}
+	t.table(rows, firstTarget)
+}
+
+func (t *terminal) sideBySide(group ruleGroup) {
+	rows := [][]string{{"Rule"}}
+	for _, r := range t.Targets {
+		rows[0] = append(rows[0], Clean(r.Target))
+	}
+	for _, rule := range group.Rules {
+		row := []string{Clean(rule.Suite + " " + rule.ID)}
+		for _, tally := range rule.Tallies {
+			row = append(row, t.outcome(worst(tally), mark(tally)))
 		}
 		rows = append(rows, row)
 	}
-	header, total := []string{"Suite", "Rule", "What it says", "Pass", "Fail", "Warn", "Skip", "Blocked", "Known"}, r.Tally()
-	for _, rare := range []struct {
-		column  int
-		outcome core.Outcome
-	}{{8, core.Known}, {7, core.Blocked}} {
-		if total[rare.outcome] == 0 {
-			header = slices.Delete(header, rare.column, rare.column+1)
-			for i := range rows {
-				rows[i] = slices.Delete(rows[i], rare.column, rare.column+1)
-			}
+	t.line(t.bold(group.Heading))
+	firstTarget := 1
+	const roomForSays = 24
+	if total, _ := tableWidth(rows); total+roomForSays <= t.columns() {
+		rows[0], firstTarget = slices.Insert(rows[0], 1, "What it says"), 2
+		for i, rule := range group.Rules {
+			rows[i+1] = slices.Insert(rows[i+1], 1, Clean(rule.Says))
 		}
+		t.fit(rows, 1)
 	}
-	return Table(out, header, rows, 3)
+	t.byTarget(rows, firstTarget)
+	t.line("")
 }
 
-// Table writes cells that are already clean. Columns from firstNumber on are aligned right.
-func Table(out io.Writer, header []string, rows [][]string, firstNumber int) error {
-	align := make([]tw.Align, len(header))
-	for i := range align {
-		if align[i] = tw.AlignLeft; i >= firstNumber {
-			align[i] = tw.AlignRight
+func (t *terminal) grid(grid gridTable) {
+	rows := [][]string{{"Signer"}}
+	for _, verifier := range grid.Verifiers {
+		rows[0] = append(rows[0], Clean(verifier))
+	}
+	for _, signer := range grid.Rows {
+		row := []string{Clean(signer.Signer)}
+		for _, cell := range signer.Cells {
+			row = append(row, t.outcome(cellTone(cell), score(cell)))
 		}
+		rows = append(rows, row)
 	}
-	table := tablewriter.NewTable(out,
-		tablewriter.WithHeaderAutoFormat(tw.Off),
-		tablewriter.WithHeaderAlignmentConfig(tw.CellAlignment{PerColumn: align}),
-		tablewriter.WithRowAlignmentConfig(tw.CellAlignment{PerColumn: align}),
-	)
-	table.Header(header)
-	if err := table.Bulk(rows); err != nil {
-		return err
+	t.line(t.bold(grid.Heading()))
+	t.byTarget(rows, 1)
+	for _, cell := range grid.Refused {
+		t.line(t.fold(Clean(fmt.Sprintf("%s to %s: %s", cell.Signer, cell.Verifier, cell.Refusal))))
 	}
-	return table.Render()
-}
-
-// palette colours text, or leaves it alone.
-type palette struct{ on bool }
-
-func (p palette) paint(code, text string) string {
-	if !p.on {
-		return text
-	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-func (p palette) bold(text string) string  { return p.paint("1", text) }
-func (p palette) faint(text string) string { return p.paint("2", text) }
-
-func (p palette) outcome(outcome core.Outcome, text string) string {
-	switch outcome {
-	case core.Pass:
-		return p.paint("32", text)
-	case core.Warn, core.Known:
-		return p.paint("33", text)
-	case core.Skipped:
-		return p.faint(text)
-	default:
-		return p.paint("1;31", text)
-	}
-}
-
-func outcomeLabel(outcome core.Outcome) string {
-	return fmt.Sprintf("%-5s", strings.ToUpper(string(outcome)))
+	t.line("")
 }

@@ -1,29 +1,62 @@
-// Package reports renders results for people and for CI systems. Whatever came
-// from a target stays text in every format.
+// Package reports renders the results of a run or a matrix for people and for
+// CI systems: [Terminal], [JSON], [JUnit], [Markdown], [HTML], and [Annotations]
+// for GitHub Actions. Whatever came from a target stays text in every format.
 package reports
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Clean escapes what a terminal would act on or hide, line breaks included.
 func Clean(text string) string {
+	if !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return text
+	}
 	var out strings.Builder
-	for _, c := range strings.ToValidUTF8(text, "\uFFFD") {
-		if unicode.IsPrint(c) {
-			out.WriteRune(c)
+	for text != "" {
+		c, size := utf8.DecodeRuneInString(text)
+		if invalid := c == utf8.RuneError && size == 1; invalid || !unicode.IsPrint(c) {
+			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
 		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+			out.WriteRune(c)
 		}
+		text = text[size:]
 	}
 	return out.String()
+}
+
+// cleanLines is [Clean] for text whose line breaks are kept.
+func cleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// The marks by which GitHub Actions and Azure Pipelines find commands in a log.
+var (
+	lineCommand    = regexp.MustCompile(`(?m)^( *)::`)
+	inlineCommands = strings.NewReplacer("##[", `##\x5b`, "##vso[", `##vso\x5b`)
+)
+
+// forLog keeps clean text from giving commands to a CI system that reads it.
+func forLog(text string) string {
+	if strings.Contains(text, "::") {
+		text = lineCommand.ReplaceAllString(text, `$1\x3a:`)
+	}
+	return inlineCommands.Replace(text)
 }
 
 // maxLogLines is enough for an error and the top of its stack.
@@ -40,10 +73,7 @@ func logLines(log string) []string {
 
 // Error renders an error that ended a run: one line, then what the target logged and what to try.
 func Error(err error) string {
-	var text string
-	for line := range strings.SplitSeq(core.Clip(err.Error(), 2000), "\n") {
-		text += Clean(line) + "\n"
-	}
+	text := cleanLines(core.Clip(err.Error(), 2000)) + "\n"
 	if unreachable, ok := errors.AsType[*core.Unreachable](err); ok {
 		for _, line := range logLines(unreachable.Log) {
 			text += "  | " + Clean(line) + "\n"
@@ -52,136 +82,37 @@ func Error(err error) string {
 			text += unreachable.Hint + "\n"
 		}
 	}
-	return text
+	return forLog(text)
 }
 
-// Labels says how much a result matters: its rules, level and basis, and whether it let something through.
-func Labels(r core.Result) string {
-	labels := append(slices.Clone(r.Rules), string(r.Level), string(r.Basis))
-	if r.Races {
-		labels = append(labels, "a race")
-	}
-	if r.LetThrough {
-		labels = append(labels, "wrongly let through")
-	}
-	return strings.Join(labels, ", ")
-}
-
-// Failure renders one result that has a failure, as plain text.
-func Failure(r core.Result) string { return failure(r, palette{}) }
-
-func failure(r core.Result, p palette) string {
-	f := r.Failure
-	var out strings.Builder
-	fmt.Fprintf(&out, "%s %s  %s\n", p.outcome(r.Outcome, outcomeLabel(r.Outcome)), p.bold(Clean(r.ID)), Clean(Labels(r)))
-	fmt.Fprintf(&out, "      %s  %s\n", Clean(r.Title), p.faint(Clean(r.Source)))
-	row := func(label string, lines ...string) {
-		for _, line := range lines {
-			if line != "" {
-				fmt.Fprintf(&out, "      %s %s\n", p.faint(fmt.Sprintf("%-7s", label)), Clean(line))
-				label = ""
-			}
+// wrap breaks text at spaces, or inside a word that is too long. A width of 0 leaves it whole.
+func wrap(text string, width int) (lines []string) {
+	for width > 1 && runewidth.StringWidth(text) > width {
+		line := runewidth.Truncate(text, width, "")
+		rest := text[len(line):]
+		if space := strings.LastIndexByte(text[:len(line)+1], ' '); space > len(line)/2 {
+			line, rest = text[:space], text[space+1:]
+		} else if line == "" {
+			break
 		}
+		lines, text = append(lines, line), rest
 	}
-	row("rule", r.Claim)
-	row("blocked", r.Reason)
-	row("sent", sentLines(f)...)
-	row("wanted", f.Wanted)
-	row("got", f.Got, f.Detail)
-	if d := f.Diff; d != nil {
-		row("differs", fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), "right:  "+d.Want, "target: "+d.Got)
-	}
-	if r.Outcome != core.Fail {
-		row("stderr", logLines(f.Log)...)
-	}
-	row("hint", r.Hint)
-	row("again", f.Again)
-	return out.String()
+	return append(lines, text)
 }
 
-// sentLines picks the lines of a message that explain a failure.
-func sentLines(f *core.Failure) (lines []string) {
-	marked := slices.ContainsFunc(f.Sent, func(l core.Line) bool { return l.Role == core.Differs || l.Role == core.Missing })
-	if f.Messages > 1 {
-		lines = append(lines, fmt.Sprintf("message %d of %d", f.Message, f.Messages))
+// shorten cuts text to a width in columns, and marks the cut.
+func shorten(text string, width int) string { return runewidth.Truncate(text, width, "…") }
+
+// count gives a number with its noun, whose plural adds an s.
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	for _, line := range f.Sent {
-		switch {
-		case line.Role == core.Differs:
-			lines = append(lines, line.Text+"   <- differs from the valid one")
-		case line.Role == core.Missing:
-			lines = append(lines, line.Text+"   <- left out")
-		case line.Role == core.Essential || !marked && (f.Messages == 1 || line.Role != core.Noise):
-			lines = append(lines, line.Text)
-		}
-	}
-	return lines
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Failures returns the results that have a failure to show, the worst first and otherwise in order.
-func Failures(r *core.Report) []core.Result {
-	failed := slices.DeleteFunc(slices.Clone(r.Cases), func(c core.Result) bool { return c.Failure == nil || c.Outcome == core.Known })
-	order := []core.Outcome{core.Fail, core.Error, core.Blocked, core.Warn}
-	rank := func(c core.Result) int {
-		if c.LetThrough {
-			return slices.Index(order, c.Outcome) * 2
-		}
-		return slices.Index(order, c.Outcome)*2 + 1
-	}
-	slices.SortStableFunc(failed, func(a, b core.Result) int { return rank(a) - rank(b) })
-	return failed
-}
-
-// Verdict sums up a run in one line.
-func Verdict(r *core.Report) string {
-	tally, letThrough := r.Tally(), 0
-	for _, c := range r.Cases {
-		if c.LetThrough && c.Outcome != core.Known {
-			letThrough++
-		}
-	}
-	counts := []string{fmt.Sprintf("%d passed", tally[core.Pass]), fmt.Sprintf("%d failed", tally[core.Fail])}
-	for _, count := range []struct {
-		n    int
-		what string
-	}{
-		{tally[core.Error], "in error"}, {tally[core.Blocked], "blocked"}, {tally[core.Warn], "warned"},
-		{tally[core.Known], "known to fail"}, {tally[core.Skipped], "skipped"},
-	} {
-		if count.n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count.n, count.what))
-		}
-	}
-	text := fmt.Sprintf("%s: %s", strings.ToUpper(string(r.Conclusion())), strings.Join(counts, ", "))
-	if letThrough > 0 {
-		text += fmt.Sprintf("; %d wrongly let through", letThrough)
-	}
-	if r.Incomplete {
-		text += "; the run was interrupted"
-	}
-	return fmt.Sprintf("%s (%s, %.2f s)", text, r.Target, r.Seconds)
-}
-
-// Gaps says why must cases were skipped, a line for each reason.
-func Gaps(r *core.Report) []string {
-	counts := map[string]int{}
-	var reasons []string
-	for _, c := range r.Cases {
-		if c.LeavesGap() {
-			if counts[c.Reason]++; counts[c.Reason] == 1 {
-				reasons = append(reasons, c.Reason)
-			}
-		}
-	}
-	for i, reason := range reasons {
-		reasons[i] = fmt.Sprintf("%d must %s skipped: %s.", counts[reason], plural(counts[reason], "case was", "cases were"), reason)
-	}
-	return reasons
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
+// firstOf returns up to limit items, and how many are left.
+func firstOf[T any](items []T, limit int) ([]T, int) {
+	shown := min(len(items), limit)
+	return items[:shown], len(items) - shown
 }

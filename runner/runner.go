@@ -38,6 +38,8 @@ type Options struct {
 	Strict bool
 	// KnownFailures names a file of the failures that do not fail the run.
 	KnownFailures string
+	// WriteKnownFailures first makes that file describe this run.
+	WriteKnownFailures bool
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(done, total int)
 }
@@ -47,6 +49,10 @@ type Options struct {
 func Run(ctx context.Context, target core.Target, opts Options) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
 	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
+		return nil, err
+	}
+	knownFile, err := readKnown(opts)
+	if err != nil {
 		return nil, err
 	}
 	started, total := time.Now(), 0
@@ -75,6 +81,11 @@ func Run(ctx context.Context, target core.Target, opts Options) (report *core.Re
 		}
 	}
 	report.Incomplete, report.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
+	if knownFile != nil {
+		if err := applyKnown(knownFile, opts, report); err != nil {
+			return nil, err
+		}
+	}
 	return report, nil
 }
 

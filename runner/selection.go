@@ -102,9 +102,9 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 			ids, rules = append(ids, c.ID), append(rules, c.Rules...)
 		}
 	}
-	patterns := make([]*regexp.Regexp, len(f.IDs))
+	patterns := globPatterns(f.IDs)
 	for i, glob := range f.IDs {
-		if patterns[i] = globPattern(glob); !slices.ContainsFunc(ids, patterns[i].MatchString) {
+		if !slices.ContainsFunc(ids, patterns[i].MatchString) {
 			return nil, fmt.Errorf("no case matches %q%s", glob, near.Suggest(glob, ids))
 		}
 	}
@@ -115,7 +115,7 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	}
 	for i := range chosen {
 		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c core.Case) bool {
-			return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(c.ID) }) ||
+			return !patterns.admit(c.ID) ||
 				len(f.Rules) > 0 && !slices.ContainsFunc(c.Rules, func(rule string) bool { return containsFold(f.Rules, rule) })
 		})
 	}
@@ -125,9 +125,19 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	return chosen, nil
 }
 
-func globPattern(glob string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSuffix(glob, "/"), "?"))
-	return regexp.MustCompile(`^` + strings.NewReplacer(`\*`, `.*`, `\?`, `.`).Replace(quoted) + `(/|$)`)
+// idPatterns choose cases by id. With none, every case is chosen.
+type idPatterns []*regexp.Regexp
+
+func globPatterns(globs []string) (patterns idPatterns) {
+	for _, glob := range globs {
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSuffix(glob, "/"), "?"))
+		patterns = append(patterns, regexp.MustCompile(`^`+strings.NewReplacer(`\*`, `.*`, `\?`, `.`).Replace(quoted)+`(/|$)`))
+	}
+	return patterns
+}
+
+func (patterns idPatterns) admit(id string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(id) })
 }
 
 func containsFold(list []string, text string) bool {

@@ -20,11 +20,8 @@ func TestWith(t *testing.T, target core.Target, opts Options) {
 	if err != nil {
 		t.Fatal(reports.Error(err))
 	}
-	for _, diagnosis := range report.Diagnoses {
-		t.Error(diagnosis)
-	}
-	if report.Conclusion() == core.NotRun {
-		t.Error("no case could be run")
+	for _, problem := range reports.Problems(report) {
+		t.Error(problem)
 	}
 	for _, result := range report.Cases {
 		t.Run(result.ID, func(t *testing.T) {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -28,15 +31,24 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 		Example: `  gtp-conform run --hook 'node check.js'
   gtp-conform run --gate './gate' --with body --rule GTP-009
   gtp-conform run --mcp http://127.0.0.1:8080/mcp --fixtures fixtures
-  gtp-conform run --adapter 'python3 adapter.py' --report json:result.json`,
-		Args: cobra.NoArgs,
+  gtp-conform run --adapter 'python3 adapter.py' --report html:report.html --report junit:junit.xml
+  gtp-conform run --hook './check' --known-failures known.txt --write-known-failures`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && opts.WriteKnownFailures {
+				return fmt.Errorf("--write-known-failures takes no value: give --known-failures %s as well", args[0])
+			}
+			return cobra.NoArgs(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			out.target = cmp.Or(spec.Hook, spec.Gate, spec.MCP, spec.Adapter, runner.ReferenceName)
 			return out.publish(cmd, func() (core.Results, error) { return check(cmd, spec, opts) })
 		},
 	}
 	addTargetFlags(cmd, &spec)
 	addFilterFlags(cmd, &opts.Filter)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
+	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
 	out.addFlag(cmd)
 	return cmd
 }
@@ -55,8 +67,8 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 	if err != nil {
 		return nil, err
 	}
-	report.Command = commandLine(cmd)
-	again := commandLine(cmd, "suite", "rule", "case", "report", "jobs")
+	report.Command = repeatLine(cmd)
+	again := commandLine(cmd, "suite", "rule", "case", "report", "jobs", "known-failures", "write-known-failures")
 	for _, result := range report.Cases {
 		if result.Failure != nil {
 			result.Failure.Again = again + " --case " + result.ID

@@ -13,7 +13,7 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-func useColour() bool { return isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" }
+func useColour(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }
 
 // progress keeps one line of stderr up to date, on a terminal only.
 type progress struct {

@@ -29,9 +29,21 @@ type Report struct {
 	Rules  []Rule        `json:"rules"`
 	// Diagnoses each name one cause that makes the run fail, and what to do about it.
 	Diagnoses []string `json:"diagnoses,omitempty"`
+	// KnownFailures names the known-failures file, and Stale lists where it does not describe the run.
+	KnownFailures string  `json:"knownFailures,omitempty"`
+	Stale         []Stale `json:"stale,omitempty"`
 	// Notes say what the run could not see.
 	Notes []string `json:"notes,omitempty"`
 	Cases []Result `json:"cases"`
+}
+
+// Stale is a case on which a run and its known-failures file disagree. It fails the run.
+type Stale struct {
+	ID string `json:"id"`
+	// Line is that of the case's entry, if it has one.
+	Line int `json:"line,omitempty"`
+	// Problem completes a sentence that starts with the id.
+	Problem string `json:"problem"`
 }
 
 // SuiteReport says how one suite was run.
@@ -60,7 +72,7 @@ func (r *Report) Conclusion() Conclusion {
 	switch {
 	case r.Incomplete || r.Error != "":
 		return NotRun
-	case len(r.Diagnoses) > 0 || slices.ContainsFunc(r.Cases, func(c Result) bool { return c.FailsRun(r.Strict) }):
+	case len(r.Diagnoses) > 0 || len(r.Stale) > 0 || slices.ContainsFunc(r.Cases, func(c Result) bool { return c.FailsRun(r.Strict) }):
 		return DoesNotConform
 	case !slices.ContainsFunc(r.Cases, func(c Result) bool { return c.Outcome != Skipped && c.Outcome != Blocked }):
 		return NotRun

@@ -13,10 +13,13 @@ const maxMessages = 100_000
 
 var idPattern = regexp.MustCompile(`^[a-z0-9-]+(/[A-Za-z0-9._-]+){2}$`)
 
+// IsID reports whether text has the form of a case id.
+func IsID(text string) bool { return idPattern.MatchString(text) }
+
 // Validate reports what keeps a case from testing anything.
 func (c *Case) Validate() error {
 	switch {
-	case !idPattern.MatchString(c.ID) || !strings.HasPrefix(c.ID, c.Suite+"/"):
+	case !IsID(c.ID) || !strings.HasPrefix(c.ID, c.Suite+"/"):
 		return fmt.Errorf("the id %q is not %s/topic/name", c.ID, c.Suite)
 	case c.Level != Must && c.Level != Should:
 		return fmt.Errorf("the level %q is not must or should", c.Level)

@@ -1,0 +1,147 @@
+package reports
+
+import (
+	"encoding/xml"
+	"io"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitFile struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Seconds float64      `xml:"time,attr"`
+	Suites  []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	// Seconds is the suite's share of the run's time, by its number of cases.
+	Seconds    float64         `xml:"time,attr"`
+	Timestamp  string          `xml:"timestamp,attr"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Seconds float64       `xml:"time,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit writes a testsuite for each suite of each target. Whatever else fails
+// the run is an error in the testsuite "run", so the file is red exactly when the exit code is.
+func JUnit(w io.Writer, results core.Results) error {
+	m := results.Matrix()
+	_, single := results.(*core.Report)
+	file := junitFile{Name: "gtp-conform", Seconds: m.Seconds}
+	add := func(r *core.Report, suite core.SuiteReport, cases []junitCase) {
+		if !single {
+			suite.Name = Clean(r.Target) + ": " + suite.Name
+		}
+		file.add(junitSuite{
+			Name: suite.Name, Timestamp: m.Started.UTC().Format("2006-01-02T15:04:05"), Cases: cases,
+			Seconds: float64(int(1000*r.Seconds)*len(cases)/max(1, len(r.Cases))) / 1000,
+			Properties: []junitProperty{
+				{"tool", "gtp-conform " + m.Tool}, {"suite-version", suite.Version}, {"target", Clean(r.Target)}, {"command", Clean(m.Command)},
+			},
+		})
+	}
+	for _, r := range m.Targets {
+		if cases := junitProblems(r); cases != nil {
+			add(r, core.SuiteReport{Name: "run"}, cases)
+		}
+		for _, suite := range r.Suites {
+			var cases []junitCase
+			for _, c := range casesOf(r, suite.Name) {
+				cases = append(cases, junitResult(c, r.Strict))
+			}
+			add(r, suite, cases)
+		}
+	}
+	if m.Conclusion() == core.NotRun && file.Errors == 0 { // such as a matrix interrupted between targets
+		whole := &core.Report{Target: "matrix", Incomplete: m.Incomplete}
+		add(whole, core.SuiteReport{Name: "run"}, junitProblems(whole))
+	}
+	text, err := xml.MarshalIndent(file, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(append([]byte(xml.Header), text...), '\n'))
+	}
+	return err
+}
+
+func (f *junitFile) add(suite junitSuite) {
+	for i, c := range suite.Cases {
+		suite.Cases[i].Class = suite.Name
+		suite.count(c)
+		f.count(c)
+	}
+	f.Suites = append(f.Suites, suite)
+}
+
+func (n *junitCounts) count(c junitCase) {
+	n.Tests++
+	switch {
+	case c.Failure != nil:
+		n.Failures++
+	case c.Error != nil:
+		n.Errors++
+	case c.Skipped != nil:
+		n.Skipped++
+	}
+}
+
+func junitProblems(r *core.Report) (cases []junitCase) {
+	for _, p := range problems(r) {
+		first, _, _ := strings.Cut(p.Text, "\n")
+		cases = append(cases, junitCase{Name: p.Name, Error: &junitMessage{Message: first, Text: p.Text}})
+	}
+	return cases
+}
+
+func junitResult(c core.Result, strict bool) junitCase {
+	test := junitCase{Name: Clean(c.ID)}
+	if c.Failure == nil {
+		if c.Outcome != core.Pass { // for what a diagnosis blocked, the diagnosis is the error
+			test.Skipped = &junitMessage{Message: Clean(c.Reason)}
+		}
+		return test
+	}
+	message := &junitMessage{Message: Clean("wanted " + c.Failure.Wanted + "; got " + c.Failure.Got), Type: string(c.Outcome), Text: Failure(c)}
+	switch fails := c.FailsRun(strict); {
+	case fails && (c.Outcome == core.Error || c.Outcome == core.Blocked):
+		test.Error = message
+	case fails:
+		test.Failure = message
+	case c.Outcome == core.Warn:
+		test.Output = message.Text
+	default:
+		test.Skipped, test.Output = &junitMessage{Message: string(c.Outcome) + ": " + message.Message}, message.Text
+	}
+	return test
+}

@@ -1,0 +1,123 @@
+// Package known lets a target be adopted with failures outstanding. A
+// known-failures file records each wrong answer, and each must case that is skipped:
+//
+//	format 1
+//
+//	# The clock is not checked yet.
+//	gtp/freshness/too-old  fail  accepted 200 GTP-006
+//	gtp/body/swapped  skip  the target lacks the capability "body"  # planned
+//
+// An entry is a case id, an outcome and the answer, separated by white space.
+// A comment runs from # to the end of its line. [File.Apply] excuses the results
+// that are exactly as recorded and reports every other difference, so the file
+// can only shrink unless somebody changes it. [File.Update] records a run.
+package known
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+const (
+	formatLine  = "format 1"
+	defaultHead = "# Known failures: case id, outcome, answer. Any change fails the run.\n" +
+		"# gtp-conform rewrites this file with --write-known-failures, and keeps comments."
+)
+
+// File is a known-failures file. The zero File has no entries.
+type File struct {
+	// Path is what messages call the file.
+	Path    string
+	Entries []Entry
+	// head and foot are the comments and blank lines before the format line and after the last entry.
+	head, foot []string
+}
+
+// Entry is what is known of one case.
+type Entry struct {
+	ID      string
+	Outcome core.Outcome
+	// Answer is what the target answered, or why the case is skipped.
+	Answer string
+	// Line counts from 1.
+	Line int
+
+	// above holds the comments and blank lines since the entry before, and beside is the comment on its own line.
+	above  []string
+	beside string
+}
+
+// Parse reads a file's text. An error starts with path:line.
+func Parse(path string, text []byte) (*File, error) {
+	f := &File{Path: path}
+	seen := map[string]int{}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+		line = strings.TrimSpace(line)
+		content, _, _ := strings.Cut(line, "#")
+		words, comment := strings.Fields(content), line[len(content):]
+		switch {
+		case len(words) == 0:
+			f.foot = append(f.foot, comment)
+		case strings.EqualFold(words[0], "format"):
+			if !strings.EqualFold(strings.Join(words, " "), formatLine) {
+				return nil, fmt.Errorf("%s:%d: this version of gtp-conform reads %q, not %.80q", path, i+1, formatLine, content)
+			}
+			if comment != "" {
+				f.foot = append(f.foot, comment)
+			}
+			if len(f.Entries) == 0 {
+				f.head, f.foot = append(f.head, f.foot...), nil
+			}
+		default:
+			e, err := parseEntry(words)
+			if err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
+			} else if earlier, twice := seen[e.ID]; twice {
+				return nil, fmt.Errorf("%s:%d: %s is already on line %d", path, i+1, e.ID, earlier)
+			}
+			e.Line, e.above, e.beside = i+1, f.foot, comment
+			f.Entries, f.foot, seen[e.ID] = append(f.Entries, e), nil, e.Line
+		}
+	}
+	return f, nil
+}
+
+func parseEntry(words []string) (Entry, error) {
+	const shape = "a line is a case id, an outcome and the answer, as --write-known-failures writes it"
+	if !core.IsID(words[0]) {
+		return Entry{}, fmt.Errorf("%.80q is not a case id, suite/topic/name: %s", words[0], shape)
+	} else if len(words) < 3 {
+		return Entry{}, fmt.Errorf("%.200s has no answer: %s", words[0], shape)
+	}
+	outcome := core.Outcome(strings.ToLower(words[1]))
+	if !slices.Contains([]core.Outcome{core.Fail, core.Error, core.Blocked, core.Warn, core.Skipped}, outcome) {
+		return Entry{}, fmt.Errorf("the outcome %.80q is not fail, error, blocked, warn or skip", words[1])
+	}
+	return Entry{ID: words[0], Outcome: outcome, Answer: oneLine(strings.Join(words[2:], " "))}, nil
+}
+
+// oneLine spells an answer so that, whatever a target put in it, it reads back as it was written.
+func oneLine(answer string) string {
+	answer = strings.Join(strings.Fields(answer), " ")
+	return cmp.Or(reports.Clean(strings.ReplaceAll(answer, "#", `\x23`)), "(nothing)")
+}
+
+// Text returns the file sorted by id. Each comment stays with the entry that it was above or beside.
+func (f *File) Text() []byte {
+	lines := slices.Clone(f.head)
+	if strings.Join(lines, "") == "" {
+		lines = []string{defaultHead}
+	}
+	lines = append(lines, formatLine, "")
+	for _, e := range slices.SortedFunc(slices.Values(f.Entries), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) }) {
+		lines = append(append(lines, e.above...), strings.TrimSpace(fmt.Sprintf("%s  %s  %s  %s", e.ID, e.Outcome, e.Answer, e.beside)))
+	}
+	lines = slices.CompactFunc(append(lines, f.foot...), func(a, b string) bool { return a == "" && b == "" })
+	return append(bytes.TrimSpace([]byte(strings.Join(lines, "\n"))), '\n')
+}
