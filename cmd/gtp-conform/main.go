@@ -65,6 +65,7 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 		signCommand(),
 		explainCommand(),
 		serveCommand(),
+		initCommand(),
 	)
 	return root
 }

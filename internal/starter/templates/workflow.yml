@@ -1,0 +1,29 @@
+name: Conformance
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  gtp-conform:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - uses: [[.SetupAction]]
+        with:
+          [[.SetupInput]]
+      # Install your verifier's dependencies here.
+      - uses: [[.Action]]
+        with:
+          adapter: [[.Command]]
+          known-failures: [[.KnownFailures]]
+          reports: gtp-conform-reports
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: gtp-conform-reports
+          path: gtp-conform-reports
