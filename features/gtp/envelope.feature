@@ -59,11 +59,11 @@ Feature: The envelope
       Then the turn <outcome>
 
       Examples:
-        | id              | what                            | field           | value                                     | outcome                             |
-        | signature-input | Signature parameters alone      | signature-input | {created}                                 | is refused with 428 under GTP-INV-3 |
-        | unknown-field   | A field that only looks like it | gtp-trace       | id="t1"                                   | is refused with 428 under GTP-INV-3 |
-        | version         | A version alone                 | gtp-version     | 0.4                                       | is refused with 401 under GTP-011   |
-        | commit          | A commit mode alone             | gtp-commit      | mode=auto                                 | is refused with 401 under GTP-011   |
+        | id              | what                            | field           | value     | outcome                             |
+        | signature-input | Signature parameters alone      | signature-input | {created} | is refused with 428 under GTP-INV-3 |
+        | unknown-field   | A field that only looks like it | gtp-trace       | id="t1"   | is refused with 428 under GTP-INV-3 |
+        | version         | A version alone                 | gtp-version     | 0.4       | is refused with 401 under GTP-011   |
+        | commit          | A commit mode alone             | gtp-commit      | mode=auto | is refused with 401 under GTP-011   |
 
   @GTP-004 @observed
   Rule: Only the driver, the session and the capability are required
@@ -91,12 +91,12 @@ Feature: The envelope
       Then the turn passes
 
       Examples:
-        | id          | what                       | field          | value                                                    |
-        | service     | any service                | gtp-capability | service=elsewhere; slug="stock.read"; verb=can_read; bit=1 |
-        | no-service  | no service                 | gtp-capability | slug="stock.read"; verb=can_read; bit=1                  |
-        | seal        | any seal                   | gtp-session    | cred="open"; seal="made-up"                              |
-        | principal   | any principal at any depth | gtp-principal  | sub="nobody@nowhere"; depth=9                            |
-        | turn        | a parent that nobody saw   | gtp-turn       | id="t2"; chain="c9"; parent="unseen"                     |
+        | id         | what                       | field          | value                                                      |
+        | service    | any service                | gtp-capability | service=elsewhere; slug="stock.read"; verb=can_read; bit=1 |
+        | no-service | no service                 | gtp-capability | slug="stock.read"; verb=can_read; bit=1                    |
+        | seal       | any seal                   | gtp-session    | cred="open"; seal="made-up"                                |
+        | principal  | any principal at any depth | gtp-principal  | sub="nobody@nowhere"; depth=9                              |
+        | turn       | a parent that nobody saw   | gtp-turn       | id="t2"; chain="c9"; parent="unseen"                       |
 
     @id:unknown-version
     Scenario: An unknown version passes or is refused, and breaks nothing

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -9,25 +10,23 @@ import (
 // Quoted is the phrase for text between backticks, which may hold either kind of quote.
 const Quoted = "`([^`]*)`"
 
-// Text reads what [Quoted] matched. {TAB}, {LF}, {CR}, {SP} and {U+XXXX} stand
-// for characters that Gherkin would trim or a reader would miss.
-func Text(quoted string) (string, error) {
-	text := named.Replace(quoted)
-	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(text, "{U+")
-		out.WriteString(before)
-		if !found {
-			return out.String(), nil
-		}
-		hex, after, _ := strings.Cut(rest, "}")
-		code, err := strconv.ParseUint(hex, 16, 21)
-		if err != nil {
-			return "", fmt.Errorf("{U+%s} is not a code point", hex)
-		}
-		out.WriteRune(rune(code))
-		text = after
-	}
-}
+var (
+	named    = strings.NewReplacer("{TAB}", "\t", "{LF}", "\n", "{CR}", "\r", "{SP}", " ")
+	numbered = regexp.MustCompile(`\{(U\+|0x)([^{}]*)\}`)
+)
 
-var named = strings.NewReplacer("{TAB}", "\t", "{LF}", "\n", "{CR}", "\r", "{SP}", " ")
+// Text reads what [Quoted] matched. {TAB}, {LF}, {CR}, {SP}, {U+XXXX} and the
+// single byte {0xXX} stand for what Gherkin would trim or a reader would miss.
+func Text(quoted string) (text string, err error) {
+	text = numbered.ReplaceAllStringFunc(named.Replace(quoted), func(escape string) string {
+		hex := escape[3 : len(escape)-1]
+		if code, problem := strconv.ParseUint(hex, 16, 21); problem == nil && escape[1] == 'U' {
+			return string(rune(code))
+		} else if problem == nil && code <= 0xFF {
+			return string([]byte{byte(code)})
+		}
+		err = fmt.Errorf("%s is no code point and no byte", escape)
+		return ""
+	})
+	return text, err
+}

@@ -136,20 +136,20 @@ func (d *draft) set(name string, change func(old string) string) {
 
 // Manglings are ways to spoil the text of a signature. Each name completes "the signature is".
 var Manglings = map[string]func(string) string{
-	"changed in its first bit":         onBytes(func(s []byte) []byte { s[0] ^= 1; return s }),
-	"changed in its last byte":         onBytes(func(s []byte) []byte { s[63] ^= 1; return s }),
-	"cut short by a byte":              onBytes(func(s []byte) []byte { return s[:63] }),
-	"cut to its first half":            onBytes(func(s []byte) []byte { return s[:32] }),
-	"followed by one more byte":        onBytes(func(s []byte) []byte { return append(s, 0) }),
-	"all zeros":                        onBytes(func(s []byte) []byte { clear(s); return s }),
-	"raised by the group order":        onBytes(addGroupOrder),
-	"written without padding":          func(s string) string { return strings.TrimRight(s, "=") },
-	"written in the URL alphabet":      strings.NewReplacer("+", "-", "/", "_").Replace,
-	"interrupted by junk":              func(s string) string { return s[:len(s)/2] + "!*" + s[len(s)/2:] },
-	"interrupted by a space":           func(s string) string { return s[:len(s)/2] + " " + s[len(s)/2:] },
-	"interrupted by a line break":      func(s string) string { return s[:len(s)/2] + "\n" + s[len(s)/2:] },
-	"followed by junk":                 func(s string) string { return s + "AAAA" },
-	"written with letters in capitals": strings.ToUpper,
+	"changed in its first bit":    onBytes(func(s []byte) []byte { s[0] ^= 1; return s }),
+	"changed in its last byte":    onBytes(func(s []byte) []byte { s[63] ^= 1; return s }),
+	"cut short by a byte":         onBytes(func(s []byte) []byte { return s[:63] }),
+	"cut to its first half":       onBytes(func(s []byte) []byte { return s[:32] }),
+	"followed by one more byte":   onBytes(func(s []byte) []byte { return append(s, 0) }),
+	"all zeros":                   onBytes(func(s []byte) []byte { clear(s); return s }),
+	"raised by the group order":   onBytes(addGroupOrder),
+	"written without padding":     func(s string) string { return strings.TrimRight(s, "=") },
+	"written in the URL alphabet": strings.NewReplacer("+", "-", "/", "_").Replace,
+	"interrupted by junk":         func(s string) string { return s[:len(s)/2] + "!*" + s[len(s)/2:] },
+	"interrupted by a space":      func(s string) string { return s[:len(s)/2] + " " + s[len(s)/2:] },
+	"interrupted by a line break": func(s string) string { return s[:len(s)/2] + "\n" + s[len(s)/2:] },
+	"followed by junk":            func(s string) string { return s + "AAAA" },
+	"written in capitals":         strings.ToUpper,
 }
 
 func onBytes(change func([]byte) []byte) func(string) string {

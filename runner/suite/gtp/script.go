@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cucumber/godog"
 
@@ -25,6 +26,12 @@ type script struct {
 	at        int64
 	exchanges []core.Exchange
 }
+
+// maxCopies bounds how many messages one step makes.
+const maxCopies = 1000
+
+// minControlWindow is the narrowest window, in milliseconds, that a control is sure to arrive within.
+const minControlWindow = 10_000
 
 var passes, _ = Wants("passes")
 
@@ -144,8 +151,20 @@ func (s *script) edit(do Change) func(part, quoted string) error {
 	}
 }
 
+func (s *script) mangle(how string) error {
+	// Changing the alphabet changes nothing in a signature without its symbols.
+	s.turn.Symbols = s.turn.Symbols || strings.Contains(how, "alphabet")
+	return s.edit(Mangle)(ref.FieldSignature, how)
+}
+
+func (s *script) presentInARow(times int) {
+	for range min(times, maxCopies) {
+		s.present(1)
+	}
+}
+
 func (s *script) present(times int) {
-	for i := range min(times, 1000) {
+	for i := range min(times, maxCopies) {
 		s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.turn.Clone(), At: s.at, Together: i > 0})
 	}
 }
@@ -170,7 +189,7 @@ func (s *script) others(count int) {
 
 func (s *script) crowd(count int) {
 	var again []core.Exchange
-	for i := range min(count, 1000) {
+	for i := range min(count, maxCopies) {
 		t := s.other()
 		s.exchanges = append(s.exchanges, core.Exchange{Recipe: t, At: s.at, Together: i > 0, Want: passes})
 		again = append(again, core.Exchange{Recipe: t, At: s.at})
@@ -244,7 +263,7 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 
 func finish(s *script, c *core.Case) (err error) {
 	c.Exchanges = s.exchanges
-	if s.control != nil && s.turn.Ask == "" {
+	if s.control != nil && s.turn.Ask == "" && (s.setup.WindowMs == 0 || s.setup.WindowMs >= minControlWindow) {
 		c.Control = &core.Exchange{Recipe: *s.control, Want: passes}
 	}
 	if s.setup != (Setup{}) {

@@ -49,7 +49,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `after signing, ` + part + ` is given again as ` + text, Do: s.edit(Repeat)},
 		{Phrase: `after signing, ` + part + ` becomes the JSON value ` + text, Do: s.edit(Raw)},
 		{Phrase: `after signing, (?:its |the )?` + part + ` (?:is|are) (` + changePhrases() + `)`, Do: func(part, phrase string) error { return s.edit(changes[phrase])(part, "") }},
-		{Phrase: `after signing, the signature is ` + name, Do: func(how string) error { t.Symbols = true; return s.edit(Mangle)(ref.FieldSignature, how) }},
+		{Phrase: `after signing, the signature is ` + name, Do: s.mangle},
 
 		// How it is carried.
 		{Phrase: `its body is sent in chunks`, Do: func() { t.Carry.Chunked = true }},
@@ -63,10 +63,12 @@ func vocabulary(s *script) []scenario.Step {
 		// Sending.
 		{Phrase: it + ` is presented(?: again)?`, Do: func() { s.present(1) }},
 		{Phrase: it + ` is presented ` + number + ` times at once`, Do: s.present},
+		{Phrase: it + ` is presented ` + number + ` times in a row`, Do: s.presentInARow},
 		{Phrase: it + ` has been presented, and (.+)`, Do: func(outcome string) error { s.present(1); return s.expect(outcome, "") }},
 		{Phrase: number + ` other turns pass`, Do: s.others},
 		{Phrase: number + ` different turns pass at once, and each is presented again`, Do: s.crowd},
 		{Phrase: number + ` ms (?:have|has) gone by`, Do: func(ms int64) { s.at += ms }},
+		{Phrase: `the clock steps back ` + number + ` ms`, Do: func(ms int64) { s.at -= ms }},
 		{Phrase: `the library is asked (?:to|for its) (sign|base)(?: it)?`, Do: func(ask string) { t.Ask = ask; s.present(1) }},
 		{Phrase: `the library is asked to (parse|canonicalize) ` + text, Do: s.ask},
 

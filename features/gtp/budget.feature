@@ -1,0 +1,111 @@
+@promised
+Feature: Budget
+  The session seals how much is left. A turn may say what it believes is left.
+
+  Background:
+    Given a valid turn from "clerk" that uses "stock.read"
+
+  @GTP-INV-1
+  Rule: The sealed budget is above 0
+    A missing budget is unlimited, null is spent, and a fraction counts. Do not test it for truthiness or cut it to an integer.
+
+    @id:sealed
+    Scenario Outline: With <what>, a turn <outcome>
+      Given its session is "<session>"
+      When the turn is presented
+      Then the turn <outcome>
+
+      Examples:
+        | id        | what              | session          | outcome                             |
+        | unlimited | no budget sealed  | budget-unlimited | passes                              |
+        | one       | a budget of 1     | budget-1         | passes                              |
+        | fraction  | a budget of 0.25  | budget-0.25      | passes                              |
+        | tiny      | a budget of 0.001 | budget-0.001     | passes                              |
+        | huge      | a budget of 2^32  | budget-2^32      | passes                              |
+        | zero      | a budget of 0     | budget-0         | is refused with 402 under GTP-INV-1 |
+        | negative  | a budget of -3    | budget--3        | is refused with 402 under GTP-INV-1 |
+
+      @observed
+      Examples:
+        | id   | what             | session     | outcome                             |
+        | null | a budget of null | budget-null | is refused with 402 under GTP-INV-1 |
+
+    @id:spent
+    Scenario Outline: A spent budget stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its session is "budget-0"
+      When the turn is presented
+      Then the turn is refused with 402 under GTP-INV-1
+
+      Examples:
+        | id           | what                  | key   | slug            |
+        | write        | a write               | clerk | cart.add        |
+        | irreversible | an irreversible write | clerk | refund.send     |
+        | model        | a model               | clerk | demand.forecast |
+        | human        | a human               | owner | stock.read      |
+
+    @id:spent-and-admitted
+    Scenario: An honest claim does not revive a spent budget
+      Given its session is "budget-0"
+      And its gtp-authority is `budget-left=0`
+      When the turn is presented
+      Then the turn is refused with 402 under GTP-INV-1
+
+  @GTP-INV-1 @observed
+  Rule: The verifier spends no budget
+
+    @id:not-spent
+    Scenario: A budget of 1 is still 1 after a write
+      Given it uses "cart.add" instead
+      And its session is "budget-1"
+      And its gtp-authority is `budget-left=1`
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+      When the turn is presented
+      Then the turn passes
+
+  @GTP-010
+  Rule: A claimed budget is at most the sealed one
+    Compare as numbers, in doubles: not as text, and not cut to integers.
+
+    @id:claim
+    Scenario Outline: A claim of <claim> in the session "<session>" <outcome>
+      Given its session is "<session>"
+      And its gtp-authority is `budget-left=<claim>`
+      When the turn is presented
+      Then the turn <outcome>
+
+      Examples: The open session has 50
+        | id              | session | claim                | outcome                           |
+        | equal           | open    | 50                   | passes                            |
+        | equal-respelled | open    | 50.0                 | passes                            |
+        | less-exponent   | open    | 4.9e1                | passes                            |
+        | less-as-number  | open    | 9                    | passes                            |
+        | zero            | open    | 0                    | passes                            |
+        | negative        | open    | -60                  | passes                            |
+        | one-more        | open    | 51                   | is refused with 403 under GTP-010 |
+        | a-hair-more     | open    | 50.0000001           | is refused with 403 under GTP-010 |
+        | more-as-number  | open    | 100                  | is refused with 403 under GTP-010 |
+        | more-exponent   | open    | 1e3                  | is refused with 403 under GTP-010 |
+        | more-quoted     | open    | "51"                 | is refused with 403 under GTP-010 |
+        | wraps-32-bits   | open    | 4294967306           | is refused with 403 under GTP-010 |
+        | past-64-bits    | open    | 18446744073709551626 | is refused with 403 under GTP-010 |
+
+      Examples:
+        | id             | session          | claim   | outcome                           |
+        | equal-fraction | budget-0.25      | 0.25    | passes                            |
+        | more-fraction  | budget-0.25      | 0.26    | is refused with 403 under GTP-010 |
+        | none-sealed    | budget-unlimited | 1000000 | passes                            |
+
+    @id:claim-on-a-write
+    Scenario: A write that claims too much is refused, not held
+      Given it uses "refund.send" instead
+      And its gtp-authority is `budget-left=51`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-010
+
+    @id:no-claim
+    Scenario: An authority with no budget-left claims nothing
+      Given its gtp-authority is `currency=EUR`
+      When the turn is presented
+      Then the turn passes

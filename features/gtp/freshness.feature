@@ -1,0 +1,87 @@
+@GTP-YK-003 @promised
+Feature: Freshness
+  A refusal here may also name GTP-011, as the original verifier does.
+
+  Background:
+    Given a valid turn from "clerk" that uses "stock.read"
+
+  Rule: A turn counts only within 300 seconds of the verifier's clock, either way, ends included
+    created is in seconds and the window is in milliseconds. Compare in a type that cannot overflow, in both directions.
+
+    @id:created
+    Scenario Outline: A turn created <offset> seconds from now <outcome>
+      Given it was created <offset> seconds from now
+      When the turn is presented
+      Then the turn <outcome>
+
+      Examples: Safe on any clock
+        | id                    | offset              | outcome                              |
+        | old                   | -280                | passes                               |
+        | early                 | 292                 | passes                               |
+        | too-old               | -308                | is refused with 401 under GTP-YK-003 |
+        | too-early             | 320                 | is refused with 401 under GTP-YK-003 |
+        | a-day-old             | -86400              | is refused with 401 under GTP-YK-003 |
+        | a-day-early           | 86400               | is refused with 401 under GTP-YK-003 |
+        | wraps-32-bits         | 4294967296          | is refused with 401 under GTP-YK-003 |
+        | wraps-in-milliseconds | 2305843009213693952 | is refused with 401 under GTP-YK-003 |
+
+      @needs:clock
+      Examples: The exact edges
+        | id             | offset | outcome                              |
+        | oldest-good    | -300   | passes                               |
+        | just-too-old   | -301   | is refused with 401 under GTP-YK-003 |
+        | earliest-good  | 300    | passes                               |
+        | just-too-early | 301    | is refused with 401 under GTP-YK-003 |
+
+    @id:created
+    Scenario Outline: A turn created at "<created>" is refused
+      Given its created is `<created>`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+      Examples:
+        | id           | created                        |
+        | zero         | 0                              |
+        | milliseconds | {created}000                   |
+        | a-word       | soon                           |
+        | not-a-number | NaN                            |
+        | 30-digits    | 100000000000000000000000000000 |
+
+    @id:stale-write
+    Scenario: A human's write goes stale too
+      Given a valid turn from "owner" that uses "cart.add"
+      And it was created -3600 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+    @id:clock-runs @needs:clock
+    Scenario: The clock is read for each turn
+      Given the turn has been presented, and passes
+      And 400000 ms have gone by
+      And a valid turn from "clerk" that uses "stock.read"
+      When the turn is presented
+      Then the turn passes
+
+  @observed
+  Rule: The substrate may set another window
+
+    @id:window
+    Scenario Outline: With a window of <window> ms, a turn created <offset> seconds from now <outcome>
+      Given the window is <window> ms
+      And it was created <offset> seconds from now
+      When the turn is presented
+      Then the turn <outcome>
+
+      Examples:
+        | id               | window | offset | outcome                              |
+        | narrow-too-old   | 30000  | -40    | is refused with 401 under GTP-YK-003 |
+        | narrow-too-early | 30000  | 50     | is refused with 401 under GTP-YK-003 |
+        | wide-old         | 900000 | -880   | passes                               |
+        | wide-early       | 900000 | 880    | passes                               |
+        | wide-too-old     | 900000 | -910   | is refused with 401 under GTP-YK-003 |
+
+      @needs:clock
+      Examples:
+        | id                  | window | offset | outcome                              |
+        | narrow-oldest-good  | 30000  | -30    | passes                               |
+        | narrow-just-too-old | 30000  | -31    | is refused with 401 under GTP-YK-003 |
