@@ -2,6 +2,7 @@ package child
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,6 +12,12 @@ import (
 // StartLimit is how long a server may take to start, given the time-out for
 // one exchange. `go run` and a cold JVM need more than any one answer does.
 func StartLimit(timeout time.Duration) time.Duration { return 3 * timeout }
+
+// Starting returns the context in which a server has to start.
+func Starting(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	limit := StartLimit(timeout)
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v, which --timeout raises", limit))
+}
 
 // Server is a long-lived process that is ready for messages.
 type Server interface {

@@ -3,6 +3,7 @@ package child
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -133,13 +134,13 @@ func (l *Lines) Ask(ctx context.Context, request func(id int64) []byte) ([]byte,
 		return line, nil
 	case <-ctx.Done():
 		l.Kill()
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	case <-l.deaf:
 		select {
 		case line := <-answer:
 			return line, nil
 		default:
-			return nil, l.fault
+			return nil, cmp.Or(context.Cause(ctx), l.fault)
 		}
 	}
 }

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -105,7 +106,7 @@ func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response
 		if hint := tlsHint(err); hint != "" {                                         // in TLS 1.3 a client certificate is refused after the handshake
 			return &core.Unreachable{Err: fmt.Errorf("no HTTP response: %w", err), Hint: hint}
 		} else if err != nil {
-			return fmt.Errorf("no HTTP response: %w", err)
+			return cmp.Or(c.flooded(), context.Cause(ctx), fmt.Errorf("no HTTP response: %w", err))
 		}
 		if response.StatusCode < http.StatusOK {
 			continue
@@ -116,11 +117,16 @@ func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response
 				Hint: "Signed messages are only good for minutes. Set both clocks right.",
 			}
 		}
-		if err = read(response); c.limit.N <= 0 {
-			return fmt.Errorf("flooded the connection: the response is larger than %d MiB", maxResponse>>20)
-		}
-		return err
+		err = read(response)
+		return cmp.Or(c.flooded(), err)
 	}
+}
+
+func (c *Conn) flooded() error {
+	if c.limit.N > 0 {
+		return nil
+	}
+	return fmt.Errorf("flooded the connection: the response is larger than %d MiB", maxResponse>>20)
 }
 
 // frame returns the bytes of a request, or a [*core.Skip] if a server would read them as another request.

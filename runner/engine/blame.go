@@ -47,7 +47,7 @@ func (r *Run) blame(ctx context.Context, cases []core.Case, plays []played) {
 	case ctx.Err() != nil || slices.ContainsFunc(plays, func(p played) bool { return p.crashed }):
 	case q.crash != nil:
 		r.diagnoseOnce(fmt.Sprintf("The target ended (%s), though no case makes it do so alone: the cause is in their number or timing.%s",
-			q.crash.How, lastWords(q.crash.Log)))
+			q.crash.How, lastWords(q.secrets.Hide(q.crash.Log))))
 	case len(recovered) > 0 && len(recovered) == len(broken):
 		r.Notes = append(r.Notes, fmt.Sprintf("The target gave no answer to %s among other cases, and did when run alone. "+
 			"Look for a race or a limit on connections, or lower --jobs.", q.names(recovered)))

@@ -43,7 +43,7 @@ func (t *Target) launch(ctx context.Context) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, child.StartLimit(t.Timeout))
+	ctx, cancel := child.Starting(ctx, t.Timeout)
 	defer cancel()
 	p := &process{Lines: lines}
 	switch p.hello, err = p.ask(ctx, Request{Op: "hello", Protocol: Protocol}); {

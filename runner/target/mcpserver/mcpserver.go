@@ -78,7 +78,7 @@ func newInstance(name, witness string, timeout time.Duration, connect func() (tr
 		if err != nil {
 			return nil, err
 		}
-		ctx, cancel := context.WithTimeout(ctx, child.StartLimit(timeout))
+		ctx, cancel := child.Starting(ctx, timeout)
 		defer cancel()
 		c := &client{transport: t}
 		if err := c.begin(ctx); err != nil {

@@ -1,0 +1,83 @@
+package target_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+)
+
+// checker passes each result of the reference through a fault.
+type checker struct {
+	verifier *gtp.Verifier
+	fault    func(*gtp.Result) error
+}
+
+func (c checker) Check(ctx context.Context, e gtp.Envelope) (gtp.Result, error) {
+	result := must(c.verifier.Check(ctx, e))
+	err := c.fault(&result)
+	return result, err
+}
+
+func inProcess(t *testing.T, opts engine.Options, fault func(*gtp.Result) error) *core.Report {
+	report, err := runner.Run(t.Context(), runner.GTP(func(text []byte, clock func() time.Time) (checker, error) {
+		substrate, err := gtp.ParseSubstrate(text)
+		substrate.Clock = clock
+		return checker{&gtp.Verifier{Substrate: substrate}, fault}, err
+	}), runner.Options{Filter: few, Options: opts})
+	require.NoError(t, err)
+	return report
+}
+
+func TestInProcessFailureIsNeverForgiven(t *testing.T) {
+	for got, fail := range map[string]func() error{
+		"panicked": func() error { panic("out of cheese") },
+		"failed":   func() error { return errors.New("out of cheese") },
+	} {
+		var failed atomic.Bool
+		failure := onlyMarked(t, inProcess(t, engine.Options{}, func(r *gtp.Result) error {
+			if r.TurnID == "marked" && !failed.Swap(true) {
+				return fail()
+			}
+			return nil
+		}), core.Error).Failure
+		assert.Equal(t, []string{got, "out of cheese"}, []string{failure.Got, failure.Detail})
+	}
+}
+
+func TestInProcessWithOneVerdict(t *testing.T) {
+	always := func(status gtp.Status) *core.Report {
+		return inProcess(t, engine.Options{}, func(r *gtp.Result) error {
+			r.Verdict = gtp.Verdict{Status: status}
+			return nil
+		})
+	}
+	onlyPlainest(t, always(gtp.Refused), core.Fail)
+	onlyPlainest(t, always("MAYBE"), core.Error)
+	assert.Equal(t, core.Pass, named(always(gtp.Pass), "after").Outcome)
+	assert.True(t, named(always(gtp.Pass), "held").LetThrough)
+}
+
+func TestRunIsCutShortAfterManyHangs(t *testing.T) {
+	t.Parallel()
+	report := inProcess(t, engine.Options{Timeout: impatient / 6, Jobs: 1}, func(r *gtp.Result) error {
+		if r.Verdict.Status != gtp.Pass {
+			<-t.Context().Done()
+		}
+		return nil
+	})
+	requireOutcomes(t, report, outcomes{
+		"before": core.Error, "marked": core.Blocked, "replayed": core.Blocked, "held": core.Blocked, "no-intent": core.Blocked, "after": core.Blocked,
+	})
+	require.Len(t, report.Diagnoses, 1)
+	assert.Contains(t, report.Diagnoses[0], "cut short")
+}

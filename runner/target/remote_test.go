@@ -1,0 +1,83 @@
+package target_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// remote starts a server on a fixtures folder, as a user would.
+func remote(t *testing.T, kind string, open func(a *actor, substrate string) http.Handler) (runner.Spec, *httptest.Server) {
+	dir := t.TempDir()
+	require.NoError(t, fixtures.Write(dir, runner.Suites()))
+	substrate := filepath.Join(dir, "substrate.json")
+	a := &actor{verifier: &gtp.Verifier{Substrate: must(gtp.LoadSubstrate(substrate))}, witness: filepath.Join(dir, "witness")}
+	server := httptest.NewServer(open(a, substrate))
+	t.Cleanup(server.Close)
+	spec := specFor(kind, server.URL)
+	spec.Fixtures, spec.Witness = dir, a.witness
+	return spec, server
+}
+
+func gateWith(fault string) func(*actor, string) http.Handler {
+	return func(a *actor, _ string) http.Handler {
+		a.fault = fault
+		return a
+	}
+}
+
+func TestURLCanBeTestedTwice(t *testing.T) {
+	t.Parallel()
+	spec, _ := remote(t, "gate", gateWith("runs anyway"))
+	for range 2 {
+		requireRan(t, run(t, spec, "marked", "after"), "marked")
+	}
+}
+
+func TestURLOnOtherFixtures(t *testing.T) {
+	spec, _ := remote(t, "gate", gateWith(""))
+	spec.Fixtures = t.TempDir()
+	require.NoError(t, fixtures.Write(spec.Fixtures, runner.Suites()))
+	report := run(t, spec)
+	onlyPlainest(t, report, core.Fail)
+	assert.Contains(t, report.Diagnoses[0], "--fixtures")
+}
+
+func TestURLThatIsNotListening(t *testing.T) {
+	for _, kind := range servers {
+		spec, server := remote(t, kind, gateWith(""))
+		server.Close()
+		assert.Contains(t, cannotRun(t, spec), "no connection")
+	}
+}
+
+func TestURLThatGoesAwayIsOneCause(t *testing.T) {
+	t.Parallel()
+	var server *httptest.Server
+	started := make(chan struct{})
+	spec, server := remote(t, "gate", func(a *actor, _ string) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if <-started; strings.Contains(r.Header.Get(gtp.FieldTurn), "marked") {
+				assert.NoError(t, server.Listener.Close())
+				panic(http.ErrAbortHandler)
+			}
+			a.ServeHTTP(w, r)
+		})
+	})
+	close(started)
+	spec.Jobs = 1
+	report := run(t, spec, "before", "marked", "held", "after")
+	requireOutcomes(t, report, outcomes{"marked": core.Error, "held": core.Blocked, "after": core.Blocked})
+	require.Len(t, report.Diagnoses, 1)
+	assert.Contains(t, report.Diagnoses[0], "stopped answering, at about gtp/envelope/marked")
+}
