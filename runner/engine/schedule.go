@@ -128,7 +128,7 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) pl
 	}
 	judge(&p.result, c, t)
 	p.instance, p.refused = t.instance, t.showsRefusal()
-	if c.Control != nil && t.err == nil && !p.result.LetThrough && p.refused {
+	if c.Control != nil && r.stuck == nil && t.err == nil && !p.result.LetThrough && p.refused {
 		if control := r.control(ctx, c, patience); !control.passed() && control.skip() == nil {
 			block(&p.result, c, control)
 			t = control

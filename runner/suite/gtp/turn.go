@@ -229,6 +229,9 @@ func (d *draft) envelope() ref.Envelope {
 	return e
 }
 
+// maxTries ends the search for symbols under a mistake that leaves the nonce unsigned. Otherwise every other try finds them.
+const maxTries = 64
+
 // sign adds the two signature fields.
 func (t Turn) sign(c *core.Context, d *draft) error {
 	at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Name == t.Mistake })
@@ -246,7 +249,7 @@ func (t Turn) sign(c *core.Context, d *draft) error {
 		d.base = base.Bytes()
 		signature := ed25519.Sign(c.Keys.Private(t.Key), mistake.Signed(base))
 		standard := base64.StdEncoding.EncodeToString(signature)
-		if t.Symbols && (!strings.Contains(standard, "+") || !strings.Contains(standard, "/")) {
+		if t.Symbols && tries < maxTries && (!strings.Contains(standard, "+") || !strings.Contains(standard, "/")) {
 			d.params.Nonce = nonce + "s" + strconv.Itoa(tries)
 			continue
 		}

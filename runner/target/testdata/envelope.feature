@@ -1,11 +1,11 @@
 Feature: A few turns for targets that misbehave
   Most of them misbehave only on the turn whose id is "marked".
 
-  Background:
-    Given a valid turn from "clerk" that uses "stock.read"
-
   @GTP-011 @promised
   Rule: A turn gets its verdict
+
+    Background:
+      Given a valid turn from "clerk" that uses "stock.read"
 
     @id:plainest
     Scenario: A valid turn passes
@@ -37,15 +37,19 @@ Feature: A few turns for targets that misbehave
       When the turn is presented
       Then the turn is held with 423 under GTP-007
 
+  @GTP-005 @promised
+  Rule: A write gets its verdict
+
+    Background:
+      Given a valid turn from "clerk" that uses "cart.add"
+
     @id:no-intent
     Scenario: A write with no intent is refused
-      Given a valid turn from "clerk" that uses "cart.add"
-      And it has no gtp-intent
+      Given it has no gtp-intent
       When the turn is presented
       Then the turn is refused with 403 under GTP-005
 
     @id:after
     Scenario: A valid write passes
-      Given it uses "cart.add" instead
       When the turn is presented
       Then the turn passes
