@@ -27,22 +27,25 @@ var errUnreadBody = errors.New("the body could not be read")
 // refusal body. A body over MaxBody is 413, and a failed store is 503.
 func (v *Verifier) Middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := r.Body
+		body, limit := cmp.Or(r.Body, io.ReadCloser(http.NoBody)), cmp.Or(v.MaxBody, DefaultMaxBody)
+		tooLarge := false
 		result, err := v.check(r.Context(), FromRequest(r), func(f fields, _ Turn) error {
-			content, err := io.ReadAll(http.MaxBytesReader(w, cmp.Or(body, io.ReadCloser(http.NoBody)), cmp.Or(v.MaxBody, DefaultMaxBody)))
+			content, err := io.ReadAll(io.LimitReader(body, limit+1))
 			if err != nil {
 				return fmt.Errorf("%w: %w", errUnreadBody, err)
 			}
-			body = io.NopCloser(bytes.NewReader(content))
+			body = io.NopCloser(io.MultiReader(bytes.NewReader(content), body))
+			if tooLarge = int64(len(content)) > limit; tooLarge {
+				return fmt.Errorf("the body is larger than %d bytes", limit)
+			}
 			if len(content) == 0 && !f.has(FieldDigest) {
 				return nil
 			}
 			return f.matchDigest(content)
 		})
-		tooLarge, overLimit := errors.AsType[*http.MaxBytesError](err)
 		switch {
-		case overLimit:
-			http.Error(w, fmt.Sprintf("the body is larger than %d bytes", tooLarge.Limit), http.StatusRequestEntityTooLarge)
+		case tooLarge && !result.GoesAhead():
+			http.Error(w, result.Verdict.Detail, http.StatusRequestEntityTooLarge)
 		case errors.Is(err, errUnreadBody):
 			http.Error(w, errUnreadBody.Error(), http.StatusBadRequest)
 		case err != nil:

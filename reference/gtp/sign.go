@@ -2,6 +2,7 @@ package gtp
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/base64"
@@ -64,7 +65,7 @@ func (s Signer) sign(e Envelope, digest string) (Envelope, error) {
 		return Envelope{}, errors.New("the signer has no Ed25519 private key")
 	}
 	known, err := e.knownFields()
-	if err != nil {
+	if err = cmp.Or(err, s.Dialect.Validate()); err != nil {
 		return Envelope{}, err
 	}
 	if digest != "" {

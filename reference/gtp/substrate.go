@@ -159,7 +159,11 @@ func parseEntries[T any](table string, raw map[string]json.RawMessage, parse fun
 }
 
 func parseKeyEntry(text []byte) (Key, error) {
-	var entry struct{ PublicKey, DriverID, DriverType string }
+	var entry struct {
+		PublicKey  string `json:"publicKey"`
+		DriverID   string `json:"driverId"`
+		DriverType string `json:"driverType"`
+	}
 	if err := decode(text, &entry); err != nil {
 		return Key{}, err
 	}

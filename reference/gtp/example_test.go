@@ -1,0 +1,56 @@
+package gtp_test
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+)
+
+func Example() {
+	public, private, _ := ed25519.GenerateKey(nil)
+	verifier := &gtp.Verifier{Substrate: gtp.Substrate{
+		Keys:     map[string]gtp.Key{"k1": {Public: public, DriverID: "clerk", DriverType: "agent"}},
+		Sessions: gtp.Sessions{"open": {Mask: gtp.MaskOf(4), Trust: map[string]gtp.Mask{"clerk": gtp.MaskOf(4)}}},
+		Catalog:  gtp.Catalog{"refund.send": {Bit: 4, Verb: gtp.CanAct, Reversibility: gtp.Irreversible}},
+	}}
+
+	envelope, err := gtp.Signer{Key: private, KeyID: "k1"}.Sign(gtp.Envelope{Method: "POST", Path: "/refunds", Fields: map[string]string{
+		gtp.FieldDriver:     `type=agent; id="clerk"; keyid="k1"`,
+		gtp.FieldSession:    `cred="open"`,
+		gtp.FieldCapability: `slug="refund.send"; verb=can_act; bit=4`,
+		gtp.FieldIntent:     `present=true`,
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for range 2 {
+		result, err := verifier.Check(context.Background(), envelope)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(result.GoesAhead(), result.Verdict.HTTPCode, result.Verdict.Detail)
+	}
+	// Output:
+	// false 423 the write is held for approval
+	// false 401 the nonce has been used
+}
+
+func ExampleVerifier_Middleware() {
+	gate := newVerifier().Middleware(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		result, _ := gtp.FromContext(r.Context())
+		fmt.Println(result.Driver.ID, "may use", result.Slug)
+	}))
+
+	request := httptest.NewRequest(http.MethodPost, "/stock", strings.NewReader(`{"sku":"A-1"}`))
+	if err := signer.SignRequest(request, fieldsWith(nil)); err != nil {
+		log.Fatal(err)
+	}
+	gate.ServeHTTP(httptest.NewRecorder(), request)
+	// Output: clerk may use stock.read
+}

@@ -1,0 +1,79 @@
+package gtp_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+)
+
+// post sends a signed body through the middleware, over a socket, to a handler that echoes it with the turn's status.
+func post(t *testing.T, v *gtp.Verifier, changes map[string]string, body string) (status int, answer string) {
+	t.Helper()
+	server := httptest.NewServer(v.Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		result, _ := gtp.FromContext(r.Context())
+		got, err := io.ReadAll(r.Body)
+		assert.NoError(t, err)
+		_, _ = io.WriteString(w, string(result.Verdict.Status)+" "+string(got))
+	})))
+	defer server.Close()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+"/a%2Fb?x=1", strings.NewReader(body))
+	require.NoError(t, err)
+	require.NoError(t, signer.SignRequest(request, fieldsWith(changes)))
+	response, err := server.Client().Do(request)
+	require.NoError(t, err)
+	text, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return response.StatusCode, string(text)
+}
+
+func TestMiddlewareHandsTheBodyOnIntact(t *testing.T) {
+	v := newVerifier()
+	v.MaxBody = 5
+	status, answer := post(t, v, nil, "\x00\xffabc")
+	assert.Equal(t, http.StatusOK, status)
+	assert.Equal(t, "PASS \x00\xffabc", answer)
+
+	status, answer = post(t, v, nil, "123456")
+	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
+	assert.Equal(t, "the body is larger than 5 bytes\n", answer)
+}
+
+func TestMiddlewareAtL0OnlyRecords(t *testing.T) {
+	v := newVerifier()
+	v.Level, v.MaxBody = gtp.L0, 5
+	_, answer := post(t, v, map[string]string{gtp.FieldSession: "cred=ghost"}, "abc")
+	assert.Equal(t, "REFUSED abc", answer)
+	_, answer = post(t, v, nil, "over the limit")
+	assert.Equal(t, "REFUSED over the limit", answer)
+}
+
+func TestMiddlewareAnswers503WhenAStoreFails(t *testing.T) {
+	v := newVerifier()
+	v.Nonces = failing{}
+	status, answer := post(t, v, nil, "")
+	assert.Equal(t, http.StatusServiceUnavailable, status)
+	assert.NotContains(t, answer, errDown.Error())
+}
+
+type unreadable struct{ t *testing.T }
+
+func (u unreadable) Read([]byte) (int, error) {
+	u.t.Error("the body was read")
+	return 0, io.EOF
+}
+
+func TestMiddlewareReadsNoStrangersBody(t *testing.T) {
+	request, recorder := httptest.NewRequest(http.MethodPost, "/", unreadable{t}), httptest.NewRecorder()
+	request.Header.Set(gtp.FieldVersion, gtp.Version)
+	newVerifier().Middleware(nil).ServeHTTP(recorder, request)
+	assert.Equal(t, http.StatusUnauthorized, recorder.Code)
+	assert.Equal(t, gtp.RefusalMediaType, recorder.Header().Get("Content-Type"))
+}

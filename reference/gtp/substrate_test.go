@@ -1,0 +1,63 @@
+package gtp_test
+
+import (
+	"crypto/ed25519"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gtp-conform/gtp-conform/internal/pemkey"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+)
+
+var substrateText = fmt.Sprintf(`{
+"keyRegistry": {"k1": {"publicKey": %q, "driverId": "clerk", "driverType": "agent"}},
+"sessions": {"open": {"sessionMask": 2, "trustByDriver": {"clerk": 2.0}, "sealedBudgetLeft": 5}},
+"catalog": {"stock.read": {"bit": 1, "verb": "can_read", "reversibility": "reversible"}},
+"level": "L1"
+}`, pemkey.Public(clerk.Public().(ed25519.PublicKey)))
+
+func TestSubstrateErrorsNameTheEntry(t *testing.T) {
+	for _, c := range []struct{ good, bad, want string }{
+		{`"sessionMask": 2`, `"sessionMask": -2`, `sessions["open"]: the mask -2 is not a whole non-negative number`},
+		{`"sessionMask": 2`, `"sessionMask": "+2"`, `sessions["open"]: the mask "+2"`},
+		{`"sessionMask": 2`, `"sessionMask": 1e30`, `sessions["open"]: the mask 1e30`},
+		{`"sessionMask": 2`, `"sessionMask": ` + strings.Repeat("9", 70000), `sessions["open"]: a mask has more than 65536 digits`},
+		{`"sessionMask": 2,`, ``, `sessions["open"]: sessionMask is missing`},
+		{`2.0`, `2.5`, `sessions["open"]: the mask 2.5`},
+		{`: 5`, `: "5"`, `sessions["open"]: sealedBudgetLeft is "5", not a number`},
+		{`BEGIN PUBLIC`, `BEGIN SECRET`, `keyRegistry["k1"]: publicKey is not a PEM block`},
+		{`"driverId": "clerk"`, `"driverId": 7`, `keyRegistry["k1"]: driverId cannot be a JSON number`},
+		{`"bit": 1,`, ``, `catalog["stock.read"]: bit is missing or negative`},
+		{`can_read`, `read`, `catalog["stock.read"]: verb is "read"`},
+		{`"reversible"`, `"final"`, `catalog["stock.read"]: reversibility is "final"`},
+		{`"catalog"`, `"catalogue"`, `catalog is missing`},
+		{`"L1"`, `"l0"`, `level is "l0", not one of L0 to L4`},
+		{`"level": "L1"`, `"windowMs": 0`, `windowMs is 0`},
+		{`"level": "L1"`, `"level": "L1",`, `not JSON, at line 6`},
+	} {
+		_, err := gtp.ParseSubstrate([]byte(strings.Replace(substrateText, c.good, c.bad, 1)))
+		require.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestSubstrateFilesAsPeopleSaveThem(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(substrateText)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"plain": substrateText, "utf-16": utf16,
+		"bom and crlf": "\uFEFF" + strings.NewReplacer("\n", "\r\n", `\n`, `\r\n`).Replace(substrateText) + "\r\n\r\n",
+	} {
+		path := filepath.Join(t.TempDir(), "substrate.json")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		substrate, err := gtp.LoadSubstrate(path)
+		require.NoError(t, err, name)
+		assert.Equal(t, gtp.StepPassed, stepOf(t, &gtp.Verifier{Substrate: substrate}, signed(t, nil)), name)
+	}
+}
