@@ -44,7 +44,11 @@ func Markdown(w io.Writer, results core.Results) error {
 		}
 	}
 	m.block("---")
-	m.block("gtp-conform %s, %s, %.2f s. Suites: %s.", prose(m.Tool), m.Started.Format(time.RFC3339), m.Seconds, prose(strings.Join(m.Versions(), ", ")))
+	when := ""
+	if !m.Started.IsZero() {
+		when = fmt.Sprintf("gtp-conform %s, %s, %.2f s. ", prose(m.Tool), m.Started.Format(time.RFC3339), m.Seconds)
+	}
+	m.block("%sSuites: %s.", when, prose(strings.Join(m.Versions(), ", ")))
 	if m.Command != "" {
 		m.block("%s", fenced(Clean(m.Command)))
 	}

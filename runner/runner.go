@@ -46,7 +46,12 @@ type Options struct {
 
 // Run checks a target, and closes it. An error means that it could not be
 // tested at all. If ctx ends first, the report is marked incomplete.
-func Run(ctx context.Context, target core.Target, opts Options) (report *core.Report, err error) {
+func Run(ctx context.Context, target core.Target, opts Options) (*core.Report, error) {
+	return run(ctx, target, opts, func(info *core.Info) ([]Selection, error) { return Select(opts.Filter, info) })
+}
+
+// run checks a target with the cases that are chosen once it has said what it is.
+func run(ctx context.Context, target core.Target, opts Options, choose func(*core.Info) ([]Selection, error)) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
 	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func Run(ctx context.Context, target core.Target, opts Options) (report *core.Re
 	if err != nil {
 		return nil, err
 	}
-	selections, err := Select(opts.Filter, &session.Info)
+	selections, err := choose(&session.Info)
 	if err != nil {
 		return nil, err
 	}

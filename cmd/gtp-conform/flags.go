@@ -27,6 +27,7 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 	flags.StringSliceVar(&spec.Without, "without", nil, "do not test a `CAPABILITY`, such as clock")
 	flags.DurationVar(&spec.Timeout, "timeout", engine.DefaultTimeout, "how long to wait for each answer; a server has three times that to start")
 	flags.IntVar(&spec.Jobs, "jobs", 0, "how many cases run at once (default twice the number of processors)")
+	addTargetsFileFlags(cmd, spec)
 	addDeploymentFlags(flags, spec)
 	addDialectFlags(flags, &spec.GTP)
 }

@@ -60,6 +60,7 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 	root.AddCommand(
 		runCommand(),
 		fuzzCommand(),
+		matrixCommand(),
 		listCommand(),
 		fixturesCommand(),
 		signCommand(),

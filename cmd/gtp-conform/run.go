@@ -68,11 +68,15 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 		return nil, err
 	}
 	report.Command = repeatLine(cmd)
-	again := commandLine(cmd, "suite", "rule", "case", "report", "jobs", "known-failures", "write-known-failures")
+	sayHowToRepeat(report, commandLine(cmd, "suite", "rule", "case", "report", "jobs", "known-failures", "write-known-failures"))
+	return report, nil
+}
+
+// sayHowToRepeat gives each failure the command that runs its case alone.
+func sayHowToRepeat(report *core.Report, command string) {
 	for _, result := range report.Cases {
 		if result.Failure != nil {
-			result.Failure.Again = again + " --case " + result.ID
+			result.Failure.Again = command + " --case " + result.ID
 		}
 	}
-	return report, nil
 }

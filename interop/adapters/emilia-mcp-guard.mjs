@@ -1,21 +1,8 @@
 // An adapter for @emilia-protocol/mcp-guard. Run it from a folder where that is installed:
 //   gtp-conform run --adapter 'node path/to/interop/adapters/emilia-mcp-guard.mjs'
 // With @emilia-protocol/gate installed too, activations and gateways are tested as well.
-import { existsSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { importInstalled } from './installed.mjs';
 import { bytes, serve } from './serve.mjs';
-
-/** Imports an ES module of a package that is installed in or above the working directory. */
-async function importInstalled(name, subpath = '.') {
-  const folders = createRequire(join(process.cwd(), 'index.js')).resolve.paths(name);
-  const root = folders.map((folder) => join(folder, name)).find((path) => existsSync(join(path, 'package.json')));
-  if (!root) return undefined;
-  const { version, exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  const entry = exports[subpath].import ?? exports[subpath];
-  return { ...(await import(pathToFileURL(join(root, entry)))), version };
-}
 
 const library = await importInstalled('@emilia-protocol/mcp-guard');
 if (!library) {

@@ -119,3 +119,12 @@ type Recipe interface {
 	// Read says what a reply means. An error means that the target broke.
 	Read(c *Context, sent Message, reply Reply) (Answer, error)
 }
+
+// Signing is a [Recipe] that can ask a target to sign, and pass what it signed on to another.
+type Signing interface {
+	Recipe
+	// Signs reports whether this one asks for a signature.
+	Signs() bool
+	// Relay returns the recipe that presents the signature in a reply, unchanged, to a verifier on any carrier.
+	Relay(c *Context, reply Reply) (Recipe, error)
+}

@@ -69,3 +69,17 @@ func (m *Matrix) Conclusion() Conclusion {
 	}
 	return order[worst]
 }
+
+// MakeReproducible takes out all that differs between two runs in which the
+// targets behave alike: times, the release, and text that may hold a key, a nonce or a path.
+func (m *Matrix) MakeReproducible() {
+	m.Tool, m.Started, m.Seconds = "", time.Time{}, 0
+	for _, r := range m.Targets {
+		r.Tool, r.Started, r.Seconds = "", time.Time{}, 0
+		for i, result := range r.Cases {
+			if f := result.Failure; f != nil {
+				r.Cases[i].Failure = &Failure{Scenario: f.Scenario, Wanted: f.Wanted, Got: f.Got, Again: f.Again}
+			}
+		}
+	}
+}

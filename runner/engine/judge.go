@@ -67,7 +67,7 @@ func describe(c *core.Case, t trial, s *sending) *core.Failure {
 	if s != nil {
 		wire := s.message.Wire()
 		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]
-		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), core.Describe(s.Want), s.log
+		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), core.Describe(s.Want), s.reply.Log
 		f.Got, f.Detail, f.Diff = s.answer.String()+wrongFacts(s), s.answer.Detail, diff(s)
 		f.Messages = len(t.sendings)
 		for f.Message = 1; &t.sendings[f.Message-1] != s; {

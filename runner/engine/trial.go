@@ -26,7 +26,7 @@ type sending struct {
 	context *core.Context
 	message core.Message
 	answer  core.Answer
-	log     string
+	reply   core.Reply
 	// replied is true if the target gave a reply, even one that makes no sense.
 	replied bool
 	err     error
@@ -209,7 +209,7 @@ func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time
 	began := time.Now()
 	reply, err := conn.Send(limited, s.message)
 	_, faulted := errors.AsType[*core.Fault](err)
-	s.log, s.replied = reply.Log, err == nil || faulted
+	s.reply, s.replied = reply, err == nil || faulted
 	if err == nil {
 		s.answer, err = s.Recipe.Read(s.context, s.message, reply)
 	} else if limited.Err() != nil && ctx.Err() == nil {

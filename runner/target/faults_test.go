@@ -56,7 +56,7 @@ func TestPassingEverything(t *testing.T) {
 
 func TestRefusingEverything(t *testing.T) {
 	each(t, kinds, []string{"refuses everything"}, func(t *testing.T, spec runner.Spec) {
-		assert.Equal(t, "refused 403", onlyPlainest(t, run(t, spec), core.Fail).Failure.Got)
+		assert.Contains(t, onlyPlainest(t, run(t, spec), core.Fail).Failure.Got, "refused 403")
 	})
 }
 

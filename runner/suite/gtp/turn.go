@@ -65,6 +65,8 @@ type Turn struct {
 
 	// dialect, if set, replaces the target's. A diagnosis tries others.
 	dialect *ref.Dialect
+	// relayed, if set, is the envelope that a target signed for the turn, which is sent as it is.
+	relayed *ref.Envelope
 	// placed is true once the turn is in the terms of a deployment, and action is where it then goes.
 	placed bool
 	action action
@@ -270,6 +272,9 @@ func (t Turn) draft(c *core.Context) (*draft, error) {
 	d, err := t.prepare(c)
 	if err != nil {
 		return nil, err
+	}
+	if t.relayed != nil {
+		return t.relay(c, d)
 	}
 	if err := t.sign(c, d); err != nil {
 		return nil, err

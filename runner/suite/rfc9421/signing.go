@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -62,6 +63,19 @@ func readSignature(sent core.Message, output Output) (core.Answer, error) {
 		answer.Facts[factCreated] = "absent"
 	}
 	return answer, err
+}
+
+// Signs implements [core.Signing].
+func (r Recipe) Signs() bool { return r.Operation == OpSign }
+
+// Relay implements [core.Signing].
+func (r Recipe) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
+	var output Output
+	err := json.Unmarshal(reply.Body, &output)
+	r.Operation, r.Signed = OpVerify, true
+	r.Message.Headers = append(slices.Clip(r.Message.Headers),
+		field(httpsig.FieldSignatureInput, output.SignatureInput), field(httpsig.FieldSignature, output.Signature))
+	return r, err
 }
 
 // compareInput names the first thing asked for that the input lacks. A signer may add to it and reorder it.

@@ -67,6 +67,9 @@ type Request struct {
 	OwedWith string `json:"owedWith,omitempty"`
 	// KeyOnly marks a request whose signature is good, and whose only fault is the agent that it claims.
 	KeyOnly bool `json:"keyOnly,omitempty"`
+
+	// relayed is true if a target has signed the request, which is sent as it is.
+	relayed bool
 }
 
 // Signature is the recipe for one signature.
@@ -190,6 +193,9 @@ func (r Request) Build(c *core.Context) (m core.Message, err error) {
 // sign returns the signed request, and sets base to that of its last signature.
 func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
 	sent := r.HTTP
+	if r.relayed {
+		return sent, nil
+	}
 	sent.URL, sent.Headers = addressed(f.Env, r.URL), slices.Clone(r.Headers)
 	for _, line := range r.agentLines(f.Env) {
 		text, err := f.fill(line)

@@ -56,6 +56,18 @@ func (s Signing) Build(c *core.Context) (m core.Message, err error) {
 	return m, err
 }
 
+// Signs implements [core.Signing].
+func (Signing) Signs() bool { return true }
+
+// Relay implements [core.Signing].
+func (s Signing) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
+	var out signOutput
+	err := json.Unmarshal(reply.Body, &out)
+	s.Headers = slices.Concat(s.Headers, out.Headers)
+	// A gate that sees http:// has not been sent the URL that was signed.
+	return Request{HTTP: s.HTTP, Signatures: []Signature{{Key: s.Key, Agent: agentURL}}, Unless: isCleartext, relayed: true}, err
+}
+
 // signed is a request that the target has signed.
 type signed struct {
 	*core.Context

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Signings returns the cases that ask for a signature which every signer should
+// give, each message once.
+func Signings(cases []core.Case) (signings []core.Case) {
+	seen := map[string]bool{}
+	for _, c := range cases {
+		x := c.Exchanges[0]
+		signing, ok := x.Recipe.(core.Signing)
+		if !ok || !signing.Signs() || c.Races || slices.ContainsFunc(x.Want, func(w core.Want) bool { return w.Verdict != core.Accepted }) {
+			continue
+		}
+		if key, _ := core.Marshal([]any{c.Setup, x.Recipe}); !seen[string(key)] {
+			seen[string(key)] = true
+			signings = append(signings, core.Case{About: c.About, Needs: c.Needs, Setup: c.Setup, Exchanges: []core.Exchange{{Recipe: x.Recipe, Want: accepted}}})
+		}
+	}
+	return signings
+}
+
+var accepted = []core.Want{{Verdict: core.Accepted}}
+
+// Relay has this run's target sign each of the [Signings], with keys that the
+// verifier trusts, and sends what it signed to the verifier. A signature that is
+// not made, or that the verifier cannot be sent, is not counted. Both sessions
+// must be without the capability [core.Clock], so that they agree on the time.
+func (r *Run) Relay(ctx context.Context, signings []core.Case, verifier *Run) (cell core.Cell) {
+	env := *r.Env
+	env.Keys = verifier.Env.Keys
+	signer := &Run{Env: &env, Session: r.Session, suite: r.suite}
+	for _, c := range signings {
+		if r.Halted() || verifier.Halted() {
+			break
+		}
+		signed := signer.try(ctx, &c, unwatched)
+		if !signed.passed() {
+			continue
+		}
+		s := signed.sendings[0]
+		recipe, err := s.Recipe.(core.Signing).Relay(s.context, s.reply)
+		if err != nil {
+			continue
+		}
+		c.Exchanges = []core.Exchange{{Recipe: recipe, Want: accepted}}
+		switch t := verifier.try(ctx, &c, unwatched); {
+		case t.skip() != nil || t.invalid() || ctx.Err() != nil:
+		case t.passed():
+			cell.Sent, cell.Accepted = cell.Sent+1, cell.Accepted+1
+		default:
+			cell.Sent++
+			cell.Refusal = cmp.Or(cell.Refusal, c.ID+": "+verifier.secrets.Hide(describe(&c, t, t.wrong).Got))
+		}
+	}
+	return cell
+}

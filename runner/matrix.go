@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/version"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+)
+
+// MatrixOptions are the settings that all targets of a matrix share.
+type MatrixOptions struct {
+	// Filter chooses cases. A target that can be sent none of them is left out.
+	Filter
+	Strict bool
+	// OnProgress, if set, is called after each case, from any goroutine.
+	OnProgress func(target string, done, total int)
+}
+
+var errNoCase = errors.New(`no target can be sent a case that is selected; a server is sent a suite beyond GTP only if its entry lists it under "suites"`)
+
+// RunMatrix checks each target in turn, and then sends each one's signatures to
+// every verifier. A target that cannot be tested has a report that says why, and
+// does not stop the others.
+func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.Matrix, error) {
+	started := time.Now()
+	all, err := Select(opts.Filter, nil)
+	if err != nil {
+		return nil, err
+	}
+	m := &core.Matrix{Format: core.ReportFormat, Tool: version.String(), Started: started.UTC().Truncate(time.Second)}
+	var tested []party
+	for _, e := range entries {
+		report, err := e.run(ctx, all, opts)
+		switch {
+		case errors.Is(err, errNoCase):
+			continue
+		case err != nil:
+			report = NotRun(e.Name, err)
+		default:
+			tested = append(tested, party{Entry: e, suites: report.Suites})
+		}
+		report.Target = e.Name
+		m.Targets = append(m.Targets, report)
+	}
+	if len(m.Targets) == 0 {
+		return nil, errNoCase
+	}
+	for _, s := range all {
+		if cells := relay(ctx, s, tested); len(cells) > 0 {
+			m.Grids = append(m.Grids, core.Grid{Suite: s.Suite.Name, Cells: cells})
+		}
+	}
+	m.Incomplete, m.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
+	return m, nil
+}
+
+// run checks one target with those of the selected cases that it can be sent.
+func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (*core.Report, error) {
+	wanted := slices.DeleteFunc(slices.Clone(all), func(s Selection) bool { return len(e.Suites) > 0 && !slices.Contains(e.Suites, s.Suite.Name) })
+	if len(wanted) == 0 {
+		return nil, errNoCase
+	} else if ctx.Err() != nil {
+		return nil, errors.New("the run was interrupted")
+	}
+	target, options, err := e.Open()
+	if err != nil {
+		return nil, err
+	}
+	opts := Options{Options: options, Strict: shared.Strict, KnownFailures: e.KnownFailures}
+	if shared.OnProgress != nil {
+		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
+	}
+	return run(ctx, target, opts, func(info *core.Info) (carried []Selection, err error) {
+		if len(shared.Suites)+len(shared.Rules)+len(shared.IDs)+len(shared.Paths) == 0 {
+			return Select(Filter{Suites: e.Suites}, info)
+		}
+		for _, s := range wanted {
+			if err := Carries(info, s.Suite, len(e.Suites) > 0); err == nil {
+				carried = append(carried, s)
+			} else if len(e.Suites) > 0 {
+				return nil, err
+			}
+		}
+		if len(carried) == 0 {
+			return nil, errNoCase
+		}
+		return carried, nil
+	})
+}
+
+// party is a target that has been tested, and so can take part in a grid.
+type party struct {
+	Entry
+	suites []core.SuiteReport
+	live   *engine.Run
+}
+
+// relay fills in one suite's grid. It starts the targets again, on the real clock.
+func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell) {
+	signings := engine.Signings(s.Cases)
+	var parties []party
+	for _, p := range tested {
+		if len(signings) == 0 || ctx.Err() != nil || !slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name }) {
+			continue
+		}
+		// It has started once. If it does not now, it has no row or column.
+		target, opts, err := p.Open()
+		if err != nil {
+			continue
+		}
+		defer target.Close() //nolint:errcheck // its own run has reported what cannot be removed
+		opts.Without = append(slices.Clip(opts.Without), core.Clock)
+		if session, err := engine.Start(ctx, target, opts); err == nil {
+			if p.live, err = session.Prepare(ctx, s.Suite); err == nil {
+				parties = append(parties, p)
+			}
+		}
+	}
+	for _, signer := range parties {
+		for _, verifier := range parties {
+			if cell := signer.live.Relay(ctx, signings, verifier.live); cell.Sent > 0 {
+				cell.Signer, cell.Verifier = signer.Name, verifier.Name
+				cells = append(cells, cell)
+			}
+		}
+	}
+	return cells
+}
