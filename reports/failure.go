@@ -71,15 +71,24 @@ func sentLines(f *core.Failure) (lines []string) {
 	if f.Messages > 1 {
 		lines = append(lines, fmt.Sprintf("message %d of %d", f.Message, f.Messages))
 	}
+	var missing []string
 	for _, line := range f.Sent {
 		switch {
 		case line.Role == core.Differs:
 			lines = append(lines, line.Text+"   <- differs from the valid one")
 		case line.Role == core.Missing:
-			lines = append(lines, line.Text+"   <- left out")
+			missing = append(missing, line.Text)
 		case line.Role == core.Essential || !marked && (f.Messages == 1 || line.Role != core.Noise):
 			lines = append(lines, line.Text)
 		}
+	}
+	if len(missing) > 1 { // their names are enough
+		for i, line := range missing {
+			missing[i], _, _ = strings.Cut(line, ": ")
+		}
+	}
+	if missing != nil {
+		lines = append(lines, strings.Join(missing, ", ")+"   <- left out")
 	}
 	return lines
 }

@@ -27,7 +27,7 @@ type annotation struct {
 func Annotations(w io.Writer, results core.Results) error {
 	_, single := results.(*core.Report)
 	byLevel := map[string][]annotation{}
-	for _, r := range results.Matrix().Targets {
+	for _, r := range withProblems(results.Matrix()) {
 		add := func(level string, a annotation) {
 			if !single {
 				a.title = r.Target + ": " + a.title

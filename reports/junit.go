@@ -72,7 +72,7 @@ func JUnit(w io.Writer, results core.Results) error {
 			},
 		})
 	}
-	for _, r := range m.Targets {
+	for _, r := range withProblems(m) {
 		if cases := junitProblems(r); cases != nil {
 			add(r, core.SuiteReport{Name: "run"}, cases)
 		}
@@ -83,10 +83,6 @@ func JUnit(w io.Writer, results core.Results) error {
 			}
 			add(r, suite, cases)
 		}
-	}
-	if m.Conclusion() == core.NotRun && file.Errors == 0 { // such as a matrix interrupted between targets
-		whole := &core.Report{Target: "matrix", Incomplete: m.Incomplete}
-		add(whole, core.SuiteReport{Name: "run"}, junitProblems(whole))
 	}
 	text, err := xml.MarshalIndent(file, "", "  ")
 	if err == nil {

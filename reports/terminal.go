@@ -26,8 +26,8 @@ const (
 // each suite and the verdict. What matters most comes last, where it stays on the screen.
 func Terminal(w io.Writer, r *core.Report, screen Screen) error {
 	t := terminal{Screen: screen, overview: overviewOf(r)}
-	for _, group := range t.Groups() {
-		t.rules(group)
+	if len(t.Rules) > 0 {
+		t.rules()
 	}
 	t.failures(r)
 	if len(r.Suites) > 1 {
@@ -84,11 +84,18 @@ func (t *terminal) finish(w io.Writer, verdict string) error {
 	return errors.Join(t.err, err)
 }
 
-func (t *terminal) rules(suite ruleGroup) {
-	rows := [][]string{{suite.Heading, "What it says"}}
+// rules writes one table, in which a row names each suite.
+func (t *terminal) rules() {
+	rows := [][]string{{"Rule", "What it says"}}
 	var tallies []core.Tally
-	for _, rule := range suite.Rules {
-		rows, tallies = append(rows, []string{Clean(rule.ID), Clean(rule.Says)}), append(tallies, rule.Tallies[0])
+	groups := t.Groups()
+	for _, suite := range groups {
+		if len(groups) > 1 {
+			rows, tallies = append(rows, []string{t.bold("[" + suite.Heading + "]"), ""}), append(tallies, nil)
+		}
+		for _, rule := range suite.Rules {
+			rows, tallies = append(rows, []string{Clean(rule.ID), Clean(rule.Says)}), append(tallies, rule.Tallies[0])
+		}
 	}
 	rows = t.counted(t.Screen, rows, tallies)
 	t.fit(rows, 1)

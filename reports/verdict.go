@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -115,6 +116,15 @@ func problems(r *core.Report) (all []problem) {
 		all = append(all, problem{Name: "known failures: " + Clean(stale.ID), Text: text, file: r.KnownFailures, line: stale.Line})
 	}
 	return all
+}
+
+// withProblems returns a matrix's targets and, if it was interrupted between
+// them so that none says so, one more that stands for the matrix itself.
+func withProblems(m *core.Matrix) []*core.Report {
+	if m.Conclusion() != core.NotRun || slices.ContainsFunc(m.Targets, func(r *core.Report) bool { return r.Conclusion() == core.NotRun }) {
+		return m.Targets
+	}
+	return append(slices.Clone(m.Targets), &core.Report{Target: "matrix", Incomplete: m.Incomplete})
 }
 
 // maxProblems bounds a list of problems in a format that must stay short.
