@@ -64,7 +64,7 @@ func Annotations(w io.Writer, results core.Results) error {
 func (a annotation) properties() string {
 	text := "title=" + annotationProperty.Replace(forLog(Clean(a.title)))
 	if a.file != "" {
-		text += fmt.Sprintf(",file=%s,line=%d", annotationProperty.Replace(Clean(filepath.ToSlash(a.file))), max(1, a.line))
+		text += fmt.Sprintf(",file=%s,line=%d", annotationProperty.Replace(forLog(Clean(filepath.ToSlash(a.file)))), max(1, a.line))
 	}
 	return text
 }

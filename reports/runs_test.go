@@ -65,7 +65,7 @@ func answersHostile(r gtp.Result) (gtp.Result, error) {
 
 func breaks(r gtp.Result) (gtp.Result, error) { return r, errors.New("out of order") }
 
-var envelopeCases = runner.Filter{Suites: []string{"gtp"}, IDs: []string{"gtp/envelope"}}
+var envelopeCases = runner.Filter{Paths: []string{"../features/gtp/envelope.feature"}}
 
 func runWith(t testing.TB, name string, target core.Target, opts runner.Options) *core.Report {
 	t.Helper()
@@ -107,8 +107,17 @@ func hostileRun(t testing.TB) *core.Report {
 	return r
 }
 
-// everyKind returns real results of every kind, by name.
+var kinds map[string]core.Results
+
+// everyKind returns real results of every kind, by name. Tests share them, and do not change them.
 func everyKind(t *testing.T) map[string]core.Results {
+	if kinds == nil {
+		kinds = runEveryKind(t)
+	}
+	return kinds
+}
+
+func runEveryKind(t *testing.T) map[string]core.Results {
 	known := runner.Options{Filter: envelopeCases, KnownFailures: filepath.Join(t.TempDir(), "known.txt"), WriteKnownFailures: true}
 	excused := runWith(t, "excused", faulty(letsThrough), known)
 	known.WriteKnownFailures = false
