@@ -1,7 +1,7 @@
 # `make test` needs only Go. Tests that need Node or a server skip when it is missing.
 GOTESTFLAGS ?=
 
-.PHONY: test build vectors lint
+.PHONY: test build vectors lint interop interop-check interop-run
 
 test:
 	go test $(GOTESTFLAGS) ./...
@@ -15,3 +15,14 @@ vectors:
 lint:
 	go vet ./...
 	golangci-lint run ./...
+
+# Exit 1 is a library that deviates, which is the result. Exit 2 is a target that could not run.
+interop-run: build
+	cd interop && { npm ls >/dev/null 2>&1 || npm ci; } && go build -o ../bin/ ./adapters/httpsign
+	bin/gtp-conform matrix interop/targets.yaml --reproducible --report markdown:bin/interop.md || [ $$? -eq 1 ]
+
+interop: interop-run
+	cp bin/interop.md reports/interop.md
+
+interop-check: interop-run
+	@diff -u reports/interop.md bin/interop.md || { echo 'reports/interop.md is stale: run make interop' >&2; exit 1; }

@@ -16,7 +16,11 @@ func Verdict(r *core.Report) string {
 
 // matrixVerdict sums up several targets in one line.
 func matrixVerdict(m *core.Matrix) string {
-	return fmt.Sprintf("%s: %s (%.2f s)", strings.ToUpper(string(m.Conclusion())), matrixTotals(m), m.Seconds)
+	text := fmt.Sprintf("%s: %s", strings.ToUpper(string(m.Conclusion())), matrixTotals(m))
+	if m.Seconds > 0 {
+		text += fmt.Sprintf(" (%.2f s)", m.Seconds)
+	}
+	return text
 }
 
 // totals counts a run's results in words.

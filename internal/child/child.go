@@ -119,9 +119,13 @@ func (p *Process) State() *os.ProcessState { return p.cmd.ProcessState }
 func (p *Process) Log() string { return p.log.String() }
 
 // Stop asks the process to end, and kills it if it does not.
-func (p *Process) Stop() {
+func (p *Process) Stop() { p.stopAfter(func() {}) }
+
+// stopAfter is Stop with another way to ask first, to which ending is no crash.
+func (p *Process) stopAfter(ask func()) {
 	if !p.Ended() {
 		p.stopped.Store(true)
+		ask()
 		interruptGroup(p.cmd.Process)
 	}
 	select {

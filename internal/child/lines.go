@@ -107,8 +107,7 @@ func (l *Lines) Ended() bool {
 
 // Stop closes stdin, which is how such a process is asked to end, and then stops it.
 func (l *Lines) Stop() {
-	_ = l.stdin.Close() // it may be closed already
-	l.Process.Stop()
+	l.stopAfter(func() { _ = l.stdin.Close() }) // it may be closed already
 }
 
 // Tell sends a line that gets no answer.
