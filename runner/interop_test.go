@@ -55,7 +55,7 @@ func TestNodeAdapterTakesEveryShape(t *testing.T) {
 			t.Parallel()
 			target, opts, err := nodeModule(t, test.source).Open()
 			require.NoError(t, err)
-			report := requireClean(t, target, runner.Options{Options: opts, Filter: features(t, "gtp/signing", "gtp/wide-masks", "gtp-mcp/binding")})
+			report := requireClean(t, target, runner.Options{Options: opts, Filter: features(t, "gtp/signing", "gtp/wide-masks", "gtp-mcp/canonical")})
 			assert.Equal(t, "@scope/gtp 1.2.3", report.Target)
 			assert.Equal(t, test.capabilities, strings.Join(report.Suites[0].Capabilities, " "))
 		})
@@ -101,7 +101,7 @@ func TestGridSendsWhatWasSigned(t *testing.T) {
 func TestReferenceTakesItsOwnSignatures(t *testing.T) {
 	t.Parallel()
 	m, err := runner.RunMatrix(t.Context(), []runner.Entry{{Name: "reference"}},
-		runner.MatrixOptions{Filter: features(t, "gtp-mcp/binding", "rfc9421/signing", "web-bot-auth/signing")})
+		runner.MatrixOptions{Filter: features(t, "gtp-mcp/canonical", "rfc9421/signing", "web-bot-auth/signing")})
 	require.NoError(t, err)
 	require.Len(t, m.Grids, 3)
 	for _, grid := range m.Grids {

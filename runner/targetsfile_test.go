@@ -55,7 +55,7 @@ func TestBadTargetsFile(t *testing.T) {
 		"version: 2\nfuture: 1\n":            "it has version 2, and this release reads version 1",
 		"version: 1\n":                       `it lists no "targets"`,
 		"version: 1\ntargets:\n  a: b\n":     "line 3: wanted a list",
-		start + "    timout: 1s\n":           `line 5: the key "timout" is not known here; did you mean timeout?`,
+		start + "    timout: 1s\n":           `line 5: the key "timout" is not known here; did you mean timeout`,
 		start + "    hook: ./b\n":            `line 5: mapping key "hook" already defined at line 4`,
 		start + "    timeout: 30\n":          "line 5: wanted a duration such as 30s",
 		start + "    with: body\n":           "line 5: wanted a list",
