@@ -101,7 +101,7 @@ func TestJUnitIsRedExactlyWhenTheExitCodeIs(t *testing.T) {
 			Skipped int `xml:"skipped,attr"`
 		}
 		require.NoError(t, xml.Unmarshal([]byte(text), &claimed))
-		assert.Equal(t, totals, junit.Totals{Tests: claimed.Tests, Failed: claimed.Failed, Error: claimed.Error, Skipped: claimed.Skipped})
+		assert.Equal(t, junit.Totals{Tests: claimed.Tests, Failed: claimed.Failed, Error: claimed.Error, Skipped: claimed.Skipped}, totals)
 	})
 }
 

@@ -1,11 +1,11 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -44,11 +44,7 @@ func Markdown(w io.Writer, results core.Results) error {
 		}
 	}
 	m.block("---")
-	when := ""
-	if !m.Started.IsZero() {
-		when = fmt.Sprintf("gtp-conform %s, %s, %.2f s. ", prose(m.Tool), m.Started.Format(time.RFC3339), m.Seconds)
-	}
-	m.block("%sSuites: %s.", when, prose(strings.Join(m.Versions(), ", ")))
+	m.block("%s", prose(strings.TrimSpace(m.Stamp()+" Suites: "+cmp.Or(strings.Join(m.Versions(), ", "), "none")+".")))
 	if m.Command != "" {
 		m.block("%s", fenced(Clean(m.Command)))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -122,6 +123,14 @@ func (o *overview) Totals() string {
 
 // Headline is the conclusion, with a capital.
 func (o *overview) Headline() string { return capital(string(o.Conclusion())) }
+
+// Stamp says which build ran, when and for how long. Results that were made reproducible have none.
+func (o *overview) Stamp() string {
+	if o.Started.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("gtp-conform %s, %s, %.2f s.", o.Tool, o.Started.Format(time.RFC3339), o.Seconds)
+}
 
 // Versions names each suite that was run, with its version.
 func (o *overview) Versions() (versions []string) {

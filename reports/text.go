@@ -73,16 +73,16 @@ func logLines(log string) []string {
 
 // Error renders an error that ended a run: one line, then what the target logged and what to try.
 func Error(err error) string {
-	text := cleanLines(core.Clip(err.Error(), 2000)) + "\n"
+	lines := []string{cleanLines(core.Clip(err.Error(), 2000))}
 	if unreachable, ok := errors.AsType[*core.Unreachable](err); ok {
 		for _, line := range logLines(unreachable.Log) {
-			text += "  | " + Clean(line) + "\n"
+			lines = append(lines, "  | "+Clean(line))
 		}
 		if unreachable.Hint != "" {
-			text += unreachable.Hint + "\n"
+			lines = append(lines, unreachable.Hint)
 		}
 	}
-	return forLog(text)
+	return forLog(strings.Join(lines, "\n")) + "\n"
 }
 
 // wrap breaks text at spaces, or inside a word that is too long. A width of 0 leaves it whole.

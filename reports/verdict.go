@@ -29,7 +29,8 @@ func totals(r *core.Report) string {
 		return "no case was sent"
 	}
 	tally := r.Tally()
-	text := fmt.Sprintf("%d passed, %d failed", tally[core.Pass], tally[core.Fail])
+	var text strings.Builder
+	fmt.Fprintf(&text, "%d passed, %d failed", tally[core.Pass], tally[core.Fail])
 	for _, part := range []struct {
 		n      int
 		format string
@@ -39,13 +40,13 @@ func totals(r *core.Report) string {
 		{letThrough(r), "; %d wrongly let through"}, {len(r.Stale), "; %d not as the known failures record"},
 	} {
 		if part.n > 0 {
-			text += fmt.Sprintf(part.format, part.n)
+			fmt.Fprintf(&text, part.format, part.n)
 		}
 	}
 	if r.Incomplete {
-		text += "; the run was interrupted"
+		text.WriteString("; the run was interrupted")
 	}
-	return text
+	return text.String()
 }
 
 func letThrough(r *core.Report) (n int) {

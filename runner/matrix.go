@@ -16,6 +16,8 @@ type MatrixOptions struct {
 	// Filter chooses cases. A target that can be sent none of them is left out.
 	Filter
 	Strict bool
+	// WriteKnownFailures rewrites the known-failures file of each target that has one.
+	WriteKnownFailures bool
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(target string, done, total int)
 }
@@ -70,7 +72,10 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if err != nil {
 		return nil, err
 	}
-	opts := Options{Options: options, Strict: shared.Strict, KnownFailures: e.KnownFailures}
+	opts := Options{
+		Filter: shared.Filter, Options: options, Strict: shared.Strict,
+		KnownFailures: e.KnownFailures, WriteKnownFailures: shared.WriteKnownFailures && e.KnownFailures != "",
+	}
 	if shared.OnProgress != nil {
 		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
 	}

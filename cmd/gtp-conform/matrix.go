@@ -65,7 +65,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 					sayHowToRepeat(report, report.Command)
 				}
 				if reproducible {
-					m.Command = commandLine(cmd, "report")
+					m.Command = commandLine(cmd, "report", "write-known-failures")
 					m.MakeReproducible()
 				}
 				return m, nil
@@ -76,6 +76,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 	cmd.Flags().StringArrayVar(&names, "target", nil, "only the target `NAME`; repeatable")
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
 	cmd.Flags().BoolVar(&reproducible, "reproducible", false, "leave out all that differs from run to run, for a report that is committed")
+	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record each target's failures in its known-failures file")
 	out.addFlag(cmd)
 	return cmd
 }
