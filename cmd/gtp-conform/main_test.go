@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +27,8 @@ func TestMain(m *testing.M) {
 //	exits N PROGRAM ARG...  run a program and check its exact exit code
 //	need PROGRAM...         skip the script if a program is missing, or fail it under CI
 //	build PACKAGE           build a command of this module, such as ./cmd/gtp-check, onto the PATH
+//	example DIR [NPM...]    copy the Node example to a folder, and need the npm packages that are named
+//	patch FILE OLD NEW      replace text that must be there
 //	freeport NAME           set a variable to a free loopback port
 //	waitport PORT           wait until a loopback port is open
 func TestScripts(t *testing.T) {
@@ -47,6 +50,8 @@ func TestScripts(t *testing.T) {
 			"exits":    command("exits N PROGRAM ARG...", 2, exits),
 			"need":     command("need PROGRAM...", 1, need),
 			"build":    command("build PACKAGE", 1, build),
+			"example":  command("example DIR [NPM...]", 1, example),
+			"patch":    command("patch FILE OLD NEW", 3, patch),
 			"freeport": command("freeport NAME", 1, freeport),
 			"waitport": command("waitport PORT", 1, waitport),
 		},
@@ -91,6 +96,26 @@ func build(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("%v\n%s", err, out)
 	}
 	ts.Setenv("PATH", bin+string(os.PathListSeparator)+ts.Getenv("PATH"))
+}
+
+func example(ts *testscript.TestScript, args []string) {
+	need(ts, []string{"node"})
+	interop := filepath.Join(ts.Getenv("REPO"), "interop")
+	ts.Check(os.CopyFS(ts.MkAbs(args[0]), os.DirFS(filepath.Join(interop, "gtp-node"))))
+	for _, name := range args[1:] {
+		testenv.NeedNPM(ts.Value(testingKey{}).(testing.TB), name)
+	}
+	if len(args) > 1 {
+		ts.Check(os.Symlink(filepath.Join(interop, "node_modules"), filepath.Join(ts.MkAbs(args[0]), "node_modules")))
+	}
+}
+
+func patch(ts *testscript.TestScript, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not hold %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o600))
 }
 
 func freeport(ts *testscript.TestScript, args []string) {

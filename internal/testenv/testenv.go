@@ -29,6 +29,15 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// NeedNPM returns the path of node, or gives up as [Missing] does unless a package is installed under interop.
+func NeedNPM(t testing.TB, name string) string {
+	t.Helper()
+	if _, err := os.Stat(Path(t, "interop", "node_modules", name)); err != nil {
+		Missing(t, name+" is not installed: run npm ci in interop")
+	}
+	return Need(t, "node")
+}
+
 // Missing skips the test with a reason, or fails it in CI, where nothing may be missing.
 func Missing(t testing.TB, reason string) {
 	t.Helper()

@@ -57,6 +57,14 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 	return nil
 }
 
+// useInstead also makes the control a write if the turn becomes one, so that a failure marks only what matters.
+func (s *script) useInstead(slug string) error {
+	if Catalog[slug].Verb == ref.CanAct && s.control != nil && s.control.Key == "clerk" {
+		_ = s.control.Use("cart.add") // it is a fixture
+	}
+	return s.turn.Use(slug)
+}
+
 // fillIn gives the turn, and so its control, every field that a valid write may have.
 func (s *script) fillIn() {
 	maps.Copy(s.turn.Fields, map[string]string{

@@ -31,7 +31,7 @@ func vocabulary(s *script) []scenario.Step {
 		// The turn, before it is signed.
 		{Phrase: `a valid (turn|call) from ` + name + ` that uses ` + name + `(, with the same nonce)?`, Do: s.begin},
 		{Phrase: `it has all ten fields`, Do: s.fillIn},
-		{Phrase: `it uses ` + name + ` instead`, Do: func(slug string) error { return t.Use(slug) }},
+		{Phrase: `it uses ` + name + ` instead`, Do: s.useInstead},
 		{Phrase: `its session is ` + name, Do: func(cred string) { t.Fields[ref.FieldSession] = `cred="` + cred + `"` }},
 		{Phrase: `its ` + part + ` (?:is|are) ` + text, Do: s.set},
 		{Phrase: `its (?:arguments are|body is the JSON value) ` + text + `, canonically ` + text, Do: s.setCanonical},

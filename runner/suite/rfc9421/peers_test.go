@@ -1,7 +1,6 @@
 package rfc9421_test
 
 import (
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -127,10 +126,7 @@ func TestPeerWebBotAuth(t *testing.T) {
 }
 
 func node(t *testing.T, library string) []string {
-	if _, err := os.Stat(testenv.Path(t, "interop", "node_modules", library)); err != nil {
-		testenv.Missing(t, library+" is not installed: run npm ci in interop")
-	}
-	return []string{testenv.Need(t, "node"), testenv.Path(t, "interop", "adapters", library+".mjs")}
+	return []string{testenv.NeedNPM(t, library), testenv.Path(t, "interop", "adapters", library+".mjs")}
 }
 
 // checkPeer requires each deviation to show, and nothing else to be held against the library.

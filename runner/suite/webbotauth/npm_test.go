@@ -1,7 +1,6 @@
 package webbotauth_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,10 +12,7 @@ import (
 )
 
 func TestNPMWebBotAuthHasItsKnownFaults(t *testing.T) {
-	testenv.Need(t, "node")
-	if _, err := os.Stat(testenv.Path(t, "interop", "node_modules", "web-bot-auth")); err != nil {
-		testenv.Missing(t, "npm ci has not been run in interop")
-	}
+	testenv.NeedNPM(t, "web-bot-auth")
 	target, _, err := runner.Spec{Adapter: "node adapters/web-bot-auth.mjs", Dir: testenv.Path(t, "interop")}.Open()
 	require.NoError(t, err)
 
