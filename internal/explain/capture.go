@@ -81,7 +81,8 @@ func unwrap(text []byte) (capture, bool) {
 	}
 	_ = json.Unmarshal(text, &wrapper) // a member of another type is as good as absent
 	if envelope, _ := gtp.ParseJSON(wrapper.Envelope); envelope.Fields != nil {
-		return capture{kind: "a GTP envelope", envelope: envelope, body: *cmp.Or(wrapper.JSON, wrapper.Body, new(core.Bytes)), isJSON: wrapper.JSON != nil}, true
+		const kind = "the input of an adapter's verify, which a hook would not take"
+		return capture{kind: kind, envelope: envelope, body: *cmp.Or(wrapper.JSON, wrapper.Body, new(core.Bytes)), isJSON: wrapper.JSON != nil}, true
 	}
 	var quoted core.Bytes // an adapter is given the params as text
 	_ = json.Unmarshal(wrapper.Params, &quoted)

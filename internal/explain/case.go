@@ -122,6 +122,10 @@ func (e *Explanation) caseChecks(ctx context.Context, s *core.Suite, m core.Mess
 		return nil
 	}
 	sent, err := parse(m.Wire())
+	if m.Hook != nil { // it knows fewer wrappers than parse does
+		sent = capture{}
+		sent.envelope, err = gtp.ParseJSON(m.Hook.Stdin)
+	}
 	if err != nil || sent.message != nil {
 		return nil //nolint:nilerr // some cases send what is no message on purpose
 	}

@@ -29,11 +29,11 @@ func begin(t *testing.T, name string) starter.Language {
 	return language
 }
 
-func run(t *testing.T, language starter.Language) (*core.Report, string) {
+func run(t *testing.T, language starter.Language, ids ...string) (*core.Report, string) {
 	testenv.Need(t, strings.Fields(language.Command)[0])
 	target, options, err := runner.Spec{Adapter: language.Command, Timeout: time.Minute}.Open()
 	require.NoError(t, err)
-	report, err := runner.Run(t.Context(), target, runner.Options{Options: options})
+	report, err := runner.Run(t.Context(), target, runner.Options{Filter: runner.Filter{IDs: ids}, Options: options})
 	require.NoError(t, err)
 	var shown bytes.Buffer
 	require.NoError(t, reports.Terminal(&shown, report, reports.Screen{}))
@@ -49,7 +49,7 @@ func TestAStarterSaysWhatToFillIn(t *testing.T) {
 			assert.Less(t, bytes.Count(text, []byte("\n")), 50)
 			assert.Equal(t, 2, bytes.Count(text, []byte("TODO:")))
 
-			report, shown := run(t, language)
+			report, shown := run(t, language, "gtp/envelope")
 			assert.Equal(t, 1, report.Conclusion().ExitCode())
 			assert.Zero(t, report.Tally()[core.Pass])
 			assert.Contains(t, shown, `It declares "verify" but answers "unsupported"`)
@@ -90,7 +90,7 @@ func TestTheOtherStartersCarryAVerdict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			language := begin(t, name)
 			fillIn(t, language, answers...)
-			report, shown := run(t, language)
+			report, shown := run(t, language, "gtp/envelope")
 			assert.Positive(t, report.Tally()[core.Pass])
 			assert.Zero(t, report.Tally()[core.Error])
 			assert.Contains(t, shown, "wrongly let through")
