@@ -31,7 +31,7 @@ async function answer({ op, setup, input, now = Date.now() }) {
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const request = JSON.parse(line);
+  const request = JSON.parse(line); // This rounds masks above 2^53, which a few should cases use.
   const response = await answer(request).catch((error) => ({ error: String(error?.stack ?? error) }));
   console.log(JSON.stringify({ id: request.id, ...response }));
 }
