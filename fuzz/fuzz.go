@@ -19,17 +19,20 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/messages"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/turns"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/engine"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
 )
 
 // generators holds the suites that can be fuzzed.
 var generators = map[string]func(*core.Suite, *core.Env) ([]*grammar.Grammar, error){
 	gtp.Name:      turns.Grammars,
 	gtp.CallsName: turns.Grammars,
+	rfc9421.Name:  messages.Grammars,
 }
 
 // Suites returns the names of the suites that can be fuzzed.

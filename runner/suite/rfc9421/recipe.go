@@ -260,3 +260,6 @@ func (r Recipe) Read(c *core.Context, sent core.Message, reply core.Reply) (core
 
 // A base holds the time and a key's id, so a case cannot give it as a fixed value. It wants this fact instead.
 const factBase, asWritten = "base", "the signer's"
+
+// SignersBase is the answer of a library that builds the base which a recipe's signer wrote.
+var SignersBase = acceptedWith(map[string]string{factBase: asWritten})

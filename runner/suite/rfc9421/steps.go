@@ -169,7 +169,7 @@ func finish(s *story, c *core.Case) error {
 	switch aboutBase := s.Key == "" && s.Quirk == "" && c.Needs == nil; {
 	case s.outcome == valid && aboutBase:
 		c.Exchanges = []core.Exchange{
-			{Recipe: builder, Optional: true, Want: acceptedWith(map[string]string{factBase: asWritten})},
+			{Recipe: builder, Optional: true, Want: SignersBase},
 			{Recipe: s.Recipe, Optional: true, Want: accepted},
 		}
 	case s.outcome == valid:
