@@ -1,7 +1,7 @@
 # `make test` needs only Go. Tests that need Node or a server skip when it is missing.
 GOTESTFLAGS ?=
 
-.PHONY: test build vectors lint interop interop-check interop-run
+.PHONY: test build vectors lint fuzz interop interop-check interop-run
 
 test:
 	go test $(GOTESTFLAGS) ./...
@@ -26,3 +26,13 @@ interop: interop-run
 
 interop-check: interop-run
 	@diff -u reports/interop.md bin/interop.md || { echo 'reports/interop.md is stale: run make interop' >&2; exit 1; }
+
+# Every Fuzz function in the module, one after another, each for FUZZTIME.
+FUZZTIME ?= 10s
+fuzz:
+	@set -e; for dir in $$(go list -f '{{.Dir}}' ./...); do \
+		for name in $$(cat "$$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
+			echo "$$name"; \
+			go test $(GOTESTFLAGS) "$$dir" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; \
+		done; \
+	done

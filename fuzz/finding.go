@@ -46,7 +46,8 @@ func (f *Finding) Save(dir string) (string, error) {
 // symptom is how a case went wrong, without what varies between cases of one cause.
 type symptom struct {
 	op, got string
-	broke   bool
+	// broke is true if the target gave no verdict, and ran if its handler ran after a refusal.
+	broke, ran bool
 }
 
 // cause is a symptom, and the least that it takes to bring it about.
@@ -64,6 +65,7 @@ func symptomOf(t trial, r core.Result) symptom {
 	s := symptom{op: t.grammar.Op, got: r.Failure.Got}
 	switch verdict, _, _ := strings.Cut(strings.Replace(s.got, ",", " ", 1), " "); core.Verdict(verdict) {
 	case core.Accepted, core.Held, core.Refused, core.Stopped:
+		s.ran = r.LetThrough && verdict != string(core.Accepted)
 	default:
 		s.broke = true
 	}

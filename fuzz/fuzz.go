@@ -58,6 +58,8 @@ type Options struct {
 	// Duration and Cases are limits, unless they are zero.
 	Duration time.Duration
 	Cases    int
+	// Strict makes a should finding fail the run.
+	Strict bool
 	// OnProgress, if set, is called after each batch of cases, about once a second.
 	OnProgress func(*Report)
 	// OnFinding, if set, is called with each new finding. An error ends the run.
@@ -79,11 +81,13 @@ type Report struct {
 	Diagnoses, Notes []string
 	// Stopped says why the target could not be fuzzed to the end, if it could not.
 	Stopped string
+
+	strict bool
 }
 
-// Failed reports whether the target breaks a must.
+// Failed reports whether the target breaks a must or, in a strict run, a should.
 func (r *Report) Failed() bool {
-	return len(r.Diagnoses) > 0 || slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Result.FailsRun(false) })
+	return len(r.Diagnoses) > 0 || slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Result.FailsRun(r.strict) })
 }
 
 // Run fuzzes a target, and closes it. If ctx ends, the report holds what was
@@ -137,7 +141,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	if err != nil {
 		return nil, err
 	}
-	c := &campaign{opts: opts, batch: minBatch, report: Report{Target: session.Info.Name}}
+	c := &campaign{opts: opts, batch: minBatch, report: Report{Target: session.Info.Name, strict: opts.Strict}}
 	for _, suite := range suites {
 		run, err := session.Prepare(ctx, suite)
 		if err != nil {

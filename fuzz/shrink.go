@@ -34,8 +34,8 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // hanging again and again is what halted it
 	}
 	plainest := core.Case{About: core.About{Level: core.Must}, Exchanges: []core.Exchange{s.suite.Plainest}}
-	results, err := s.Cases(ctx, []core.Case{plainest})
-	s.unwell = err == nil && wrong(results[0])
+	result, err := s.Glance(ctx, &plainest)
+	s.unwell = wrong(result)
 	return confirmed, err
 }
 
@@ -46,17 +46,29 @@ func (s *shrinker) try(ctx context.Context, t trial) (bool, error) {
 		tries = raceTries
 	}
 	for range tries {
-		results, err := s.send(ctx, sent)
+		r, err := s.sendOne(ctx, sent)
 		if err != nil {
 			return false, err
 		}
-		r, before := results[0], symptomOf(s.best, s.result)
+		before := symptomOf(s.best, s.result)
 		if wrong(r) && symptomOf(t, r) == before && (before.broke || r.FailsRun(false) || !s.result.FailsRun(false)) {
 			s.best, s.result = t, r
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// sendOne waits to see what follows the answer only if that is what went wrong.
+func (s *shrinker) sendOne(ctx context.Context, t trial) (core.Result, error) {
+	if before := symptomOf(s.best, s.result); !before.broke && !before.ran {
+		return s.Glance(ctx, &t.Case)
+	}
+	results, err := s.send(ctx, t)
+	if err != nil {
+		return core.Result{}, err
+	}
+	return results[0], nil
 }
 
 // shrink takes out whole changes, and then pieces of their texts, until nothing more can go.

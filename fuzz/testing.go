@@ -55,7 +55,7 @@ func TestWith(f *testing.F, target core.Target, opts Options) {
 		case c.report.Stopped != "":
 			t.Fatal(c.report.Stopped)
 		case finding == nil:
-		case finding.Result.FailsRun(false):
+		case finding.Result.FailsRun(opts.Strict):
 			t.Fatal("\n" + reports.Failure(finding.Result))
 		default:
 			t.Log("\n" + reports.Failure(finding.Result))
@@ -76,7 +76,7 @@ func (c *campaign) once(ctx context.Context, s *subject, choices []byte) (*Findi
 		return nil, err
 	}
 	finding := c.report.Findings[before]
-	if finding.Result.FailsRun(false) { // the same input must fail again, for `go test` to keep it
+	if finding.Result.FailsRun(c.opts.Strict) { // the same input must fail again, for `go test` to keep it
 		c.report.Findings = c.report.Findings[:before]
 	}
 	return finding, nil

@@ -20,10 +20,9 @@ import (
 
 func fuzzCommand() *cobra.Command {
 	var (
-		spec   runner.Spec
-		opts   fuzz.Options
-		out    string
-		strict bool
+		spec runner.Spec
+		opts fuzz.Options
+		out  string
 	)
 	cmd := &cobra.Command{
 		Use:   "fuzz",
@@ -73,7 +72,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 				return err
 			}
 			switch {
-			case report.Failed() || strict && len(report.Findings) > 0:
+			case report.Failed():
 				return exitCode(core.DoesNotConform.ExitCode())
 			case report.Stopped != "" || report.Cases == 0:
 				return exitCode(couldNotRun)
@@ -88,7 +87,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 	flags.DurationVar(&opts.Duration, "duration", 30*time.Second, "how long to fuzz; 0 is until Ctrl-C")
 	flags.IntVar(&opts.Cases, "count", 0, "stop after `N` cases rather than after a time")
 	flags.StringVar(&out, "out", "findings", "the `DIR` to save findings in")
-	flags.BoolVar(&strict, "strict", false, "fail on should findings too")
+	flags.BoolVar(&opts.Strict, "strict", false, "fail on should findings too")
 	return cmd
 }
 

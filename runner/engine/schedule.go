@@ -84,6 +84,14 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 	return results, nil
 }
 
+// Glance runs one case, and does not linger to see whether the target then crashes
+// or runs its handler. It is for varying a case whose answer is already known to be wrong.
+func (r *Run) Glance(ctx context.Context, c *core.Case) (core.Result, error) {
+	defer r.controls.clear()
+	p := r.play(ctx, c, unwatched)
+	return p.result, p.invalid
+}
+
 func (r *Run) cutShortDiagnosis() string {
 	return fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.", maxHangs, r.opts.Timeout)
 }

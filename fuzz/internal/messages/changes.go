@@ -126,7 +126,7 @@ var coveringKinds = []kind{
 		s.query = append(s.query, c.Text+"=1")
 		s.cover(encodedName(c.Text))
 	}},
-	{Name: "cover the authority %s", Weight: 2, Parts: []string{"Shop.Example", "shop.example:443", "shop.example:80", "shop.example:8443", "shop.example:4430", "shop.example.", "192.0.2.1", "[2001:db8::1]", "[2001:DB8::1]:443", "[2001:db8:0:0:0:0:0:1]"}, Apply: func(s *signing, c change) {
+	{Name: "cover another authority", Weight: 2, Parts: []string{"Shop.Example", "shop.example:443", "shop.example:80", "shop.example:8443", "shop.example:4430", "shop.example.", "192.0.2.1", "[2001:db8::1]", "[2001:DB8::1]:443", "[2001:db8:0:0:0:0:0:1]"}, Apply: func(s *signing, c change) {
 		s.host = c.Part
 		s.cover(`"@authority"`)
 	}},
@@ -170,7 +170,7 @@ var coveringKinds = []kind{
 	{Name: "cover a component twice", Apply: func(s *signing, c change) { s.covers = append(s.covers, s.covers[c.N%len(s.covers)]) }},
 	{Name: "cover the absent field %s", Parts: []string{"absent", "constructor", "__proto__"}, Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) }},
 	{Name: "cover the unknown %s", Parts: []string{"@unknown", "@Method", "@signature-params", "@status", "@query-param", "@constructor", "Host"}, Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) }},
-	{Name: "give a component the parameter %s", Weight: 2, Parts: []string{"x", "req", "bs", "tr", `name="p"`}, Apply: func(s *signing, c change) {
+	{Name: "give a component the parameter %s", Weight: 2, Parts: []string{unknownParam, "req", "bs", "tr", `name="p"`}, Apply: func(s *signing, c change) {
 		at := c.N % len(s.covers)
 		if name, _, _ := strings.Cut(c.Part, "="); !strings.Contains(s.covers[at], ";"+name) {
 			s.covers[at] += ";" + c.Part

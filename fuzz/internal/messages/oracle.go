@@ -26,6 +26,8 @@ const (
 	ruleVerify = "RFC9421-3.2"
 )
 
+const unknownParam = "x"
+
 var accepted = []core.Want{{Verdict: core.Accepted}}
 
 // judge makes the case that asks a library to verify the message, or for its base.
@@ -56,9 +58,9 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		if refusal, refused := errors.AsType[*httpsig.Error](err); sent.leavesRoom(&r, component) || s.leavesRoom(&r, component) {
 			continue
 		} else if refused {
-			fault(ruleBase, faults[refusal.Reason]+": "+nameOf(component))
+			fault(ruleBase, describe(refusal, component))
 		} else if line != identifier+": "+value {
-			fault(ruleVerify, nameOf(component)+" is not as it was signed")
+			fault(ruleVerify, kindOf(component)+" is not as it was signed")
 		} else if slices.ContainsFunc(covers[:i], func(earlier string) bool { return sameComponent(earlier, identifier) }) {
 			fault(ruleBase, "a component is covered twice")
 		}
@@ -84,28 +86,37 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 	return p, true
 }
 
-var faults = map[httpsig.Reason]string{
-	httpsig.ErrUnknownComponent: "a component or its parameter is unknown",
-	httpsig.ErrUnknownFieldType: "a field's type is unknown",
-	httpsig.ErrInvalidComponent: "a component is not allowed",
-	httpsig.ErrMissingComponent: "a component is absent",
-	httpsig.ErrInvalidValue:     "a value is malformed or ambiguous",
+// describe names a fault in words that are the same for every component which could have it.
+func describe(refusal *httpsig.Error, c httpsig.Component) string {
+	switch {
+	case refusal.Reason == httpsig.ErrMissingComponent:
+		return kindOf(c) + " is absent"
+	case refusal.Reason == httpsig.ErrInvalidValue:
+		return kindOf(c) + " is malformed, ambiguous or not ASCII"
+	case c.Name != strings.ToLower(c.Name):
+		return "a component's name is not lowercase"
+	case c.Params.Get(unknownParam) != nil:
+		return "a component's parameter is unknown"
+	case refusal.Reason == httpsig.ErrUnknownComponent:
+		return "a derived name is unknown"
+	case slices.ContainsFunc(c.Params, func(p httpsig.Param) bool { return p.Name != "req" }):
+		return "a component has a parameter that does not apply"
+	case c.Params != nil:
+		return "req is misused"
+	}
+	return c.Name + " cannot be covered here"
 }
 
-// nameOf names the kind of a component. A fault with one field is a fault with all of them.
-func nameOf(c httpsig.Component) string {
-	name := "a field"
-	if c.Name == "@query-param" || c.Params == nil && strings.HasPrefix(c.Name, "@") {
-		name = c.Name
-	} else if strings.HasPrefix(c.Name, "@") {
-		name = "a derived name"
+func kindOf(c httpsig.Component) string {
+	if strings.HasPrefix(c.Name, "@") {
+		return c.Name
 	}
-	for _, param := range c.Params {
-		if param.Name != "name" || c.Name != "@query-param" {
-			name += " with " + param.Name
+	for _, param := range []string{"key", "sf", "bs", "tr"} {
+		if c.Params.Get(param) != nil {
+			return "a field covered with " + param
 		}
 	}
-	return name
+	return "a field"
 }
 
 func sameComponent(a, b string) bool {
@@ -160,7 +171,7 @@ func (s *signing) carelessValue(m *httpsig.Message, c httpsig.Component) string 
 	}
 	m = cmp.Or(m.Request, m)
 	known := slices.DeleteFunc(slices.Clone(c.Params), func(p httpsig.Param) bool {
-		return p.Name == "x" || p.Name == "req" || p.Name == "name" && c.Name != "@query-param"
+		return p.Name == unknownParam || p.Name == "req" || p.Name == "name" && c.Name != "@query-param"
 	})
 	for _, params := range []httpsig.Params{known, nil} {
 		if value, err := s.value(m, httpsig.Component{Name: strings.ToLower(c.Name), Params: params}); err == nil {
@@ -177,7 +188,8 @@ func (s *signing) carelessValue(m *httpsig.Message, c httpsig.Component) string 
 var (
 	dotSegment = regexp.MustCompile(`(?i)/(\.|%2e){1,2}(/|$)`)
 	// disputed characters are escaped by form encoding and not by encodeURIComponent, or the other way round.
-	disputed = regexp.MustCompile(`(?i)[~!'()*]|%(7e|2[1789a])`)
+	disputed     = regexp.MustCompile(`(?i)[~!'()*]|%(7e|2[1789a])`)
+	wholeDecimal = regexp.MustCompile(`\d\.0+\b`)
 	// newOrLax finds the types that RFC 8941 lacks, and base64 that a parser may or may not take.
 	newOrLax = regexp.MustCompile(`[@%]|(^|[=,( \t]):[^:]+:`)
 )
@@ -212,12 +224,20 @@ func (m *message) leavesRoom(r *grammar.Ruling, c httpsig.Component) bool {
 			r.Add(grammar.Soft, ruleQuery, "a query parameter has punctuation that encoders differ on")
 		}
 	}
+	if slices.Contains(wholeTarget, c.Name) && m.query != nil && query == "" {
+		r.Add(grammar.Context, "RFC9421-2.2.5", "the target ends in a bare question mark")
+	}
+	if c.Name == "@request-target" && strings.Contains(m.path, "%") {
+		r.Add(grammar.Context, "RFC9421-2.2.5", "the request target has a percent-escape")
+	}
 	structured := c.Params.Get("sf") != nil || c.Params.Get("key") != nil
 	switch {
 	case slices.Contains(lines, "") && (structured || len(lines) > 1):
 		r.Add(grammar.Open, ruleFields, "a line of a list is empty")
 	case structured && newOrLax.MatchString(strings.ReplaceAll(strings.Join(lines, ","), someBytes, "")):
 		r.Add(grammar.Open, ruleStrict, "parsers of Structured Fields may differ on the value")
+	case structured && wholeDecimal.MatchString(strings.Join(lines, ",")):
+		r.Add(grammar.Context, ruleStrict, "a Decimal is whole")
 	}
 	return (*r)[before:].Has(grammar.Open)
 }
@@ -232,8 +252,10 @@ func (m *message) noteUncovered(r *grammar.Ruling) {
 			r.Add(grammar.Soft, ruleFields, "a field that is not covered is not ASCII")
 		}
 	}
-	if strings.Contains(strings.Join(m.query, ""), "[") || strings.Contains(strings.Join(m.query, ""), "]") {
+	if query := strings.Join(m.query, "&"); strings.ContainsAny(query, "[]") {
 		r.Add(grammar.Soft, "RFC9421-2.2.7", "the query has brackets, which a URI should escape")
+	} else if strings.Contains(query, ";") {
+		r.Add(grammar.Context, "RFC9421-2.2.7", "the query has a semicolon")
 	}
 }
 

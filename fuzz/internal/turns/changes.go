@@ -60,7 +60,7 @@ var values = map[string][]string{
 	"cred":        {"open", "OPEN", "ope", "unknown", "constructor", "__proto__"},
 	"slug":        {"stock.read", "cart.add", "refund.send", "Stock.Read", "stock", "constructor"},
 	"verb":        {"can_read", "can_act", "can_model", "CAN_READ", "can_write"},
-	"bit":         strings.Fields("0 1 2 4 33 65 4294967297 -1 1.5 01 +1 1.0 0x1 1e0 1x"),
+	"bit":         append(strings.Fields("0 1 2 4 33 65 4294967297 -1 1.5 01 +1 1.0 0x1 1e0 1x"), ""),
 	"budget-left": strings.Fields("0 1 49.5 50 50.001 51 0.25 5e1 1e3 4294967346 1e999 -1 1,000 1_000 100x 0x10 NaN Infinity .5"),
 	"present":     {"true", "false", "True", "1", "yes"},
 	"verdict":     {"pass", "fail", "fail", "FAIL", "Fail", "failed"},

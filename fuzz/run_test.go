@@ -1,0 +1,205 @@
+package fuzz_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/fuzz"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+)
+
+func ExampleRun() {
+	// This verifier forgets to check the budget.
+	report, err := fuzz.Run(context.Background(), passing(gtp.StepBudgetClaim), fuzz.Options{Seed: 1, Cases: 128 + 256 + 512})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(report.Failed(), report.Findings[0].Result.Rules)
+	fmt.Println(report.Findings[0].Result.Title)
+	// Output:
+	// true [GTP-010]
+	// The turn claims more budget than is sealed
+}
+
+// firstFinding fuzzes until something is found, as a user who then presses Ctrl-C.
+func firstFinding(t *testing.T, target core.Target, opts fuzz.Options) *fuzz.Finding {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	opts.Cases, opts.OnFinding = 10_000, func(*fuzz.Finding) error { stop(); return nil }
+	report, err := fuzz.Run(ctx, target, opts)
+	require.NoError(t, err)
+	require.Len(t, report.Findings, 1)
+	return report.Findings[0]
+}
+
+func TestSkippingAnyCheckIsFound(t *testing.T) {
+	for step := gtp.StepEnvelope; step < gtp.StepPassed; step++ {
+		if step == gtp.StepBody {
+			continue // this verifier is given no body
+		}
+		t.Run(step.String(), func(t *testing.T) {
+			assert.True(t, firstFinding(t, passing(step), fuzz.Options{Seed: 1}).Result.LetThrough)
+		})
+	}
+}
+
+func TestAFindingIsShrunkSavedAndReplayed(t *testing.T) {
+	panicky := func() core.Target {
+		return bending(func(e gtp.Envelope, _ *gtp.Result) {
+			if strings.Contains(e.Fields[gtp.FieldPrincipal], "=\"") && strings.ContainsAny(e.Fields[gtp.FieldPrincipal], "%&+?#*") {
+				panic("no such format")
+			}
+		})
+	}
+	finding := firstFinding(t, panicky(), fuzz.Options{Seed: 1})
+	assert.Equal(t, "panicked", finding.Result.Failure.Got)
+	require.Len(t, finding.Case.Exchanges, 1)
+	turn, plainest := finding.Case.Exchanges[0].Recipe.(gtpsuite.Turn), gtpsuite.Plainest()
+	assert.Len(t, turn.Fields, len(plainest.Fields)+1, "only gtp-principal is added")
+	assert.Subset(t, turn.Fields, plainest.Fields)
+
+	path, err := finding.Save(t.TempDir())
+	require.NoError(t, err)
+	replay := func(target core.Target) core.Outcome {
+		report, err := runner.Run(t.Context(), target, runner.Options{Filter: runner.Filter{Paths: []string{path}}})
+		require.NoError(t, err)
+		require.Len(t, report.Cases, 1)
+		return report.Cases[0].Outcome
+	}
+	assert.Equal(t, finding.Result.Outcome, replay(panicky()))
+	assert.Equal(t, core.Pass, replay(runner.Reference()))
+}
+
+func TestOneCauseIsOneFinding(t *testing.T) {
+	target := bending(func(_ gtp.Envelope, r *gtp.Result) {
+		if r.Verdict.Step == gtp.StepBudget {
+			r.Verdict.HTTPCode = http.StatusForbidden
+		}
+	})
+	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 2000})
+	require.NoError(t, err)
+	require.Len(t, report.Findings, 1, shown(report))
+	assert.Equal(t, "The budget is spent", report.Findings[0].Case.Title)
+	assert.Greater(t, report.Findings[0].Times, 1)
+}
+
+func TestASeedRepeatsARun(t *testing.T) {
+	sent := func(seed int64, jobs int) (turns []string) {
+		var mu sync.Mutex
+		target := bending(func(e gtp.Envelope, _ *gtp.Result) {
+			mu.Lock()
+			defer mu.Unlock()
+			turns = append(turns, e.Fields[gtp.FieldCapability]+e.Fields[gtp.FieldSession]+e.Fields[gtp.FieldCommit])
+		})
+		_, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: seed, Cases: 500, Options: engine.Options{Jobs: jobs}})
+		require.NoError(t, err)
+		return slices.Sorted(slices.Values(turns))
+	}
+	assert.Equal(t, sent(7, 1), sent(7, 4))
+	assert.NotEqual(t, sent(7, 1), sent(8, 1))
+}
+
+func TestAWrongAnswerThatDoesNotComeAgainIsNoFinding(t *testing.T) {
+	var once sync.Once
+	target := bending(func(_ gtp.Envelope, r *gtp.Result) {
+		if r.Verdict.Step == gtp.StepCatalog {
+			once.Do(func() { r.Verdict.Status = gtp.Pass })
+		}
+	})
+	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 300, Options: engine.Options{Jobs: 1}})
+	require.NoError(t, err)
+	assert.Empty(t, report.Findings)
+	assert.Equal(t, 1, report.Unconfirmed)
+}
+
+func TestATargetThatStopsAcceptingAnythingEndsTheRun(t *testing.T) {
+	var checked atomic.Int64
+	target := bending(func(_ gtp.Envelope, r *gtp.Result) {
+		if checked.Add(1) > 50 {
+			r.Verdict = gtp.Verdict{Status: gtp.Refused}
+		}
+	})
+	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 1000})
+	require.NoError(t, err)
+	assert.Empty(t, report.Findings)
+	assert.Contains(t, report.Stopped, "nonce store may be full")
+}
+
+func TestAHangIsAFinding(t *testing.T) {
+	target := bending(func(_ gtp.Envelope, r *gtp.Result) {
+		if r.Verdict.Step == gtp.StepParent {
+			<-t.Context().Done()
+		}
+	})
+	finding := firstFinding(t, target, fuzz.Options{Seed: 1, Options: engine.Options{Timeout: 400 * time.Millisecond}})
+	assert.Equal(t, "no answer in time", finding.Result.Failure.Got)
+}
+
+// altering returns the reference with the text of one operation's output changed.
+func altering(suite, op, old, with string) core.Target {
+	support := runner.ReferenceLibrary()[suite]
+	return runner.Library("altered", core.Library{suite: {Capabilities: []string{op}, Open: func(setup json.RawMessage) (func() core.Handler, error) {
+		fresh, err := support.Open(setup)
+		return func() core.Handler {
+			handle := fresh()
+			return func(ctx context.Context, op core.Operation) (any, error) {
+				output, err := handle(ctx, op)
+				text, problem := core.Marshal(output)
+				return json.RawMessage(strings.ReplaceAll(string(text), old, with)), errors.Join(err, problem)
+			}
+		}, err
+	}}})
+}
+
+func TestParsersAndCanonicalizersAreFuzzedWithByteDiffs(t *testing.T) {
+	for _, altered := range []struct{ suite, op, old, with string }{
+		{"gtp", "parse", "AGENT", "agent"},
+		{"gtp", "base", "  ", " "},
+		{"gtp-mcp", "canonicalize", "<", `\\u003c`},
+		{"rfc9421", "base", "%2f", "%2F"},
+	} {
+		t.Run(altered.suite+" "+altered.op, func(t *testing.T) {
+			finding := firstFinding(t, altering(altered.suite, altered.op, altered.old, altered.with), fuzz.Options{Seed: 1})
+			require.NotNil(t, finding.Result.Failure.Diff)
+			assert.Contains(t, finding.Result.Failure.Diff.Want, altered.old)
+			assert.Less(t, len(finding.Result.Failure.Diff.Want), 80, "it is shrunk")
+		})
+	}
+}
+
+func TestWhatCannotBeFuzzedIsAnError(t *testing.T) {
+	refusing := bending(func(_ gtp.Envelope, r *gtp.Result) { r.Verdict = gtp.Verdict{Status: gtp.Refused} })
+	for problem, run := range map[string]struct {
+		target core.Target
+		opts   fuzz.Options
+	}{
+		"there is no suite":              {runner.Reference(), fuzz.Options{Suites: []string{"gtb"}}},
+		"cannot be fuzzed":               {runner.Reference(), fuzz.Options{Suites: []string{"web-bot-auth"}}},
+		"cannot be negative":             {runner.Reference(), fuzz.Options{Duration: -1}},
+		"does not declare the suite":     {passing(gtp.StepPassed), fuzz.Options{Suites: []string{"rfc9421"}}},
+		"does not accept the plainest":   {refusing, fuzz.Options{}},
+		"the target has nothing to fuzz": {altering("gtp", "sign", "", ""), fuzz.Options{}},
+	} {
+		_, err := fuzz.Run(t.Context(), run.target, run.opts)
+		assert.ErrorContains(t, err, problem)
+	}
+}
+
+// FuzzReference sets the oracle against the reference, in every suite that has one.
+func FuzzReference(f *testing.F) { fuzz.TestWith(f, runner.Reference(), fuzz.Options{Strict: true}) }
