@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"hash/fnv"
 	"math/rand"
 	"slices"
@@ -23,6 +24,10 @@ const (
 	maxKept   = 2048
 )
 
+// candidates is how many cases are judged for each round. Only the most novel are sent,
+// so the first rounds, which are small, cover most edges.
+const candidates = 4096
+
 // explorer steers toward what has not been seen. An edge is a kind of case: what
 // the oracle sees in it or, if it is valid, how it was changed.
 type explorer struct {
@@ -30,11 +35,11 @@ type explorer struct {
 	// deck holds each grammar, as many times as its weight.
 	deck   []*grammar.Grammar
 	fuzzer *gofuzz.Fuzzer
-	// size is how many cases the next round has, each the most novel of so many candidates. It doubles up to maxSize.
-	size, maxSize, candidates int
+	// size is how many cases the next round has. It doubles up to maxSize.
+	size, maxSize int
 
-	// drawn counts the cases of each edge, and answered marks each edge with each way that it ended.
-	drawn    [edgeSlots]uint32
+	// sent counts the cases of each edge, and answered marks each edge with each way that it ended.
+	sent     [edgeSlots]int
 	answered [edgeSlots]bool
 	// kept holds plans that led somewhere new. Variations of them reach what chance alone would not.
 	kept []kept
@@ -47,10 +52,10 @@ type kept struct {
 }
 
 func newExplorer(seed int64, env *core.Env, grammars []*grammar.Grammar) *explorer {
-	e := &explorer{env: env, size: 128, maxSize: 2048, candidates: 1}
+	e := &explorer{env: env, size: 64, maxSize: candidates / 2}
 	if env.Carrier == core.Hook {
 		// Starting a process costs as much as judging a thousand turns.
-		e.size, e.maxSize, e.candidates = 32, 32, 64
+		e.size, e.maxSize = 64, 64
 	}
 	for _, g := range grammars {
 		e.deck = append(e.deck, slices.Repeat([]*grammar.Grammar{g}, g.Weight)...)
@@ -76,26 +81,39 @@ func (e *explorer) configure(f *gofuzz.Fuzzer) *gofuzz.Fuzzer {
 	})
 }
 
-// round returns the next cases to send.
+// round returns the next cases to send: of many that are drawn, those that cost least.
 func (e *explorer) round() []trial {
-	trials := make([]trial, e.size)
-	e.size = min(2*e.size, e.maxSize)
-	for i := range trials {
-		e.fuzzer.Fuzz(&trials[i])
-		for range e.candidates - 1 {
-			var other trial
-			if e.fuzzer.Fuzz(&other); e.cost(other) < e.cost(trials[i]) {
-				trials[i] = other
-			}
-		}
-		e.drawn[trials[i].edge("")]++
+	type ranked struct {
+		*trial
+		edge uint32
+		cost int
 	}
+	drawn, queued := make([]ranked, candidates), map[uint32]int{}
+	for i := range drawn {
+		r := &drawn[i]
+		r.trial = new(trial)
+		e.fuzzer.Fuzz(r.trial)
+		r.edge = r.trial.edge("")
+		r.cost = (1 + 4*(e.sent[r.edge]+queued[r.edge])) * r.dullness()
+		queued[r.edge]++
+	}
+	slices.SortStableFunc(drawn, func(a, b ranked) int { return cmp.Compare(a.cost, b.cost) })
+	trials := make([]trial, e.size)
+	for i := range trials {
+		trials[i] = *drawn[i].trial
+		e.sent[drawn[i].edge]++
+	}
+	e.size = min(2*e.size, e.maxSize)
 	return trials
 }
 
-// cost is low for a case of a rare edge that has one thing wrong: a second fault would hide a missed first.
-func (e *explorer) cost(t trial) int {
-	return (1 + 4*int(e.drawn[t.edge("")])) * max(1, t.Refusals*t.Refusals*t.Refusals) * len(t.Case.Exchanges[:min(2, len(t.Case.Exchanges))])
+// dullness is least for one message with one thing wrong. A second fault would hide that the first is missed.
+func (t trial) dullness() int {
+	dullness := 4*min(len(t.Case.Exchanges), 2) + len(t.Reasons) + 30*max(0, t.Refusals-1)
+	if t.Refusals == 0 {
+		return dullness + 4 // a valid message that is refused is the lesser harm
+	}
+	return dullness
 }
 
 // learn reports whether a result is of a new kind, and if so keeps its plan.

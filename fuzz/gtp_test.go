@@ -317,8 +317,8 @@ func FuzzGTPCall(f *testing.F) {
 	})
 }
 
-// FuzzCanonicalJSON: the canonical form is idempotent, keeps the value, and is blind to key order and spelling.
-func FuzzCanonicalJSON(f *testing.F) {
+// FuzzCanonicalForm: the canonical form is idempotent, keeps the value, and is blind to key order and spelling.
+func FuzzCanonicalForm(f *testing.F) {
 	seed := seedOnce(f)
 	for _, input := range goldenInputs[struct{ Params core.Bytes }](f, "gtp-mcp", "verify-call") {
 		call, _ := gtp.ParseCall(input.Params)

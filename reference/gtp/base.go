@@ -54,7 +54,7 @@ func (d Dialect) base(e Envelope, f fields, p Params) Base {
 			base = append(base, Line{FieldDigest, f[FieldDigest]})
 		}
 	}
-	add("@method", strings.ToUpper(e.Method), true)
+	add("@method", upperASCII(e.Method), true)
 	add("@path", e.Path, true)
 	for _, name := range turnFields {
 		value, present := f[name]
@@ -64,6 +64,16 @@ func (d Dialect) base(e Envelope, f fields, p Params) Base {
 	add("@nonce", p.Nonce, true)
 	add("@keyid", p.KeyID, true)
 	return base
+}
+
+// upperASCII leaves other letters alone: by Unicode's rules "POſT" would pass for "POST".
+func upperASCII(text string) string {
+	return strings.Map(func(c rune) rune {
+		if c > unicode.MaxASCII {
+			return c
+		}
+		return unicode.ToUpper(c)
+	}, text)
 }
 
 // unambiguous refuses control characters. With an LF, one line could swallow

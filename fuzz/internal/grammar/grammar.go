@@ -38,14 +38,17 @@ type Kind[S any] struct {
 	Text func(c gofuzz.Continue, part string) string
 	// Weight is how often it is drawn. Zero counts as 1.
 	Weight int
-	Apply  func(s *S, c Change)
+	// Opens marks a kind that many faults need before they show. Every other plan starts with one.
+	Opens bool
+	Apply func(s *S, c Change)
 }
 
 // Probe is the case that a plan makes.
 type Probe struct {
 	Plan Plan
 	Case core.Case
-	// Reasons name what the oracle saw in it, and Refusals counts those that would each get it refused.
+	// Reasons name what the oracle saw in it, and Refusals counts those that could each get it stopped.
+	// A hold beside a mere doubt is not counted: a target that misreads the one may miss the other.
 	Reasons  []string
 	Refusals int
 }
@@ -57,9 +60,9 @@ type Grammar struct {
 	Weight int
 
 	kinds []Kind[struct{}]
-	// deck holds the index of each kind, as many times as its weight.
-	deck  []int
-	build func(*core.Env, Plan) (Probe, bool)
+	// deck holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
+	deck, openings []int
+	build          func(*core.Env, Plan) (Probe, bool)
 }
 
 // New returns the grammar that applies changes to start(), and has judge make a
@@ -69,6 +72,9 @@ func New[S any](op string, weight int, kinds []Kind[S], start func() S, judge fu
 	for i, kind := range kinds {
 		g.kinds = append(g.kinds, Kind[struct{}]{Name: kind.Name, Parts: kind.Parts, Text: kind.Text})
 		g.deck = append(g.deck, slices.Repeat([]int{i}, max(1, kind.Weight))...)
+		if kind.Opens {
+			g.openings = append(g.openings, i)
+		}
 	}
 	g.build = func(env *core.Env, plan Plan) (Probe, bool) {
 		state := start()
@@ -92,9 +98,12 @@ const maxChanges = 6
 
 // Draw returns a new plan.
 func (g *Grammar) Draw(c gofuzz.Continue) Plan {
-	plan := make(Plan, Pick(c, 1, 1, 2, 2, 2, 3, 3, 4))
+	plan := make(Plan, Pick(c, 1, 1, 1, 2, 2, 2, 3, 4))
 	for i := range plan {
 		plan[i] = g.change(c, Pick(c, g.deck...))
+	}
+	if g.openings != nil && c.RandBool() {
+		return slices.Insert(plan, 0, g.change(c, Pick(c, g.openings...)))
 	}
 	return plan
 }

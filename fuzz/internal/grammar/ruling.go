@@ -120,7 +120,7 @@ func (p *Probe) Add(x core.Exchange, r Ruling, valid []core.Want) {
 		if slices.Contains(p.Reasons, n.Reason) {
 			continue
 		}
-		if p.Reasons = append(p.Reasons, n.Reason); n.Force == Fault || n.Force == Hardening || n.Force == Open {
+		if p.Reasons = append(p.Reasons, n.Reason); n.Force >= Open && (n.Force != Hold || r.Has(Fault)) {
 			p.Refusals++
 		}
 		if n.Rule != "" && !slices.Contains(c.Rules, n.Rule) {

@@ -158,7 +158,7 @@ func fieldKinds() []kind {
 	use := func(s *story, c change) { _ = s.turn.Use(c.Part) } // it is in the catalog
 	kinds := []kind{
 		{Name: "use %s", Weight: 6, Parts: slugs, Apply: use},
-		{Name: "use %s", Weight: 12, Parts: slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return gtp.Catalog[slug].Verb != ref.CanAct }), Apply: use},
+		{Name: "use %s", Opens: true, Parts: slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return gtp.Catalog[slug].Verb != ref.CanAct }), Apply: use},
 		{Name: "use the session %s", Weight: 8, Parts: gtp.SessionNames(), Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) }},
 		{Name: "speak as %s", Weight: 4, Parts: keys, Apply: func(s *story, c change) {
 			other, _ := gtp.Valid(c.Part, "stock.read") // both are fixtures
