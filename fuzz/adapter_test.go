@@ -42,7 +42,7 @@ func FuzzAdapterMessages(f *testing.F) {
 	hello, library := line(adapter.Request{ID: 3, Op: "hello"}), runner.ReferenceLibrary()
 	f.Fuzz(func(t *testing.T, suite uint8, text string) {
 		if strings.Contains(text, "\n") || strings.TrimSpace(text) == "" {
-			t.Skip()
+			return
 		}
 		var out bytes.Buffer
 		in := strings.NewReader(preludes[int(suite)%len(preludes)] + "\n" + text + "\n" + hello + "\n")

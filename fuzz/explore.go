@@ -24,9 +24,9 @@ const (
 	maxKept   = 2048
 )
 
-// candidates is how many cases are judged for each round. Only the most novel are sent,
-// so the first rounds, which are small, cover most edges.
-const candidates = 4096
+// maxDrawn bounds the cases that are judged for one round. Only the most novel
+// are sent, so the first rounds, which are small, cover most edges.
+const maxDrawn = 4096
 
 // explorer steers toward what has not been seen. An edge is a kind of case: what
 // the oracle sees in it or, if it is valid, how it was changed.
@@ -37,6 +37,8 @@ type explorer struct {
 	fuzzer *gofuzz.Fuzzer
 	// size is how many cases the next round has. It doubles up to maxSize.
 	size, maxSize int
+	// choice is how many cases are drawn for each that is sent.
+	choice int
 
 	// sent counts the cases of each edge, and answered marks each edge with each way that it ended.
 	sent     [edgeSlots]int
@@ -52,10 +54,10 @@ type kept struct {
 }
 
 func newExplorer(seed int64, env *core.Env, grammars []*grammar.Grammar) *explorer {
-	e := &explorer{env: env, size: 64, maxSize: candidates / 2}
+	e := &explorer{env: env, size: 64, maxSize: maxDrawn / 2, choice: 12}
 	if env.Carrier == core.Hook {
-		// Starting a process costs as much as judging a thousand turns.
-		e.size, e.maxSize = 64, 64
+		// Starting a process costs as much as judging hundreds of turns.
+		e.maxSize, e.choice = e.size, 64
 	}
 	for _, g := range grammars {
 		e.deck = append(e.deck, slices.Repeat([]*grammar.Grammar{g}, g.Weight)...)
@@ -88,7 +90,7 @@ func (e *explorer) round() []trial {
 		edge uint32
 		cost int
 	}
-	drawn, queued := make([]ranked, candidates), map[uint32]int{}
+	drawn, queued := make([]ranked, min(maxDrawn, e.size*e.choice)), map[uint32]int{}
 	for i := range drawn {
 		r := &drawn[i]
 		r.trial = new(trial)

@@ -27,7 +27,9 @@ import (
 // goldenEnvelopes returns the JSON of the envelopes in the vectors.
 func goldenEnvelopes(f *testing.F) (texts []string) {
 	for _, input := range goldenInputs[struct{ Envelope json.RawMessage }](f, "gtp", "verify") {
-		texts = append(texts, string(input.Envelope))
+		if text := string(input.Envelope); !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
 	}
 	return texts
 }
@@ -48,12 +50,9 @@ func check(t *testing.T, substrate gtp.Substrate, e gtp.Envelope) gtp.Verdict {
 }
 
 // signAnew reads an envelope and signs whatever it says, so that a mutation gets past the signature and into the rules.
-func signAnew(t *testing.T, text string) gtp.Envelope {
+func signAnew(text string) gtp.Envelope {
 	e, _ := gtp.ParseJSON([]byte(text))
-	params, err := e.Params()
-	if err != nil {
-		t.Skip()
-	}
+	params, _ := e.Params() // without a keyid, no key signs
 	for name, driver := range gtpsuite.Drivers {
 		if driver.KeyID == params.KeyID {
 			signature := ed25519.Sign(core.GoldenKeys.Private(name), gtp.Dialect{}.Base(e, params).Bytes())
@@ -95,7 +94,10 @@ func FuzzGTPCarriers(f *testing.F) {
 		seed(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		e := signAnew(t, text)
+		e := signAnew(text)
+		if e.Fields == nil {
+			return
+		}
 		want := check(t, substrate, e)
 
 		encoded, err := json.Marshal(e)
@@ -162,17 +164,19 @@ func FuzzGTPTampering(f *testing.F) {
 	substrate, seed := goldenSubstrate(f), seedOnce(f)
 	envelopes := goldenEnvelopes(f)
 	for i, text := range envelopes {
-		seed(text, text)
-		seed(envelopes[max(0, i-1)], text)
+		seed(envelopes[i/2*2], text)
 	}
-	f.Add(strings.Replace(envelopes[0], `"POST"`, `"POſT"`, 1), envelopes[0])
+	seed(envelopes[0], strings.Replace(envelopes[0], `"POST"`, `"POſT"`, 1)) // Unicode's upper case made these one
 	f.Fuzz(func(t *testing.T, original, tampered string) {
-		e := signAnew(t, original)
+		e := signAnew(original)
 		if check(t, substrate, e).Step <= gtp.StepSyntax {
-			t.Skip()
+			return
 		}
-		attempts := []gtp.Envelope{signAnew(t, tampered)}
-		attempts[0].Fields[gtp.FieldSignature] = e.Fields[gtp.FieldSignature]
+		var attempts []gtp.Envelope
+		if other, _ := gtp.ParseJSON([]byte(tampered)); other.Fields != nil {
+			other.Fields[gtp.FieldSignature] = e.Fields[gtp.FieldSignature]
+			attempts = append(attempts, other)
+		}
 		// Chance would never move a line of the base into the one before it.
 		names := slices.DeleteFunc(gtp.FieldNames()[:11], func(name string) bool { _, has := e.Fields[name]; return !has })
 		for i := 1; i < len(names); i++ {
@@ -197,7 +201,7 @@ func FuzzGTPAuthority(f *testing.F) {
 		f.Add(text, uint64(1)<<(i%8), uint8(i), 40.0)
 	}
 	f.Fuzz(func(t *testing.T, text string, lost uint64, where uint8, spent float64) {
-		e := signAnew(t, text)
+		e := signAnew(text)
 		before := check(t, substrate, e)
 		turn, err := gtp.ParseTurn(e)
 		if err != nil {
@@ -317,12 +321,15 @@ func FuzzGTPCall(f *testing.F) {
 	})
 }
 
-// FuzzCanonicalForm: the canonical form is idempotent, keeps the value, and is blind to key order and spelling.
-func FuzzCanonicalForm(f *testing.F) {
+// FuzzCanonicalJSON: the canonical form is idempotent, keeps the value, and is blind to key order and spelling.
+func FuzzCanonicalJSON(f *testing.F) {
 	seed := seedOnce(f)
 	for _, input := range goldenInputs[struct{ Params core.Bytes }](f, "gtp-mcp", "verify-call") {
 		call, _ := gtp.ParseCall(input.Params)
 		seed(string(call.Arguments))
+	}
+	for _, input := range goldenInputs[struct{ Text core.Bytes }](f, "gtp-mcp", "canonicalize") {
+		seed(string(input.Text))
 	}
 	seed(`{"b":[1.50,1e21,-0,null],"\ufb33":"\u20ac\n","😀":{"10":true,"2":"<"}}`)
 	f.Fuzz(func(t *testing.T, text string) {

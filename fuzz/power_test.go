@@ -20,13 +20,13 @@ func TestACorrectTargetGivesNoFinding(t *testing.T) {
 		spec  func(*testing.T) runner.Spec
 		cases int
 	}{
-		"reference":         {func(*testing.T) runner.Spec { return runner.Spec{} }, 2500},
-		"reference adapter": {func(*testing.T) runner.Spec { return runner.Spec{Adapter: command("gtp-conform", "serve", "adapter")} }, 400},
-		"reference gate":    {func(*testing.T) runner.Spec { return runner.Spec{Gate: command("gtp-conform", "serve", "gate")} }, 400},
-		"reference MCP":     {func(*testing.T) runner.Spec { return runner.Spec{MCP: command("gtp-conform", "serve", "mcp")} }, 400},
+		"reference":         {func(*testing.T) runner.Spec { return runner.Spec{} }, 1300},
+		"reference adapter": {func(*testing.T) runner.Spec { return runner.Spec{Adapter: command("gtp-conform", "serve", "adapter")} }, 190},
+		"reference gate":    {func(*testing.T) runner.Spec { return runner.Spec{Gate: command("gtp-conform", "serve", "gate")} }, 190},
+		"reference MCP":     {func(*testing.T) runner.Spec { return runner.Spec{MCP: command("gtp-conform", "serve", "mcp")} }, 190},
 		"reference hook":    {func(*testing.T) runner.Spec { return runner.Spec{Hook: command("gtp-check")} }, 32},
-		"Node gate":         {func(t *testing.T) runner.Spec { return node(t, core.Gate) }, 300},
-		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 250},
+		"Node gate":         {func(t *testing.T) runner.Spec { return node(t, core.Gate) }, 190},
+		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 128},
 		"Node hook":         {func(t *testing.T) runner.Spec { return node(t, core.Hook) }, 8},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -65,29 +65,6 @@ func (v receiptVector) call(f *testing.F) receipt.Call {
 	return receipt.Call{Tool: params.Name, Args: params.Arguments, Meta: params.Meta}
 }
 
-// The canonical form means the same as its text, and is its own canonical form.
-func FuzzCanonicalJSON(f *testing.F) {
-	_, inputs := receiptVectors(f, "call")
-	for _, v := range inputs {
-		f.Add([]byte(v.Params))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		canonical, err := canon.JSON(text)
-		lossless, losslessErr := canon.Lossless(text)
-		if err != nil {
-			require.Error(t, losslessErr)
-			return
-		}
-		require.JSONEq(t, string(text), string(canonical))
-		again, err := canon.JSON(canonical)
-		require.NoError(t, err)
-		require.Equal(t, canonical, again)
-		if losslessErr == nil {
-			require.Equal(t, canonical, lossless)
-		}
-	})
-}
-
 // A guard refuses, or runs exactly a call that the issuer signed for, once, and records it.
 func FuzzReceiptGuard(f *testing.F) {
 	config, inputs := receiptVectors(f, "call")

@@ -39,6 +39,8 @@ func (o *oracle) checkAuthority() {
 	if claim := o.members[ref.FieldSession]; claim != nil {
 		if session, exists := o.substrate.Sessions.(ref.Sessions)[claim["cred"]]; exists {
 			o.checkSession(session, entry, listed, claimed)
+		} else if claim["cred"] == "" || strings.Contains(claim["cred"], "'") {
+			o.note(incomplete, "the session is not named")
 		} else {
 			o.note(unidentified, "the session is unknown")
 		}
@@ -59,9 +61,7 @@ func (o *oracle) checkCapability() (ref.Capability, bool) {
 	bit, err := strconv.ParseFloat(text, 64)
 	switch verb := ref.Verb(claim["verb"]); {
 	case claim["slug"] == "" || !hasBit || !slices.Contains([]ref.Verb{ref.CanRead, ref.CanAct, ref.CanModel}, verb):
-		n := malformed
-		n.Want = slices.Concat(n.Want, notAllowed.Want) // it is not in the catalog either
-		o.note(n, "the capability lacks a slug, a bit or a known verb")
+		o.note(either(malformed, notAllowed), "the capability lacks a slug, a bit or a known verb")
 	case !listed:
 		o.note(notAllowed, "the slug is not in the catalog")
 	case verb != entry.Verb:

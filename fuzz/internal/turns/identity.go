@@ -67,7 +67,7 @@ func (o *oracle) checkSignature() {
 	case strings.Contains(notBase64.ReplaceAllString(strings.NewReplacer("-", "+", "_", "/").Replace(signature), ""), unpadded):
 		o.Add(grammar.Hardening, ruleIdentity, "the signature has junk in its base64")
 	default:
-		o.forge("the signature is missing or wrong")
+		o.forge(unidentified, "the signature is missing or wrong")
 	}
 
 	input := o.members[ref.FieldSignatureInput]
@@ -76,10 +76,11 @@ func (o *oracle) checkSignature() {
 	}
 	o.params = ref.Params{Created: input["created"], Nonce: input["nonce"], KeyID: input["keyid"]}
 	if o.params.Created == "" || o.params.Nonce == "" || o.params.KeyID == "" {
-		o.forge("signature-input lacks a member")
+		o.forge(either(unidentified, stale), "signature-input lacks a member")
+		return
 	}
 	if signer, registered := gtp.Drivers[o.turn.Key]; !registered || signer.KeyID != o.params.KeyID {
-		o.forge("the key that signed is not registered under the keyid")
+		o.forge(unidentified, "the key that signed is not registered under the keyid")
 	}
 	received := o.Settings.GTP.Base(ref.Envelope{Method: o.sent.Method, Path: o.sent.Path, Fields: o.fields}, o.params)
 	if slices.Equal(received, o.sent.Signed) || bytes.Equal(received.Bytes(), o.sent.Signed.Bytes()) {
@@ -87,22 +88,26 @@ func (o *oracle) checkSignature() {
 	}
 	for _, line := range slices.Concat(received, o.sent.Signed) {
 		if !slices.Contains(received, line) || !slices.Contains(o.sent.Signed, line) {
-			o.forge(line.Name + " is not as it was signed")
+			n := unidentified
+			if line.Name == "@path" && o.Carrier == core.Gate {
+				n.Want = nil // a router may answer first
+			}
+			o.forge(n, line.Name+" is not as it was signed")
 			return
 		}
 	}
 }
 
-func (o *oracle) forge(reason string) {
-	if !o.forged {
-		o.note(unidentified, reason)
-	}
+func (o *oracle) forge(n grammar.Note, reason string) {
+	o.note(n, reason)
 	o.forged = true
 }
 
 func (o *oracle) checkDriver() {
 	signer, registered := gtp.Drivers[o.turn.Key]
 	switch claim := o.members[ref.FieldDriver]; {
+	case claim != nil && (claim["id"] == "" || claim["keyid"] == "" || claim["type"] != "agent" && claim["type"] != "human"):
+		o.note(incomplete, "the driver lacks an id, a keyid or a known type")
 	case !registered:
 	case signer.ID == "" || signer.Type == "":
 		o.note(unidentified, "the key is registered to nobody")
@@ -150,7 +155,9 @@ func (o *oracle) hashedBody() []byte {
 	case len(body) == 0 || o.sent.Method == "GET" || o.sent.Method == "DELETE":
 		o.Add(grammar.Open, ruleSyntax, "a gate may not see a body here")
 		return nil
-	case json.Valid(body):
+	case !json.Valid(body):
+		o.Add(grammar.Soft, ruleSyntax, "a gate may read only JSON")
+	default:
 		var room grammar.Ruling
 		if form := canonical(&room, body); body[0] != '{' || room != nil || !bytes.Equal(form, body) {
 			o.Add(grammar.Open, ruleSyntax, "a gate may hash the bytes or the parsed JSON")

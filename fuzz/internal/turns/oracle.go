@@ -39,11 +39,18 @@ func fault(rule, outcome string) grammar.Note {
 	return grammar.Note{Force: grammar.Fault, Rule: rule, Want: want}
 }
 
+// either returns a fault that a verifier may also report as another.
+func either(n, other grammar.Note) grammar.Note {
+	n.Want = slices.Concat(n.Want, other.Want)
+	return n
+}
+
 var (
 	passes, _    = gtp.Wants("passes")
 	noEnvelope   = fault("GTP-INV-3", "is refused with 428")
 	unidentified = fault(ruleIdentity, "is refused with 401")
 	stale        = fault(ruleFresh, "is refused with 401")
+	incomplete   = either(unidentified, malformed)
 	wrongDigest  = fault(ruleSyntax, "is refused")
 	anyRefusal   = grammar.Note{Force: grammar.Fault, Rule: ruleSyntax}
 )

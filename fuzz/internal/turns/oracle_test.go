@@ -1,0 +1,82 @@
+package turns
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+)
+
+// storyOf returns a scenario as a story, if it is of a kind that the fuzzer makes.
+func storyOf(c core.Case) (s story, ok bool) {
+	for _, x := range c.Exchanges {
+		t, isTurn := x.Recipe.(gtp.Turn)
+		if !isTurn || c.Setup != nil || x.Repeat > 0 || x.Together || x.At < 0 ||
+			t.Ask != "" || t.Mistake != "" || t.Padding > 0 || t.Inspect || !reflect.DeepEqual(t.Carry, gtp.Carry{}) {
+			return s, false
+		}
+		s.earlier, s.turn, s.at = append(s.earlier, core.Exchange{Recipe: t, At: x.At}), t, x.At
+	}
+	s.earlier = s.earlier[:len(s.earlier)-1]
+	return s, true
+}
+
+// The scenarios and the oracle were written apart. Wherever the oracle makes
+// an answer a must, the scenario for the same turns has to demand as much.
+func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
+	compared := 0
+	for _, suite := range []*core.Suite{gtp.Suite(), gtp.CallsSuite()} {
+		text, err := suite.Render(&core.Context{Env: &core.Env{Keys: core.GoldenKeys}})
+		require.NoError(t, err)
+		substrate, err := ref.ParseSubstrate(text)
+		require.NoError(t, err)
+		cases, err := runner.Cases(suite)
+		require.NoError(t, err)
+		for _, c := range cases {
+			for _, carrier := range suite.Carriers {
+				s, ok := storyOf(c)
+				env := &core.Env{Carrier: carrier, Keys: core.GoldenKeys, Capabilities: []string{core.Clock, capabilityBody}}
+				// The order of checks is a should that the oracle leaves to the scenarios.
+				if !ok || strings.HasPrefix(c.ID, "gtp/order/") || c.On != nil && !slices.Contains(c.On, carrier) {
+					continue
+				} else if _, err := s.turn.Build(contextAt(env, 0)); err != nil {
+					continue
+				}
+				probe, ok := judgeStory(env, &substrate, &s)
+				if !ok || probe.Case.Level != core.Must {
+					continue
+				}
+				compared++
+				assert.Equal(t, core.Must, c.Level, "%s on %s: the oracle sees %q", c.ID, carrier, probe.Reasons)
+				for i, x := range c.Exchanges {
+					for _, w := range x.Want {
+						redirect := w.Status/100 == 3 && carrier != core.Gate
+						assert.True(t, redirect || covers(probe.Case.Exchanges[i].Want, w), "%s on %s allows %s: the oracle sees %q", c.ID, carrier, w, probe.Reasons)
+					}
+				}
+			}
+		}
+	}
+	assert.Greater(t, compared, 500)
+}
+
+// covers reports whether wants allow an answer that w allows. For what w leaves open, it tries an answer that no rule has.
+func covers(wants []core.Want, w core.Want) bool {
+	answer := core.Answer{Verdict: w.Verdict, Status: w.Status}
+	if w.Rules != nil {
+		answer.Rule = w.Rules[0]
+	}
+	if w.Status == 0 && w.Rules == nil && w.Verdict != core.Accepted && w.Verdict != core.Held {
+		answer.Status = http.StatusTeapot
+	}
+	return core.AnyMatches(wants, answer)
+}
