@@ -25,6 +25,7 @@ func TestACorrectTargetGivesNoFinding(t *testing.T) {
 		"reference gate":    {func(*testing.T) runner.Spec { return runner.Spec{Gate: command("gtp-conform", "serve", "gate")} }, 190},
 		"reference MCP":     {func(*testing.T) runner.Spec { return runner.Spec{MCP: command("gtp-conform", "serve", "mcp")} }, 190},
 		"reference hook":    {func(*testing.T) runner.Spec { return runner.Spec{Hook: command("gtp-check")} }, 32},
+		"Node adapter":      {func(t *testing.T) runner.Spec { return node(t, core.Adapter) }, 128},
 		"Node gate":         {func(t *testing.T) runner.Spec { return node(t, core.Gate) }, 190},
 		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 128},
 		"Node hook":         {func(t *testing.T) runner.Spec { return node(t, core.Hook) }, 8},
@@ -70,6 +71,7 @@ var faults = []fault{
 	{"failed intent needs present", []patch{{`need(intent.verdict?.`, `need(intent.present === undefined || intent.verdict?.`}}, "not present failed", core.Should, everywhere},
 	{"own irreversible claim", []patch{{`(writes && (reversibility ===`, `(writes && (entry.reversibility ===`}}, "calls itself irreversible", core.Should, everywhere},
 	{"driver named constructor", []patch{{`own(session.trustByDriver, driver.id)`, `session.trustByDriver?.[driver.id]`}}, "objects inherit", core.Should, everywhere},
+	{"hooks that do not lock", []patch{{`mkdirSync(lock);`, ``}, {`rmdirSync(lock);`, ``}, {"`${path}.tmp`, JSON", "`${path}.${process.pid}`, JSON"}, {"`${path}.tmp`, path", "`${path}.${process.pid}`, path"}}, "hooks run at once", core.Should, onHooks},
 	{"damaged nonce file", []patch{{`if (cause.code === 'ENOENT')`, `if (true)`}}, "nonce file is damaged", core.Should, onHooks},
 }
 
@@ -78,7 +80,7 @@ func (f fault) find(t testing.TB, carrier core.Carrier, seed int64) (*fuzz.Findi
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var found *fuzz.Finding
-	report := fuzzSpec(ctx, t, node(t, carrier, f.patches...), fuzz.Options{Seed: seed, Cases: 5000, OnFinding: func(finding *fuzz.Finding) error {
+	report := fuzzSpec(ctx, t, node(t, carrier, f.patches...), fuzz.Options{Suites: []string{"gtp"}, Seed: seed, Cases: 5000, OnFinding: func(finding *fuzz.Finding) error {
 		if strings.Contains(finding.Case.Title, f.cause) && finding.Result.Level == f.level {
 			found = finding
 			stop()

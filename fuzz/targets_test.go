@@ -38,22 +38,6 @@ func buildCommands(t testing.TB) func(name string, args ...string) string {
 // patch replaces one text in a copy of the Node verifier.
 type patch struct{ old, with string }
 
-// nodeAdapter puts the Node verifier behind the adapter protocol.
-const nodeAdapter = `
-import { writeFileSync } from 'node:fs';
-import { serve } from './adapter-loop.mjs';
-import { loadSubstrate } from './substrate.mjs';
-import { checkTurn } from './verifier.mjs';
-let substrate;
-const open = (setup) => {
-  const path = new URL('substrate.json', import.meta.url);
-  substrate ??= (writeFileSync(path, JSON.stringify(setup)), loadSubstrate(path));
-  const seenNonces = new Map();
-  return { verify: ({ envelope }, now) => checkTurn(envelope, { ...substrate, seenNonces, now }) };
-};
-await serve('gtp-node', { gtp: { capabilities: ['verify', 'clock'], open } });
-`
-
 // node returns a patched copy of the Node verifier, which shares no code with the reference.
 func node(t testing.TB, carrier core.Carrier, patches ...patch) runner.Spec {
 	program, dir := testenv.Need(t, "node"), t.TempDir()
@@ -63,16 +47,13 @@ func node(t testing.TB, carrier core.Carrier, patches ...patch) runner.Spec {
 		}
 		return runner.Spec{MCP: shellquote.Join(program, testenv.Path(t, "interop", "gtp-node", "mcp-server.mjs"))}
 	}
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		return string(text)
-	}
-	files := map[string]string{"adapter.mjs": nodeAdapter, "adapter-loop.mjs": read(testenv.Path(t, "interop", "adapters", "serve.mjs"))}
 	paths, err := filepath.Glob(testenv.Path(t, "interop", "gtp-node", "*.mjs"))
 	require.NoError(t, err)
+	files := map[string]string{}
 	for _, path := range paths {
-		files[filepath.Base(path)] = read(path)
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		files[filepath.Base(path)] = string(text)
 	}
 	for _, p := range patches {
 		found := 0
@@ -84,8 +65,13 @@ func node(t testing.TB, carrier core.Carrier, patches ...patch) runner.Spec {
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	command := shellquote.Join(program, filepath.Join(dir, string(carrier)+".mjs"))
-	return map[core.Carrier]runner.Spec{core.Adapter: {Adapter: command}, core.Hook: {Hook: command}, core.Gate: {Gate: command}}[carrier]
+	switch carrier {
+	case core.Hook:
+		return runner.Spec{Hook: shellquote.Join(program, filepath.Join(dir, "hook.mjs"))}
+	case core.Gate:
+		return runner.Spec{Gate: shellquote.Join(program, filepath.Join(dir, "gate.mjs"))}
+	}
+	return runner.Spec{Adapter: shellquote.Join(program, testenv.Path(t, "interop", "gtp-node", "adapter.mjs"), filepath.Join(dir, "verifier.mjs"))}
 }
 
 // bent is the reference with its result changed.

@@ -31,6 +31,7 @@ const (
 	methodUppercased  = "derived/method-case derived/method-uppercased signing/method-case"
 	targetRewritten   = "derived/query-apostrophe derived/path-dot-segments"
 	originFormOnly    = "examples/2.2.5-absolute-form examples/2.2.5-authority-form"
+	bareMark          = "corners/bare-mark-target corners/bare-mark-dropped"
 	trailersIgnored   = "fields/tr-* signing/tr examples/2.1.4-expires labels/in-trailer"
 )
 
@@ -56,7 +57,9 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 		"@authority":              "derived/authority-case derived/authority-https-443 derived/authority-http-80 derived/authority-empty-port signing/authority",
 		"empty @path":             "derived/path-empty",
 		"@request-target":         originFormOnly + " derived/target-escapes derived/target-decoded signing/request-target",
-		"query parsing":           "derived/query-semicolon query-param/semicolon query-param/stray-percent",
+		"bare question mark":      bareMark,
+		"minus zero":              "corners/negative-zero",
+		"query parsing":           "derived/query-semicolon query-param/semicolon query-param/stray-percent corners/uncovered-semicolon",
 		"@query-param escaping":   "query-param/punctuation query-param/asterisk",
 		"host and trailer unseen": "derived/host-field examples/2.1-field-host examples/2.1.4-trailer",
 		"not ASCII":               "*/non-ascii",
@@ -75,13 +78,14 @@ func TestPeerHTTPMessageSignatures(t *testing.T) {
 		"uppercase names":       "fields/uppercase-name signing/uppercase-name base/uppercase-derived",
 		"repeated query name":   repeatedQueryName,
 		"PSS salt":              "algorithms/rsa-pss-salt-32 algorithms/rsa-pss-salt-190 signing/rsa-pss",
+		"bare question mark":    bareMark,
 		"bad, then good":        "policy/bad-then-good",
 		"trailers":              trailersIgnored,
 		"@request-target":       originFormOnly + " examples/2.2.5-asterisk-form",
 		"@query-param escaping": "query-param/punctuation",
 		"URL parsing":           targetRewritten,
 		"@method":               methodUppercased,
-		"whole Decimal":         "structured/*-whole-decimal structured/sf-decimal-as-integer parameters/unknown-decimal",
+		"whole Decimal":         "structured/*-whole-decimal structured/sf-decimal-as-integer corners/negative-zero parameters/unknown-decimal",
 		"not ASCII":             "*/non-ascii",
 		"parameter types":       parameterTypes + " parameters/expires-string */token-name structured/key-token",
 		"stray labels":          strayLabels,
@@ -106,7 +110,8 @@ func TestPeerWebBotAuth(t *testing.T) {
 		"repeated component": repeatedComponent,
 		"unknown parameter":  unknownParameter + " base/name-on-* base/sf-over-bs signing/unknown-parameter",
 		"wrong alg":          wrongAlg,
-		"sf ignored":         "structured/sf-*",
+		"sf ignored":         "structured/sf-* corners/negative-zero",
+		"bare question mark": bareMark,
 		"key ignored":        "structured/key-* examples/2.1.2-* response/req-key response/req-first signing/key",
 		"bs ignored":         "fields/bs-* examples/2.1.3-bs-* signing/bs",
 		"trailers":           trailersIgnored,
