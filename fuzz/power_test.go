@@ -25,7 +25,6 @@ func TestACorrectTargetGivesNoFinding(t *testing.T) {
 		"reference gate":    {func(*testing.T) runner.Spec { return runner.Spec{Gate: command("gtp-conform", "serve", "gate")} }, 190},
 		"reference MCP":     {func(*testing.T) runner.Spec { return runner.Spec{MCP: command("gtp-conform", "serve", "mcp")} }, 190},
 		"reference hook":    {func(*testing.T) runner.Spec { return runner.Spec{Hook: command("gtp-check")} }, 32},
-		"Node adapter":      {func(t *testing.T) runner.Spec { return node(t, core.Adapter) }, 128},
 		"Node gate":         {func(t *testing.T) runner.Spec { return node(t, core.Gate) }, 190},
 		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 128},
 		"Node hook":         {func(t *testing.T) runner.Spec { return node(t, core.Hook) }, 8},

@@ -150,7 +150,14 @@ func (o *oracle) hashedBody() []byte {
 	body := o.sent.Body
 	switch {
 	case o.Carrier != core.Gate && o.turn.JSON:
-		return canonical(&o.Ruling, body)
+		var room grammar.Ruling
+		form := canonical(&room, body)
+		if room.Has(grammar.Hardening) {
+			o.Add(grammar.Open, ruleCanon, "a library that is given a JSON value cannot see how it was written")
+			return nil
+		}
+		o.Ruling = append(o.Ruling, room...)
+		return form
 	case o.Carrier != core.Gate:
 	case len(body) == 0 || o.sent.Method == "GET" || o.sent.Method == "DELETE":
 		o.Add(grammar.Open, ruleSyntax, "a gate may not see a body here")
