@@ -73,11 +73,12 @@ func TestGridSendsWhatWasSigned(t *testing.T) {
 		{Name: "reference"},
 		{Name: "absent", Spec: runner.Spec{Adapter: "./absent"}},
 		{Name: "insular", Spec: insular},
+		{Name: "twin"},
 		{Name: "gate", Spec: runner.Spec{Gate: "node gate.mjs", Dir: testenv.Path(t, "interop", "gtp-node")}},
 		{Name: "elsewhere", Suites: []string{"rfc9421"}},
 	}, runner.MatrixOptions{Filter: features(t, "gtp/signing")})
 	require.NoError(t, err)
-	require.Len(t, m.Targets, 4)
+	require.Len(t, m.Targets, 5)
 	assert.Equal(t, core.Conforms, m.Targets[0].Conclusion())
 	assert.Contains(t, m.Targets[1].Error, "cannot start")
 	assert.Equal(t, core.DoesNotConform, m.Targets[2].Conclusion())
@@ -85,7 +86,9 @@ func TestGridSendsWhatWasSigned(t *testing.T) {
 	require.Len(t, m.Grids, 1)
 	agrees := map[string]bool{}
 	for _, cell := range m.Grids[0].Cells {
-		agrees[cell.Signer+" to "+cell.Verifier] = cell.Accepted > 0
+		if cell.Signer != "twin" && cell.Verifier != "twin" { // it is there to show that a gate takes no signature for a replay
+			agrees[cell.Signer+" to "+cell.Verifier] = cell.Accepted > 0
+		}
 		if cell.Accepted > 0 {
 			assert.Equal(t, cell.Sent, cell.Accepted, cell.Refusal)
 		} else {

@@ -137,7 +137,7 @@ var (
 func plainly(err error) error {
 	typeError, ok := errors.AsType[*yaml.TypeError](err)
 	if !ok {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return errors.New(strings.NewReplacer("yaml: ", "", "that cannot start any token", "that YAML does not allow there, such as a tab in an indent, ` or @").Replace(err.Error()))
 	}
 	first := typeError.Errors[0]
 	if match := unknownKey.FindStringSubmatch(first); match != nil {

@@ -123,7 +123,7 @@ type Recipe interface {
 // Signing is a [Recipe] that can ask a target to sign, and pass what it signed on to another.
 type Signing interface {
 	Recipe
-	// Signs reports whether this one asks for a signature.
+	// Signs reports whether this one asks for a signature that a verifier should accept.
 	Signs() bool
 	// Relay returns the recipe that presents the signature in a reply, unchanged, to a verifier on any carrier.
 	Relay(c *Context, reply Reply) (Recipe, error)

@@ -3,13 +3,16 @@ package gtp
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Signs implements [core.Signing].
-func (t Turn) Signs() bool { return t.Ask == opSign }
+// Signs implements [core.Signing]. A nonce that is always the same would be a replay from the second signer on.
+func (t Turn) Signs() bool {
+	return t.Ask == opSign && (t.Nonce == nil || strings.Contains(*t.Nonce, "{nonce}") || strings.Contains(*t.Nonce, "{value}"))
+}
 
 // Relay implements [core.Signing].
 func (t Turn) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
