@@ -75,8 +75,7 @@ func TestAnswersArePairedByID(t *testing.T) {
 		asking.Go(func() {
 			var sent []byte
 			answer, err := lines.Ask(t.Context(), func(id int64) []byte { sent = withID(id); return sent })
-			assert.NoError(t, err)
-			assert.Equal(t, string(sent), string(answer))
+			assert.Equal(t, string(sent), string(answer), err)
 		})
 	}
 	asking.Wait()

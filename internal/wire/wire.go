@@ -27,8 +27,6 @@ const (
 	maxResponse = 16 << 20
 	// maxSkew is how far a server's clock may be from ours. Cases keep a wider margin from every limit.
 	maxSkew = 5 * time.Second
-	// maxReach ends the wait for an address that drops packets, or never answers a TLS hello.
-	maxReach = 10 * time.Second
 	// chunkSize makes a small body span several chunks.
 	chunkSize = 7
 )

@@ -95,10 +95,12 @@ func (q *inquiry) isolate(ctx context.Context, suspects []int) {
 	var (
 		glance = q.opts.Linger / glances
 		// recent holds the cases whose doing may be yet to show.
-		recent   []int
-		proven   bool
-		lookBack = true
-		hangs    = maxHangs
+		recent []int
+		// proven is set once some case is blamed, and lags once its harm has shown only after a glance.
+		proven, lags bool
+		// futile is set when looking back has found nothing: the cause is in no one case.
+		futile bool
+		hangs  = maxHangs
 	)
 	if q.Halted() {
 		hangs = 1
@@ -133,15 +135,15 @@ func (q *inquiry) isolate(ctx context.Context, suspects []int) {
 		}
 
 		pause(ctx, q.opts.Linger)
-		if p.harmed() && q.confirm(ctx, i, 1) {
-			proven = true
-		}
-		if lookBack && (!q.plays[i].harmed() || q.plays[i].lag > glance) {
-			// If none of them did it either, the cause is not in any one case.
-			lookBack = q.plays[i].harmed()
+		guilty := p.harmed() && q.confirm(ctx, i, 1)
+		proven, lags = proven || guilty, lags || q.plays[i].lag > glance
+		if !futile && (lags || !guilty) {
 			for _, j := range recent {
-				lookBack = q.confirm(ctx, j, 2) || lookBack
+				if q.confirm(ctx, j, 2) {
+					proven, lags = true, true
+				}
 			}
+			futile = !proven
 		}
 		recent = nil
 	}

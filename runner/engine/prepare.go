@@ -55,8 +55,8 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 
 	plainest := r.awaitPlainest(ctx)
 	switch _, unreachable := errors.AsType[*core.Unreachable](plainest.err); {
-	case ctx.Err() != nil: // every case will be skipped
-		return r, nil
+	case ctx.Err() != nil:
+		return r, nil //nolint:nilerr // every case will be skipped
 	case unreachable || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && (r.Info.Carrier == core.Gate || r.Info.Carrier == core.MCP):
@@ -71,8 +71,8 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 		r.findWitness(plainest.instance)
 	}
 	r.probe(ctx)
-	r.instances.each(func(in *instance) { in.newCrash() }) // a probe is no case
-	return r, nil
+	r.instances.each((*instance).forgetCrashes) // a probe is no case
+	return r, nil                               //nolint:nilerr // a skipped plainest exchange is no error
 }
 
 // tryPlainest sends the plainest exchange and, if that is refused, each of the suite's fallbacks.

@@ -116,6 +116,8 @@ func (in *instance) crashCount() (int, *core.Crash) {
 	return 0, nil
 }
 
+func (in *instance) forgetCrashes() { in.crashes, _ = in.crashCount() }
+
 // newCrash returns the latest crash, if there has been one since it was last asked.
 func (in *instance) newCrash() *core.Crash {
 	count, crash := in.crashCount()
@@ -148,7 +150,7 @@ func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*inst
 		}
 		in := &instance{Instance: opened, witness: witness{path: opened.Witness()}}
 		in.balanced(0) // whatever has happened already is not ours
-		in.newCrash()
+		in.forgetCrashes()
 		return in, nil
 	})
 }

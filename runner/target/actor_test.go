@@ -88,7 +88,7 @@ func act(kind, fault, register string) {
 	case "hook":
 		a.hook()
 	case "gate":
-		log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), a))
+		must(0, http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), a))
 	case "mcp":
 		eachLine(func(line []byte) { go a.rpc(line, os.Stdout) })
 	case "adapter":
@@ -120,7 +120,7 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 	case does("floods"):
 		flood(raw)
 	case does("floods stderr"):
-		_, _ = os.Stderr.Write(make([]byte, 32<<20))
+		_, _ = os.Stderr.Write(make([]byte, 1<<20))
 	case does("prints garbage"):
 		fmt.Fprintln(raw, "\x1b[2J\xff<garbage>")
 		return

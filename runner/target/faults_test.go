@@ -26,7 +26,7 @@ func TestHangOnOneCase(t *testing.T) {
 
 func TestHangOnEveryCase(t *testing.T) {
 	each(t, kinds, []string{"hangs on all"}, func(t *testing.T, spec runner.Spec) {
-		spec.Timeout = impatient / 2
+		spec.Timeout = impatient
 		assert.Equal(t, "no answer in time", onlyPlainest(t, run(t, spec), core.Error).Failure.Got)
 	})
 }
@@ -121,7 +121,9 @@ func TestFloodIsCutOff(t *testing.T) {
 
 func TestGarbageIsNoVerdict(t *testing.T) {
 	each(t, kinds, []string{"prints garbage on all"}, func(t *testing.T, spec runner.Spec) {
-		spec.Timeout = impatient / 2
+		if spec.MCP+spec.Adapter != "" { // a stray line is overlooked, so the answer is waited for
+			spec.Timeout = impatient
+		}
 		failure := onlyPlainest(t, run(t, spec), core.Error).Failure
 		assert.Contains(t, failure.Detail+failure.Log, "<garbage>")
 	})

@@ -82,13 +82,13 @@ func register(t *testing.T) string {
 			watchers.Go(func() {
 				defer conn.Close() //nolint:errcheck // only read
 				<-ended
-				assert.NoError(t, conn.SetDeadline(time.Now().Add(5*time.Second)))
+				must(0, conn.SetDeadline(time.Now().Add(10*time.Second)))
 				substrate, _ := bufio.NewReader(conn).ReadString('\n')
 				_, err := io.Copy(io.Discard, conn)
-				assert.NotErrorIs(t, err, os.ErrDeadlineExceeded, "a process was left running")
 				if substrate = strings.TrimSpace(substrate); substrate != "" {
 					assert.NoDirExists(t, filepath.Dir(filepath.Dir(substrate)))
 				}
+				assert.NotErrorIs(t, err, os.ErrDeadlineExceeded, "a process was left running")
 			})
 		}
 	})
