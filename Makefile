@@ -1,7 +1,10 @@
 # `make test` needs only Go. Tests that need Node or a server skip when it is missing.
 GOTESTFLAGS ?=
+FUZZTIME ?= 10s
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: test build vectors lint fuzz interop interop-check interop-run
+.PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist
 
 test:
 	go test $(GOTESTFLAGS) ./...
@@ -12,13 +15,17 @@ build:
 vectors:
 	go test ./runner -run '^TestVectorsAreCurrent$$' -update
 
-lint:
-	go vet ./...
-	golangci-lint run ./...
+npm:
+	cd interop && { npm ls >/dev/null 2>&1 || npm ci; }
+
+lint: npm
+	set -e; for module in . interop interop/bench; do (cd $$module && go vet ./... && golangci-lint run ./...); done
+	cd interop && npm run --silent lint
+	shellcheck .ci/run $$(git ls-files '*.sh')
 
 # Exit 1 is a library that deviates, which is the result. Exit 2 is a target that could not run.
-interop-run: build
-	cd interop && { npm ls >/dev/null 2>&1 || npm ci; } && go build -o ../bin/ ./adapters/httpsign
+interop-run: build npm
+	cd interop && go build -o ../bin/ ./adapters/httpsign
 	bin/gtp-conform matrix interop/targets.yaml --reproducible --report markdown:bin/interop.md || [ $$? -eq 1 ]
 
 interop: interop-run
@@ -28,7 +35,6 @@ interop-check: interop-run
 	@diff -u reports/interop.md bin/interop.md || { echo 'reports/interop.md is stale: run make interop' >&2; exit 1; }
 
 # Every Fuzz function in the module, one after another, each for FUZZTIME.
-FUZZTIME ?= 10s
 fuzz:
 	@set -e; for dir in $$(go list -f '{{.Dir}}' ./...); do \
 		for name in $$(cat "$$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
@@ -36,3 +42,22 @@ fuzz:
 			go test $(GOTESTFLAGS) "$$dir" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; \
 		done; \
 	done
+
+# GROUPS chooses among memory, suites, hook, rfc9421, gtp and receipt.
+bench: build npm
+	cd interop/bench && go run . $(GROUPS)
+
+soak:
+	go test ./internal/soak -count=1 -v -load=5m -kills=1000
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=gtp-conform-$(VERSION)-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/ \
+			-ldflags '-s -w -X github.com/gtp-conform/gtp-conform/internal/version.release=$(VERSION)' ./cmd/...; \
+		cp -R LICENSE NOTICE README.md CHANGELOG.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } > SHA256SUMS
