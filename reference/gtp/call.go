@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // MetaKey is the member of an MCP call's _meta that holds the envelope.
@@ -22,17 +24,29 @@ type Call struct {
 // ParseCall reads the params of a tools/call. A _meta that holds no envelope
 // gives the zero Envelope. Only params with no tool name are an error.
 func ParseCall(params []byte) (Call, error) {
-	object := jsonObject(params)
-	tool, ok := jsonString(object["name"])
-	if !ok {
+	object := parseValid(params)
+	tool := member(object, "name")
+	if tool.Type != gjson.String {
 		return Call{}, fmt.Errorf("not the params of a tools/call: %.80q has no name", params)
 	}
-	return NewCall(tool, object["arguments"], jsonObject(object["_meta"])[MetaKey]), nil
+	call := Call{Tool: tool.Str, Envelope: decodeEnvelope(member(member(object, "_meta"), MetaKey))}
+	if arguments := member(object, "arguments"); arguments.Exists() {
+		call.Arguments = []byte(arguments.Raw)
+	}
+	return call, nil
 }
 
 // NewCall makes a call from its parts. envelope is the JSON at [MetaKey], if any.
 func NewCall(tool string, arguments, envelope json.RawMessage) Call {
-	return Call{Tool: tool, Arguments: arguments, Envelope: decodeEnvelope(envelope)}
+	return Call{Tool: tool, Arguments: arguments, Envelope: decodeEnvelope(parseValid(envelope))}
+}
+
+// parseValid gives no value for invalid JSON, which gjson would read as best it can.
+func parseValid(text []byte) gjson.Result {
+	if !json.Valid(text) {
+		return gjson.Result{}
+	}
+	return gjson.ParseBytes(text)
 }
 
 func (c Call) hasArguments() bool {

@@ -1,12 +1,13 @@
 package gtp
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Version is the wire version of the protocol.
@@ -72,56 +73,45 @@ func FromRequest(r *http.Request) Envelope {
 // joined like a repeated header. JSON that holds no envelope gives the zero
 // Envelope. Only text that is not JSON is an error.
 func ParseJSON(text []byte) (Envelope, error) {
-	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
-		return Envelope{}, fmt.Errorf("not JSON: %w", err)
+	if !json.Valid(text) {
+		return Envelope{}, fmt.Errorf("not JSON: %w", json.Unmarshal(text, new(struct{})))
 	}
-	if wrapped := jsonObject(text)["gtp"]; jsonObject(wrapped) != nil {
-		text = wrapped
+	value := gjson.ParseBytes(text)
+	if wrapped := member(value, "gtp"); wrapped.IsObject() {
+		value = wrapped
 	}
-	return decodeEnvelope(text), nil
+	return decodeEnvelope(value), nil
 }
 
-func decodeEnvelope(text json.RawMessage) Envelope {
-	object := jsonObject(text)
-	method, hasMethod := jsonString(object["method"])
-	path, hasPath := jsonString(object["path"])
-	fields := json.NewDecoder(bytes.NewReader(object["fields"]))
-	if open, _ := fields.Token(); !hasMethod || !hasPath || open != json.Delim('{') {
+// decodeEnvelope uses gjson because encoding/json ignores the letter case of names and hides repeated ones.
+func decodeEnvelope(value gjson.Result) Envelope {
+	method, path, fields := member(value, "method"), member(value, "path"), member(value, "fields")
+	if method.Type != gjson.String || path.Type != gjson.String || !fields.IsObject() {
 		return Envelope{}
 	}
-	e := Envelope{Method: method, Path: path, Fields: map[string]string{}}
-	for fields.More() {
-		key, _ := fields.Token()
-		var raw json.RawMessage
-		if fields.Decode(&raw) != nil {
-			return Envelope{}
-		}
-		name, _ := key.(string)
-		if value, ok := jsonString(raw); ok {
-			if earlier, repeated := e.Fields[name]; repeated && isKnown(name) {
-				if len(earlier) > maxFieldBytes {
-					continue // refused already; growing it would only cost time
-				}
-				value = earlier + ", " + value
-			}
-			e.Fields[name] = value
+	e := Envelope{Method: method.Str, Path: path.Str, Fields: map[string]string{}}
+	for name, field := range fields.ForEach {
+		switch earlier, repeated := e.Fields[name.Str]; {
+		case field.Type != gjson.String:
+		case !repeated || !isKnown(name.Str):
+			e.Fields[name.Str] = field.Str
+		case len(earlier) <= maxFieldBytes: // a longer one is refused as it is
+			e.Fields[name.Str] = earlier + ", " + field.Str
 		}
 	}
 	return e
 }
 
-// jsonObject returns the members of an object by their exact names, or nil for any other value.
-func jsonObject(text json.RawMessage) map[string]json.RawMessage {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(text, &members) != nil {
-		return nil
+// member returns the last member of an object with exactly this name, as JSON.parse would.
+func member(object gjson.Result, name string) (last gjson.Result) {
+	if object.IsObject() {
+		for key, value := range object.ForEach {
+			if key.Str == name {
+				last = value
+			}
+		}
 	}
-	return members
-}
-
-func jsonString(text json.RawMessage) (s string, ok bool) {
-	ok = bytes.HasPrefix(text, []byte(`"`)) && json.Unmarshal(text, &s) == nil
-	return s, ok
+	return last
 }
 
 // maxFieldBytes bounds one field. Web servers stop at 8 to 16 KiB for all headers together.

@@ -1,6 +1,8 @@
 package gtp
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
@@ -37,8 +39,8 @@ func (m *Mask) UnmarshalJSON(text []byte) error {
 	if len(text) > maxMaskDigits {
 		return fmt.Errorf("a mask has more than %d digits", maxMaskDigits)
 	}
-	digits, quoted := jsonString(text)
-	if !quoted {
+	var digits string
+	if !bytes.HasPrefix(text, []byte(`"`)) || json.Unmarshal(text, &digits) != nil {
 		digits = string(text)
 		// 6.0 and 1e3 are whole, but past 2^53 such a spelling has lost bits.
 		if f, err := strconv.ParseFloat(digits, 64); err == nil && f == math.Trunc(f) && f <= 1<<53 && !isDigits(digits) {
