@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -54,23 +55,27 @@ func (r *Run) blame(ctx context.Context, cases []core.Case, plays []played) {
 	}
 }
 
-// suspects lists the cases that got no answer, and all that shared a process
-// which ended or whose witness does not add up.
+// suspects lists the cases that got no answer, all that shared a process which
+// ended, and all that were refused by one whose witness does not add up.
 func (q *inquiry) suspects(ctx context.Context) []int {
 	if q.witnessed || slices.ContainsFunc(q.instances, (*instance).mortal) {
 		pause(ctx, q.opts.Linger)
 	}
-	doubted := map[*instance]bool{}
+	crashed, unbalanced := map[*instance]bool{}, map[*instance]bool{}
 	for _, in := range q.instances {
-		crash := in.newCrash()
-		if q.crash == nil {
-			q.crash = crash
-		}
-		doubted[in] = q.witnessed && !in.balanced(q.linesPerRun) || crash != nil
+		crashed[in], unbalanced[in] = q.crashedAgain(in), q.witnessed && !in.balanced(q.linesPerRun)
 	}
 	return q.where(func(p played) bool {
-		return p.broke || doubted[p.instance] && !q.Halted() && p.result.Outcome != core.Skipped
+		doubted := crashed[p.instance] || unbalanced[p.instance] && p.refused
+		return p.broke || doubted && !q.Halted() && p.result.Outcome != core.Skipped
 	})
+}
+
+// crashedAgain reports whether an instance's process has ended since it was last asked.
+func (q *inquiry) crashedAgain(in *instance) bool {
+	crash := in.newCrash()
+	q.crash = cmp.Or(q.crash, crash)
+	return crash != nil
 }
 
 // isGone reports whether the target no longer answers at all. It cannot be
@@ -175,11 +180,8 @@ func (q *inquiry) keep(i int, p played) {
 // stirred reports whether, since it was last asked, a process has ended or a handler has run too often.
 func (q *inquiry) stirred() (stirred bool) {
 	for _, in := range q.instances {
-		crash := in.newCrash()
-		if q.crash == nil {
-			q.crash = crash
-		}
-		stirred = q.witnessed && in.surplus(q.linesPerRun) || crash != nil || stirred
+		crashed := q.crashedAgain(in)
+		stirred = q.witnessed && in.surplus(q.linesPerRun) || crashed || stirred
 	}
 	return stirred
 }
