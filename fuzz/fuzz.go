@@ -149,6 +149,9 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 		} else if run.Stuck() {
 			return nil, &core.Unreachable{Err: errors.New(run.Diagnoses[0]), Hint: "`gtp-conform run` with the same target shows the message and the answer."}
 		}
+		if skip := run.Unable(); skip != nil {
+			return nil, fmt.Errorf("nothing of %s can be sent: %w", suite.Name, skip)
+		}
 		grammars, err := generators[suite.Name](suite, run.Env)
 		if err != nil {
 			return nil, err

@@ -133,6 +133,9 @@ func causes(r *core.Report) (groups []cause) {
 		if c.Outcome == core.Blocked || c.Outcome == core.Error {
 			k.claim = "" // the target broke, whatever the case was about
 		}
+		if c.Cause != "" {
+			k = key{claim: c.Cause}
+		}
 		if _, seen := index[k]; !seen {
 			index[k], groups = len(groups), append(groups, nil)
 		}

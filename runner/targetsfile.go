@@ -124,7 +124,8 @@ func (e *Entry) check() error {
 		}
 		e.Suites[i] = suite.Name
 	}
-	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.GTP.Validate())
+	_, err := e.Settled()
+	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.GTP.Validate(), err)
 }
 
 var (

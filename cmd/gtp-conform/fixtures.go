@@ -18,8 +18,8 @@ func fixturesCommand() *cobra.Command {
 		Long: `Fixtures writes DIR/substrate.json for your server to trust, and the private
 keys to DIR/private, readable by you alone. Run again, it keeps the keys.
 
-With --tool, the catalog holds your own tools. DIR/keys.json has each public key
-as PEM, raw bytes and JWK, for a server that keeps keys in a database.
+With --tool or --targets, the catalog holds your own tools. DIR/keys.json has each
+public key as PEM, raw bytes and JWK, for a server that keeps keys in a database.
 
 DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your own.`,
 		Example: `  gtp-conform fixtures fixtures
@@ -35,5 +35,6 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
 		},
 	}
 	addToolFlag(cmd.Flags(), &spec.Deployment)
+	addTargetsFileFlags(cmd, &spec)
 	return cmd
 }

@@ -34,7 +34,7 @@ func (d Deployment) PermitRole(role Role, name string) error {
 }
 
 // steering matches the headers that can take a request to another route than its first line names.
-var steering = regexp.MustCompile(`(?i)^(host|content-length|transfer-encoding|x-.*(method|url|uri|prefix).*)$`)
+var steering = regexp.MustCompile(`(?i)^(content-length|transfer-encoding|x-.*(method|url|uri|prefix).*)$`)
 
 func (d Deployment) permitRequest(r *Request) error {
 	route, exact := d.RouteOf(r.Method, r.Target)
@@ -58,6 +58,28 @@ func (d Deployment) permitCall(call *ToolCall) error {
 		}
 	}
 	return d.PermitRole(tool.Role, "the tool "+tool.Name)
+}
+
+// Locate returns where a request for a target goes: under the base path, and
+// to the first route that is a GET of a read if its path is the suite's usual one.
+func (d Deployment) Locate(target, usual string) string {
+	at := slices.IndexFunc(d.Routes, func(r Route) bool { return r.Role == Read && r.Method == http.MethodGet })
+	if at < 0 || withoutQuery(target) != withoutQuery(usual) {
+		return d.BasePath + target
+	}
+	return d.BasePath + JoinQuery(d.Routes[at].Path, target)
+}
+
+// JoinQuery adds to a target the query of another, if that has one.
+func JoinQuery(target, other string) string {
+	switch _, query, has := strings.Cut(other, "?"); {
+	case !has:
+		return target
+	case strings.Contains(target, "?"):
+		return target + "&" + query
+	default:
+		return target + "?" + query
+	}
 }
 
 // ToolNamed returns the listed tool of that name, or nil.

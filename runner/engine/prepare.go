@@ -60,7 +60,7 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	case unreachable || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && (r.Info.Carrier == core.Gate || r.Info.Carrier == core.MCP):
-		r.unable = plainest.skip()
+		r.unable = &core.Skip{Reason: plainest.skip().Reason}
 		return r, nil
 	case plainest.skip() != nil: // such as an adapter that only signs
 	case !plainest.passed():

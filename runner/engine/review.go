@@ -39,6 +39,9 @@ func (r *Run) Review(ctx context.Context, results []core.Result) {
 	})...)
 }
 
+// Unable says why a server cannot be sent even the plainest exchange, if it cannot. It is then sent nothing.
+func (r *Run) Unable() *core.Skip { return r.unable }
+
 // retryPause spaces out the messages to a server that is still starting.
 const retryPause = 200 * time.Millisecond
 

@@ -17,7 +17,10 @@ import (
 
 // Grammars returns a grammar for each operation of a GTP suite.
 func Grammars(suite *core.Suite, env *core.Env) ([]*grammar.Grammar, error) {
-	text, err := suite.Render(&core.Context{Env: env})
+	// The oracle judges in the fixtures' own terms. A turn keeps its meaning when it is moved to a user's routes or tools.
+	fixture := *env
+	fixture.Settings.Deployment = core.Deployment{}
+	text, err := suite.Render(&core.Context{Env: &fixture})
 	if err != nil {
 		return nil, err
 	}

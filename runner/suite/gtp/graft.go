@@ -29,30 +29,56 @@ func (t Turn) isAboutBody() bool {
 	})
 }
 
-// graftBodies makes each body of the turn one that its action is likely to accept.
-func (t *Turn) graftBodies() {
+// graftBodies makes each body of the turn one that its action is likely to
+// accept. It returns a [*core.Skip] if two that differed would then be the same.
+func (t *Turn) graftBodies() (err error) {
+	if _, literal := t.Fields[ref.FieldDigest]; literal {
+		return nil // the digest that the case wrote is of the body that it wrote
+	}
+	origins := map[string]string{}
+	move := func(text string) string {
+		grafted := graft(text, t.action.sample)
+		if origin, seen := origins[canonical(grafted)]; seen && origin != canonical(text) {
+			err = core.Cannot("the sample of %s already has what it changes", t.action.name)
+		}
+		origins[canonical(grafted)] = canonical(text)
+		return grafted
+	}
+	if t.Body == nil && t.Call && t.Hashed == nil {
+		origins["{}"] = "{}" // what absent arguments hash as
+	}
 	for _, body := range []**core.Bytes{&t.Body, &t.Hashed} {
 		if *body != nil {
-			*body = new(core.Bytes(graft(string(**body), t.action.sample)))
+			*body = new(core.Bytes(move(string(**body))))
 		}
 	}
 	for i, e := range t.After {
 		if e.Part == PartBody && e.Do == Set && !strings.Contains(e.Value, "{value}") {
-			t.After[i].Value = graft(e.Value, t.action.sample)
+			t.After[i].Value = move(e.Value)
 		}
 	}
+	return err
 }
+
+// misfitArguments stands for arguments that a tool's schema is sure not to take, if it refuses anything.
+const misfitArguments = `{"gtp-conform":[["misfit"]]}`
 
 // graft joins a case's JSON object to a sample. The case's own members keep
 // their spelling, so texts that differ still differ in the same way, and a
-// canonical text stays canonical. The usual arguments become the sample itself.
+// canonical text stays canonical. The usual arguments become the sample itself,
+// and an empty object stays empty.
 func graft(text, sample string) string {
 	if text == defaultArguments {
 		return sample
 	}
 	var own, given map[string]json.RawMessage
-	if json.Unmarshal([]byte(text), &own) != nil || json.Unmarshal([]byte(sample), &given) != nil || own == nil || given == nil {
+	if json.Unmarshal([]byte(text), &own) != nil || json.Unmarshal([]byte(sample), &given) != nil || len(own) == 0 || given == nil {
 		return text
+	}
+	if text == misfitArguments {
+		for name := range given {
+			given[name] = own["gtp-conform"]
+		}
 	}
 	form, err := canon.Lossless([]byte(text))
 	isCanonical := err == nil && string(form) == text
@@ -68,11 +94,7 @@ func graft(text, sample string) string {
 		return text
 	}
 	rest, _ := core.Marshal(given) // it was decoded from JSON
-	members := string(rest[:len(rest)-1])
-	if len(own) > 0 {
-		members += ","
-	}
-	joined := strings.Replace(text, "{", members, 1)
+	joined := strings.Replace(text, "{", string(rest[:len(rest)-1])+",", 1)
 	if isCanonical {
 		return canonical(joined)
 	}

@@ -112,8 +112,7 @@ func (t *Turn) moveToTool(d core.Deployment, names naming) error {
 			t.After[i].Value = names.rename(e.Value)
 		}
 	}
-	t.graftBodies()
-	return nil
+	return t.graftBodies()
 }
 
 func (t *Turn) moveToRoute(d core.Deployment, names naming) (err error) {
@@ -146,8 +145,8 @@ func (t *Turn) moveToRoute(d core.Deployment, names naming) (err error) {
 	t.setEnds(PartPath, &t.Path, signed, sent)
 
 	if t.isAboutBody() {
-		t.graftBodies()
-	} else if t.action.sample != "" && t.Method != http.MethodHead {
+		return t.graftBodies()
+	} else if t.action.sample != "" {
 		t.Body, t.NoDigest = new(core.Bytes(t.action.sample)), route.NoDigest
 	}
 	return nil
@@ -170,7 +169,8 @@ func (t *Turn) chooseRoute(d core.Deployment, names naming) (action, error) {
 	slices.SortStableFunc(fitting, func(a, b action) int { return rank(a) - rank(b) })
 
 	// A write route may well demand a write, so the plainest read becomes the plainest write.
-	if plain := Plainest(); fitting[0].role == core.Write && t.Key == plain.Key && maps.Equal(t.Fields, plain.Fields) {
+	plain := Plainest()
+	if fitting[0].role == core.Write && t.Key == plain.Key && maps.Equal(t.Fields, plain.Fields) && (len(t.After) == 0 || fitting[0].slug != "" && t.changesOnlyBody()) {
 		slug = names.fixtureFor(fitting[0])
 		_ = t.Use(slug) // it is a fixture
 	}
@@ -187,6 +187,10 @@ func (t *Turn) chooseRoute(d core.Deployment, names naming) (action, error) {
 	return action{}, names.lacking(slug)
 }
 
+func (t Turn) changesOnlyBody() bool {
+	return !slices.ContainsFunc(t.After, func(e Edit) bool { return e.Part != PartBody })
+}
+
 func inCaseOf(model, text string) string {
 	if model != strings.ToUpper(model) {
 		return strings.ToLower(text)
@@ -200,28 +204,22 @@ func respell(written, route string) string {
 	if !core.SamePath(written, usualPath) {
 		return written
 	}
-	written, query, hasQuery := strings.Cut(written, "?")
-	path, own, hasOwn := strings.Cut(route, "?")
+	spelled, _, _ := strings.Cut(written, "?")
+	path, _, _ := strings.Cut(route, "?")
 	last, slash := len(path)-1, strings.LastIndexByte(path, '/')
 	switch {
-	case strings.Contains(written, usualPath):
-		path = strings.Replace(written, usualPath, path, 1)
-	case strings.Contains(written, "%") && path[last] != '/' && !strings.Contains(path[max(0, last-2):], "%"):
+	case strings.Contains(spelled, usualPath):
+		path = strings.Replace(spelled, usualPath, path, 1)
+	case strings.Contains(spelled, "%") && last > slash && !strings.Contains(path[slash:], "%"):
 		path = fmt.Sprintf("%s%%%02X", path[:last], path[last])
-	case strings.Contains(written, "/../"):
+	case strings.Contains(spelled, "/../"):
 		path = path[:slash] + "/x/.." + path[slash:]
-	case strings.Contains(written, "/./"):
+	case strings.Contains(spelled, "/./"):
 		path = path[:slash] + "/." + path[slash:]
-	case strings.Contains(written, "//"):
+	case strings.Contains(spelled, "//"):
 		path = path[:slash] + "/" + path[slash:]
 	default:
 		path = strings.ToUpper(path)
 	}
-	switch {
-	case hasOwn && hasQuery:
-		return path + "?" + own + "&" + query
-	case hasOwn || hasQuery:
-		return path + "?" + own + query
-	}
-	return path
+	return core.JoinQuery(core.JoinQuery(path, route), written)
 }

@@ -27,7 +27,7 @@ func (t Turn) Read(c *core.Context, sent core.Message, reply core.Reply) (a core
 	case c.Carrier == core.Gate:
 		a, err = t.readResponse(c.Settings.Deployment, sent.Request, reply)
 	case c.Carrier == core.MCP:
-		a, err = t.readCall(c.Settings.Deployment, sent.Call, reply.Tool)
+		a, err = t.readCall(c, sent.Call, reply.Tool)
 	default:
 		a, err = t.readResult(reply.Body)
 	}

@@ -54,6 +54,7 @@ func CallsSuite() *core.Suite {
 		core.Capability{Name: opVerifyCall, Means: "check an MCP call"},
 		core.Capability{Name: opSignCall, Means: "sign an MCP call"},
 		core.Capability{Name: OpCanonicalize, Means: "show the canonical form of JSON"},
+		guardFirst(plainest),
 	)
 	s.Reference = reference(core.Clock, opVerifyCall, opSignCall, OpCanonicalize)
 	return s

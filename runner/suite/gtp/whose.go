@@ -106,13 +106,32 @@ func isTurnedAway(r *core.Request, status int) bool {
 	return false
 }
 
+const (
+	capabilityGuardFirst = "guard-first"
+	schemaFact           = "schema error"
+)
+
+// guardFirst is what a server has if its guard sees a call before the tool's
+// schema does. A schema error then shows that the guard let the call through.
+func guardFirst(plainest Turn) core.Capability {
+	misfit := plainest.Clone()
+	misfit.Body = new(core.Bytes(misfitArguments))
+	return core.Capability{
+		Name: capabilityGuardFirst, Means: "guard a call before it checks the arguments against a schema", Variant: true,
+		Probe: &core.Case{On: []core.Carrier{core.MCP}, Exchanges: []core.Exchange{
+			{Recipe: misfit, Want: []core.Want{{Verdict: core.Accepted, Facts: map[string]string{schemaFact: "true"}, Explicit: true}}},
+			{Recipe: misfit.unsigned(), Want: []core.Want{{Verdict: core.Refused, Rules: []string{"GTP-INV-3"}, Explicit: true}}},
+		}},
+	}
+}
+
 // readCall reads the reply of an MCP server, whose tools have schemas and errors of their own.
-func (t Turn) readCall(d core.Deployment, call *core.ToolCall, reply *core.ToolReply) (core.Answer, error) {
+func (t Turn) readCall(c *core.Context, call *core.ToolCall, reply *core.ToolReply) (core.Answer, error) {
 	a, err := t.readTool(call, reply)
 	if err != nil || !reply.Failed {
 		return a, err
 	}
-	sample, tool := core.Sample(defaultArguments), d.ToolNamed(call.Name)
+	sample, tool := core.Sample(defaultArguments), c.Settings.ToolNamed(call.Name)
 	if tool != nil {
 		sample = tool.Arguments
 	}
@@ -126,6 +145,8 @@ func (t Turn) readCall(d core.Deployment, call *core.ToolCall, reply *core.ToolR
 		}
 	case reply.Invalid != "" && usual:
 		return core.Answer{Hint: "A schema error is not a refusal. " + setting}, fmt.Errorf("a schema error: %s", reply.Invalid)
+	case reply.Invalid != "" && reply.Invalid == reply.Text && c.Has(capabilityGuardFirst):
+		return core.Answer{Verdict: core.Accepted, Facts: map[string]string{schemaFact: "true"}, Detail: "past the guard, a schema error: " + reply.Invalid}, nil
 	case reply.Invalid != "":
 		return a, unfit
 	case tool != nil && usual:

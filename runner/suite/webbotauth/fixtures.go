@@ -17,9 +17,10 @@ import (
 
 // The names under .example can never resolve.
 const (
-	shopURL  = "https://shop.example/items?sku=42"
-	agentURL = "https://agent.example"
-	otherURL = "https://other.example"
+	shopTarget = "/items?sku=42"
+	shopURL    = "https://shop.example" + shopTarget
+	agentURL   = "https://agent.example"
+	otherURL   = "https://other.example"
 )
 
 // The keys that are not plain Ed25519 ones. Any other name gives one of those.

@@ -221,6 +221,10 @@ func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
 
 // addressed returns a URL as the target will see it.
 func addressed(env *core.Env, url string) string {
+	if parts := strings.SplitN(url, "/", 4); len(parts) == 4 { // scheme, nothing, authority, target
+		parts[3] = env.Settings.Locate("/"+parts[3], shopTarget)[1:]
+		url = strings.Join(parts, "/")
+	}
 	if env.Has(isCleartext) {
 		return strings.Replace(url, "https://", "http://", 1)
 	}
