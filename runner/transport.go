@@ -38,7 +38,7 @@ func (t Transport) tlsConfig() (*tls.Config, error) {
 	if t.CA+t.Cert+t.Key+t.ServerName == "" {
 		return nil, nil
 	}
-	config := &tls.Config{ServerName: t.ServerName}
+	config := &tls.Config{ServerName: t.ServerName, ClientSessionCache: tls.NewLRUClientSessionCache(1)} // each request has its own connection
 	if t.CA != "" {
 		text, err := textfile.Read(t.CA)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
 	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reports"
@@ -46,6 +47,25 @@ func tryRun(t *testing.T, spec runner.Spec, ids ...string) (*core.Report, error)
 		return nil, err
 	}
 	return runner.Run(t.Context(), target, runner.Options{Options: options, Filter: runner.Filter{IDs: ids}})
+}
+
+// runMost checks a target on all cases but those on replay, which send thousands of turns.
+func runMost(t *testing.T, spec runner.Spec) *core.Report {
+	t.Helper()
+	features, err := filepath.Glob(testenv.Path(t, "features", "gtp", "*.feature"))
+	require.NoError(t, err)
+	ids := []string{"gtp/replay/same-envelope"}
+	for _, feature := range features {
+		if topic := strings.TrimSuffix(filepath.Base(feature), ".feature"); topic != "replay" {
+			ids = append(ids, "gtp/"+topic)
+		}
+	}
+	if spec.Routes != nil {
+		ids = append(ids, "gtp/routes")
+	} else if spec.MCP != "" {
+		ids = append(ids, "gtp-mcp")
+	}
+	return run(t, spec, ids...)
 }
 
 // run checks a target on the cases with some ids, or on all.

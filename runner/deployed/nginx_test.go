@@ -96,7 +96,7 @@ func TestExpressBehindNginx(t *testing.T) {
 	t.Run("no write is sent unless it is allowed", func(t *testing.T) {
 		spec := spec
 		spec.AllowWrites = false
-		report := run(t, spec)
+		report := runMost(t, spec)
 		assertNoAlarm(t, report)
 		assert.Equal(t, core.Partial, report.Conclusion())
 		assert.Contains(t, gaps(report), "POST /cart could execute a write")
@@ -156,7 +156,7 @@ func TestWorkersWithTheirOwnNoncesAreNamed(t *testing.T) {
 			}
 			const guarded =`},
 		fault{"app.mjs", "console.error(`listening", "void (`listening"},
-	), "gtp/routes", "gtp/replay")
+	), "gtp/routes", "gtp/replay/same-envelope", "gtp/replay/at-once", "gtp/replay/crowd")
 	assertDiagnosis(t, report, "Each worker keeps its own nonce store")
 }
 

@@ -58,7 +58,7 @@ func serveShop(t *testing.T, routes ...string) runner.Spec {
 func TestOwnRoutesRaiseNoAlarm(t *testing.T) {
 	spec := serveShop(t, shopRoutes...)
 	spec.AllowWrites = true
-	report := run(t, spec)
+	report := runMost(t, spec)
 	assertNoAlarm(t, report)
 	assert.Contains(t, gaps(report)+resultOf(t, report, "gtp/body/passes-json").Reason, "--app-status 422")
 	assert.Equal(t, core.Pass, resultOf(t, report, "gtp/routes/post-refunds-held").Outcome)
@@ -77,7 +77,7 @@ func TestPathOfTheURLIsTheBasePath(t *testing.T) {
 			v.Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, r)
 		})
 	})
-	assertNoAlarm(t, run(t, spec))
+	assertNoAlarm(t, runMost(t, spec))
 }
 
 func TestRoutesThatDemandTheirOwnCapability(t *testing.T) {
@@ -94,7 +94,7 @@ func TestRoutesThatDemandTheirOwnCapability(t *testing.T) {
 		}))
 	})
 	spec.AllowWrites = true
-	assertNoAlarm(t, run(t, spec))
+	assertNoAlarm(t, runMost(t, spec))
 	assertFuzzFindsNothing(t, spec)
 }
 
@@ -115,14 +115,14 @@ func TestNothingThatCouldWriteIsSent(t *testing.T) {
 			return assert.NotNil(t, route, request)
 		})
 	}
-	report := run(t, spec)
+	report := runMost(t, spec)
 	require.NotEmpty(t, fuzzed(t, spec))
 	assertOnly(spec.Routes[0])
 	assert.Equal(t, core.Skipped, resultOf(t, report, "gtp/routes/get-unsubscribe-unsigned").Outcome)
 	assert.Contains(t, gaps(report), "POST /refunds could execute a write, signed or not, so nothing is sent to it without --allow-writes")
 
 	spec.AllowWrites = true
-	assert.Len(t, run(t, spec).Diagnoses, len(spec.Routes), "each route is unguarded")
+	assert.Len(t, run(t, spec, "gtp/routes", "gtp/signature", "gtp/envelope").Diagnoses, len(spec.Routes), "each route is unguarded")
 	fuzzed(t, spec)
 	assertOnly(spec.Routes...)
 }
@@ -131,7 +131,7 @@ func TestWritesAloneAreSentNothing(t *testing.T) {
 	spec := serveGate(t, each(t, core.ParseRoute, shopRoutes[1]), func(*ref.Verifier) http.Handler {
 		return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s was sent", r.Method, r.URL) })
 	})
-	report := run(t, spec)
+	report := runMost(t, spec)
 	assert.Equal(t, core.NotRun, report.Conclusion())
 	assert.Contains(t, gaps(report), "--allow-writes")
 }
@@ -140,7 +140,7 @@ func TestAnswerOfTheApplicationIsNamed(t *testing.T) {
 	for status, route := range map[int]string{404: "GET /stock/B-2", 405: "read POST /stock/A-1", 422: `read POST /cart {"sku":1}`} {
 		t.Run(route, func(t *testing.T) {
 			spec := serveShop(t, route)
-			assertDiagnosis(t, run(t, spec), fmt.Sprintf("got %d with no verdict", status), "--route", fmt.Sprintf("--app-status %d", status))
+			assertDiagnosis(t, runMost(t, spec), fmt.Sprintf("got %d with no verdict", status), "--route", fmt.Sprintf("--app-status %d", status))
 			spec.AppStatuses = []int{status}
 			assertNoAlarm(t, run(t, spec, "gtp/envelope", "gtp/routes"))
 		})
@@ -181,7 +181,7 @@ func TestNoNonceStoreIsNotBlamedOnWorkers(t *testing.T) {
 			(&ref.Verifier{Substrate: v.Substrate, Nonces: replay.NewMemory(0)}).Middleware(shop()).ServeHTTP(w, r)
 		})
 	})
-	report := run(t, spec, "gtp/replay")
+	report := run(t, spec, "gtp/replay/same-envelope")
 	assert.Equal(t, core.DoesNotConform, report.Conclusion())
 	assert.Empty(t, report.Diagnoses)
 }

@@ -114,7 +114,7 @@ func TestOwnToolsLeaveNoGapOnACommand(t *testing.T) {
 	require.NoError(t, err)
 	spec := runner.Spec{MCP: shellquote.Join(program, "desk")}
 	spec.Tools, spec.AllowWrites = each(t, core.ParseTool, deskTools...), true
-	report := run(t, spec)
+	report := runMost(t, spec)
 	assertNoAlarm(t, report)
 	assert.Empty(t, gaps(report))
 	assert.Equal(t, core.Conforms, report.Conclusion())
@@ -123,7 +123,7 @@ func TestOwnToolsLeaveNoGapOnACommand(t *testing.T) {
 func TestOwnToolsAreSentNoWriteUnlessAllowed(t *testing.T) {
 	d := &desk{unguarded: "add_comment"}
 	spec := d.serve(t, deskTools...)
-	report := run(t, spec)
+	report := runMost(t, spec)
 	assertNoAlarm(t, report)
 	assertFuzzFindsNothing(t, spec)
 	assert.Zero(t, d.writes.Load())
@@ -131,7 +131,7 @@ func TestOwnToolsAreSentNoWriteUnlessAllowed(t *testing.T) {
 	assert.Contains(t, gaps(report), "the tool add_comment could execute a write")
 
 	spec.AllowWrites = true
-	assertDiagnosis(t, run(t, spec), "Unguarded: the tool add_comment")
+	assertDiagnosis(t, run(t, spec, "gtp-mcp"), "Unguarded: the tool add_comment")
 }
 
 func TestOwnToolsRaiseNoAlarm(t *testing.T) {
@@ -139,7 +139,7 @@ func TestOwnToolsRaiseNoAlarm(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := d.serve(t, deskTools...)
 			spec.AllowWrites = true
-			report := run(t, spec)
+			report := runMost(t, spec)
 			assertNoAlarm(t, report)
 			assertFuzzFindsNothing(t, spec)
 			assert.Equal(t, core.Pass, resultOf(t, report, "gtp-mcp/arguments/changed-on-a-read").Outcome)
