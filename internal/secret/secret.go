@@ -61,7 +61,7 @@ func (s *Set) add(form string) {
 		s.words = append(s.words, form)
 	}
 	for i := 0; i+piece <= len(form); i++ {
-		s.pieces[form[i:i+piece]] = true
+		s.pieces[form[i:i+piece]] = form[i] != ' '
 	}
 }
 

@@ -78,7 +78,13 @@ func (d *desk) server(v *ref.Verifier) *mcp.Server {
 	}
 	addTool(d, server, guard, "find_ticket", func(search) error { return nil })
 	addTool(d, server, guard, "add_comment", func(comment) error { d.writes.Add(1); return nil })
-	addTool(d, server, guard, "delete_ticket", func(ticket) error { d.writes.Add(1); return errors.New("there is no such ticket") })
+	addTool(d, server, guard, "delete_ticket", func(in ticket) error {
+		if d.writes.Add(1); in.Ticket != 7 {
+			return errors.New("there is no such ticket")
+		}
+		return nil
+	})
+	addTool(d, server, guard, "list_tickets", func(struct{}) error { return nil })
 	return server
 }
 
@@ -113,7 +119,7 @@ func TestOwnToolsLeaveNoGapOnACommand(t *testing.T) {
 	program, err := os.Executable()
 	require.NoError(t, err)
 	spec := runner.Spec{MCP: shellquote.Join(program, "desk")}
-	spec.Tools, spec.AllowWrites = each(t, core.ParseTool, deskTools...), true
+	spec.Tools, spec.AllowWrites = each(t, core.ParseTool, append(deskTools, "read list_tickets")...), true
 	report := runMost(t, spec)
 	assertNoAlarm(t, report)
 	assert.Empty(t, gaps(report))
@@ -164,7 +170,7 @@ func TestSchemaErrorIsNoRefusal(t *testing.T) {
 }
 
 func TestErrorOfAToolIsNoRefusal(t *testing.T) {
-	spec := (&desk{unguarded: "delete_ticket"}).serve(t, deskTools...)
+	spec := (&desk{unguarded: "delete_ticket"}).serve(t, deskTools[0], `irreversible delete_ticket {"ticket":404}`)
 	spec.AllowWrites = true
 	report := run(t, spec, "gtp-mcp/tools")
 	assertDiagnosis(t, report, "Unguarded: the tool delete_ticket")

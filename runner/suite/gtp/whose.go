@@ -151,6 +151,9 @@ func (t Turn) readCall(c *core.Context, call *core.ToolCall, reply *core.ToolRep
 		return a, unfit
 	case tool != nil && usual:
 		a.Hint = "The call failed with no verdict, which may be the tool's own error. " + setting
+		if tool.Role == core.Irreversible { // a careful user gives it a sample that cannot succeed
+			a.Doubt = &core.Skip{Reason: fmt.Sprintf("the tool %s fails with no verdict on its sample, so it cannot be seen to run", call.Name)}
+		}
 	case tool != nil && isSoundObject(call.Arguments):
 		return a, &core.Skip{Reason: fmt.Sprintf("the tool %s fails with no verdict on arguments other than its sample, which may be its own error", call.Name)}
 	}
