@@ -131,7 +131,7 @@ func (c *campaign) known(s *subject, t trial, result core.Result) bool {
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (s *subject) finding(t trial, result core.Result) *Finding {
-	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: s.Env.Settings, cause: causeOf(t, result)}
+	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: core.Settings{GTP: s.Env.Settings.GTP}, cause: causeOf(t, result)}
 	changes := strings.Join(t.grammar.Labels(t.Plan), "; ")
 	title := cmp.Or(strings.Join(t.Reasons, ", and "), "a valid message: "+cmp.Or(changes, "the plainest"))
 	name := strings.Trim(core.Clip(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")

@@ -41,8 +41,8 @@ func (d Deployment) permitRequest(r *Request) error {
 	if route == nil || strings.Contains(r.Target, "_method=") || slices.ContainsFunc(r.Headers, func(h Header) bool { return steering.MatchString(h.Name) }) {
 		return Cannot("it is for a route that is not listed")
 	}
-	if !exact && route.Role == Read && (!onlyReads(r.Method) || strings.Contains(r.Target, "..")) {
-		return d.PermitRole(Write, "another spelling of "+route.String()) // a router may take it for another route
+	if !exact && route.Role == Read && !d.AllowWrites && (!onlyReads(r.Method) || strings.Contains(r.Target, "..")) {
+		return &Skip{Reason: fmt.Sprintf("a router may take this spelling of %s for a write, so it is not sent without --allow-writes", route)}
 	}
 	return d.PermitRole(route.Role, route.String())
 }

@@ -178,8 +178,8 @@ func (t *Turn) chooseRoute(d core.Deployment, names naming) (action, error) {
 		if err := d.PermitRole(fitting[0].role, fitting[0].name); err != nil {
 			return action{}, err
 		}
-	} else if err := d.PermitRole(role, "a route that is sent a write's capability"); err != nil {
-		return action{}, err // an application may act on the capability, whichever route brought it
+	} else if role != core.Read && !d.AllowWrites {
+		return action{}, &core.Skip{Reason: "an application may act on a write's capability whichever route brings it, so none is sent without --allow-writes"}
 	}
 	if at := slices.IndexFunc(fitting, func(a action) bool { return a.slug == "" || a.slug == names.own[slug] }); at >= 0 {
 		return fitting[at], nil
