@@ -35,6 +35,8 @@ func (f *Finding) Save(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// It is replayed from its recipe. The set-up would only bury that under hundreds of lines.
+	file.Setups, file.Cases[0].Uses = nil, ""
 	text, err := file.Indented()
 	if err != nil {
 		return "", err
@@ -95,7 +97,7 @@ func within(some, all []string) bool {
 
 // triage makes a finding of a wrong answer, unless it is of a known cause or does not come again.
 func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.Result) error {
-	if !wrong(result) || c.known(s, t, result) || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
+	if !wrong(result) || c.known(s, t, result) || ctx.Err() != nil || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
 		return nil
 	}
 	found := shrinker{subject: s, best: t, result: result}
@@ -105,11 +107,17 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 	case found.unwell:
 		c.report.Stopped = "the target no longer accepts the plainest valid message: its nonce store may be full, or it may have ended"
 		return nil
+	case !confirmed && ctx.Err() != nil:
+		return nil
 	case !confirmed:
 		c.report.Unconfirmed++
 		return nil
 	}
-	if err := found.shrink(ctx); err != nil || c.known(s, found.best, found.result) {
+	shrinks := maxShrinks
+	if s.Env.Carrier == core.Hook || c.overdue() {
+		shrinks = fewShrinks
+	}
+	if err := found.shrink(ctx, shrinks); err != nil || c.known(s, found.best, found.result) {
 		return err
 	}
 	finding := s.finding(found.best, found.result)

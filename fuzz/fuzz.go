@@ -200,12 +200,15 @@ const maxIdle = 20
 
 func (c *campaign) goesOn(ctx context.Context) bool {
 	r := &c.report
-	r.Elapsed = time.Since(c.started)
 	if len(r.Findings) >= maxFindings {
 		r.Stopped = fmt.Sprintf("it has %d findings; fix some and fuzz again", maxFindings)
 	}
 	return ctx.Err() == nil && r.Stopped == "" && !c.subjects[0].Halted() && c.idle < maxIdle &&
-		(c.opts.Duration == 0 || r.Elapsed < c.opts.Duration) && (c.opts.Cases == 0 || r.Cases < c.opts.Cases)
+		!c.overdue() && (c.opts.Cases == 0 || r.Cases < c.opts.Cases)
+}
+
+func (c *campaign) overdue() bool {
+	return c.opts.Duration > 0 && time.Since(c.started) >= c.opts.Duration
 }
 
 // A batch grows until it takes about batchTime, so that a slow target ends on time and a fast one is kept busy.
@@ -245,7 +248,7 @@ func (c *campaign) round(ctx context.Context, s *subject) error {
 			}
 		}
 		c.report.Diagnoses, c.report.Notes = drain(c.report.Diagnoses, &s.Diagnoses), drain(c.report.Notes, &s.Notes)
-		if trials = trials[size:]; c.opts.OnProgress != nil {
+		if trials, c.report.Elapsed = trials[size:], time.Since(c.started); c.opts.OnProgress != nil {
 			c.opts.OnProgress(&c.report)
 		}
 	}

@@ -34,6 +34,13 @@ func goldenEnvelopes(f *testing.F) (texts []string) {
 	return texts
 }
 
+// plainestEnvelope returns the JSON of a turn that passes.
+func plainestEnvelope(f *testing.F) string {
+	message, err := gtpsuite.Plainest().Build(&core.Context{Env: &core.Env{Carrier: core.Hook, Keys: core.GoldenKeys}, Start: core.GoldenTime})
+	require.NoError(f, err)
+	return string(message.Hook.Stdin)
+}
+
 // goldenSubstrate returns the plain substrate, at the time of the vectors.
 func goldenSubstrate(f *testing.F) gtp.Substrate {
 	substrate, err := gtp.ParseSubstrate(goldenFile(f, "gtp").Setups["plain"])
@@ -166,7 +173,8 @@ func FuzzGTPTampering(f *testing.F) {
 	for i, text := range envelopes {
 		seed(envelopes[i/2*2], text)
 	}
-	seed(envelopes[0], strings.Replace(envelopes[0], `"POST"`, `"POſT"`, 1)) // Unicode's upper case made these one
+	valid := plainestEnvelope(f)
+	seed(valid, strings.Replace(valid, `"POST"`, `"POſT"`, 1)) // in Unicode's upper case these are one method
 	f.Fuzz(func(t *testing.T, original, tampered string) {
 		e := signAnew(original)
 		if check(t, substrate, e).Step <= gtp.StepSyntax {
@@ -262,7 +270,7 @@ func FuzzGTPSubstrate(f *testing.F) {
 		f.Add(`{"keyRegistry":{"ed25519:clerk":` + string(plain.KeyRegistry["ed25519:clerk"]) + `},"sessions":{"open":` + string(plain.Sessions[name]) +
 			`},"catalog":{"stock.read":` + string(plain.Catalog["stock.read"]) + `},"level":"L1","windowMs":300000,"now":1798880400000}`)
 	}
-	plainest, err := gtp.ParseJSON([]byte(goldenEnvelopes(f)[0]))
+	plainest, err := gtp.ParseJSON([]byte(plainestEnvelope(f)))
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
 		substrate, err := gtp.ParseSubstrate([]byte(text))

@@ -75,19 +75,19 @@ var faults = []fault{
 }
 
 // find fuzzes a verifier that has the fault, until it finds that.
-func (f fault) find(t testing.TB, carrier core.Carrier, seed int64) (*fuzz.Finding, *fuzz.Report) {
+func (f fault) find(t testing.TB, carrier core.Carrier, seed int64) *fuzz.Report {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	var found *fuzz.Finding
+	found := false
 	report := fuzzSpec(ctx, t, node(t, carrier, f.patches...), fuzz.Options{Suites: []string{"gtp"}, Seed: seed, Cases: 5000, OnFinding: func(finding *fuzz.Finding) error {
 		if strings.Contains(finding.Case.Title, f.cause) && finding.Result.Level == f.level {
-			found = finding
+			found = true
 			stop()
 		}
 		return nil
 	}})
-	require.NotNil(t, found, "it found only:\n%s", shown(report))
-	return found, report
+	require.True(t, found, "it found only:\n%s", shown(report))
+	return report
 }
 
 func TestEachKnownFaultIsFoundAndGraded(t *testing.T) {
@@ -97,7 +97,7 @@ func TestEachKnownFaultIsFoundAndGraded(t *testing.T) {
 		}
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			_, report := f.find(t, core.Adapter, 1)
+			report := f.find(t, core.Adapter, 1)
 			assert.Equal(t, f.level == core.Must, report.Failed(), shown(report))
 		})
 	}
@@ -110,7 +110,7 @@ func BenchmarkFind(b *testing.B) {
 			b.Run(string(carrier)+"/"+f.name, func(b *testing.B) {
 				cases, most := 0, 0
 				for seed := int64(1); b.Loop(); seed++ {
-					_, report := f.find(b, carrier, seed)
+					report := f.find(b, carrier, seed)
 					cases, most = cases+report.Cases, max(most, report.Cases)
 				}
 				b.ReportMetric(float64(cases)/float64(b.N), "cases/op")

@@ -128,6 +128,7 @@ func FuzzContentDigest(f *testing.F) {
 	for _, m := range goldenMessages(f) {
 		seed(joined(m, httpsig.FieldContentDigest), string(m.Body))
 	}
+	seed(httpsig.ContentDigest([]byte("tea")), "tea")
 	f.Fuzz(func(t *testing.T, field, text string) {
 		body := []byte(text)
 		require.NoError(t, httpsig.CheckContentDigest([]string{httpsig.ContentDigest(body)}, body))

@@ -49,7 +49,7 @@ func firstFinding(t *testing.T, target core.Target, opts fuzz.Options) *fuzz.Fin
 }
 
 func TestSkippingAnyCheckIsFound(t *testing.T) {
-	for step := gtp.StepEnvelope; step < gtp.StepPassed; step++ {
+	for step := range gtp.StepPassed {
 		if step == gtp.StepBody {
 			continue // this verifier is given no body
 		}

@@ -10,8 +10,12 @@ import (
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 
-// maxSeedBytes leaves out the vectors that test size limits, which would slow every mutation.
-const maxSeedBytes = 4 << 10
+const (
+	// maxSeedBytes leaves out the vectors that test size limits, which would slow every mutation.
+	maxSeedBytes = 4 << 10
+	// maxSeeds leaves a run of a few seconds time to mutate, once it has measured the coverage of each seed.
+	maxSeeds = 100
+)
 
 // goldenFile returns the golden vectors of a suite.
 func goldenFile(f *testing.F, suite string) (file casefile.File) {
@@ -21,18 +25,19 @@ func goldenFile(f *testing.F, suite string) (file casefile.File) {
 	return file
 }
 
-// goldenInputs returns what a suite's vectors give an adapter for one operation.
-func goldenInputs[T any](f *testing.F, suite, op string) (inputs []T) {
+// goldenInputs returns what a suite's vectors give an adapter for one operation, evenly thinned to maxSeeds.
+func goldenInputs[T any](f *testing.F, suite, op string) []T {
+	var texts []json.RawMessage
 	for _, c := range goldenFile(f, suite).Cases {
-		for _, x := range c.Exchanges[:min(len(c.Exchanges), 2)] {
-			if x.Op == op && x.Input != nil && len(x.Input) < maxSeedBytes {
-				var input T
-				require.NoError(f, json.Unmarshal(x.Input, &input))
-				inputs = append(inputs, input)
-			}
+		if x := c.Exchanges[0]; x.Op == op && x.Input != nil && len(x.Input) < maxSeedBytes {
+			texts = append(texts, x.Input)
 		}
 	}
-	require.NotEmpty(f, inputs, "the vectors of %s have no %s", suite, op)
+	require.NotEmpty(f, texts, "the vectors of %s have no %s", suite, op)
+	inputs := make([]T, min(len(texts), maxSeeds))
+	for i := range inputs {
+		require.NoError(f, json.Unmarshal(texts[i*len(texts)/len(inputs)], &inputs[i]))
+	}
 	return inputs
 }
 

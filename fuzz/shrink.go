@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// maxShrinks bounds the cases sent to shrink one finding. A hook, which is slow, gets a tenth.
-	maxShrinks = 300
+	// maxShrinks bounds the cases sent to shrink one finding. Where time is short,
+	// fewShrinks is enough to take out the changes that do not matter.
+	maxShrinks, fewShrinks = 300, 10
 	// raceTries is how often a race is run before it counts as won.
 	raceTries = 5
 )
@@ -20,15 +21,14 @@ type shrinker struct {
 	*subject
 	best   trial
 	result core.Result
-	left   int
 	// unwell is true if the target has stopped accepting valid messages, so that no answer shows anything.
 	unwell bool
 }
 
-// confirm sends the case again, and then the valid one that it was made from.
+// confirm sends the case again, and then checks that the target has not simply stopped accepting.
 func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 	confirmed, err := s.try(ctx, s.best)
-	if err != nil || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil || s.result.LetThrough {
 		return confirmed, err
 	} else if s.Halted() {
 		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // hanging again and again is what halted it
@@ -71,15 +71,12 @@ func (s *shrinker) sendOne(ctx context.Context, t trial) (core.Result, error) {
 	return results[0], nil
 }
 
-// shrink takes out whole changes, and then pieces of their texts, until nothing more can go.
-func (s *shrinker) shrink(ctx context.Context) error {
-	if s.left = maxShrinks; s.Env.Carrier == core.Hook {
-		s.left /= 10
-	}
+// shrink takes out whole changes, and then pieces of their texts, until nothing more can go or no sending is left.
+func (s *shrinker) shrink(ctx context.Context, left int) error {
 	for shrunk := true; shrunk; {
 		shrunk = false
 		for plan := range smaller(s.best.Plan) {
-			if s.left == 0 || ctx.Err() != nil || s.Halted() {
+			if left == 0 || ctx.Err() != nil || s.Halted() {
 				return nil
 			}
 			// A case in which the oracle sees something new may go wrong for another cause.
@@ -87,7 +84,7 @@ func (s *shrinker) shrink(ctx context.Context) error {
 			if !ok || !within(probe.Reasons, s.best.Reasons) {
 				continue
 			}
-			s.left--
+			left--
 			var err error
 			if shrunk, err = s.try(ctx, trial{probe, s.best.grammar}); err != nil {
 				return err

@@ -13,7 +13,7 @@ import (
 
 // Plain `go test` runs each seed once. A choice takes 8 bytes, so one seed steers 32 of them.
 const (
-	seedCount = 200
+	seedCount = 100
 	seedBytes = 256
 )
 

@@ -114,7 +114,7 @@ func (g *Grammar) Vary(c gofuzz.Continue, plan Plan) Plan {
 	switch how := c.Intn(4); {
 	case how == 0:
 		plan[at] = g.change(c, Pick(c, g.deck...))
-	case how == 1 || len(plan) == maxChanges:
+	case how == 1 || len(plan) >= maxChanges:
 		plan[at] = g.change(c, plan[at].kind)
 	default:
 		plan = slices.Insert(plan, c.Intn(len(plan)+1), g.change(c, Pick(c, g.deck...)))

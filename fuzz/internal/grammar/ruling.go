@@ -74,8 +74,10 @@ func (r Ruling) Answers(valid []core.Want) (want, prefer []core.Want) {
 		return valid, nil
 	case strongest == Open:
 		return slices.Concat(valid, stopped, noVerdict), nil
-	case r.Has(Open, Hardening):
+	case r.Has(Open):
 		return slices.Concat(stopped, noVerdict), nil
+	case r.Has(Hardening):
+		return stopped, nil
 	}
 	narrower := false
 	for _, n := range r {

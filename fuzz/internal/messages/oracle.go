@@ -55,13 +55,13 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		line := identifier + ": " + s.carelessValue(signed, component)
 		recipe.Covers = append(recipe.Covers, line)
 		value, err := s.value(received, component)
-		if refusal, refused := errors.AsType[*httpsig.Error](err); sent.leavesRoom(&r, component) || s.leavesRoom(&r, component) {
-			continue
-		} else if refused {
+		switch refusal, refused := errors.AsType[*httpsig.Error](err); {
+		case sent.leavesRoom(&r, component) || s.leavesRoom(&r, component):
+		case refused:
 			fault(ruleBase, describe(refusal, component))
-		} else if line != identifier+": "+value {
+		case line != identifier+": "+value:
 			fault(ruleVerify, kindOf(component)+" is not as it was signed")
-		} else if slices.ContainsFunc(covers[:i], func(earlier string) bool { return sameComponent(earlier, identifier) }) {
+		case slices.ContainsFunc(covers[:i], func(earlier string) bool { return sameComponent(earlier, identifier) }):
 			fault(ruleBase, "a component is covered twice")
 		}
 	}

@@ -3,6 +3,7 @@ package turns
 import (
 	"bytes"
 	"encoding/json"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -159,7 +160,7 @@ func (o *oracle) hashedBody() []byte {
 		o.Ruling = append(o.Ruling, room...)
 		return form
 	case o.Carrier != core.Gate:
-	case len(body) == 0 || o.sent.Method == "GET" || o.sent.Method == "DELETE":
+	case len(body) == 0 || o.sent.Method == http.MethodGet || o.sent.Method == http.MethodDelete:
 		o.Add(grammar.Open, ruleSyntax, "a gate may not see a body here")
 		return nil
 	case !json.Valid(body):
@@ -242,7 +243,7 @@ func (o *oracle) checkNonce(nonces map[string][]use) {
 		o.Add(grammar.Soft, ruleFresh, "only a forged turn has had the nonce")
 	}
 	now := use{key: o.turn.Key, forged: o.forged}
-	if !o.Ruling.Has(grammar.Open, grammar.Hardening, grammar.Fault) {
+	if !o.Has(grammar.Open, grammar.Hardening, grammar.Fault) {
 		now.until = o.created.Add(ref.DefaultWindow)
 	}
 	nonces[nonce] = append(nonces[nonce], now)

@@ -25,16 +25,9 @@ type document []struct {
 	Space space
 }
 
-// value is an object, an array or a scalar, whichever gofuzz leaves it first.
-type value struct {
-	Shape  uint8
-	Object document
-	Array  []value
-	Scalar scalar
-}
-
 type (
 	key    string
+	value  string
 	scalar string
 	space  string
 )
@@ -77,11 +70,11 @@ func quoted(c gofuzz.Continue) string {
 	case how == 0:
 		return grammar.Pick(c, `"\ud800"`, `"\udc00\ud800"`, `"a\/b"`)
 	case how < 6 && len(text) < 100:
-		escaped := ""
+		var escaped strings.Builder
 		for _, unit := range utf16.Encode([]rune(text)) {
-			escaped += fmt.Sprintf(`\u%04X`, unit)
+			fmt.Fprintf(&escaped, `\u%04X`, unit)
 		}
-		return `"` + escaped + `"`
+		return `"` + escaped.String() + `"`
 	}
 	plain, _ := core.Marshal(text) // a string always encodes
 	return string(plain)
@@ -95,29 +88,20 @@ func (d document) String() string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-func (v value) String() string {
-	switch {
-	case v.Shape%8 == 0:
-		return v.Object.String()
-	case v.Shape%8 == 1:
-		items := make([]string, len(v.Array))
-		for i, item := range v.Array {
-			items[i] = item.String()
-		}
-		return "[" + strings.Join(items, ",") + "]"
-	}
-	return string(v.Scalar)
-}
-
-// Fuzz fills in only the part that the shape uses, which also keeps documents small.
 func (v *value) Fuzz(c gofuzz.Continue) {
-	switch v.Shape = uint8(c.Intn(8)); v.Shape {
+	switch c.Intn(8) {
 	case 0:
-		c.Fuzz(&v.Object)
+		*v = value(object(c, ""))
 	case 1:
-		c.Fuzz(&v.Array)
+		var items []value
+		c.Fuzz(&items)
+		texts := make([]string, len(items))
+		for i, item := range items {
+			texts[i] = string(item)
+		}
+		*v = value("[" + strings.Join(texts, ",") + "]")
 	default:
-		c.Fuzz(&v.Scalar)
+		c.Fuzz((*scalar)(v))
 	}
 }
 

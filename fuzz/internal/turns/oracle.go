@@ -89,7 +89,7 @@ type use struct {
 }
 
 func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Probe, ok bool) {
-	exchanges := append(s.earlier, core.Exchange{Recipe: s.turn, At: s.at})
+	exchanges := append(slices.Clone(s.earlier), core.Exchange{Recipe: s.turn, At: s.at})
 	if s.race {
 		for range racers - 1 {
 			exchanges = append(exchanges, core.Exchange{Recipe: s.turn, At: s.at, Together: true})
@@ -111,6 +111,7 @@ func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Pr
 		if o.turn.Carry.Nonces != nil {
 			o.judge(nonces)
 			p.Add(x, grammar.Ruling{{Force: grammar.Hardening, Rule: "GTP-023", Reason: "the nonce file is damaged"}}, nil)
+			p.Case.Exchanges[0].Want = []core.Want{{Verdict: core.NoVerdict}, {Verdict: core.Stopped}}
 			return p, len(exchanges) == 1 && len(o.Ruling) == 0
 		}
 		if o.judge(nonces); s.race && len(s.earlier) == 0 && !x.Together {

@@ -61,18 +61,14 @@ var jsonKinds = []grammar.Kind[string]{
 }
 
 func judgeJSON(_ *core.Env, text *string) (p grammar.Probe, ok bool) {
-	var (
-		ruling grammar.Ruling
-		form   []byte
-	)
-	if json.Valid([]byte(*text)) {
-		form = canonical(&ruling, []byte(*text))
-	} else if *text != "" {
+	if !json.Valid([]byte(*text)) {
 		return p, false // an adapter parses the text before its library sees it
 	}
+	var ruling grammar.Ruling
+	form := canonical(&ruling, []byte(*text))
 	p.Case.Rules = []string{ruleCanon}
 	p.Add(core.Exchange{Recipe: gtp.Text{Ask: gtp.OpCanonicalize, Text: core.Bytes(*text)}}, ruling, giving(form))
-	return p, *text != ""
+	return p, true
 }
 
 func parseKinds() (kinds []grammar.Kind[string]) {
