@@ -34,8 +34,9 @@ func JSON(text []byte) ([]byte, error) {
 
 // Lossless is [JSON], but also refuses an integer that a double cannot hold
 // exactly, such as 9007199254740993, which would share its canonical form with
-// a neighbour. The shortest floating-point spelling of a double, such as 1e30,
-// names that double and is accepted.
+// a neighbour, and one whose canonical form is another integer, as 2^60 is
+// written 1152921504606847000. The shortest floating-point spelling of a double,
+// such as 1e30, names that double and is accepted.
 func Lossless(text []byte) ([]byte, error) {
 	return Profile{MaxDepth: MaxDepth, Number: losesNoDigit}.JSON(text)
 }
@@ -103,10 +104,10 @@ func losesNoDigit(literal string, value float64) bool {
 		return true
 	}
 	written := significantDigits(literal)
-	if written == significantDigits(strconv.FormatFloat(value, 'f', 0, 64)) {
-		return true
+	if written != significantDigits(strconv.FormatFloat(value, 'e', -1, 64)) {
+		return false
 	}
-	return strings.ContainsAny(literal, ".Ee") && written == significantDigits(strconv.FormatFloat(value, 'e', -1, 64))
+	return strings.ContainsAny(literal, ".Ee") || written == significantDigits(strconv.FormatFloat(value, 'f', 0, 64))
 }
 
 func significantDigits(number string) string {

@@ -69,11 +69,12 @@ func TestJSONRepairsNothing(t *testing.T) {
 
 func TestLosslessKeepsEveryDigitOfAnInteger(t *testing.T) {
 	for number, accepted := range map[string]bool{
-		`9007199254740991`: true, `9007199254740992`: true, `-9007199254740994`: true, `9223372036854775808`: true,
+		`9007199254740991`: true, `9007199254740992`: true, `-9007199254740994`: true, `1000000000000000000`: true,
 		`1e21`: true, `1E30`: true, `1.7976931348623157e308`: true, `0.1`: true, `333333333.33333329`: true,
 		`"9007199254740993"`: true,
 		`9007199254740993`:   false, `-9007199254740993`: false, `9007199254740993.0`: false,
 		`9.007199254740993e15`: false, `9223372036854775807`: false, `1000000000000000000000000000000`: false,
+		`1152921504606846976`: false, // a double, but written 1152921504606847000
 	} {
 		_, err := canon.Lossless([]byte(`{"\\":[` + number + `]}`))
 		assert.Equal(t, accepted, err == nil, number)
