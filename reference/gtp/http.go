@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net/http"
 )
 
@@ -30,7 +31,7 @@ func (v *Verifier) Middleware(next http.Handler) http.Handler {
 		body, limit := cmp.Or(r.Body, io.ReadCloser(http.NoBody)), cmp.Or(v.MaxBody, DefaultMaxBody)
 		tooLarge := false
 		result, err := v.check(r.Context(), FromRequest(r), func(f fields, _ Turn) error {
-			content, err := io.ReadAll(io.LimitReader(body, limit+1))
+			content, err := io.ReadAll(io.LimitReader(body, min(limit, math.MaxInt64-1)+1))
 			if err != nil {
 				return fmt.Errorf("%w: %w", errUnreadBody, err)
 			}

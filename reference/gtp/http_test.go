@@ -2,6 +2,7 @@ package gtp_test
 
 import (
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -44,6 +45,16 @@ func TestMiddlewareHandsTheBodyOnIntact(t *testing.T) {
 	status, answer = post(t, v, nil, "123456")
 	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
 	assert.Equal(t, "the body is larger than 5 bytes\n", answer)
+}
+
+func TestMiddlewareWithTheLargestLimitStillChecksTheBody(t *testing.T) {
+	v := newVerifier()
+	v.MaxBody = math.MaxInt64
+	request, recorder := httptest.NewRequest(http.MethodPost, "/", nil), httptest.NewRecorder()
+	require.NoError(t, signer.SignRequest(request, fieldsWith(nil)))
+	request.Body = io.NopCloser(strings.NewReader("added after signing"))
+	v.Middleware(http.NotFoundHandler()).ServeHTTP(recorder, request)
+	assert.Equal(t, http.StatusBadRequest, recorder.Code)
 }
 
 func TestMiddlewareAtL0OnlyRecords(t *testing.T) {
