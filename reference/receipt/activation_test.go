@@ -1,6 +1,8 @@
 package receipt_test
 
 import (
+	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -78,6 +80,28 @@ func TestAGatewayStartsOnlyOnWhatIsPinned(t *testing.T) {
 		_, err := receipt.NewGateway(c.activation, c.pins, c.readOnly, c.config)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+type durableMemory struct{ receipt.Memory }
+
+func (*durableMemory) Durable() bool { return true }
+
+func TestAnApprovalThatOutlastsTheActivationRunsNothing(t *testing.T) {
+	activation := must(activate(receipttest.Action("refund", "refund", "class_a")))
+	now, config := noon, testConfig()
+	config.Store, config.Trust.Now = new(durableMemory), func() time.Time { return now }
+	approve := func(context.Context, receipt.Request) (receipt.Approval, error) {
+		return receipt.Approval{Approved: true}, nil
+	}
+	config.Approvals = receipt.Approvals{Consent: approve, Signoff: approve,
+		Issue: func(context.Context, receipt.Request, receipt.Approval, receipt.Approval) (json.RawMessage, error) {
+			now = noon.Add(time.Hour)
+			payload := payloadFor("r-1", payment)
+			payload.CreatedAt = now
+			return receipt.Sign(issuerKey, payload)
+		}}
+	err := must(receipt.NewGateway(activation, activation.Pins(), nil, config)).Do(t.Context(), payment, succeed)
+	require.ErrorIs(t, err, receipt.Reason("protection_activation_expired"))
 }
 
 func TestAGatewayEnforcesItsManifestUntilItExpires(t *testing.T) {

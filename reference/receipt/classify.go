@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/canon"
 )
 
 // Effect says whether a call can be undone.
@@ -43,7 +45,8 @@ type Classifier struct {
 	LookUp func(ctx context.Context, tool string) (Hints, error)
 	// TrustReadOnlyHints lets a read-only hint, from Tools or LookUp, waive the receipt.
 	TrustReadOnlyHints bool
-	// Policy judges a call by its arguments. An error counts as [Irreversible].
+	// Policy judges a call by its arguments. An error counts as [Irreversible], and
+	// so do arguments that it might read otherwise than the tool, as with a repeated name.
 	Policy func(ctx context.Context, call Call) (Effect, error)
 	// Default decides when nothing else has. Anything but [Reversible] needs a receipt.
 	Default Effect
@@ -73,6 +76,9 @@ func (c *Classifier) needsReceipt(ctx context.Context, call openCall) bool {
 		return false
 	}
 	if c.Policy != nil {
+		if _, err := canon.JSON(call.Args); err != nil {
+			return true
+		}
 		if effect, err := c.Policy(ctx, call.Call); err != nil || effect != Undecided {
 			return err != nil || effect != Reversible
 		}

@@ -89,8 +89,8 @@ func (g *Guard) Do(ctx context.Context, call Call, run Run) error {
 	if err != nil {
 		return err
 	}
-	if !g.lapses.IsZero() && !readClock(g.config.Trust.Now).Before(g.lapses) {
-		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", activationExpired)
+	if err := g.checkInForce(request); err != nil {
+		return err
 	}
 
 	// A presented receipt is final: if it fails, nobody is asked for another.
@@ -101,6 +101,9 @@ func (g *Guard) Do(ctx context.Context, call Call, run Run) error {
 	}
 	if receipt == nil {
 		if receipt, err = g.config.Approvals.obtain(ctx, request); err != nil {
+			return err
+		}
+		if err := g.checkInForce(request); err != nil { // people may take hours
 			return err
 		}
 		verifyStage, spendStage = "issue", "consume"
@@ -116,6 +119,13 @@ func (g *Guard) Do(ctx context.Context, call Call, run Run) error {
 		return refuseReceipt(request.Action, spendStage, err)
 	}
 	return g.admit(ctx, request, accepted, run)
+}
+
+func (g *Guard) checkInForce(request Request) error {
+	if !g.lapses.IsZero() && !readClock(g.config.Trust.Now).Before(g.lapses) {
+		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", activationExpired)
+	}
+	return nil
 }
 
 // describe binds a call. Any error is a [*Refusal].

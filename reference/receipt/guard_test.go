@@ -128,6 +128,15 @@ func TestAReversibleCallIsOnlyStripped(t *testing.T) {
 	}))
 }
 
+func TestAPolicyCannotWaiveArgumentsThatReadTwoWays(t *testing.T) {
+	config := testConfig()
+	config.Policy = func(context.Context, receipt.Call) (receipt.Effect, error) { return receipt.Reversible, nil }
+	guard := must(receipt.New(config))
+	require.NoError(t, guard.Do(t.Context(), receipt.Call{Tool: "pay", Args: []byte(`{"id":9007199254740993}`)}, succeed))
+	err := guard.Do(t.Context(), receipt.Call{Tool: "pay", Args: []byte(`{"amount":1,"amount":1000000}`)}, succeed)
+	assert.Equal(t, "bind", refusalOf(t, err).Stage)
+}
+
 func TestAmbiguousArgumentsCannotBeBound(t *testing.T) {
 	guard := must(receipt.New(testConfig()))
 	for _, args := range []string{
