@@ -200,7 +200,6 @@ type fieldCase struct {
 	Raw, Canonical []string
 	Expected       any
 	MustFail       bool `json:"must_fail"`
-	CanFail        bool `json:"can_fail"`
 }
 
 // Each parsing test is sent as a field and covered with sf.
@@ -218,7 +217,6 @@ func TestCorpusStructuredFields(t *testing.T) {
 			case c.MustFail && tabbed: // HTTP strips the offending tab before a parser sees it.
 			case c.MustFail:
 				require.ErrorIs(t, err, httpsig.ErrInvalidValue, c.Name)
-			case c.CanFail && err != nil:
 			default:
 				require.NoError(t, err, c.Name)
 				if c.Canonical == nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/dunglas/httpsfv"
+
+	"github.com/gtp-conform/gtp-conform/reference/internal/sfv"
 )
 
 // FieldContentDigest is the field through which a signature covers a body (RFC 9530).
@@ -35,7 +37,7 @@ func CheckContentDigest(lines []string, body []byte) error {
 
 // checkDigests heeds only the given members, or all of them if those are nil.
 func checkDigests(lines []string, body []byte, members []string) error {
-	field, err := httpsfv.UnmarshalDictionary(lines)
+	field, err := sfv.Parse(httpsfv.UnmarshalDictionary, lines)
 	if err != nil {
 		return refuse(ErrDigest, "Content-Digest is not a Dictionary: %v", err)
 	}

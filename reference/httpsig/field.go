@@ -84,11 +84,11 @@ func strict(lines []string, fieldType FieldType) (string, error) {
 	)
 	switch fieldType {
 	case Item:
-		value, err = httpsfv.UnmarshalItem(lines)
+		value, err = sfv.Parse(httpsfv.UnmarshalItem, lines)
 	case List:
-		value, err = httpsfv.UnmarshalList(lines)
+		value, err = sfv.Parse(httpsfv.UnmarshalList, lines)
 	case Dictionary:
-		value, err = httpsfv.UnmarshalDictionary(lines)
+		value, err = sfv.Parse(httpsfv.UnmarshalDictionary, lines)
 	default:
 		return "", refuse(ErrUnknownFieldType, "the field is not known to be an Item, a List or a Dictionary")
 	}
@@ -105,7 +105,7 @@ func (b *builder) member(lines []string, s selector) (string, error) {
 	}
 	field := selector{name: s.name, tr: s.tr, req: s.req}
 	if b.dictionaries[field] == nil {
-		dictionary, err := httpsfv.UnmarshalDictionary(lines)
+		dictionary, err := sfv.Parse(httpsfv.UnmarshalDictionary, lines)
 		if err != nil {
 			return "", refuse(ErrInvalidValue, "the field is not a well-formed dictionary: %v", err)
 		}

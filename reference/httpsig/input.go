@@ -97,7 +97,7 @@ func Components(names ...string) []Component {
 
 // ParseComponent parses a serialized identifier, such as `"example-dict";key="a"`.
 func ParseComponent(text string) (Component, error) {
-	item, err := httpsfv.UnmarshalItem([]string{text})
+	item, err := sfv.Parse(httpsfv.UnmarshalItem, []string{text})
 	if err != nil {
 		return Component{}, refuse(ErrMalformed, "component identifier %q: %v", text, err)
 	}
@@ -127,7 +127,7 @@ type Input struct {
 // ParseInput parses a Signature-Input member without its label, such as
 // `("@method" "@path");created=1618884473`. It fails with [ErrMalformed] or [ErrTooLarge].
 func ParseInput(text string) (Input, error) {
-	list, err := httpsfv.UnmarshalList([]string{text})
+	list, err := sfv.Parse(httpsfv.UnmarshalList, []string{text})
 	if err != nil {
 		return Input{}, refuse(ErrMalformed, "signature input %q: %v", text, err)
 	}

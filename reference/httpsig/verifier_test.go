@@ -32,6 +32,7 @@ func TestSignatureFields(t *testing.T) {
 	}{
 		{nil, httpsig.ErrNoSignature},
 		{[]string{"Signature-Input: a=()", "signature: b=::", "SIGNATURE-INPUT: b=()", "Signature: a=::"}, nil},
+		{[]string{"Signature-Input: a=()", "Signature: a=:YQ:"}, nil},
 		{[]string{"Signature-Input: a=()"}, httpsig.ErrMalformed},
 		{[]string{"Signature: a=::"}, httpsig.ErrMalformed},
 		{[]string{"Signature-Input:", "Signature:"}, httpsig.ErrMalformed},

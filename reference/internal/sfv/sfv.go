@@ -1,9 +1,10 @@
-// Package sfv adds to [httpsfv] the two things that signatures need from
-// Structured Fields and that library lacks: noticing a repeated key, and writing
-// a negative zero as RFC 9651 does.
+// Package sfv adds to [httpsfv] what signatures need from Structured Fields and
+// that library lacks: noticing a repeated key, and, as RFC 9651 does, reading a
+// Byte Sequence that has no padding and writing a negative zero.
 package sfv
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/dunglas/httpsfv"
@@ -15,9 +16,32 @@ type Repeats struct {
 	Member, Param bool
 }
 
+// Parse reads the lines of a field with one of httpsfv's Unmarshal functions.
+func Parse[T any](unmarshal func([]string) (T, error), lines []string) (T, error) {
+	value, err := unmarshal(lines)
+	if err == nil {
+		return value, nil
+	}
+	return unmarshal([]string{withColons.ReplaceAllStringFunc(strings.Join(lines, ","), pad)})
+}
+
+// withColons matches whatever can hold a colon: a Display String, a String, a
+// Token, or a Byte Sequence. An unclosed string matches too, which keeps the cost linear.
+var withColons = regexp.MustCompile(`%"[^"]*"?|"(?:[^"\\]|\\.)*"?|[A-Za-z*][^\s",;=()]*|:[A-Za-z0-9+/=]*:`)
+
+// pad completes the base64 of a Byte Sequence, and leaves other text alone.
+func pad(text string) string {
+	content, isBytes := strings.CutPrefix(text, ":")
+	if !isBytes {
+		return text
+	}
+	content = strings.TrimSuffix(content, ":")
+	return ":" + content + strings.Repeat("=", (4-len(content)%4)%4) + ":"
+}
+
 // ParseDictionary parses the lines of a field as one Dictionary.
 func ParseDictionary(lines []string) (*httpsfv.Dictionary, Repeats, error) {
-	dict, err := httpsfv.UnmarshalDictionary(lines)
+	dict, err := Parse(httpsfv.UnmarshalDictionary, lines)
 	if err != nil || len(dict.Names()) == 0 {
 		return dict, Repeats{}, err
 	}

@@ -29,6 +29,18 @@ func TestRepeats(t *testing.T) {
 	assert.Error(t, err)
 }
 
+func TestOnlyByteSequencesArePadded(t *testing.T) {
+	dict, _, err := ParseDictionary([]string{`a=:YQ:;p=:YWI:, b=(t:YQ: "\":YQ:" %"\" :YQ=: ::)`, `c=:YWJj:`})
+	require.NoError(t, err)
+	text, err := Marshal(dict)
+	require.NoError(t, err)
+	assert.Equal(t, `a=:YQ==:;p=:YWI=:, b=(t:YQ: "\":YQ:" %"\" :YQ==: ::), c=:YWJj:`, text)
+	for _, bad := range []string{`a=:Y:`, `a=:=:`, `a=:YQ===:`, `a=:Y=Q:`, `a=:YQ`} {
+		_, _, err := ParseDictionary([]string{bad})
+		assert.Error(t, err, bad)
+	}
+}
+
 func TestMarshalDropsTheSignOfZero(t *testing.T) {
 	dict, _, err := ParseDictionary([]string{`a=-0.0;p=-0.00, b=(-0.0 -0.01 "-0.0");q=-0.0`})
 	require.NoError(t, err)
