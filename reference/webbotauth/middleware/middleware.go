@@ -148,8 +148,8 @@ type Enforcement struct {
 	Decide func(*http.Request, Outcome) Decision
 	// Timeout is one second unless set.
 	Timeout time.Duration
-	// AllowUnsignedBody admits a body that no verified signature vouches for by
-	// Content-Digest. Anonymous requests that have a body need it too.
+	// AllowUnsignedBody admits a body that not every verified signature vouches
+	// for by Content-Digest. Anonymous requests that have a body need it too.
 	AllowUnsignedBody bool
 	// Refuse replaces the empty response to a request that does not go through.
 	// The status is 400 for a rejection, 429 for [RateLimit], and else 401.
@@ -185,8 +185,9 @@ func Enforce(config Config, enforcement Enforcement, next http.Handler) (http.Ha
 
 func (e Enforcement) admits(r *http.Request, outcome Outcome, action Action) bool {
 	verified := outcome.Result.Verified()
-	bodySafe := r.ContentLength == 0 || e.AllowUnsignedBody ||
-		slices.ContainsFunc(verified, func(c webbotauth.Candidate) bool { return c.BodyProtected })
+	// One signature is not enough: its agent could have added the body to another's request.
+	bodySigned := len(verified) > 0 && !slices.ContainsFunc(verified, func(c webbotauth.Candidate) bool { return !c.BodyProtected })
+	bodySafe := r.ContentLength == 0 || e.AllowUnsignedBody || bodySigned
 	return bodySafe && (action == AllowAnonymous || action == AllowVerified && len(verified) > 0)
 }
 

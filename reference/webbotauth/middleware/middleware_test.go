@@ -184,6 +184,22 @@ func TestEnforce(t *testing.T) {
 	}
 }
 
+func TestOneAgentCannotAddABodyToAnothersRequest(t *testing.T) {
+	other := &webbotauth.Signer{Key: must(httpsig.NewKey("", ed25519.NewKeyFromSeed([]byte(strings.Repeat("k", 32))))),
+		Agent: "https://other.example", Label: "sig2"}
+	c := config()
+	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(signer.Key, other.Key))}))
+	for signedBody, want := range map[string]int{"": http.StatusUnauthorized, "order": http.StatusOK} {
+		r := received(false, "order")
+		require.NoError(t, other.SignRequest(r))
+		first := received(true, signedBody).Header
+		for _, name := range []string{"Signature-Input", "Signature", "Signature-Agent"} {
+			r.Header.Add(name, first.Get(name))
+		}
+		assert.Equal(t, want, serve(must(mw.Enforce(c, mw.Enforcement{}, echo)), r).Code)
+	}
+}
+
 func TestTwoLayersVerifyOnce(t *testing.T) {
 	c := config()
 	inner := must(mw.Enforce(c, mw.Enforcement{}, echo))
