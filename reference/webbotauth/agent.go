@@ -51,7 +51,8 @@ type Agent struct {
 	// URL is the claim in canonical form: normalized as in RFC 3986, without
 	// query or fragment, and without the slash after a bare origin.
 	URL string
-	// KeysURL is the URL to fetch.
+	// KeysURL is the URL to fetch. Its path is normalized too: a host may serve
+	// /mine/../yours from "mine", and those keys must not speak for "yours".
 	KeysURL string
 	// Format is how to read what is there.
 	Format KeyFormat
@@ -135,8 +136,8 @@ func (m agentMember) agent(p *Policy) (Agent, error) {
 	case p.PublicOriginsOnly && !at.IsPublicName():
 		return Agent{}, refuse(MalformedAgent, "%q is not a host name on port 443", m.url)
 	case !wellKnown:
-		fetched, _, _ := strings.Cut(target, "#")
-		return Agent{URL: canonicalURL(at, target), KeysURL: at.String() + fetched, Format: JWKS}, nil
+		name := canonicalURL(at, target)
+		return Agent{URL: name, KeysURL: name + queryOf(target), Format: JWKS}, nil
 	case target != "" && target != "/":
 		return Agent{}, refuse(MalformedAgent, "%q is not a bare origin", m.url)
 	case m.form == Legacy:
@@ -172,6 +173,15 @@ func splitAgentURL(text string) (at origin.Origin, target string, err error) {
 		err = fmt.Errorf("%q is not an https URL", text)
 	}
 	return at, target, err
+}
+
+// queryOf returns a target's query with its "?", or "" if it has none.
+func queryOf(target string) string {
+	target, _, _ = strings.Cut(target, "#")
+	if start := strings.IndexByte(target, '?'); start >= 0 {
+		return target[start:]
+	}
+	return ""
 }
 
 var escape = regexp.MustCompile(`%..`)

@@ -64,7 +64,8 @@ func TestParseAgent(t *testing.T) {
 		{`"https://a.example:80"`, wba.Draft00, wba.Agent{URL: "https://a.example:80", KeysURL: "https://a.example:80" + wba.DirectoryPath, Format: wba.JWKS}},
 		{`a="https://a.example/k";type=jwks_uri`, wba.Draft00, wba.Agent{URL: "https://a.example/k", KeysURL: "https://a.example/k", Format: wba.JWKS}},
 		{`a="https://a.example"`, wba.Draft01, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example", Format: wba.JWKS}},
-		{`a="https://a.example/x/%2e./%6b%2f?v=1#f"`, wba.Draft01, wba.Agent{URL: "https://a.example/k%2F", KeysURL: "https://a.example/x/%2e./%6b%2f?v=1", Format: wba.JWKS}},
+		{`a="https://a.example/x/%2e./%6b%2f?v=1#f"`, wba.Draft01, wba.Agent{URL: "https://a.example/k%2F", KeysURL: "https://a.example/k%2F?v=1", Format: wba.JWKS}},
+		{`a="https://a.example/mine/../yours#?"`, wba.Draft01, wba.Agent{URL: "https://a.example/yours", KeysURL: "https://a.example/yours", Format: wba.JWKS}},
 	} {
 		got, err := wba.ParseAgent(c.field, "a", c.revision)
 		require.NoError(t, err, c.field)
