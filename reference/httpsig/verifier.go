@@ -159,8 +159,14 @@ type Coverage func(*Message, Input) error
 // Cover requires each of the components. With none, it accepts a signature that covers nothing.
 func Cover(components ...Component) Coverage {
 	return func(_ *Message, input Input) error {
+		covered := map[selector]bool{}
+		for _, component := range input.Components {
+			if s, err := selectorOf(component); err == nil {
+				covered[s] = true
+			}
+		}
 		for _, component := range components {
-			if !input.Covers(component.Name, component.Params...) {
+			if s, err := selectorOf(component); err != nil || !covered[s] {
 				return blame(component, refuse(ErrCoverage, "it must be covered"))
 			}
 		}

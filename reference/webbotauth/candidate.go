@@ -151,16 +151,22 @@ func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) er
 	}
 
 	// To cover another signature is to cover its input and all that it covers.
-	for _, label := range coveredMembers(s, "signature") {
-		needed := []httpsig.Component{{Name: "signature-input", Params: httpsig.Params{{Name: "key", Value: label}}}}
-		if i := slices.IndexFunc(r.signatures, func(inner httpsig.Signature) bool { return inner.Label == label }); i >= 0 {
-			needed = append(needed, r.signatures[i].Components...)
+	// No key has been checked yet, so the cost must stay linear in the header.
+	labels := coveredMembers(s, "signature")
+	if labels == nil {
+		return nil
+	}
+	var needed []httpsig.Component
+	for _, label := range labels {
+		needed = append(needed, httpsig.Component{Name: "signature-input", Params: httpsig.Params{{Name: "key", Value: label}}})
+	}
+	for _, inner := range r.signatures {
+		if slices.Contains(labels, inner.Label) {
+			needed = append(needed, inner.Components...)
 		}
-		for _, c := range needed {
-			if !s.Covers(c.Name, c.Params...) {
-				return refuse(InsufficientCoverage, "the signature covers the signature %q but not %s", label, c)
-			}
-		}
+	}
+	if err := httpsig.Cover(needed...)(r.message, s.Input); err != nil {
+		return refuse(InsufficientCoverage, "the signature covers another but not all that goes with it: %w", err)
 	}
 	return nil
 }
