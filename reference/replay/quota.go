@@ -27,14 +27,18 @@ func NewQuota(store Store, limit int) *Quota {
 	return &Quota{store: store, limit: limit, owners: map[digest]string{}, held: map[string]int{}}
 }
 
-// Use is [Store.Use] on behalf of an owner. It gives [ErrQuota] for a new nonce
-// whose owner is at the limit.
-func (q *Quota) Use(ctx context.Context, owner, nonce string, now, expiry time.Time) (bool, error) {
+// Use is [Store.Use] on behalf of an owner, with since for a store that is
+// [Quarantining]. It gives [ErrQuota] for a new nonce whose owner is at the limit.
+func (q *Quota) Use(ctx context.Context, owner, nonce string, since, now, expiry time.Time) (unseen bool, err error) {
 	offered := digestOf(nonce)
 	if reserved, err := q.reserve(owner, offered, now.UnixMilli()); !reserved {
 		return false, err
 	}
-	unseen, err := q.store.Use(ctx, nonce, now, expiry)
+	if store, ok := q.store.(Quarantining); ok {
+		unseen, err = store.UseSince(ctx, nonce, since, now, expiry)
+	} else {
+		unseen, err = q.store.Use(ctx, nonce, now, expiry)
+	}
 
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -32,7 +32,7 @@ func TestQuotaBoundsEachOwnerAlone(t *testing.T) {
 		{"a", "a1", 12, true, nil},
 	} {
 		now := time.Unix(step.at, 0)
-		unseen, err := quota.Use(t.Context(), step.owner, step.nonce, now, now.Add(10*time.Second))
+		unseen, err := quota.Use(t.Context(), step.owner, step.nonce, now, now, now.Add(10*time.Second))
 		require.ErrorIs(t, err, step.err, "step %d", i)
 		require.Equal(t, step.unseen, unseen, "step %d", i)
 	}
@@ -44,7 +44,7 @@ func TestQuotaHoldsUnderConcurrency(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range 200 {
 		wg.Go(func() {
-			if unseen, _ := quota.Use(t.Context(), "a", strconv.Itoa(i/2), now, now.Add(time.Minute)); unseen {
+			if unseen, _ := quota.Use(t.Context(), "a", strconv.Itoa(i/2), now, now, now.Add(time.Minute)); unseen {
 				passed.Add(1)
 			}
 		})

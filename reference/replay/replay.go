@@ -34,3 +34,12 @@ type Store interface {
 	// verdict, and never a pass.
 	Use(ctx context.Context, nonce string, now, expiry time.Time) (unseen bool, err error)
 }
+
+// Quarantining is a [Store] that can lose its state, and then fails for every
+// message that it may have accepted before. An expiry alone shows that poorly
+// where messages differ in lifetime: a new, short one looks like an old, long one.
+type Quarantining interface {
+	Store
+	// UseSince is Use for a message that could not have passed as fresh before since.
+	UseSince(ctx context.Context, nonce string, since, now, expiry time.Time) (unseen bool, err error)
+}

@@ -105,8 +105,8 @@ func AgentsigPolicy() Policy {
 	}
 }
 
-// ReplayHorizon is the longest time for which one signature can pass. A shared
-// nonce store that loses its state must refuse everything for this long.
+// ReplayHorizon is the longest time for which one signature can pass, and so
+// the longest for which a shared nonce store must keep a nonce.
 func (p Policy) ReplayHorizon() time.Duration {
 	if p.MaxAge > 0 {
 		return min(p.MaxAge, p.MaxLifetime) + 2*p.ClockSkew

@@ -186,7 +186,8 @@ func (v *Verifier) admit(ctx context.Context, passed []*proof) {
 func (v *Verifier) useNonce(ctx context.Context, p *proof, now time.Time) error {
 	// Neither a thumbprint nor a nonce can hold a line feed.
 	record := Tag + "\n" + p.identity.Thumbprint + "\n" + p.nonce + "\n" + v.config.Scope
-	unseen, err := v.nonces.Use(ctx, p.identity.Thumbprint, record, now, p.nonceExpiry)
+	since := time.Unix(p.created-seconds(v.config.Policy.ClockSkew), 0)
+	unseen, err := v.nonces.Use(ctx, p.identity.Thumbprint, record, since, now, p.nonceExpiry)
 	switch {
 	case errors.Is(err, replay.ErrQuota):
 		return &Error{QuotaExceeded, err}

@@ -16,8 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
+	"github.com/gtp-conform/gtp-conform/reference/replay/redisstore"
 	wba "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 )
 
@@ -266,6 +268,33 @@ func TestABrokenStoreVerifiesNothing(t *testing.T) {
 	assert.Equal(t, wba.Verdict{Status: wba.Unverified, Reason: wba.ReplayStoreUnavailable, Detail: "down"}, result.Verdict)
 }
 
+func TestAfterRedisLosesItsStateOnlyEarlierSignaturesAreRefused(t *testing.T) {
+	server, c := testenv.StartRedis(t), config(wba.DraftPolicy())
+	store, err := redisstore.Open(t.Context(), server.URL, redisstore.Options{Horizon: c.Policy.ReplayHorizon(), Timeout: time.Minute, FirstUse: true})
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, store.Close()) }()
+	now := time.Now().Add(time.Hour) // ahead of Redis, so that this clock alone dates the loss
+	c.Nonces, c.Now = store, func() time.Time { return now }
+	verify := func(m *httpsig.Message) wba.Reason { return must(wba.NewVerifier(c)).Verify(t.Context(), m).Reason }
+	signedAt := func(created time.Time, lifetime time.Duration) *httpsig.Message {
+		m, signer := request(), newSigner()
+		signer.Now, signer.Lifetime = func() time.Time { return created }, lifetime
+		require.NoError(t, signer.Sign(m))
+		return m
+	}
+
+	earlier := signedAt(now.Add(c.Policy.ClockSkew), 24*time.Hour)
+	require.Equal(t, wba.NonceConsumed, verify(earlier))
+	server.Restart()
+	require.Equal(t, wba.ReplayStoreUnavailable, verify(earlier))
+
+	now = now.Add(60 * time.Second)
+	assert.Equal(t, wba.ReplayStoreUnavailable, verify(signedAt(now, time.Minute)))
+	now = now.Add(time.Second)
+	assert.Equal(t, wba.NonceConsumed, verify(signedAt(now, time.Minute)))
+	assert.Equal(t, wba.ReplayStoreUnavailable, verify(earlier))
+}
+
 func TestABodyIsHeldToItsDigest(t *testing.T) {
 	verifier, m := newVerifier(wba.AgentsigPolicy()), request()
 	m.Body = []byte("one")
@@ -274,6 +303,24 @@ func TestABodyIsHeldToItsDigest(t *testing.T) {
 	assert.Equal(t, wba.DigestMismatch, verifier.Verify(t.Context(), m).Reason)
 	m.Body = []byte("one")
 	assert.True(t, verifier.Verify(t.Context(), m).Verified()[0].BodyProtected)
+}
+
+// A stranger's request of under 64 KiB, in which each candidate covers one long signature many times.
+func BenchmarkHostileCoverage(b *testing.B) {
+	m, verifier := request(), newVerifier(wba.DraftPolicy())
+	add := func(label, input string) {
+		m.Header.Add(httpsig.FieldSignatureInput, label+"="+input)
+		m.Header.Add(httpsig.FieldSignature, label+"=::")
+	}
+	m.Header.Add(wba.FieldAgent, `"`+agentURL+`"`)
+	add("a", "("+strings.Repeat(`"x" `, 256)+")")
+	for i := range 16 {
+		add(fmt.Sprint("s", i), `("@authority" "signature-agent" "signature-input";key="a" `+
+			strings.Repeat(`"signature";key="a" `, 125)+strings.Repeat(`"x";z `, 125)+`"x");tag="web-bot-auth"`)
+	}
+	for b.Loop() {
+		require.Equal(b, wba.MissingParameter, verifier.Verify(b.Context(), m).Reason)
+	}
 }
 
 func BenchmarkVerify(b *testing.B) {

@@ -17,7 +17,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/url"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -56,7 +56,7 @@ type Options struct {
 	FirstUse bool
 }
 
-// Store is a [replay.Store] in Redis.
+// Store is a [replay.Quarantining] store in Redis.
 type Store struct {
 	client  *redis.Client
 	options Options
@@ -75,7 +75,7 @@ func Open(ctx context.Context, redisURL string, options Options) (*Store, error)
 	options.Timeout = cmp.Or(options.Timeout, 2*time.Second)
 
 	config, err := redis.ParseURL(redisURL)
-	if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
+	if err != nil && strings.ContainsAny(redisURL, "@?") { // the error may quote a password
 		return nil, errors.New("redis: the URL is malformed; write redis://USER:PASSWORD@HOST:PORT/DB, percent-encoded")
 	} else if err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (s *Store) start(ctx context.Context) error {
 		return fmt.Errorf("redis: maxmemory-policy is %q, and must be noeviction", policy)
 	}
 	// With no nonce the script only checks the state, so a quarantine runs from now.
-	_, err := s.run(ctx, "", time.Now(), time.Now(), s.options.FirstUse)
+	_, err := s.run(ctx, "", time.Time{}, time.Now(), time.Now(), s.options.FirstUse)
 	return err
 }
 
@@ -112,20 +112,25 @@ func (s *Store) start(ctx context.Context) error {
 // [ErrQuarantine], [replay.ErrFull] and an expiry beyond the horizon. After a
 // time-out the nonce may or may not have been recorded.
 func (s *Store) Use(ctx context.Context, nonce string, now, expiry time.Time) (bool, error) {
+	return s.UseSince(ctx, nonce, time.Time{}, now, expiry)
+}
+
+// UseSince implements [replay.Quarantining].
+func (s *Store) UseSince(ctx context.Context, nonce string, since, now, expiry time.Time) (bool, error) {
 	if keep := expiry.Sub(now).Truncate(time.Millisecond); keep > s.options.Horizon {
 		return false, fmt.Errorf("redis: a nonce must be kept for %v, and the horizon is only %v", keep, s.options.Horizon)
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	sum := sha256.Sum256([]byte(nonce))
-	return s.run(ctx, base64.RawURLEncoding.EncodeToString(sum[:16]), now, expiry, false)
+	return s.run(ctx, base64.RawURLEncoding.EncodeToString(sum[:16]), since, now, expiry, false)
 }
 
-func (s *Store) run(ctx context.Context, digest string, now, expiry time.Time, firstUse bool) (bool, error) {
+func (s *Store) run(ctx context.Context, digest string, since, now, expiry time.Time, firstUse bool) (bool, error) {
 	o := s.options
 	reply, err := useScript.Run(ctx, s.client, []string{"gtp-conform:nonces:v1:" + o.Namespace},
 		digest, now.UnixMilli(), expiry.UnixMilli(),
-		o.Horizon.Milliseconds(), clockSpread.Milliseconds(), o.Capacity, firstUse,
+		o.Horizon.Milliseconds(), clockSpread.Milliseconds(), o.Capacity, firstUse, since.UnixMilli(),
 	).StringSlice()
 	switch {
 	case redis.IsOOMError(err):

@@ -131,6 +131,21 @@ func TestExpiredNoncesAreDropped(t *testing.T) {
 	assert.Less(t, store.client.HLen(t.Context(), "gtp-conform:nonces:v1:default").Val(), int64(10))
 }
 
+func TestALongLivedNonceDoesNotKeepExpiredOnes(t *testing.T) {
+	const day = 24 * time.Hour
+	store, now := open(t, testenv.StartRedis(t), Options{Horizon: day, Capacity: 5, FirstUse: true}), time.Now()
+	useLong := func(at time.Time) bool {
+		unseen, err := store.Use(t.Context(), "long", at, now.Add(day))
+		require.NoError(t, err)
+		return unseen
+	}
+	require.True(t, useLong(now))
+	for i := range 20 {
+		requirePass(t, store, strconv.Itoa(i), now.Add(time.Duration(i)*time.Hour))
+	}
+	assert.False(t, useLong(now.Add(day)))
+}
+
 func TestUnsafeSetUpsAreRefused(t *testing.T) {
 	server := testenv.StartRedis(t)
 	store, now := open(t, server, Options{FirstUse: true}), time.Now()
@@ -145,9 +160,11 @@ func TestUnsafeSetUpsAreRefused(t *testing.T) {
 	require.ErrorContains(t, refusal(server.URL, Options{Horizon: time.Minute}), "a horizon of 600000 ms, not 60000")
 	require.ErrorContains(t, refusal(server.URL, Options{Horizon: -1}), "negative")
 
-	err = refusal("redis://user:secret/word@127.0.0.1", Options{})
-	require.ErrorContains(t, err, "malformed")
-	assert.NotContains(t, err.Error(), "secret")
+	for _, password := range []string{"secret/word", "1/secret", "1?secret"} {
+		err = refusal("redis://user:"+password+"@127.0.0.1", Options{})
+		require.ErrorContains(t, err, "malformed")
+		assert.NotContains(t, err.Error(), "secret")
+	}
 
 	command(t, store, "CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
 	require.ErrorContains(t, refusal(server.URL, Options{}), `"allkeys-lru", and must be noeviction`)

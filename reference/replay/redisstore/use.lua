@@ -6,11 +6,13 @@
 --   doubted     messages that expire up to this time may have been seen and lost
 --   forgotten   the latest expiry of any nonce pruned
 --   n:DIGEST    a nonce's expiry
---   q:NUMBER    DIGEST and expiry, in order of use from head up to tail
+--   q:NUMBER    DIGEST and expiry, queued for pruning from head up to tail
 local key, digest = KEYS[1], ARGV[1]
 local now, expiry = tonumber(ARGV[2]), tonumber(ARGV[3])
 local horizon, spread, capacity = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local firstUse = ARGV[7] == '1'
+-- A message that could not pass before ARGV[8] is as safe as one that lasts a whole horizon from then.
+local reach = math.max(expiry, tonumber(ARGV[8]) + horizon)
 local NEVER, PRUNE_PER_USE = -2 ^ 53, 4
 
 local state = redis.call('HMGET', key, 'server', 'horizon', 'doubted', 'forgotten', 'head', 'tail')
@@ -35,24 +37,33 @@ if digest == '' then
 end
 
 for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
-  local oldest, itsExpiry = redis.call('HGET', key, 'q:' .. head):match('(%S+) (%S+)')
-  if tonumber(itsExpiry) >= now then
+  local entry = redis.call('HGET', key, 'q:' .. head)
+  local oldest, itsExpiry = entry:match('(%S+) (%S+)')
+  local live = tonumber(itsExpiry) >= now
+  if live and tonumber(itsExpiry) <= expiry and tail - head < capacity then
     break
   end
-  -- Deleting comes first, since a Redis that is out of memory allows only that.
-  redis.call('HDEL', key, 'q:' .. head)
-  if redis.call('HGET', key, 'n:' .. oldest) == itsExpiry then -- else it has been used anew
-    redis.call('HDEL', key, 'n:' .. oldest)
+  if live then -- It goes to the back, or it would keep every expired nonce behind it.
+    redis.call('HSET', key, 'q:' .. tail, entry)
+    tail = tail + 1
   end
-  head, forgotten = head + 1, math.max(forgotten, tonumber(itsExpiry))
-  redis.call('HSET', key, 'head', head, 'forgotten', forgotten)
+  -- For an expired one deleting comes first, since a Redis that is out of memory allows only that.
+  redis.call('HDEL', key, 'q:' .. head)
+  if not live then
+    if redis.call('HGET', key, 'n:' .. oldest) == itsExpiry then -- else it has been used anew
+      redis.call('HDEL', key, 'n:' .. oldest)
+    end
+    forgotten = math.max(forgotten, tonumber(itsExpiry))
+  end
+  head = head + 1
+  redis.call('HSET', key, 'head', head, 'tail', tail, 'forgotten', forgotten)
 end
 
 local held = tonumber(redis.call('HGET', key, 'n:' .. digest))
 if (held and held >= math.min(now, expiry)) or expiry <= forgotten then
   return {'seen', ''}
-elseif expiry <= doubted then
-  return {'quarantine', string.format('%.0f', doubted - expiry + 1)}
+elseif reach <= doubted then
+  return {'quarantine', string.format('%.0f', doubted - reach + 1)}
 elseif tail - head >= capacity then
   return {'full', ''}
 end
