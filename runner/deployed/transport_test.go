@@ -30,10 +30,20 @@ const token = `sk/Live+9f2c"41d7e8<b05a`
 
 func TestEchoedHeaderIsNeverShown(t *testing.T) {
 	for name, echo := range map[string]func(w http.ResponseWriter, value string){
-		"in JSON":    func(w http.ResponseWriter, v string) { w.WriteHeader(418); _ = json.NewEncoder(w).Encode([]string{v}) },
-		"in a 500":   func(w http.ResponseWriter, v string) { http.Error(w, url.QueryEscape(v)+" "+v, 500) },
-		"at the cut": func(w http.ResponseWriter, v string) { http.Error(w, strings.Repeat(".", 175)+v, 500) },
-		"as a rule":  func(w http.ResponseWriter, v string) { w.WriteHeader(401); fmt.Fprintf(w, `{"rule":%q}`, v) },
+		"in JSON": func(w http.ResponseWriter, v string) {
+			w.WriteHeader(http.StatusTeapot)
+			_ = json.NewEncoder(w).Encode([]string{v})
+		},
+		"in a 500": func(w http.ResponseWriter, v string) {
+			http.Error(w, url.QueryEscape(v)+" "+v, http.StatusInternalServerError)
+		},
+		"at the cut": func(w http.ResponseWriter, v string) {
+			http.Error(w, strings.Repeat(".", 175)+v, http.StatusInternalServerError)
+		},
+		"as a rule": func(w http.ResponseWriter, v string) {
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprintf(w, `{"rule":%q}`, v)
+		},
 		"for a status": func(w http.ResponseWriter, v string) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprint(conn, v, "\r\n")

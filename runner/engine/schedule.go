@@ -76,7 +76,7 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 		if p.invalid != nil {
 			return nil, p.invalid
 		}
-		results[i] = r.hide(p.result)
+		results[i] = p.result
 	}
 	if r.Halted() {
 		r.diagnoseOnce(r.cutShortDiagnosis())
@@ -145,6 +145,7 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) pl
 	if ctx.Err() != nil && t.skip() == nil {
 		return unrun(core.Skipped, "the run was interrupted")
 	}
+	p.result = r.hide(p.result) // here, where every result is made
 	p.broke, p.hung, p.crashed, p.ran, p.lag = t.broke(), errors.Is(t.err, errHung), t.crashed(), t.ran, t.lag
 	return p
 }
