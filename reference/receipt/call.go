@@ -22,13 +22,16 @@ const (
 	maxNameUnits = 512
 )
 
-// A Call is one MCP tool call, as the agent sent it.
+// A Call is one MCP tool call.
 type Call struct {
 	Tool string
 	// Args is a JSON object. Nothing, or null, means {}.
 	Args json.RawMessage
 	// Meta is the call's _meta object, if it has one.
 	Meta json.RawMessage
+	// Held is for the server to set, when an earlier check has held the call for
+	// approval. It then needs a receipt, whatever the [Classifier] says.
+	Held bool
 }
 
 // Run runs a tool on the arguments that a [Gate] let through.

@@ -55,7 +55,7 @@ type Classifier struct {
 // needsReceipt asks each source in turn. The first that answers decides.
 func (c *Classifier) needsReceipt(ctx context.Context, call openCall) bool {
 	// The caller can raise the stakes, and never lower them.
-	if call.sent.get("__ep.irreversible").isTrue() {
+	if call.Held || call.sent.get("__ep.irreversible").isTrue() {
 		return true
 	}
 	tool := c.Tools[call.Tool]

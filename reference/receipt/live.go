@@ -116,7 +116,7 @@ func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 	if err != nil {
 		return refuseBinding(call.Tool, err)
 	}
-	action, err := g.config.Describe(Call{call.Tool, bytes.Clone(binding.Args), call.Meta})
+	action, err := g.config.Describe(Call{call.Tool, bytes.Clone(binding.Args), call.Meta, call.Held})
 	action.Type = cmp.Or(action.Type, call.Tool)
 	if err != nil || action.Target == "" {
 		return refuse(action.Type, "configure", "The server cannot tell what this call would act on.", err)

@@ -16,11 +16,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 )
 
 // Middleware sends every tools/call request through gate. When a store or an
 // issuer fails, the cause goes to the default [slog] logger, and not to the agent.
+// A call that a GTP guard before it has held needs a receipt, whatever its tool.
 func Middleware(gate receipt.Gate) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -28,15 +30,15 @@ func Middleware(gate receipt.Gate) mcp.Middleware {
 			if !isCall || call.Params == nil {
 				return next(ctx, method, request)
 			}
-			return Do(ctx, gate, call, func(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
+			return do(ctx, gate, call, func(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
 				return next(ctx, method, call)
 			})
 		}
 	}
 }
 
-// Do sends one call through gate, and on to tool if it is let through.
-func Do(ctx context.Context, gate receipt.Gate, call *mcp.CallToolRequest,
+// do sends one call through gate, and on to tool if it is let through.
+func do(ctx context.Context, gate receipt.Gate, call *mcp.CallToolRequest,
 	tool func(context.Context, *mcp.CallToolRequest) (mcp.Result, error),
 ) (mcp.Result, error) {
 	name := call.Params.Name
@@ -49,7 +51,8 @@ func Do(ctx context.Context, gate receipt.Gate, call *mcp.CallToolRequest,
 		result  mcp.Result
 		toolErr error
 	)
-	sent := receipt.Call{Tool: name, Args: call.Params.Arguments, Meta: meta}
+	turn, _ := gtp.FromContext(ctx)
+	sent := receipt.Call{Tool: name, Args: call.Params.Arguments, Meta: meta, Held: turn.Enforced && turn.Verdict.Status == gtp.Paused}
 	err = gate.Do(ctx, sent, func(ctx context.Context, args json.RawMessage) error {
 		admitted, params := *call, *call.Params
 		admitted.Params, params.Arguments = &params, args

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receiptmcp"
 )
@@ -64,6 +65,25 @@ func ExampleMiddleware() {
 	// ran on {"amount":25}
 	// 402 The receipt does not release this call (replay_refused).
 	// 429 The same call was repeated too often.
+}
+
+func TestACallThatGTPHoldsNeedsAReceiptWhateverItsTool(t *testing.T) {
+	guard, err := receipt.New(receipt.Config{Classifier: receipt.Classifier{Default: receipt.Reversible}, AllowEphemeral: true})
+	require.NoError(t, err)
+	for _, c := range []struct {
+		status            gtp.Status
+		enforced, refused bool
+	}{{gtp.Paused, true, true}, {gtp.Paused, false, false}, {gtp.Pass, true, false}} {
+		judged := func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+				return next(gtp.NewContext(ctx, gtp.Result{Verdict: gtp.Verdict{Status: c.status}, Enforced: c.enforced}), method, request)
+			}
+		}
+		session := connect(judged, receiptmcp.Middleware(guard))
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "refund"})
+		require.NoError(t, errors.Join(err, session.Close()))
+		assert.Equal(t, c.refused, result.IsError, c)
+	}
 }
 
 // faultyGate fails, before or after it has run the tool.
