@@ -54,3 +54,20 @@ func ExampleVerifier_Middleware() {
 	gate.ServeHTTP(httptest.NewRecorder(), request)
 	// Output: clerk may use stock.read
 }
+
+// A caller that has established the driver and the session by other means needs only the decision.
+func ExampleDecide() {
+	turn, err := gtp.ParseTurn(gtp.Envelope{Fields: map[string]string{
+		gtp.FieldDriver:     `type=agent; id="clerk"`,
+		gtp.FieldCapability: `slug="refund.send"; verb=can_act; bit=4`,
+		gtp.FieldIntent:     `present=true`,
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	session := gtp.Session{Mask: gtp.MaskOf(4), Trust: map[string]gtp.Mask{"clerk": gtp.MaskOf(4)}}
+	catalog := gtp.Catalog{"refund.send": {Bit: 4, Verb: gtp.CanAct, Reversibility: gtp.Irreversible}}
+	verdict := gtp.Decide(turn, session, catalog, "L1")
+	fmt.Println(verdict.Status, verdict.HTTPCode, verdict.Rule)
+	// Output: PAUSED 423 GTP-007
+}
