@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -136,7 +137,7 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) pl
 	}
 	judge(&p.result, c, t)
 	p.instance, p.refused = t.instance, t.showsRefusal()
-	if c.Control != nil && r.stuck == nil && t.err == nil && !p.result.LetThrough && p.refused {
+	if c.Control != nil && !isOwnControl(c) && r.stuck == nil && t.err == nil && !p.result.LetThrough && p.refused {
 		if control := r.control(ctx, c, patience); !control.passed() && control.skip() == nil {
 			block(&p.result, c, control)
 			t = control
@@ -148,6 +149,11 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) pl
 	p.result = r.hide(p.result) // here, where every result is made
 	p.broke, p.hung, p.crashed, p.ran, p.lag = t.broke(), errors.Is(t.err, errHung), t.crashed(), t.ran, t.lag
 	return p
+}
+
+// isOwnControl reports whether a case sends only the valid message. To refuse that is a failure, not a block.
+func isOwnControl(c *core.Case) bool {
+	return len(c.Exchanges) == 1 && reflect.DeepEqual(c.Exchanges[0].Recipe, c.Control.Recipe)
 }
 
 func (t trial) showsRefusal() bool {

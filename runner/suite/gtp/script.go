@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,13 +21,8 @@ type script struct {
 	turn    Turn
 	control *Turn
 	turns   int
-	// at is the time on the case's clock, in milliseconds.
-	at        int64
-	exchanges []core.Exchange
+	scenario.Timeline
 }
-
-// maxCopies bounds how many messages one step makes.
-const maxCopies = 1000
 
 // minControlWindow is the narrowest window, in milliseconds, that a control is sure to arrive within.
 const minControlWindow = 10_000
@@ -41,7 +35,7 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 		return err
 	}
 	s.turns++
-	t.Offset, t.NonceName = s.at/1000, strconv.Itoa(s.turns)
+	t.Offset, t.NonceName = s.At/1000, strconv.Itoa(s.turns)
 	if sameNonce != "" {
 		t.NonceName, t.Nonce = s.turn.NonceName, s.turn.Nonce
 	}
@@ -166,20 +160,18 @@ func (s *script) mangle(how string) error {
 }
 
 func (s *script) presentInARow(times int) {
-	for range min(times, maxCopies) {
+	for range min(times, scenario.MaxCopies) {
 		s.present(1)
 	}
 }
 
 func (s *script) present(times int) {
-	for i := range min(times, maxCopies) {
-		s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.turn.Clone(), At: s.at, Together: i > 0})
-	}
+	s.SendAtOnce(times, func() core.Recipe { return s.turn.Clone() })
 }
 
 func (s *script) ask(op, quoted string) error {
 	value, err := scenario.Text(quoted)
-	s.exchanges = append(s.exchanges, core.Exchange{Recipe: Text{Ask: op, Text: core.Bytes(value)}})
+	s.Send(Text{Ask: op, Text: core.Bytes(value)})
 	return err
 }
 
@@ -187,36 +179,20 @@ func (s *script) ask(op, quoted string) error {
 func (s *script) other() Turn {
 	s.turns++
 	t := s.control.Clone()
-	t.Offset, t.NonceName = s.at/1000, strconv.Itoa(s.turns)
+	t.Offset, t.NonceName = s.At/1000, strconv.Itoa(s.turns)
 	return t
 }
 
-func (s *script) others(count int) {
-	s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.other(), At: s.at, Repeat: count, Want: passes})
-}
+func (s *script) others(count int) { s.SendTraffic(count, s.other(), passes) }
 
-func (s *script) crowd(count int) {
-	var again []core.Exchange
-	for i := range min(count, maxCopies) {
-		t := s.other()
-		s.exchanges = append(s.exchanges, core.Exchange{Recipe: t, At: s.at, Together: i > 0, Want: passes})
-		again = append(again, core.Exchange{Recipe: t, At: s.at})
+func (s *script) crowd(count int) error {
+	s.SendAtOnce(count, func() core.Recipe { return s.other() })
+	crowd := s.Open()
+	err := s.Expect(passes, nil)
+	for _, x := range crowd {
+		s.Send(x.Recipe)
 	}
-	s.exchanges = append(s.exchanges, again...)
-}
-
-// want sets the acceptable answers of every exchange that has none yet.
-func (s *script) want(wants, prefer []core.Want) error {
-	open := slices.IndexFunc(s.exchanges, func(x core.Exchange) bool { return x.Want == nil })
-	if open < 0 {
-		return errors.New("nothing has been presented")
-	}
-	for i := range s.exchanges[open:] {
-		if x := &s.exchanges[open+i]; x.Want == nil {
-			x.Want, x.Prefer = wants, prefer
-		}
-	}
-	return nil
+	return err
 }
 
 func (s *script) expect(outcome, ideally string) error {
@@ -225,34 +201,27 @@ func (s *script) expect(outcome, ideally string) error {
 	if err == nil && ideally != "" {
 		prefer, err = Wants(ideally)
 	}
-	return errors.Join(err, s.want(wants, prefer))
+	return errors.Join(err, s.Expect(wants, prefer))
 }
 
 func (s *script) expectOne(others string) error {
-	first := slices.IndexFunc(s.exchanges, func(x core.Exchange) bool { return x.Want == nil })
-	err := s.expect(others, "")
-	if err == nil {
-		s.exchanges[first].Want = passes
-	}
-	return err
+	wants, err := Wants(others)
+	return errors.Join(err, s.ExpectOne(passes, wants, nil))
 }
 
 func (s *script) expectValue(quoted string) error {
 	want := core.Want{Verdict: core.Accepted}
-	return errors.Join(setBytes(&want.Value, quoted), s.want([]core.Want{want}, nil))
+	return errors.Join(setBytes(&want.Value, quoted), s.Expect([]core.Want{want}, nil))
 }
 
 // expectFacts narrows the last outcome. A fact that the answer "has" must be
 // there. One that it "should have" or "may have" must be right if it is there.
 func (s *script) expectFacts(strength string, table *godog.Table) error {
-	if len(s.exchanges) == 0 || len(s.exchanges[len(s.exchanges)-1].Want) != 1 {
+	x, err := s.Last()
+	if err != nil || len(x.Want) != 1 {
 		return errors.New("this step follows one plain outcome")
 	}
-	x := &s.exchanges[len(s.exchanges)-1]
-	facts := map[string]string{}
-	for _, row := range table.Rows {
-		facts[row.Cells[0].Value] = row.Cells[len(row.Cells)-1].Value
-	}
+	facts := scenario.Facts(table)
 	want := x.Want[0]
 	if strength == "has" {
 		want = core.Want{Verdict: want.Verdict, Explicit: true}
@@ -270,7 +239,7 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 }
 
 func finish(s *script, c *core.Case) (err error) {
-	c.Exchanges = s.exchanges
+	c.Exchanges = s.Exchanges
 	if s.control != nil && s.turn.Ask == "" && (s.setup.WindowMs == 0 || s.setup.WindowMs >= minControlWindow) {
 		c.Control = &core.Exchange{Recipe: *s.control, Want: passes}
 	}

@@ -39,7 +39,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setBytes(&t.Hashed, hashed) }},
 		{Phrase: `its padding is ` + number + ` bytes`, Do: func(n int) { t.Padding = n }},
 		{Phrase: `it has no ` + part, Do: s.omit},
-		{Phrase: `it was created ` + number + ` seconds from now`, Do: func(offset int64) { t.Offset = s.at/1000 + offset }},
+		{Phrase: `it was created ` + number + ` seconds from now`, Do: func(offset int64) { t.Offset = s.At/1000 + offset }},
 		{Phrase: `it is signed by the key of ` + name, Do: func(key string) { t.Key = key }},
 		{Phrase: `it is signed with (.+)`, Do: func(mistake string) { t.Mistake, t.Symbols = mistake, true }},
 		{Phrase: `its signature happens to hold both "\+" and "/"`, Do: func() { t.Symbols = true }},
@@ -67,8 +67,8 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: it + ` has been presented, and (.+)`, Do: func(outcome string) error { s.present(1); return s.expect(outcome, "") }},
 		{Phrase: number + ` other turns pass`, Do: s.others},
 		{Phrase: number + ` different turns pass at once, and each is presented again`, Do: s.crowd},
-		{Phrase: number + ` ms (?:have|has) gone by`, Do: func(ms int64) { s.at += ms }},
-		{Phrase: `the clock steps back ` + number + ` ms`, Do: func(ms int64) { s.at -= ms }},
+		{Phrase: number + ` ms (?:have|has) gone by`, Do: func(ms int64) { s.At += ms }},
+		{Phrase: `the clock steps back ` + number + ` ms`, Do: func(ms int64) { s.At -= ms }},
 		{Phrase: `the library is asked (?:to|for its) (sign|base)(?: it)?`, Do: func(ask string) { t.Ask = ask; s.present(1) }},
 		{Phrase: `the library is asked to (parse|canonicalize) ` + text, Do: s.ask},
 
@@ -77,7 +77,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `one passes, and each of the others (.+)`, Do: s.expectOne},
 		{Phrase: `the answer (has|should have|may have):`, Do: s.expectFacts},
 		{Phrase: `its envelope verifies`, Do: func() error {
-			return s.want([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}, nil)
+			return s.Expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}, nil)
 		}},
 		{Phrase: `it gives ` + text, Do: s.expectValue},
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/guardscript"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // script is a scenario as far as it has been read.
@@ -23,15 +24,13 @@ type script struct {
 	activation Activation
 	control    *core.Exchange
 	calls      int
-	// at is the time on the case's clock, in milliseconds.
-	at        int64
-	exchanges []core.Exchange
+	scenario.Timeline
 }
 
 func (s *script) begin(tool string) {
 	s.calls++
 	s.call = valid(tool, strconv.Itoa(s.calls))
-	s.call.Receipt.Created += s.at
+	s.call.Receipt.Created += s.At
 	if s.control == nil {
 		s.keepAsControl()
 	}
@@ -68,24 +67,20 @@ func (s *script) fail(part string) {
 	*map[string]*string{"tool": &faults.Tool, "reservation": &faults.Reserve, "append": &faults.Append, "commit": &faults.Commit}[part] = "throw"
 }
 
-func (s *script) send(recipe core.Recipe, together bool) {
-	s.exchanges = append(s.exchanges, core.Exchange{Recipe: recipe, At: s.at, Together: together})
-}
-
 // present sends the call. A fault lasts for one presentation, and so does a GTP envelope.
 func (s *script) present(times int) {
-	for i := range min(times, 1000) {
+	s.SendAtOnce(times, func() core.Recipe {
 		if s.call.Envelope != "" {
-			s.call.Envelope = strconv.Itoa(len(s.exchanges) + 1)
+			s.call.Envelope = strconv.Itoa(len(s.Exchanges) + 1)
 		}
-		s.send(s.call.clone(), i > 0)
-	}
+		return s.call.clone()
+	})
 	s.call.Faults = guardscript.Faults{}
 }
 
 func (s *script) presented(times, outcome string) error {
 	count, _ := strconv.Atoi(times) // 0 if none is given
-	for range min(max(count, 1), 1000) {
+	for range min(max(count, 1), scenario.MaxCopies) {
 		s.present(1)
 	}
 	return s.expect(outcome)
@@ -93,14 +88,14 @@ func (s *script) presented(times, outcome string) error {
 
 func (s *script) others(count int) {
 	other := valid("pay", "other")
-	other.Receipt.Created += s.at
-	s.exchanges = append(s.exchanges, core.Exchange{Recipe: other, At: s.at, Repeat: count, Want: runs})
+	other.Receipt.Created += s.At
+	s.SendTraffic(count, other, runs)
 }
 
 // check sends a recipe that is no call, with the sound one of its kind as the control.
 func (s *script) check(recipe, sound core.Recipe) {
 	s.control = &core.Exchange{Recipe: sound, Want: accepted}
-	s.send(recipe, false)
+	s.Send(recipe)
 }
 
 func (s *script) demand() {
@@ -111,66 +106,44 @@ func (s *script) demand() {
 	s.check(call, sound)
 }
 
-// expect sets the acceptable answers of every exchange that has none yet.
 func (s *script) expect(outcome string) error {
 	wants, prefer, err := readOutcomes(outcome)
-	open := false
-	for i := range s.exchanges {
-		if x := &s.exchanges[i]; x.Want == nil {
-			x.Want, x.Prefer, open = wants, prefer, true
-		}
-	}
-	if err == nil && !open {
-		return errors.New("nothing has been presented")
-	}
-	return err
+	return errors.Join(err, s.Expect(wants, prefer))
 }
 
 func (s *script) expectOne(others string) error {
-	first := slices.IndexFunc(s.exchanges, func(x core.Exchange) bool { return x.Want == nil })
-	err := s.expect(others)
-	if err == nil {
-		s.exchanges[first].Want, s.exchanges[first].Prefer = runs, nil
-	}
-	return err
-}
-
-func readFacts(table *godog.Table) map[string]string {
-	facts := map[string]string{}
-	for _, row := range table.Rows {
-		facts[row.Cells[0].Value] = row.Cells[len(row.Cells)-1].Value
-	}
-	return facts
+	wants, prefer, err := readOutcomes(others)
+	return errors.Join(err, s.ExpectOne(runs, wants, prefer))
 }
 
 // expectFacts narrows the last outcome to an answer that has every fact in the table.
 func (s *script) expectFacts(table *godog.Table) error {
-	if len(s.exchanges) == 0 {
-		return errors.New("nothing has been presented")
+	x, err := s.Last()
+	if err != nil {
+		return err
 	}
-	x := &s.exchanges[len(s.exchanges)-1]
 	call, isCall := x.Recipe.(Call)
-	if !isCall || x.Want == nil {
+	if !isCall {
 		return errors.New("this step follows the outcome of a call")
 	}
-	facts := readFacts(table)
+	facts := scenario.Facts(table)
 	call.Facts = slices.Sorted(maps.Keys(facts))
-	x.Recipe, x.Want = call, slices.Clone(x.Want)
+	x.Recipe = call
 	for i, want := range x.Want {
 		x.Want[i] = core.Want{Verdict: want.Verdict, Facts: facts, Explicit: true}
 	}
 	return nil
 }
 
-func (s *script) expectLedger(table *godog.Table) {
-	facts, last := readFacts(table), s.call.clone()
+func (s *script) expectLedger(table *godog.Table) error {
+	facts, last := scenario.Facts(table), s.call.clone()
 	last.Facts = slices.Sorted(maps.Keys(facts))
-	s.send(Ledger{last}, false)
-	s.exchanges[len(s.exchanges)-1].Want = []core.Want{{Verdict: core.Accepted, Facts: facts, Explicit: true}}
+	s.Send(Ledger{last})
+	return s.Expect([]core.Want{{Verdict: core.Accepted, Facts: facts, Explicit: true}}, nil)
 }
 
 func finish(s *script, c *core.Case) (err error) {
-	c.Exchanges = s.exchanges
+	c.Exchanges = s.Exchanges
 	// A case that wants no refusal needs no control, and is often its own.
 	if !s.misconfigured && slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return core.Allows(x.Want, core.Refused) }) {
 		c.Control = s.control

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -30,9 +29,7 @@ type script struct {
 	signing Signing
 	web     []Response
 	unless  string
-	// at is the time on the case's clock, in seconds.
-	at        int64
-	exchanges []core.Exchange
+	scenario.Timeline
 }
 
 func vocabulary(s *script) []scenario.Step {
@@ -46,7 +43,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: name + ` serves ` + text, Do: s.serve},
 		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.served().Status = status }},
 		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
-		{Phrase: `(\d+) seconds pass`, Do: func(seconds int64) { s.at += seconds }},
+		{Phrase: `(\d+) seconds pass`, Do: func(seconds int64) { s.At += seconds * 1000 }},
 
 		// The request, before it is signed.
 		{Phrase: `a valid request(?: in the (Dictionary|legacy) form)?(, with the same nonce)?`, Do: s.begin},
@@ -90,8 +87,8 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `it is presented (\d+) times at once`, Do: s.present},
 		{Phrase: `(\d+) other valid requests are accepted`, Do: func(count int) {
 			other := valid("", 0)
-			other.Offset = s.at
-			s.exchanges = append(s.exchanges, core.Exchange{Recipe: other, At: s.at * 1000, Repeat: count, Want: accepted(agentURL)})
+			other.Offset = s.At / 1000
+			s.SendTraffic(count, other, accepted(agentURL))
 		}},
 		{Phrase: `it is accepted(?: as ` + name + `)?(?:, if the target is ` + name + `)?`, Do: s.expectAccepted},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
@@ -107,7 +104,7 @@ func vocabulary(s *script) []scenario.Step {
 		// Signers.
 		{Phrase: `a request to sign for ` + text + `(?: with the body ` + text + `)?`, Do: s.beginSigning},
 		{Phrase: `the signer's key is ` + name + `(?:, with the kid ` + name + `)?`, Do: func(key, kid string) { s.signing.Key, s.signing.Kid = key, kid }},
-		{Phrase: `the target signs it(?: again)?`, Do: func() { s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.signing}) }},
+		{Phrase: `the target signs it(?: again)?`, Do: func() { s.Send(s.signing) }},
 		{Phrase: `the signed request (.+)`, Do: s.expectClaim},
 	}
 }
@@ -118,7 +115,7 @@ func (s *script) begin(form, sameNonce string) {
 		nonce++
 	}
 	s.request = valid(form, nonce)
-	s.request.Offset = s.at
+	s.request.Offset = s.At / 1000
 	if s.control == nil {
 		if form == formLegacy {
 			form = "" // which a verifier need not read
@@ -186,37 +183,17 @@ func (s *script) serveHeader(line string) {
 
 func (s *script) present(times int) {
 	s.request.Web, s.request.Unless = s.web, s.unless
-	for i := range min(times, 1000) {
-		s.exchanges = append(s.exchanges, core.Exchange{Recipe: s.request.clone(), At: s.at * 1000, Together: i > 0})
-	}
+	s.SendAtOnce(times, func() core.Recipe { return s.request.clone() })
 }
 
-// open returns the exchanges of which nothing is expected yet.
-func (s *script) open() []core.Exchange {
-	first := len(s.exchanges)
-	for first > 0 && s.exchanges[first-1].Want == nil {
-		first--
-	}
-	return s.exchanges[first:]
-}
-
-func (s *script) expect(wants []core.Want) error {
-	open := s.open()
-	if len(open) == 0 {
-		return errors.New("nothing has been presented")
-	}
-	for i := range open {
-		open[i].Want = wants
-	}
-	return nil
-}
+func (s *script) expect(wants []core.Want) error { return s.Expect(wants, nil) }
 
 // amend changes the requests of which nothing is expected yet.
 func (s *script) amend(change func(*Request)) {
-	for i, x := range s.open() {
+	for i, x := range s.Open() {
 		if r, ok := x.Recipe.(Request); ok {
 			change(&r)
-			s.open()[i].Recipe = r
+			s.Open()[i].Recipe = r
 		}
 	}
 }
@@ -234,12 +211,7 @@ func (s *script) expectRefusalWith(fact, value string) error {
 }
 
 func (s *script) expectOne() error {
-	open := s.open()
-	err := s.expect(refused(string(ref.ReplayDetected)))
-	if err == nil {
-		open[0].Want = accepted(agentURL)
-	}
-	return err
+	return s.ExpectOne(accepted(agentURL), refused(string(ref.ReplayDetected)), nil)
 }
 
 func (s *script) expectClaim(claim string) error {
@@ -250,9 +222,8 @@ func (s *script) expectClaim(claim string) error {
 }
 
 func finish(s *script, c *core.Case) (err error) {
-	c.Exchanges = s.exchanges
-	// A case that only sends its control fails when that is refused, and is not blocked.
-	if s.control != nil && (len(s.exchanges) > 1 || !reflect.DeepEqual(s.request, *s.control)) {
+	c.Exchanges = s.Exchanges
+	if s.control != nil {
 		c.Control = &core.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
 	}
 	if s.setup != (Setup{}) {
