@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/url"
@@ -71,10 +72,11 @@ func (s *started) Begin(ctx context.Context) (core.Conn, error) {
 
 // launch starts the gate on a free port, and waits until it listens.
 func (c *Command) launch(ctx context.Context, files map[string]string) (*server, error) {
-	port, err := freePort()
+	port, claim, err := claimPort()
 	if err != nil {
 		return nil, err
 	}
+	defer claim.Close()
 	env := maps.Clone(files)
 	env["PORT"] = port
 	process, err := c.Command.Start(env, nil, nil)
@@ -107,11 +109,24 @@ func (c *Command) launch(ctx context.Context, files map[string]string) (*server,
 	}
 }
 
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// claimTries bounds the search for a port that no other launch has claimed.
+const claimTries = 20
+
+// claimPort chooses a free TCP port, and holds the UDP port of that number until the claim is closed.
+// Without it, another run could choose the same port while a gate is slow to start, and one run would test the other's gate.
+func claimPort() (port string, claim io.Closer, err error) {
+	for range claimTries {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			break
+		}
+		address := listener.Addr().String()
+		claim, err = net.ListenPacket("udp", address)
+		_ = listener.Close() // nothing was written to it
+		if err == nil {
+			_, port, _ = net.SplitHostPort(address)
+			return port, claim, nil
+		}
 	}
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port, listener.Close()
+	return "", nil, fmt.Errorf("choosing a port for the gate: %w", err)
 }

@@ -1,0 +1,21 @@
+package gate
+
+import (
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAClaimedPortIsFreeForTheGateAndForNoOtherClaim(t *testing.T) {
+	port, claim, err := claimPort()
+	require.NoError(t, err)
+	defer claim.Close()
+	address := net.JoinHostPort("127.0.0.1", port)
+
+	listener, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	_, err = net.ListenPacket("udp", address)
+	require.Error(t, err)
+}
