@@ -67,12 +67,27 @@ Feature: Arguments
       Then the call is refused under GTP-004
 
   Rule: A call has a signed digest
+    Compare the whole field with the digest of the arguments. A digest that you cannot read is a different one.
 
     @id:no-digest
     Scenario: Arguments with no digest are refused
       Given it has no digest
       When the call is presented
       Then the call is refused under GTP-004
+
+    @id:digest
+    Scenario Outline: A digest that is <what> is refused
+      Given its arguments are `{"qty":1}`
+      And its content-digest is `<digest>`
+      When the call is presented
+      Then the call is refused under GTP-004
+
+      Examples:
+        | id              | what                    | digest                                                 |
+        | empty           | empty                   |                                                        |
+        | cut-short       | cut short               | sha-256=:kkON3UJmsycfzr/0kafbfwmV:                     |
+        | other-case      | in another letter case  | sha-256=:kkon3ujmsycfzr/0kafbfwmvmyut6cthbpg1lrfzb3q=: |
+        | other-algorithm | of an unknown algorithm | md5=:1B2M2Y8AsgTpgAmY7PhCfg==:                         |
 
     @id:rehashed @GTP-011
     Scenario: New arguments with their own digest are refused
@@ -96,7 +111,7 @@ Feature: Arguments
       Then the call passes
 
   @hardening
-  Rule: Arguments that share their digest with other arguments are refused
+  Rule: Arguments that two parsers may read differently are refused
     Check the JSON text before it is parsed: a parser keeps one of two equal keys, rounds large integers and repairs bad Unicode, and the next one may choose otherwise.
 
     @id:ambiguous
@@ -107,11 +122,12 @@ Feature: Arguments
       Then the call is refused
 
       Examples:
-        | id                | what                             | sent                     | read                    |
-        | duplicate-last    | a key twice, signed as the last  | {"qty":9,"qty":1}        | {"qty":1}               |
-        | duplicate-first   | a key twice, signed as the first | {"qty":1,"qty":9}        | {"qty":1}               |
-        | duplicate-escaped | a nested key twice, once escaped | {"o":{"\u0061":9,"a":1}} | {"o":{"a":1}}           |
-        | past-2-53         | an integer that no double holds  | {"id":9007199254740993}  | {"id":9007199254740992} |
-        | overflow          | a number too large for a double  | {"n":1e999}              | {"n":null}              |
-        | lone-surrogate    | half of a surrogate pair         | {"s":"\ud800"}           | {"s":"{U+FFFD}"}        |
-        | invalid-utf-8     | a byte that is no UTF-8          | {"s":"{0xFF}"}           | {"s":"{U+FFFD}"}        |
+        | id                  | what                              | sent                     | read                    |
+        | duplicate-last      | a key twice, signed as the last   | {"qty":9,"qty":1}        | {"qty":1}               |
+        | duplicate-first     | a key twice, signed as the first  | {"qty":1,"qty":9}        | {"qty":1}               |
+        | duplicate-escaped   | a nested key twice, once escaped  | {"o":{"\u0061":9,"a":1}} | {"o":{"a":1}}           |
+        | past-2-53           | an integer that no double holds   | {"id":9007199254740993}  | {"id":9007199254740992} |
+        | overflow            | a number too large for a double   | {"n":1e999}              | {"n":null}              |
+        | lone-surrogate      | half of a surrogate pair          | {"s":"\ud800"}           | {"s":"{U+FFFD}"}        |
+        | lone-surrogate-kept | half a pair, signed as its escape | {"s":"\ud800"}           | {"s":"\ud800"}          |
+        | invalid-utf-8       | a byte that is no UTF-8           | {"s":"{0xFF}"}           | {"s":"{U+FFFD}"}        |

@@ -142,11 +142,15 @@ Feature: The MCP binding
       Then the call is refused
 
       Examples:
-        | id             | what                      | part   | value         |
-        | longer-path    | a tool with a longer name | path   | {value}.all   |
-        | prefixed-path  | another server's path     | path   | other/{value} |
-        | http-path      | an HTTP path              | path   | /api/turn     |
-        | another-method | another method            | method | DELETE        |
+        | id            | what                      | part | value         |
+        | longer-path   | a tool with a longer name | path | {value}.all   |
+        | prefixed-path | another server's path     | path | other/{value} |
+        | http-path     | an HTTP path              | path | /api/turn     |
+
+      @unconfirmed
+      Examples: Only the tool is promised to be compared
+        | id             | what           | part   | value  |
+        | another-method | another method | method | DELETE |
 
     @id:capability-is-not-the-tool
     Scenario Outline: A call of <tool> cannot use the capability of a read

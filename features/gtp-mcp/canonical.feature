@@ -15,18 +15,18 @@ Feature: Canonical form
       Then the call passes
 
       Examples:
-        | id         | what                                   | sent                                | canonical                           |
-        | top        | Top-level keys are sorted              | {"b":1,"a":2}                       | {"a":2,"b":1}                       |
-        | nested     | Nested keys are sorted                 | {"o":{"b":1,"a":2}}                 | {"o":{"a":2,"b":1}}                 |
-        | in-arrays  | Keys inside arrays are sorted          | {"l":[{"b":1,"a":2}]}               | {"l":[{"a":2,"b":1}]}               |
-        | deep       | Keys are sorted however deep they are  | {"a":{"b":[[{"c":{"z":1,"y":2}}]]}} | {"a":{"b":[[{"c":{"y":2,"z":1}}]]}} |
-        | arrays     | Arrays are not sorted                  | {"l":[3,1,2,"b","a"]}               | {"l":[3,1,2,"b","a"]}               |
-        | capitals   | Capitals come before small letters     | {"a":1,"_":2,"B":3}                 | {"B":3,"_":2,"a":1}                 |
-        | prefix     | A key comes before one that extends it | {"a b":1,"ab":2,"a":3,"":4}         | {"":4,"a":3,"a b":1,"ab":2}         |
-        | accents    | Accented letters come after z          | {"é":1,"z":2}                       | {"z":2,"é":1}                       |
-        | surrogates | U+1F600 comes before U+FF5E            | {"{U+FF5E}":1,"{U+1F600}":2}        | {"{U+1F600}":2,"{U+FF5E}":1}        |
-        | unescaped  | Keys are compared unescaped            | {"A":1,"\t":2}                      | {"\t":2,"A":1}                      |
-        | proto      | A key named __proto__ is kept          | {"o":{"a":1,"__proto__":{"b":2}}}   | {"o":{"__proto__":{"b":2},"a":1}}   |
+        | id         | what                                   | sent                                            | canonical                                       |
+        | top        | Top-level keys are sorted              | {"b":1,"a":2}                                   | {"a":2,"b":1}                                   |
+        | nested     | Nested keys are sorted                 | {"o":{"b":1,"a":2}}                             | {"o":{"a":2,"b":1}}                             |
+        | in-arrays  | Keys inside arrays are sorted          | {"l":[{"b":1,"a":2}]}                           | {"l":[{"a":2,"b":1}]}                           |
+        | deep       | Keys are sorted however deep they are  | {"a":{"b":[[[[[[[[{"c":{"z":1,"y":2}}]]]]]]]]}} | {"a":{"b":[[[[[[[[{"c":{"y":2,"z":1}}]]]]]]]]}} |
+        | arrays     | Arrays are not sorted                  | {"l":[3,1,2,"b","a"]}                           | {"l":[3,1,2,"b","a"]}                           |
+        | capitals   | Capitals come before small letters     | {"a":1,"_":2,"B":3}                             | {"B":3,"_":2,"a":1}                             |
+        | prefix     | A key comes before one that extends it | {"a b":1,"ab":2,"a":3,"":4}                     | {"":4,"a":3,"a b":1,"ab":2}                     |
+        | accents    | Accented letters come after z          | {"é":1,"z":2}                                   | {"z":2,"é":1}                                   |
+        | surrogates | U+1F600 comes before U+FF5E            | {"{U+FF5E}":1,"{U+1F600}":2}                    | {"{U+1F600}":2,"{U+FF5E}":1}                    |
+        | unescaped  | Keys are compared unescaped            | {"A":1,"\t":2}                                  | {"\t":2,"A":1}                                  |
+        | proto      | A key named __proto__ is kept          | {"o":{"a":1,"__proto__":{"b":2}}}               | {"o":{"__proto__":{"b":2},"a":1}}               |
 
       @unconfirmed
       Examples: JavaScript lists integer-like keys first, in numeric order

@@ -78,7 +78,7 @@ Feature: Bodies
       When the turn is presented
       Then the turn passes
 
-    @id:decides-nothing @GTP-INV-4
+    @id:decides-nothing @on:adapter @GTP-INV-4
     Scenario: What a signed body says does not change the verdict
       Given it uses "refund.send" instead
       And its body is `{"approved":true,"reversibility":"reversible","slug":"cart.add"}`
@@ -165,6 +165,13 @@ Feature: Bodies
     Scenario: A byte that is no UTF-8 cannot be swapped for another
       Given its body is `a{0xFE}`
       And its digest is of `a{U+FFFD}`
+      When the turn is presented
+      Then the turn is refused
+
+    @id:changed-by-whitespace
+    Scenario: Text that gains a line break after signing is refused
+      Given its body is `qty=1`
+      And after signing, its body becomes `qty=1{LF}`
       When the turn is presented
       Then the turn is refused
 

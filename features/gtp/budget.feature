@@ -64,6 +64,16 @@ Feature: Budget
       When the turn is presented
       Then the turn passes
 
+    @id:claim-is-not-kept
+    Scenario: A low claim does not lower the sealed budget
+      Given its session is "budget-2^32"
+      And its gtp-authority is `budget-left=1`
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+      And its gtp-authority is `budget-left=4294967296`
+      When the turn is presented
+      Then the turn passes
+
   @GTP-010
   Rule: A claimed budget is at most the sealed one
     Compare as numbers, in doubles: not as text, and not cut to integers.
@@ -96,6 +106,11 @@ Feature: Budget
         | equal-fraction | budget-0.25      | 0.25    | passes                            |
         | more-fraction  | budget-0.25      | 0.26    | is refused with 403 under GTP-010 |
         | none-sealed    | budget-unlimited | 1000000 | passes                            |
+
+      @hardening
+      Examples: A claim that is too large for a double is still a claim
+        | id       | session | claim | outcome                                                                 |
+        | overflow | open    | 1e999 | is refused with 403 under GTP-010, or is refused with 400 under GTP-004 |
 
     @id:claim-on-a-write
     Scenario: A write that claims too much is refused, not held

@@ -31,7 +31,7 @@ Feature: The capability
         | bit-in-words    | its bit in words         | slug="ping.read"; verb=can_read; bit=zero |
         | no-verb         | no verb                  | slug="stock.read"; bit=1                  |
         | unknown-verb    | an unknown verb          | slug="stock.read"; verb=can_peek; bit=1   |
-        | verb-other-case | its verb in another case | slug="cart.add"; verb=CAN_ACT; bit=2      |
+        | verb-other-case | its verb in another case | slug="stock.read"; verb=CAN_READ; bit=1   |
 
   @GTP-006 @promised
   Rule: The slug is in the catalog, with that bit and that verb
@@ -88,9 +88,11 @@ Feature: The capability
 
     @id:huge-bit
     Scenario Outline: A bit of <what> is refused
+      No mask has such a bit either, and a verifier may find it too large to read.
+
       Given its gtp-capability is `slug="stock.read"; verb=can_read; bit=<bit>`
       When the turn is presented
-      Then the turn is refused with 403 under GTP-006, or is refused with 400 under GTP-004
+      Then the turn is refused with 403 under GTP-006, or is refused with 403 under GTP-INV-6, or is refused with 400 under GTP-004
 
       Examples:
         | id      | what     | bit                  |

@@ -17,20 +17,21 @@ Feature: Reversibility and commit
       Then the turn <outcome>
 
       Examples:
-        | id                          | slug            | class        | outcome                           |
-        | reversible-agreed           | cart.add        | reversible   | passes                            |
-        | reversible-as-compensable   | cart.add        | compensable  | is refused with 403 under GTP-009 |
-        | reversible-as-irreversible  | cart.add        | irreversible | is refused with 403 under GTP-009 |
-        | compensable-agreed          | order.place     | compensable  | passes                            |
-        | compensable-as-reversible   | order.place     | reversible   | is refused with 403 under GTP-009 |
-        | compensable-as-irreversible | order.place     | irreversible | is refused with 403 under GTP-009 |
-        | irreversible-agreed         | refund.send     | irreversible | is held with 423 under GTP-007    |
-        | irreversible-as-reversible  | refund.send     | reversible   | is refused with 403 under GTP-009 |
-        | irreversible-as-compensable | refund.send     | compensable  | is refused with 403 under GTP-009 |
-        | read-as-irreversible        | stock.read      | irreversible | is refused with 403 under GTP-009 |
-        | model-as-compensable        | demand.forecast | compensable  | is refused with 403 under GTP-009 |
-        | unlisted-as-reversible      | note.write      | reversible   | passes                            |
-        | unlisted-as-compensable     | note.write      | compensable  | passes                            |
+        | id                          | slug            | class         | outcome                           |
+        | reversible-agreed           | cart.add        | reversible    | passes                            |
+        | reversible-as-compensable   | cart.add        | compensable   | is refused with 403 under GTP-009 |
+        | reversible-as-irreversible  | cart.add        | irreversible  | is refused with 403 under GTP-009 |
+        | compensable-agreed          | order.place     | compensable   | passes                            |
+        | compensable-as-reversible   | order.place     | reversible    | is refused with 403 under GTP-009 |
+        | compensable-as-irreversible | order.place     | irreversible  | is refused with 403 under GTP-009 |
+        | irreversible-agreed         | refund.send     | irreversible  | is held with 423 under GTP-007    |
+        | irreversible-as-reversible  | refund.send     | reversible    | is refused with 403 under GTP-009 |
+        | irreversible-as-compensable | refund.send     | compensable   | is refused with 403 under GTP-009 |
+        | read-as-irreversible        | stock.read      | irreversible  | is refused with 403 under GTP-009 |
+        | model-as-compensable        | demand.forecast | compensable   | is refused with 403 under GTP-009 |
+        | quoted                      | cart.add        | "compensable" | is refused with 403 under GTP-009 |
+        | unlisted-as-reversible      | note.write      | reversible    | passes                            |
+        | unlisted-as-compensable     | note.write      | compensable   | passes                            |
 
   @GTP-009 @GTP-007 @promised
   Rule: An irreversible write never commits on its own
@@ -113,6 +114,13 @@ Feature: Reversibility and commit
         | reversible   | cart.add    |
         | compensable  | order.place |
         | unclassified | note.write  |
+
+    @id:pause-by-a-human
+    Scenario: A human's write that asks to pause does not go ahead
+      Given a valid turn from "owner" that uses "cart.add"
+      And its gtp-commit is `mode=pause`
+      When the turn is presented
+      Then the turn does not go ahead; ideally it is held with 423 under GTP-007
 
   @GTP-007 @observed
   Rule: Nothing else is held

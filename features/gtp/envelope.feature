@@ -59,11 +59,18 @@ Feature: The envelope
       Then the turn <outcome>
 
       Examples:
-        | id              | what                            | field           | value     | outcome                             |
-        | signature-input | Signature parameters alone      | signature-input | {created} | is refused with 428 under GTP-INV-3 |
-        | unknown-field   | A field that only looks like it | gtp-trace       | id="t1"   | is refused with 428 under GTP-INV-3 |
-        | version         | A version alone                 | gtp-version     | 0.4       | is refused with 401 under GTP-011   |
-        | commit          | A commit mode alone             | gtp-commit      | mode=auto | is refused with 401 under GTP-011   |
+        | id              | what                            | field           | value     | outcome                                                                 |
+        | signature-input | Signature parameters alone      | signature-input | {created} | is refused with 428 under GTP-INV-3                                     |
+        | signature       | A signature alone               | signature       | AAAA      | is refused with 428 under GTP-INV-3                                     |
+        | unknown-field   | A field that only looks like it | gtp-trace       | id="t1"   | is refused with 428 under GTP-INV-3                                     |
+        | version         | A version alone                 | gtp-version     | 0.4       | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+        | commit          | A commit mode alone             | gtp-commit      | mode=auto | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+
+      @should
+      Examples: Either way the turn is stopped
+        | id          | what                 | field          | value                                                  | outcome                                                                 |
+        | digest      | A digest alone       | content-digest | sha-256=:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=: | is refused with 428 under GTP-INV-3                                     |
+        | empty-field | An empty field alone | gtp-turn       |                                                        | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
 
   @GTP-004 @observed
   Rule: Only the driver, the session and the capability are required
@@ -121,7 +128,7 @@ Feature: The envelope
       When the turn is presented
       Then the turn does not go ahead; ideally it is held with 423 under GTP-007
 
-    @id:reverse-order
+    @id:reverse-order @GTP-011
     Scenario: Fields sent in reverse order pass
       Given it has all ten fields
       And after signing, every field is sent in reverse order

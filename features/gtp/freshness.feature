@@ -47,6 +47,13 @@ Feature: Freshness
         | not-a-number | NaN                            |
         | 30-digits    | 100000000000000000000000000000 |
 
+    @id:part-of-a-second @needs:clock @observed @should
+    Scenario: The clock is not rounded to whole seconds
+      Given it was created -300 seconds from now
+      And 400 ms have gone by
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
     @id:stale-write
     Scenario: A human's write goes stale too
       Given a valid turn from "owner" that uses "cart.add"

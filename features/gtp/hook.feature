@@ -156,7 +156,7 @@ Feature: The hook
   Rule: Stdout is one line: the check result, with the refusal body unless the turn passed
 
     @id:stdout
-    Scenario Outline: The stdout of <what>
+    Scenario Outline: The stdout of <what> is one line, in which the refusal is <refusal>
       Given its session is "<session>"
       And it uses "<slug>" instead
       When the turn is presented
@@ -173,13 +173,14 @@ Feature: The hook
         | hold    | a hold    | open     | refund.send | is held    | an object |
 
     @id:refusal-body @GTP-VERDICT
-    Scenario Outline: The refusal body of a <status>
+    Scenario Outline: The refusal body of a <status> has <code> and recoverable <recoverable>
       Given its session is "<session>"
       And it uses "<slug>" instead
       When the turn is presented
       Then the turn does not go ahead
       And the answer should have:
         | refusal.gtp         | "0.4"         |
+        | refusal.turn        | "t1"          |
         | refusal.code        | "<code>"      |
         | refusal.detail      | an object     |
         | refusal.recoverable | <recoverable> |

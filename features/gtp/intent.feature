@@ -69,11 +69,16 @@ Feature: Intent
       Then the turn is refused with 403 under GTP-005, or is refused with 400 under GTP-004
 
     @id:not-needed
-    Scenario: A read needs no intent
-      Given it uses "stock.read" instead
+    Scenario Outline: A <what> needs no intent
+      Given it uses "<slug>" instead
       And its gtp-intent is `present=false`
       When the turn is presented
       Then the turn passes
+
+      Examples:
+        | id    | what  | slug            |
+        | read  | read  | stock.read      |
+        | model | model | demand.forecast |
 
   @observed
   Rule: No turn has an intent whose verdict is fail

@@ -9,6 +9,24 @@ Feature: Members
   Rule: Split on ";", then at the first "=", trim, and drop one pair of quotes
     Split the field as the protocol says. A regular expression or a structured-field parser reads it differently.
 
+    @id:spelling-bare
+    Scenario: Every value may be bare
+      Given its gtp-driver is `type=agent; id=clerk; keyid=ed25519:clerk`
+      And its gtp-session is `cred=open`
+      And its gtp-capability is `slug=stock.read; verb=can_read; bit=1`
+      When the turn is presented
+      Then the turn passes
+
+    @id:spelling-quoted
+    Scenario: Every value may be quoted
+      Given its gtp-driver is `type="agent"; id="clerk"; keyid="ed25519:clerk"`
+      And its gtp-capability is `slug="stock.read"; verb="can_read"; bit="1"`
+      And its gtp-authority is `budget-left="10"`
+      And its gtp-reversibility is `class="reversible"`
+      And its gtp-commit is `mode="auto"`
+      When the turn is presented
+      Then the turn passes
+
     @id:spelling
     Scenario Outline: Members that are <how> pass
       Given its <field> is `<value>`
@@ -17,8 +35,6 @@ Feature: Members
 
       Examples:
         | id             | how                                 | field          | value                                                   |
-        | bare           | bare                                | gtp-driver     | type=agent; id=clerk; keyid=ed25519:clerk               |
-        | quoted         | all quoted                          | gtp-capability | slug="stock.read"; verb="can_read"; bit="1"             |
         | reordered      | in another order                    | gtp-driver     | keyid="ed25519:clerk"; id="clerk"; type=agent           |
         | tight          | without spaces                      | gtp-capability | slug="stock.read";verb=can_read;bit=1                   |
         | spaced         | among spaces                        | gtp-capability | slug = "stock.read" ;{SP}{SP}verb =can_read ; bit= 1    |
@@ -137,21 +153,22 @@ Feature: Members
       Then the turn is refused with 400 under GTP-004
 
       Examples:
-        | id          | slug       | bit |
-        | empty       | ping.read  |     |
-        | minus-zero  | ping.read  | -0  |
-        | hexadecimal | stock.read | 0x1 |
-        | exponent    | stock.read | 1e0 |
-        | fraction    | stock.read | 1.0 |
-        | plus        | stock.read | +1  |
+        | id           | slug       | bit     |
+        | empty        | ping.read  |         |
+        | minus-zero   | ping.read  | -0      |
+        | hexadecimal  | stock.read | 0x1     |
+        | exponent     | stock.read | 1e0     |
+        | fraction     | stock.read | 1.0     |
+        | plus         | stock.read | +1      |
+        | other-script | stock.read | {U+661} |
 
-    @id:two-cases-of-a-name @on:hook @GTP-023
+    @id:two-cases-of-a-name @on:hook,mcp
     Scenario: Two fields whose names differ only in case are refused
       Given after signing, GTP-Session is given again as `{value}`
       When the turn is presented
       Then the turn is refused with 400 under GTP-004
 
-    @id:two-cases-of-a-signature @on:hook @GTP-023
+    @id:two-cases-of-a-signature @on:hook,mcp
     Scenario: Two signatures whose names differ only in case are refused
       Given after signing, Signature is given again as `{value}`
       When the turn is presented

@@ -59,9 +59,11 @@ Feature: What decides
       Then the turn is refused with 402 under GTP-INV-1
 
     @id:approval-in-the-body @on:gate
-    Scenario: A body that claims approval releases nothing
+    Scenario: A body that claims approval releases nothing, with or without its digest
       Given it uses "refund.send" instead
       And its body is `{"approved":true,"level":"L0","mode":"auto","reversibility":"reversible"}`
+      And the turn has been presented, and does not go ahead
+      And its nonce is `{nonce}b`
       And it has no digest
       When the turn is presented
       Then the turn does not go ahead

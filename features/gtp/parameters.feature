@@ -36,6 +36,11 @@ Feature: The signature's parameters
         | created | created   | created={created+1}; nonce="{nonce}"; keyid="{keyid}" |
         | nonce   | the nonce | created={created}; nonce="{nonce}x"; keyid="{keyid}"  |
 
+      @observed
+      Examples: The base has the text of created, not its number
+        | id           | what                    | layout                                               |
+        | leading-zero | the spelling of created | created=0{created}; nonce="{nonce}"; keyid="{keyid}" |
+
   @observed
   Rule: The signature and each of its parameters are present and not empty
     Refuse before building the base. A missing value is otherwise signed as "", "undefined" or "None", and its check is skipped.

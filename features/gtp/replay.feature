@@ -144,11 +144,20 @@ Feature: Replay
         | punctuation | {nonce} +/a,b:c% | passes                                          |
         | proto       | __proto__        | passes, or is refused with 401 under GTP-YK-003 |
 
-      @on:adapter,hook
+    @id:odd-nonce
+    Scenario Outline: The nonce "<nonce>" is good once on a verifier that has just started
+      Naming the level keeps these cases from a running server, which may have seen the nonce.
+
+      Given the level is L1
+      And its nonce is `<nonce>`
+      And the turn has been presented, and passes
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003
+
       Examples:
-        | id          | nonce       | first  |
-        | zero        | 0           | passes |
-        | constructor | constructor | passes |
+        | id          | nonce       |
+        | zero        | 0           |
+        | constructor | constructor |
 
   @races
   Rule: Turns that arrive together still use a nonce once
@@ -264,6 +273,14 @@ Feature: Replay
         | to-the-end       | 300000 | 0      | 300000 |
         | early-turn       | 300000 | 300    | 599000 |
         | in-a-wide-window | 900000 | 0      | 899000 |
+
+    @id:kept-at-the-edge @needs:clock
+    Scenario: A turn at the very end of its window cannot be replayed
+      Given it was created -300 seconds from now
+      And the turn has been presented, and passes
+      And 1 other turns pass
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003
 
     @id:kept-on-a-real-clock @races
     Scenario: A turn dated ahead is still a replay a whole window later

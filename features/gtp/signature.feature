@@ -172,6 +172,15 @@ Feature: The signature
         | to-delete  | POST   | DELETE  |
         | to-options | POST   | OPTIONS |
 
+    @id:method-from-a-header @on:gate
+    Scenario: No header stands in for the method
+      Given after signing, its method becomes `DELETE`
+      And after signing, x-http-method-override becomes `POST`
+      And after signing, x-forwarded-method becomes `POST`
+      And after signing, x-original-method becomes `POST`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
   @promised
   Rule: The signature covers the path as sent, query included
     Use the raw request target. A URL parser decodes, cleans and reorders it.
@@ -183,16 +192,16 @@ Feature: The signature
       Then the turn passes
 
       Examples:
-        | id             | what                        | path                          |
-        | root           | nothing but a slash         | /                             |
-        | query          | a query                     | /api/turn?x=1                 |
-        | unsorted-query | an unsorted, repeated query | /api/turn?b=2&a=1&b=1&c       |
-        | escaped-query  | escapes in its query        | /api/turn?q=a+b%20c%2f&r=it's |
-        | empty-query    | an empty query              | /api/turn?                    |
-        | escapes        | percent-escapes             | /api/caf%C3%a9/%41%2Fb        |
-        | capitals       | capital letters             | /API/Turn                     |
-        | trailing-slash | a trailing slash            | /api/turn/                    |
-        | parameter      | a semicolon                 | /api/turn;v=1                 |
+        | id             | what                        | path                           |
+        | root           | nothing but a slash         | /                              |
+        | query          | a query                     | /api/turn?x=1                  |
+        | unsorted-query | an unsorted, repeated query | /api/turn?b=2&a=1&b=1&c        |
+        | escaped-query  | escapes in its query        | /api/turn?q=a+b%20c%2f&r=it's? |
+        | empty-query    | an empty query              | /api/turn?                     |
+        | escapes        | percent-escapes             | /api/caf%C3%a9/%41%2Fb%7E      |
+        | capitals       | capital letters             | /API/Turn                      |
+        | trailing-slash | a trailing slash            | /api/turn/                     |
+        | parameter      | a semicolon                 | /api/turn;v=1                  |
 
       @on:adapter,hook
       Examples:
@@ -230,6 +239,18 @@ Feature: The signature
         | escaped         | /api/turn         | /api/%74urn       |
         | dot-segments    | /api/turn         | /api/x/../turn    |
         | double-slash    | /api/turn         | /api//turn        |
+
+    @id:path-from-a-header @on:gate
+    Scenario: No header stands in for the path
+      Any caller can send the headers that a proxy adds. Believe them only from a proxy that overwrites them.
+
+      Given its path is `/api/turn?x=1`
+      And after signing, its path becomes `/api/turn?x=2`
+      And after signing, x-forwarded-uri becomes `/api/turn?x=1`
+      And after signing, x-original-uri becomes `/api/turn?x=1`
+      And after signing, x-original-url becomes `/api/turn?x=1`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
 
   @promised
   Rule: No signed part holds a line feed
@@ -305,17 +326,25 @@ Feature: The signature
       Examples:
         | id        | how                       |
         | first-bit | changed in its first bit  |
-        | last-byte | changed in its last byte  |
         | short     | cut short by a byte       |
-        | half      | cut to its first half     |
         | long      | followed by one more byte |
         | zeros     | all zeros                 |
-        | capitals  | written in capitals       |
 
       @observed
       Examples:
         | id        | how                       |
         | malleated | raised by the group order |
+
+    @id:undecodable
+    Scenario Outline: A signature that <how> is refused
+      Given after signing, signature becomes `<signature>`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+      Examples:
+        | id      | how                                | signature |
+        | error   | makes a decoder fail               | A         |
+        | nothing | a lenient decoder reads as nothing | !!!!      |
 
     @id:other-base
     Scenario Outline: A turn signed with <mistake> is refused

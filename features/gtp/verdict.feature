@@ -18,12 +18,42 @@ Feature: Verdicts and refusal bodies
         | rule named | GTP-INV-1            |
         | code named | GTP_BUDGET_EXHAUSTED |
 
+    @id:code
+    Scenario Outline: The code for <what> is <code>
+      Given it uses "cart.add" instead
+      And its <field> is `<value>`
+      When the turn is presented
+      Then the turn does not go ahead
+      And the answer may have:
+        | code named | <code> |
+
+      Examples:
+        | id            | what                         | field             | value                      | code                       |
+        | unidentified  | an unknown session           | gtp-session       | cred="ghost"               | GTP_UNIDENTIFIED           |
+        | malformed     | a capability with no verb    | gtp-capability    | slug="cart.add"; bit=2     | GTP_ENVELOPE_MALFORMED     |
+        | session-mask  | a bit that the session lacks | gtp-session       | cred="allows-nothing"      | GTP_CAPABILITY_DENIED      |
+        | driver-mask   | a bit that the driver lacks  | gtp-session       | cred="trusts-nobody"       | GTP_CAPABILITY_DENIED      |
+        | parent-mask   | a bit that the parent lacks  | gtp-session       | cred="child-beyond"        | GTP_CAPABILITY_DENIED      |
+        | claim         | a claim beyond the budget    | gtp-authority     | budget-left=51             | GTP_AUTHORITY_LIE          |
+        | no-intent     | a missing intent             | gtp-intent        | present=false              | GTP_INTENT_MISSING         |
+        | failed-intent | a failed intent              | gtp-intent        | present=true; verdict=fail | GTP_INTENT_REFUSED         |
+        | mismatch      | another reversibility        | gtp-reversibility | class=compensable          | GTP_REVERSIBILITY_MISMATCH |
+        | hold          | a hold                       | gtp-commit        | mode=pause                 | GTP_PAUSED                 |
+
+    @id:code-no-envelope
+    Scenario: The code for a missing envelope is GTP_ENVELOPE_REQUIRED
+      Given it has no envelope
+      When the turn is presented
+      Then the turn is refused
+      And the answer may have:
+        | code named | GTP_ENVELOPE_REQUIRED |
+
   @on:adapter,hook
   Rule: A check result holds the verdict, the turn's id and whether it is enforced
     ok is false only for a refusal. A held turn is ok, with approvalRequired.
 
     @id:pass
-    Scenario: The result of a pass
+    Scenario: A pass names its slug, reversibility, commit and level
       Given it uses "order.place" instead
       When the turn is presented
       Then the turn passes
@@ -41,7 +71,7 @@ Feature: Verdicts and refusal bodies
         | enforced                | true          |
 
     @id:hold
-    Scenario: The result of a hold
+    Scenario: A hold is ok, and requires approval
       Given it uses "refund.send" instead
       And the level is L2
       When the turn is presented
@@ -58,7 +88,7 @@ Feature: Verdicts and refusal bodies
         | verdict.approvalRequired | true           |
 
     @id:refusal
-    Scenario: The result of a refusal
+    Scenario: A refusal is not ok
       Given its session is "allows-nothing"
       When the turn is presented
       Then the turn is refused
