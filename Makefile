@@ -4,7 +4,7 @@ FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist
+.PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist mutants
 
 test:
 	go test $(GOTESTFLAGS) ./...
@@ -61,3 +61,7 @@ dist:
 		rm -r dist/$$name; \
 	done
 	cd dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } > SHA256SUMS
+
+# Breaks the reference one way at a time, and asks whether a case notices. See docs/power.md.
+mutants:
+	go run ./internal/mutants

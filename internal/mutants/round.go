@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/gtp-conform/gtp-conform/internal/mutants/probe"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/engine"
+)
+
+// timeout is for a mutant that blocks. It is a thousand times what an answer takes, so that a busy machine kills none.
+const timeout = 5 * time.Second
+
+// round is one suite on one carrier.
+type round struct {
+	// spec has a command whose program is in bin.
+	spec  runner.Spec
+	bin   string
+	suite *core.Suite
+	cases []core.Case
+	// reach lists, by mutant, the cases in which it computes another value. No other case can kill it.
+	reach map[int][]*core.Case
+}
+
+// with starts the round's target with one more environment variable, for as long as use runs.
+func (r *round) with(ctx context.Context, variable string, use func(*engine.Run) error) error {
+	spec := r.spec
+	for _, command := range []*string{&spec.Adapter, &spec.Gate, &spec.MCP, &spec.Hook} {
+		if *command != "" {
+			*command = shellquote.Join(variable) + " ./" + *command
+		}
+	}
+	spec.Dir, spec.Timeout = r.bin, timeout
+	target, opts, err := spec.Open()
+	if err != nil {
+		return err
+	}
+	defer target.Close()           //nolint:errcheck // only scratch files can be left
+	opts.Linger = time.Microsecond // the reference does nothing once it has answered
+	session, err := engine.Start(ctx, target, opts)
+	if err != nil {
+		return err
+	}
+	run, err := session.Prepare(ctx, r.suite)
+	if err != nil {
+		return err
+	}
+	return use(run)
+}
+
+// trace runs each case with no mutant on, and notes which mutants it reaches.
+func (r *round) trace(ctx context.Context, mutants int) error {
+	file, err := os.CreateTemp(r.bin, "trace")
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // scratch
+	if err := file.Truncate(int64(mutants + 1)); err != nil {
+		return err
+	}
+	r.reach = map[int][]*core.Case{}
+	return r.with(ctx, probe.TraceVariable+"="+file.Name(), func(run *engine.Run) error {
+		t := tracer{run: run, file: file, size: mutants + 1}
+		// What is done at start-up or for a new set-up, and not again, may show in any case.
+		lasting := map[int]bool{}
+		started := t.take()
+		_, plainest := t.play(ctx, core.Case{Exchanges: []core.Exchange{r.suite.Plainest}})
+		markMissing(lasting, started, plainest)
+
+		var passed []*core.Case
+		for i := range r.cases {
+			c := &r.cases[i]
+			ran, reached := t.play(ctx, *c)
+			if !ran {
+				continue
+			}
+			if len(passed) == 0 || !bytes.Equal(c.Setup, passed[len(passed)-1].Setup) {
+				_, again := t.play(ctx, *c)
+				markMissing(lasting, reached, again)
+			}
+			passed = append(passed, c)
+			for _, id := range reached {
+				r.reach[id] = append(r.reach[id], c)
+			}
+		}
+		for id := range lasting {
+			r.reach[id] = passed
+		}
+		return t.err
+	})
+}
+
+func markMissing(set map[int]bool, first, second []int) {
+	for _, id := range first {
+		if _, found := slices.BinarySearch(second, id); !found {
+			set[id] = true
+		}
+	}
+}
+
+// tracer plays cases on an unmutated target. It keeps its first error, and then does nothing.
+type tracer struct {
+	run  *engine.Run
+	file *os.File
+	size int
+	err  error
+}
+
+// play reports whether a case passed rather than was skipped, and the mutants that it reached.
+func (t *tracer) play(ctx context.Context, c core.Case) (passed bool, reached []int) {
+	if t.err != nil {
+		return false, nil
+	}
+	results, err := t.run.Cases(ctx, []core.Case{c})
+	if t.err = err; err != nil {
+		return false, nil
+	}
+	if fateOf(results[0]) != survived {
+		t.err = fmt.Errorf("with no mutant on, %q is %s on %s: %+v", c.ID, results[0].Outcome, t.run.Info.Carrier.Noun(), results[0].Failure)
+	}
+	return results[0].Outcome == core.Pass, t.take()
+}
+
+// take returns, in order, the mutants reached since it was last called.
+func (t *tracer) take() (reached []int) {
+	marks := make([]byte, t.size)
+	_, readErr := t.file.ReadAt(marks, 0)
+	_, writeErr := t.file.WriteAt(make([]byte, t.size), 0)
+	t.err = errors.Join(t.err, readErr, writeErr)
+	for id, mark := range marks {
+		if mark != 0 {
+			reached = append(reached, id)
+		}
+	}
+	return reached
+}
