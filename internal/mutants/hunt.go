@@ -53,8 +53,6 @@ const (
 	maxBatch = 64
 )
 
-var errStuck = errors.New("the plainest case does not pass")
-
 // hunt sends a mutant the cases that reach it, round by round, until one fails the run.
 func hunt(ctx context.Context, m mutant, rounds []*round) (verdict, error) {
 	v := verdict{mutant: m}
@@ -66,12 +64,12 @@ func hunt(ctx context.Context, m mutant, rounds []*round) (verdict, error) {
 		}
 		err := r.with(ctx, fmt.Sprintf("%s=%d", probe.MutantVariable, m.id), func(run *engine.Run) error {
 			if run.Stuck() {
-				return errStuck
+				v.fate, v.by = failed, r.suite.PlainestID
 			}
 			return v.face(ctx, run, cases)
 		})
-		if _, unreachable := errors.AsType[*core.Unreachable](err); unreachable || errors.Is(err, errStuck) {
-			v.fate, v.by, err = failed, r.suite.PlainestID, nil
+		if _, unreachable := errors.AsType[*core.Unreachable](err); unreachable {
+			v.fate, v.by, err = failed, "to start", nil
 		}
 		if err != nil || v.fate == failed {
 			return v, cmp.Or(ctx.Err(), err)

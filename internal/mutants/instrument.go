@@ -23,6 +23,8 @@ type mutant struct {
 	scope string
 	// name says what changes, in words that outlive edits elsewhere in the file.
 	name string
+	// global is true for a mutant in the value of a package's variable.
+	global bool
 }
 
 // instrumenter rewrites one file so that it holds all its mutants, each behind a call of package probe.
@@ -33,6 +35,7 @@ type instrumenter struct {
 
 	before, after map[int]string
 	scope         string
+	global        bool
 	// lastCall is the function whose results were last assigned, which tells one "err != nil" from the next.
 	lastCall string
 	names    map[string]int
@@ -62,14 +65,14 @@ func (in *instrumenter) visit(node ast.Node, stack []ast.Node) bool {
 	case *ast.ArrayType:
 		return false
 	case *ast.FuncDecl:
-		in.scope = in.Name + "." + node.Name.Name
+		in.scope, in.global = in.Name+"."+node.Name.Name, false
 		if node.Recv != nil {
 			receiver, _, _ := strings.Cut(strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"), "[")
 			in.scope = in.Name + "." + receiver + "." + node.Name.Name
 		}
 	case *ast.ValueSpec:
 		if len(stack) == 2 {
-			in.scope = in.Name + "." + node.Names[0].Name
+			in.scope, in.global = in.Name+"."+node.Names[0].Name, true
 		}
 	case *ast.AssignStmt:
 		if call, ok := node.Rhs[0].(*ast.CallExpr); ok {
@@ -220,7 +223,7 @@ func (in *instrumenter) addIf(wanted bool, e ast.Expr, change string) int {
 	if in.names[name]++; in.names[name] > 1 {
 		name += fmt.Sprintf(" #%d", in.names[name])
 	}
-	in.mutants = append(in.mutants, mutant{len(in.mutants) + 1, in.Fset.Position(e.Pos()), in.scope, name})
+	in.mutants = append(in.mutants, mutant{len(in.mutants) + 1, in.Fset.Position(e.Pos()), in.scope, name, in.global})
 	return len(in.mutants)
 }
 

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -54,6 +55,7 @@ var targets = []struct {
 func main() {
 	verbose := flag.Bool("v", false, "list each mutant with the case that killed it")
 	flag.Parse()
+	debug.SetGCPercent(400) // the cases stay on the heap, and little else does
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	clean, err := run(ctx, flag.Args(), *verbose)
 	stop()
@@ -87,7 +89,7 @@ func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err 
 	if err != nil {
 		return false, err
 	}
-	total := len(mutants)
+	all := slices.Clone(mutants)
 
 	unwanted := func(name string) bool {
 		return len(prefixes) > 0 && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -98,7 +100,7 @@ func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err 
 	}
 
 	fmt.Fprintln(os.Stderr, "Finding the cases that reach each mutant.")
-	if err := each(ctx, len(rounds), func(ctx context.Context, i int) error { return rounds[i].trace(ctx, total) }); err != nil {
+	if err := each(ctx, len(rounds), func(ctx context.Context, i int) error { return rounds[i].trace(ctx, all) }); err != nil {
 		return false, err
 	}
 	fmt.Fprintf(os.Stderr, "Running %d mutants.\n", len(mutants))

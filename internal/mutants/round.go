@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -36,7 +38,7 @@ func (r *round) with(ctx context.Context, variable string, use func(*engine.Run)
 	spec := r.spec
 	for _, command := range []*string{&spec.Adapter, &spec.Gate, &spec.MCP, &spec.Hook} {
 		if *command != "" {
-			*command = shellquote.Join(variable) + " ./" + *command
+			*command = "GOMAXPROCS=1 GOGC=400 " + shellquote.Join(variable) + " ./" + *command
 		}
 	}
 	spec.Dir, spec.Timeout = r.bin, timeout
@@ -58,18 +60,27 @@ func (r *round) with(ctx context.Context, variable string, use func(*engine.Run)
 }
 
 // trace runs each case with no mutant on, and notes which mutants it reaches.
-func (r *round) trace(ctx context.Context, mutants int) error {
+func (r *round) trace(ctx context.Context, mutants []mutant) error {
 	file, err := os.CreateTemp(r.bin, "trace")
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // scratch
-	if err := file.Truncate(int64(mutants + 1)); err != nil {
+	if err := file.Truncate(int64(len(mutants) + 1)); err != nil {
 		return err
 	}
 	r.reach = map[int][]*core.Case{}
-	return r.with(ctx, probe.TraceVariable+"="+file.Name(), func(run *engine.Run) error {
-		t := tracer{run: run, file: file, size: mutants + 1}
+	variable, t := probe.TraceVariable+"="+file.Name(), tracer{file: file, size: len(mutants) + 1}
+
+	// The program calls the reference as it starts, to make its suites. No answer depends on that.
+	idle := exec.CommandContext(ctx, filepath.Join(r.bin, "gtp-conform"), "serve", "adapter")
+	if idle.Env = append(os.Environ(), variable); idle.Run() != nil {
+		return fmt.Errorf("the instrumented adapter does not start: %v", idle.ProcessState)
+	}
+	irrelevant := slices.DeleteFunc(t.take(), func(id int) bool { return mutants[id-1].global })
+
+	return r.with(ctx, variable, func(run *engine.Run) error {
+		t.run = run
 		// What is done at start-up or for a new set-up, and not again, may show in any case.
 		lasting := map[int]bool{}
 		started := t.take()
@@ -93,7 +104,9 @@ func (r *round) trace(ctx context.Context, mutants int) error {
 			}
 		}
 		for id := range lasting {
-			r.reach[id] = passed
+			if !slices.Contains(irrelevant, id) {
+				r.reach[id] = passed
+			}
 		}
 		return t.err
 	})

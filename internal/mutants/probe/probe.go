@@ -22,9 +22,9 @@ const (
 	TraceVariable = "GTP_MUTANT_TRACE"
 )
 
-// A mutant that passes one of these is taken to loop. Both are over ten times what a whole suite needs.
+// A mutant that passes one of these is taken to loop. Both are several times what a whole suite needs.
 const (
-	maxUses = 50_000_000
+	maxUses = 5_000_000
 	maxHeap = 1 << 30
 )
 
