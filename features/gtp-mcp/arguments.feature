@@ -66,6 +66,13 @@ Feature: Arguments
       When the call is presented
       Then the call is refused under GTP-004
 
+    @id:added-scalar
+    Scenario: Arguments that are no object do not count as absent
+      Given it has no arguments
+      And after signing, its arguments become `7`
+      When the call is presented
+      Then the call is refused
+
   Rule: A call has a signed digest
     Compare the whole field with the digest of the arguments. A digest that you cannot read is a different one.
 
@@ -122,12 +129,15 @@ Feature: Arguments
       Then the call is refused
 
       Examples:
-        | id                  | what                              | sent                     | read                    |
-        | duplicate-last      | a key twice, signed as the last   | {"qty":9,"qty":1}        | {"qty":1}               |
-        | duplicate-first     | a key twice, signed as the first  | {"qty":1,"qty":9}        | {"qty":1}               |
-        | duplicate-escaped   | a nested key twice, once escaped  | {"o":{"\u0061":9,"a":1}} | {"o":{"a":1}}           |
-        | past-2-53           | an integer that no double holds   | {"id":9007199254740993}  | {"id":9007199254740992} |
-        | overflow            | a number too large for a double   | {"n":1e999}              | {"n":null}              |
-        | lone-surrogate      | half of a surrogate pair          | {"s":"\ud800"}           | {"s":"{U+FFFD}"}        |
-        | lone-surrogate-kept | half a pair, signed as its escape | {"s":"\ud800"}           | {"s":"\ud800"}          |
-        | invalid-utf-8       | a byte that is no UTF-8           | {"s":"{0xFF}"}           | {"s":"{U+FFFD}"}        |
+        | id                  | what                                    | sent                            | read                    |
+        | duplicate-last      | a key twice, signed as the last         | {"qty":9,"qty":1}               | {"qty":1}               |
+        | duplicate-first     | a key twice, signed as the first        | {"qty":1,"qty":9}               | {"qty":1}               |
+        | duplicate-escaped   | a nested key twice, once escaped        | {"o":{"\u0061":9,"a":1}}        | {"o":{"a":1}}           |
+        | past-2-53           | an integer that no double holds         | {"id":9007199254740993}         | {"id":9007199254740992} |
+        | past-2-53-fraction  | such an integer with a fraction of zero | {"id":9007199254740993.0}       | {"id":9007199254740992} |
+        | past-2-53-round     | a round integer that no double holds    | {"id":100000000000000000000000} | {"id":1e+23}            |
+        | overflow            | a number too large for a double         | {"n":1e999}                     | {"n":null}              |
+        | lone-surrogate      | half of a surrogate pair                | {"s":"\ud800"}                  | {"s":"{U+FFFD}"}        |
+        | lone-surrogate-kept | half a pair, signed as its escape       | {"s":"\ud800"}                  | {"s":"\ud800"}          |
+        | invalid-utf-8       | a byte that is no UTF-8                 | {"s":"{0xFF}"}                  | {"s":"{U+FFFD}"}        |
+        | as-no-body          | a key twice, signed as no bytes         | {"qty":9,"qty":1}               |                         |

@@ -48,6 +48,12 @@ Feature: Canonical form
         | literals   | Null and false are kept           | {"a":null,"b":false,"c":true,"d":[null]} | {"a":null,"b":false,"c":true,"d":[null]} |
         | empties    | Empty values are kept as they are | {"a":{},"b":[],"c":"","d":0}             | {"a":{},"b":[],"c":"","d":0}             |
 
+    @id:form-wide
+    Scenario: Arrays and objects side by side are not nested
+      Given its arguments are a list of 1100 times `{"a":[]}`
+      When the call is presented
+      Then the call passes
+
     @id:form-large
     Scenario: Arguments of 70 kB pass
       Given its arguments are `{"note": "{padding}"}`, canonically `{"note":"{padding}"}`
@@ -77,6 +83,7 @@ Feature: Canonical form
         | other-controls | The others have lower-case hexadecimal  | \u0000\u001F                   | \u0000\u001f              |
         | quote          | The quote and the backslash are escaped | \u0022\u005c                   | \"{U+5C}{U+5C}            |
         | decomposed     | Text is not normalised                  | e{U+301}                       | e{U+301}                  |
+        | digits         | Digits after an escaped quote are text  | \"9007199254740993             | \"9007199254740993        |
 
   Rule: Numbers are written as JavaScript writes them
     Parse each number to a double and write its shortest form, with an exponent only below 1e-6 and from 1e21.
@@ -105,6 +112,7 @@ Feature: Canonical form
         | smaller        | 0.0000001           | 1e-7                |
         | large          | 1e21                | 1e+21               |
         | 17-digits      | 0.30000000000000004 | 0.30000000000000004 |
+        | rounded        | 0.10000000000000001 | 0.1                 |
 
   @on:adapter @must-with:canonicalize
   Rule: A library's canonicalizer gives exactly those bytes
@@ -119,6 +127,16 @@ Feature: Canonical form
         | object | a nested object | { "b": [{"d": 1, "c": "\u00e9&"}], "a": 2 } | {"a":2,"b":[{"c":"é&","d":1}]} |
         | array  | an array        | [ 2, 1, { } ]                               | [2,1,{}]                       |
         | string | a lone string   | "\u0041"                                    | "A"                            |
+
+    @id:canonicalize-not-json @should
+    Scenario Outline: Text with <what> has no canonical form
+      When the library is asked to canonicalize `<text>`
+      Then the text is refused
+
+      Examples:
+        | id        | what                       | text           |
+        | unclosed  | a string that never closes | {"a":"b        |
+        | commented | a comment                  | {"a":/* b */1} |
 
   @on:adapter @GTP-SIGN @must-with:sign-call
   Rule: A signer binds a call to its tool and the canonical form of its arguments
@@ -140,3 +158,9 @@ Feature: Canonical form
       Given it has no arguments
       When the library is asked to sign it
       Then its envelope verifies
+
+    @id:sign-ambiguous @hardening
+    Scenario: A call with a key twice is not signed
+      Given its arguments are `{"qty":9,"qty":1}`
+      When the library is asked to sign it
+      Then the call is refused

@@ -126,6 +126,8 @@ Feature: The hook
         | negative-mask   | a negative mask          | "sessionMask":0 | "sessionMask":-1        |
         | fractional-mask | a fractional mask        | "clerk":0       | "clerk":1.5             |
         | key             | a damaged key            | MCowBQYDK2Vw    | AAAA                    |
+        | key-not-pem     | a key that is not PEM    | -----BEGIN      | BEGIN                   |
+        | key-x25519      | a key that cannot sign   | MCowBQYDK2Vw    | MCowBQYDK2Vu            |
         | reversibility   | an unknown reversibility | "irreversible"  | "irreversable"          |
         | level           | an unknown level         | "catalog":      | "level":"L9","catalog": |
 

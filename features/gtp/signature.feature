@@ -252,6 +252,13 @@ Feature: The signature
       When the turn is presented
       Then the turn is refused with 401 under GTP-011
 
+    @id:path-changed-unescaped
+    Scenario: A turn signed for an escaped character is not good for the bare one
+      Given its path is `/api/a%5Eb`
+      And after signing, its path becomes `/api/a^b`
+      When the turn is presented
+      Then the turn does not go ahead
+
   @promised
   Rule: No signed part holds a line feed
     With an LF, one line of the base can swallow the next, so a signed field is removed without the key. Refuse an LF anywhere.

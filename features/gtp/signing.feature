@@ -55,6 +55,18 @@ Feature: Signing
       When the library is asked to sign it
       Then the turn is refused
 
+    @id:nonce-with-a-member
+    Scenario: A nonce that would read as two members is not signed
+      Given its nonce is `a"; tag="b`
+      When the library is asked to sign it
+      Then the turn is refused
+
+    @id:json-value-ambiguous @needs:body @provisional @GTP-CANON
+    Scenario: A JSON value with a key twice is not signed
+      Given its body is the JSON value `{"qty":9,"qty":1}`, canonically `{"qty":1}`
+      When the library is asked to sign it
+      Then the turn is refused
+
   @must-with:base
   Rule: The signature base is these lines, joined by LF
 

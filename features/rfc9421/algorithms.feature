@@ -45,6 +45,7 @@ Feature: Keys and algorithms
         | p256-zeros        | ecdsa-p256-sha256 | sends only zeros                       | invalid |
         | p256-extended     | ecdsa-p256-sha256 | appends a zero byte                    | invalid |
         | p256-overpadded   | ecdsa-p256-sha256 | pads r and s with one more zero        | invalid |
+        | p256-overpadded-s | ecdsa-p256-sha256 | puts a zero between r and s            | invalid |
         | p256-high-s       | ecdsa-p256-sha256 | picks the higher s                     | valid   |
         | p256-short-r      | ecdsa-p256-sha256 | gets an r that starts with a zero byte | valid   |
         | p384-forged       | ecdsa-p384-sha384 | signs other bytes                      | invalid |

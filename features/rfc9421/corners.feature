@@ -38,3 +38,49 @@ Feature: Corners in which libraries build another base
       And the signer covers `"example";sf: a=0.0`
       When the message is verified
       Then the signature is valid
+
+    @id:negative-zero-within
+    Scenario: Every minus zero in a List loses its sign, and nothing else changes
+      Given the request `GET /stock` to `https://shop.example`
+      And the header `Example: -1.5;a=-0.0, (-0.0 "-0.0");b=-0.0, 7`
+      And "example" is known to be a Structured Field List
+      And the signer covers `"example";sf: -1.5;a=0.0, (0.0 "-0.0");b=0.0, 7`
+      When the message is verified
+      Then the signature is valid
+
+  @RFC9421-2.2.2 @should
+  Rule: The target URI of a CONNECT has the connection's scheme
+    RFC 9112, section 3.3, builds it from the scheme and the authority.
+
+    @id:connect-uri
+    Scenario: The target URI of a CONNECT is not its request target
+      Given the request `CONNECT shop.example:8443` to `https://shop.example:8443`
+      And the signer covers `"@target-uri": https://shop.example:8443`
+      When the message is verified
+      Then the signature is valid
+
+  @RFC9421-2.5 @should
+  Rule: A request that HTTP forbids does not pass for another
+    Most servers refuse these first. Where one does not, text that is joined or left out gives two requests one base.
+
+    Scenario Outline: <claim>
+      Given the request `GET <target>` to `https://<host>`
+      And the signer covers <covered>
+      When the message is verified
+      Then the signature is invalid
+      Examples:
+        | id                | claim                                       | target   | host               | covered                                       |
+        | fragment          | A fragment is no part of the path           | /a#b     | shop.example       | `"@path": /a#b`                               |
+        | unreadable-target | A target that cannot be read is not a slash | /a#b     | shop.example       | `"@path": /`                                  |
+        | tab-in-target     | A derived value holds no tab                | /a{TAB}b | shop.example       | `"@path": /a{TAB}b`                           |
+        | no-host           | An empty Host is no authority               | /a       |                    | `"@authority": `                              |
+        | path-in-host      | A Host cannot supply a part of the path     | /a       | shop.example/admin | `"@target-uri": https://shop.example/admin/a` |
+        | unreadable-host   | A Host that cannot be read is not left out  | /a       | shop.example/admin | `"@target-uri": https:///a`                   |
+
+    @id:two-hosts
+    Scenario: Two Host fields are not run together
+      Given the request `GET /stock` to `https://shop.ex`
+      And the header `Host: ample`
+      And the signer covers `"@authority": shop.example`
+      When the message is verified
+      Then the signature is invalid

@@ -15,22 +15,23 @@ Feature: HTTP fields as components
       When the message is verified
       Then the signature is <verdict>
       Examples: Right values
-        | id                | claim                                  | lines                                  | value           | verdict |
-        | plain             | One line is covered as it stands       | `Example: tea`                         | tea             | valid   |
-        | name-case         | A field is found in any letter case    | `eXAMPLE: tea`                         | tea             | valid   |
-        | value-case        | A value keeps its letter case          | `Example: Green TEA`                   | Green TEA       | valid   |
-        | outer-tabs        | Outer tabs are stripped like spaces    | `Example: {TAB} tea {TAB}`             | tea             | valid   |
-        | inner-spaces      | Inner spaces are kept                  | `Example: green   tea`                 | green   tea     | valid   |
-        | inner-tab         | An inner tab is kept                   | `Example: green{TAB}tea`               | green{TAB}tea   | valid   |
-        | inner-comma       | A comma within a line gains no space   | `Example: a,b`                         | a,b             | valid   |
-        | punctuation       | Quotes and escapes are not touched     | `Example: "a\"b" %41 ~: c`             | "a\"b" %41 ~: c | valid   |
-        | unsorted-lines    | Lines keep their order                 | `Example: c` `Example: a` `Example: b` | c, a, b         | valid   |
-        | equal-lines       | Equal lines are all kept               | `Example: a` `Example: a`              | a, a            | valid   |
-        | scattered-lines   | Lines apart and in other cases are one | `example: b` `Other: x` `EXAMPLE: a`   | b, a            | valid   |
-        | each-line-trimmed | Each line is trimmed before joining    | `Example: a  ` `Example:   b`          | a, b            | valid   |
-        | empty-line        | An empty line keeps its place          | `Example: a` `Example: ` `Example: b`  | a, , b          | valid   |
-        | folds             | Every fold becomes one space           | `Example: a{CR}{LF}{TAB}b{CR}{LF}   c` | a b c           | valid   |
-        | longer-name       | A longer name is another field         | `Example-Two: b` `Example: a`          | a               | valid   |
+        | id                | claim                                       | lines                                  | value           | verdict |
+        | plain             | One line is covered as it stands            | `Example: tea`                         | tea             | valid   |
+        | name-case         | A field is found in any letter case         | `eXAMPLE: tea`                         | tea             | valid   |
+        | value-case        | A value keeps its letter case               | `Example: Green TEA`                   | Green TEA       | valid   |
+        | outer-tabs        | Outer tabs are stripped like spaces         | `Example: {TAB} tea {TAB}`             | tea             | valid   |
+        | inner-spaces      | Inner spaces are kept                       | `Example: green   tea`                 | green   tea     | valid   |
+        | inner-tab         | An inner tab is kept                        | `Example: green{TAB}tea`               | green{TAB}tea   | valid   |
+        | inner-comma       | A comma within a line gains no space        | `Example: a,b`                         | a,b             | valid   |
+        | punctuation       | Quotes and escapes are not touched          | `Example: "a\"b" %41 ~: c`             | "a\"b" %41 ~: c | valid   |
+        | outermost-ascii   | The first and last visible characters count | `Example: !~`                          | !~              | valid   |
+        | unsorted-lines    | Lines keep their order                      | `Example: c` `Example: a` `Example: b` | c, a, b         | valid   |
+        | equal-lines       | Equal lines are all kept                    | `Example: a` `Example: a`              | a, a            | valid   |
+        | scattered-lines   | Lines apart and in other cases are one      | `example: b` `Other: x` `EXAMPLE: a`   | b, a            | valid   |
+        | each-line-trimmed | Each line is trimmed before joining         | `Example: a  ` `Example:   b`          | a, b            | valid   |
+        | empty-line        | An empty line keeps its place               | `Example: a` `Example: ` `Example: b`  | a, , b          | valid   |
+        | folds             | Every fold becomes one space                | `Example: a{CR}{LF}{TAB}b{CR}{LF}   c` | a b c           | valid   |
+        | longer-name       | A longer name is another field              | `Example-Two: b` `Example: a`          | a               | valid   |
       Examples: Wrong values
         | id               | claim                                    | lines                     | value     | verdict |
         | changed          | A changed value is noticed               | `Example: coffee`         | tea       | invalid |
@@ -70,6 +71,13 @@ Feature: HTTP fields as components
         | absent-as-text  | An absent field is not the word "undefined" | `Other: tea`                    | `"example": undefined`            |
         | non-ascii       | A value that is not ASCII is an error       | `Example: café`                 | `"example": café`                 |
         | newline         | A newline cannot forge a line of the base   | `Example: a{LF}"@method": POST` | `"example": a{LF}"@method": POST` |
+
+      @should
+      Examples: No HTTP parser lets these through
+        | id              | claim                                          | lines                          | covered               |
+        | bare-crlf       | A line break with no blank after it is no fold | `Example: a{CR}{LF}b`          | `"example": a b`      |
+        | empty-line-fold | An empty line is no fold                       | `Example: a{CR}{LF}{CR}{LF} b` | `"example": a  b`     |
+        | delete          | A control character is an error                | `Example: a{U+7F}b`            | `"example": a{U+7F}b` |
 
     @id:uppercase-name-lowered
     Scenario: An uppercase name is not repaired in its line of the base

@@ -24,6 +24,7 @@ Feature: The Signature-Input and Signature fields
         | value-foreign-character | A Byte Sequence holds only base64            | `Signature-Input: sig1={input}` `Signature: sig1=:!{value}:`  | invalid |
         | value-trailing-text     | Nothing follows a signature                  | `Signature-Input: sig1={input}` `Signature: sig1=:{value}: x` | invalid |
         | input-trailing-comma    | A Dictionary does not end in a comma         | `Signature-Input: sig1={input},` `Signature: sig1=:{value}:`  | invalid |
+        | input-not-a-list        | An input is not a lone String                | `Signature-Input: sig1="@method"` `Signature: sig1=:{value}:` | invalid |
         | input-spaced-equals     | No space follows a label's equals sign       | `Signature-Input: sig1= {input}` `Signature: sig1=:{value}:`  | invalid |
 
     @id:value-base64url

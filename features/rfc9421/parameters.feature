@@ -13,14 +13,15 @@ Feature: Signature parameters
       When the message is verified
       Then the signature is valid
       Examples:
-        | id            | claim                                        | parameters                                                                       |
-        | all           | All six are kept in the RFC's order          | ;created={now};expires={now+600};nonce="n";alg="ed25519";keyid="{keyid}";tag="t" |
-        | unusual-order | They are kept in any other order             | ;tag="t";keyid="{keyid}";expires={now+600};alg="ed25519";nonce="n";created={now} |
-        | base64-nonce  | A String may hold =, + and /                 | ;created={now};keyid="{keyid}";nonce="a+b/cw=="                                  |
-        | delimiters    | A String may hold the field's own delimiters | ;created={now};keyid="{keyid}";nonce="a;b, sig1=(c)  d:"                         |
-        | escapes       | A String keeps its escapes                   | ;created={now};keyid="{keyid}";nonce="a\"b\\\\c"                                 |
-        | empty-string  | An empty String is kept                      | ;created={now};keyid="{keyid}";tag=""                                            |
-        | far-expiry    | An Integer may pass 32 bits                  | ;created={now};expires=4294967296;keyid="{keyid}"                                |
+        | id             | claim                                        | parameters                                                                       |
+        | all            | All six are kept in the RFC's order          | ;created={now};expires={now+600};nonce="n";alg="ed25519";keyid="{keyid}";tag="t" |
+        | unusual-order  | They are kept in any other order             | ;tag="t";keyid="{keyid}";expires={now+600};alg="ed25519";nonce="n";created={now} |
+        | base64-nonce   | A String may hold =, + and /                 | ;created={now};keyid="{keyid}";nonce="a+b/cw=="                                  |
+        | delimiters     | A String may hold the field's own delimiters | ;created={now};keyid="{keyid}";nonce="a;b, sig1=(c)  d:"                         |
+        | escapes        | A String keeps its escapes                   | ;created={now};keyid="{keyid}";nonce="a\"b\\\\c"                                 |
+        | percent-escape | A String may start with a percent sign       | ;created={now};keyid="{keyid}";nonce="%\",a"                                     |
+        | empty-string   | An empty String is kept                      | ;created={now};keyid="{keyid}";tag=""                                            |
+        | far-expiry     | An Integer may pass 32 bits                  | ;created={now};expires=4294967296;keyid="{keyid}"                                |
 
       @should
       Examples: An application may insist on created, or refuse parameters that it does not know

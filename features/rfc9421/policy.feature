@@ -93,12 +93,13 @@ Feature: Requirements that an application adds
       When the message is verified
       Then the signature is <verdict>
       Examples: The digests are those of "tea"
-        | id                   | claim                              | body | digest                                                                                             | verdict |
-        | digest-sha-256       | A SHA-256 digest is understood     | tea  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | valid   |
-        | digest-sha-512       | A SHA-512 digest is understood     | tea  | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: | valid   |
-        | body-swapped         | Another body is noticed            | tee  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | invalid |
-        | body-swapped-sha-512 | Another body is noticed by SHA-512 | tee  | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: | invalid |
-        | body-removed         | A removed body is noticed          |      | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | invalid |
+        | id                   | claim                                 | body | digest                                                                                             | verdict |
+        | digest-sha-256       | A SHA-256 digest is understood        | tea  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | valid   |
+        | digest-sha-512       | A SHA-512 digest is understood        | tea  | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: | valid   |
+        | body-swapped         | Another body is noticed               | tee  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | invalid |
+        | body-swapped-sha-512 | Another body is noticed by SHA-512    | tee  | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: | invalid |
+        | body-removed         | A removed body is noticed             |      | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | invalid |
+        | digest-malformed     | A malformed field vouches for nothing | tee  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=                                              | invalid |
 
       @should
       Examples: RFC 9530 lets a recipient choose among digests
@@ -106,3 +107,30 @@ Feature: Requirements that an application adds
         | digest-beside-unknown | An unknown algorithm beside a known one is ignored | tea  | x-sum=:AQI=:, sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:   | valid   |
         | digest-only-unknown   | An unknown algorithm alone vouches for nothing     | tea  | x-sum=:AQI=:                                                           | invalid |
         | digest-one-wrong      | A wrong digest beside a right one is noticed       | tea  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:, sha-512=:AQI=: | invalid |
+
+    @should
+    Scenario Outline: <claim>
+      Only what the signature covers vouches for the body.
+
+      Given the body is `tea`
+      And the header `Content-Digest: <header>`
+      And the trailer `Content-Digest: <trailer>`
+      And "content-digest" is known to be a Structured Field Dictionary
+      And the signer covers <covered>
+      When the message is verified
+      Then the signature is <verdict>
+      Examples:
+        | id                      | claim                                            | header                                                               | trailer                                                | covered                                                                                                          | verdict |
+        | digest-member           | A digest may be covered as one member            | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | x-sum=:AQI=:                                           | `"content-digest";key="sha-256": :qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`                                 | valid   |
+        | digest-member-wrong     | A wrong digest is noticed as a member            | sha-256=:AQI=:                                                       | x-sum=:AQI=:                                           | `"content-digest";key="sha-256": :AQI=:`                                                                         | invalid |
+        | digest-member-uncovered | A member that is not covered vouches for nothing | x-sum=:AQI=:, sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=: | x-sum=:AQI=:                                           | `"content-digest";key="x-sum": :AQI=:`                                                                           | invalid |
+        | digest-trailer          | A digest may be covered as a trailer             | x-sum=:AQI=:                                                         | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=: | `"content-digest";tr: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`                                    | valid   |
+        | digest-trailer-wrong    | A wrong trailer is noticed beside a right header | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | sha-256=:AQI=:                                         | `"content-digest": sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:` `"content-digest";tr: sha-256=:AQI=:` | invalid |
+
+    @id:digest-of-request @should
+    Scenario: The request's digest is not held against the response's body
+      Given the header `Content-Digest: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
+      And a response with status 200
+      And the signer covers `"@status": 200` `"content-digest";req: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
+      When the message is verified
+      Then the signature is valid

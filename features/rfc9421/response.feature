@@ -17,6 +17,13 @@ Feature: Responses, and the requests that they answer
         | status         | An error status is covered like any other | 404   | valid   |
         | status-changed | A changed status is noticed               | 200   | invalid |
 
+    @id:status-lowest @should
+    Scenario: The lowest status is covered like any other
+      Given a response with status 100
+      And the signer covers `"@status": 100`
+      When the message is verified
+      Then the signature is valid
+
     Scenario Outline: A request has no status, not even <what>
       Given the signer covers `"@status": <value>`
       When the message is verified
@@ -60,6 +67,14 @@ Feature: Responses, and the requests that they answer
         | req-absent-field    | The response's field does not stand in for the request's | `"answered";req: yes`                                 |
         | req-status          | The request has no status                                | `"@status";req: 201`                                  |
         | req-reordered-twice | Reordered parameters make no new component               | `"example";req;key="a": 1` `"example";key="a";req: 1` |
+
+    @id:req-unknown-request @should
+    Scenario: A response whose request is not known has no base with req
+      Given a response with status 201
+      And its request is not known
+      And the signer covers `"@method";req: POST`
+      When the message is verified
+      Then there is no signature base
 
     Scenario Outline: A request cannot use req on <what>
       Given the signer covers <covered>

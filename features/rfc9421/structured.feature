@@ -98,6 +98,12 @@ Feature: Structured Fields as components
         | key-malformed | The whole Dictionary must be well formed | `Example: a=1, b=(` | `"example";key="a": 1`                        |
         | key-token     | The key is a String, not a Token         | `Example: a=1`      | `"example";key=a: 1`                          |
 
+      @should
+      Examples: The RFC says neither in so many words
+        | id                | claim                                   | lines          | covered                                          |
+        | key-twice-with-sf | Adding sf to key makes no new component | `Example: a=1` | `"example";key="a": 1` `"example";key="a";sf: 1` |
+        | flag-with-value   | A flag has no value                     | `Example: a=1` | `"example";sf="no": a=1`                         |
+
     @id:key-on-list @should
     Scenario: A List is not read as a Dictionary
       Given the header `Other: a, b`

@@ -32,6 +32,24 @@ Feature: The policy of @agentsig/core
         | longest-nonce | 256    | accepted                |
         | long-nonce    | 257    | refused (nonce-invalid) |
 
+    @id:repeated-parameter
+    Scenario: A parameter that is given twice is refused, even with one value
+      Given after signing, `;tag="web-bot-auth"` in its Signature-Input becomes `;tag="web-bot-auth";tag="web-bot-auth"`
+      When it is presented
+      Then it is refused (malformed-signature)
+
+    @id:repeated-value-parameter
+    Scenario: A parameter that is given twice on a signature's value is refused
+      Given after signing, `==:` in its Signature becomes `==:;a;a`
+      When it is presented
+      Then it is refused (malformed-signature)
+
+    @id:input-alone
+    Scenario: A request with only Signature-Input is malformed, not unsigned
+      Given after signing, its Signature is removed
+      When it is presented
+      Then it is refused (malformed-signature)
+
     @id:two-signatures
     Scenario: Two good signatures are refused
       Given it has a second signature, by the key "other" for "https://other.example"

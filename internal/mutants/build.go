@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -28,6 +29,9 @@ func build(ctx context.Context, dir string, measured, programs []string) ([]muta
 	for _, pkg := range loaded {
 		for _, file := range pkg.Syntax {
 			path := pkg.Fset.File(file.Pos()).Name()
+			if slices.Contains(unmeasured, pkg.Name+"/"+filepath.Base(path)) {
+				continue
+			}
 			text, err := os.ReadFile(path)
 			if err != nil {
 				return nil, err

@@ -36,16 +36,16 @@ type instrumenter struct {
 	before, after map[int]string
 	scope         string
 	global        bool
-	// lastCall is the function whose results were last assigned, which tells one "err != nil" from the next.
-	lastCall string
-	names    map[string]int
+	// origins says where each variable last got its value, which tells one "err != nil" from the next.
+	origins map[string]string
+	names   map[string]int
 }
 
 // instrument returns the rewritten file, and mutants with the file's own appended.
 func instrument(pkg *packages.Package, file *ast.File, text []byte, mutants []mutant) ([]byte, []mutant) {
 	in := &instrumenter{
 		Package: pkg, mutants: mutants,
-		before: map[int]string{}, after: map[int]string{}, names: map[string]int{},
+		before: map[int]string{}, after: map[int]string{}, origins: map[string]string{}, names: map[string]int{},
 	}
 	if ast.PreorderStack(file, nil, in.visit); len(in.before) > 0 {
 		in.wrap(file.Name, "", probeImport)
@@ -66,6 +66,7 @@ func (in *instrumenter) visit(node ast.Node, stack []ast.Node) bool {
 		return false
 	case *ast.FuncDecl:
 		in.scope, in.global = in.Name+"."+node.Name.Name, false
+		clear(in.origins)
 		if node.Recv != nil {
 			receiver, _, _ := strings.Cut(strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"), "[")
 			in.scope = in.Name + "." + receiver + "." + node.Name.Name
@@ -75,9 +76,11 @@ func (in *instrumenter) visit(node ast.Node, stack []ast.Node) bool {
 			in.scope, in.global = in.Name+"."+node.Names[0].Name, true
 		}
 	case *ast.AssignStmt:
-		if call, ok := node.Rhs[0].(*ast.CallExpr); ok {
-			in.lastCall = types.ExprString(call.Fun)
+		origin := node.Rhs[0]
+		if call, ok := origin.(*ast.CallExpr); ok {
+			origin = call.Fun
 		}
+		in.origins[types.ExprString(node.Lhs[len(node.Lhs)-1])] = types.ExprString(origin)
 	case *ast.SwitchStmt:
 		in.labels(node)
 	case ast.Expr:
@@ -210,14 +213,17 @@ func (in *instrumenter) constant(e ast.Expr, parent ast.Node) {
 	}
 }
 
+// vagueTests gives the variable of each test that says little by itself.
+var vagueTests = map[string]string{"err != nil": "err", "err == nil": "err", "ok": "ok", "!ok": "ok"}
+
 // addIf returns the id of a new mutant, or 0 if none is wanted.
 func (in *instrumenter) addIf(wanted bool, e ast.Expr, change string) int {
 	if !wanted {
 		return 0
 	}
 	text := types.ExprString(e)
-	if slices.Contains([]string{"err != nil", "err == nil", "ok", "!ok"}, text) {
-		text += " after " + in.lastCall
+	if variable := vagueTests[text]; in.origins[variable] != "" {
+		text += " after " + in.origins[variable]
 	}
 	name := fmt.Sprintf("%s: %s => %s", in.scope, text, change)
 	if in.names[name]++; in.names[name] > 1 {

@@ -24,8 +24,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 const reasonsFile = "internal/mutants/survivors.txt"
@@ -36,6 +38,9 @@ var measured = []string{
 	"./reference/httpsig", "./reference/internal/sfv",
 	"./reference/webbotauth", "./reference/receipt",
 }
+
+// unmeasured lists the files of those packages that judge no message: they read keys, or are conveniences for Go callers.
+var unmeasured = []string{"httpsig/jwk.go", "httpsig/key.go", "httpsig/nethttp.go", "httpsig/signer.go"}
 
 // targets are the ways to run the reference, cheapest first. Each is sent the suites that it names, or else all.
 var targets = []struct {
@@ -48,6 +53,14 @@ var targets = []struct {
 	{runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "clock"}}, []string{"gtp"}},
 	{runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "replay", "freshness", "legacy", "ecdsa", "permissive"}}, []string{"web-bot-auth"}},
 	{runner.Spec{MCP: "gtp-conform serve mcp", With: []string{"clock"}}, []string{"gtp-mcp", "gtp"}},
+	{runner.Spec{
+		MCP:      "gtp-conform serve mcp --absent-arguments none --digest-after @path",
+		Settings: core.Settings{GTP: gtp.Dialect{AbsentArguments: "none", DigestAfter: "@path"}},
+	}, []string{"gtp-mcp"}},
+	{runner.Spec{
+		MCP:      "gtp-conform serve mcp --absent-arguments empty --call-path /{tool}",
+		Settings: core.Settings{GTP: gtp.Dialect{AbsentArguments: "empty", CallPath: "/{tool}"}},
+	}, []string{"gtp-mcp"}},
 	{runner.Spec{MCP: "gtp-conform serve mcp --suite receipt-guard"}, []string{"receipt-guard"}},
 	{runner.Spec{Hook: "gtp-check", With: []string{"clock"}}, []string{"gtp"}},
 }

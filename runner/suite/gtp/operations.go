@@ -176,6 +176,9 @@ func (t Turn) judgeSigning(d *draft, signed ref.Envelope, key ed25519.PublicKey)
 			return "wrong in its " + name
 		}
 	}
+	if digest, has := given[ref.FieldDigest]; has && !t.Call && asked.Fields[ref.FieldDigest] == "" && digest != ref.Digest(nil) {
+		return "given a content-digest, though there is no body"
+	}
 	params, err := signed.Params()
 	// The original's way to sign a call takes no time and no nonce.
 	if err != nil || params.KeyID != d.params.KeyID || !t.Call && params != d.params {

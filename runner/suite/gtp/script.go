@@ -106,6 +106,13 @@ func (s *script) setCanonical(spelled, canonical string) error {
 	return errors.Join(setBytes(&s.turn.Body, spelled), setBytes(&s.turn.Hashed, canonical))
 }
 
+func (s *script) setList(length int, item string) error {
+	if length < 1 || length > maxPadding/(len(item)+1) {
+		return fmt.Errorf("a list has at least one item and at most %d bytes", maxPadding)
+	}
+	return setBytes(&s.turn.Body, `{"list":[`+strings.Repeat(item+",", length-1)+item+`]}`)
+}
+
 func (s *script) setBinary() {
 	body := make(core.Bytes, 256)
 	for i := range body {

@@ -35,6 +35,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its session is ` + name, Do: func(cred string) { t.Fields[ref.FieldSession] = `cred="` + cred + `"` }},
 		{Phrase: `its ` + part + ` (?:is|are) ` + text, Do: s.set},
 		{Phrase: `its (?:arguments are|body is the JSON value) ` + text + `, canonically ` + text, Do: s.setCanonical},
+		{Phrase: `its arguments are a list of ` + number + ` times ` + text, Do: s.setList},
 		{Phrase: `its body is every byte value`, Do: s.setBinary},
 		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setBytes(&t.Hashed, hashed) }},
 		{Phrase: `its padding is ` + number + ` bytes`, Do: func(n int) { t.Padding = n }},

@@ -150,6 +150,7 @@ var quirks = withMistakes(map[string]quirk{
 
 	"adds the group order to S":       distorting(unreduced),
 	"pads r and s with one more zero": distorting(func(b []byte) []byte { return scalarsOf(b).concatenated(len(b)/2 + 1) }),
+	"puts a zero between r and s":     distorting(func(b []byte) []byte { return slices.Insert(b, len(b)/2, 0) }),
 	"encodes in DER": distorting(func(b []byte) []byte {
 		der, _ := asn1.Marshal(scalarsOf(b)) // two integers always encode
 		return der

@@ -38,6 +38,7 @@ func vocabulary(s *story) []scenario.Step {
 		// The message.
 		{Phrase: "the request " + quoted + " to " + quoted, Do: s.request},
 		{Phrase: `a response with status (\d{3})`, Do: func(status int) { s.Message = Message{Status: status, Request: new(s.Message)} }},
+		{Phrase: "its request is not known", Do: func() { s.Message.Request = nil }},
 		{Phrase: "the header " + several, Do: addFields(&s.Message.Headers)},
 		{Phrase: "the trailer " + several, Do: addFields(&s.Message.Trailers)},
 		{Phrase: "the body is " + quoted, Do: s.body},
@@ -115,13 +116,14 @@ func addFields(section *[]Field) func(string) error {
 }
 
 func (s *story) request(line, origin string) error {
+	line, err := scenario.Text(line)
 	method, target, hasTarget := strings.Cut(line, " ")
 	scheme, host, hasHost := strings.Cut(origin, "://")
 	if !hasTarget || !hasHost {
 		return errors.New("write it like: the request `GET /path` to `https://host`")
 	}
 	s.Message = Message{Method: method, Scheme: scheme, Target: target, Headers: []Field{field("Host", host)}}
-	return nil
+	return err
 }
 
 func (s *story) body(quoted string) error {
