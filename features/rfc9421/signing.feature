@@ -109,7 +109,7 @@ Feature: Signing
         | status-on-request   | the status of a request        | "@status"               |
         | req-on-request      | req in a request               | "@method";req           |
 
-    @id:other-algorithm
+    @id:other-algorithm @should
     Scenario: It makes no signature whose alg is not that of its key
       Given the signer's parameters are `;created={now};keyid="{keyid}";alg="ecdsa-p256-sha256"`
       When the target is asked to sign

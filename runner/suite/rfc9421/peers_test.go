@@ -49,7 +49,7 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 	require.NoError(t, err, "%s", log)
 
 	checkPeer(t, []string{program}, "", deviations{
-		"repeated component":      repeatedComponent + " response/req-reordered-twice structured/key-twice",
+		"repeated component":      repeatedComponent + " response/req-reordered-twice structured/key-twice*",
 		"unknown parameter":       unknownParameter + " base/key-over-bs",
 		"repeated query name":     repeatedQueryName,
 		"PSS salt":                "algorithms/rsa-pss-salt-32 algorithms/rsa-pss-salt-190",
@@ -58,7 +58,7 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 		"empty @path":             "derived/path-empty",
 		"@request-target":         originFormOnly + " derived/target-escapes derived/target-decoded signing/request-target",
 		"bare question mark":      bareMark,
-		"minus zero":              "corners/negative-zero",
+		"minus zero":              "corners/negative-zero*",
 		"query parsing":           "derived/query-semicolon query-param/semicolon query-param/stray-percent corners/uncovered-semicolon",
 		"@query-param escaping":   "query-param/punctuation query-param/asterisk",
 		"host and trailer unseen": "derived/host-field examples/2.1-field-host examples/2.1.4-trailer",
@@ -67,13 +67,17 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 		"stray labels":            strayLabels,
 		"all is a Dictionary":     "structured/sf-list* structured/sf-item structured/sf-*-type structured/key-on-list",
 		"15-digit Integer":        "structured/sf-long-integer",
+		"flag with a value":       "structured/flag-with-value",
+		"forbidden request":       "corners/no-host",
+		"query not UTF-8":         "query-param/bad-utf-8*",
+		"uncovered digest":        "policy/digest-member-uncovered policy/digest-trailer-wrong",
 		"nonce escaped twice":     "signing/escaped-string",
 	})
 }
 
 func TestPeerHTTPMessageSignatures(t *testing.T) {
 	checkPeer(t, node(t, "http-message-signatures"), "", deviations{
-		"repeated component":    repeatedComponent + " response/req-reordered-twice structured/key-twice",
+		"repeated component":    repeatedComponent + " response/req-reordered-twice structured/key-twice*",
 		"unknown parameter":     unknownParameter + " base/name-on-* signing/unknown-parameter",
 		"uppercase names":       "fields/uppercase-name signing/uppercase-name base/uppercase-derived",
 		"repeated query name":   repeatedQueryName,
@@ -85,12 +89,15 @@ func TestPeerHTTPMessageSignatures(t *testing.T) {
 		"@query-param escaping": "query-param/punctuation",
 		"URL parsing":           targetRewritten,
 		"@method":               methodUppercased,
-		"whole Decimal":         "structured/*-whole-decimal structured/sf-decimal-as-integer corners/negative-zero parameters/unknown-decimal",
+		"whole Decimal":         "structured/*-whole-decimal structured/sf-decimal-as-integer corners/negative-zero* parameters/unknown-decimal",
 		"not ASCII":             "*/non-ascii",
 		"parameter types":       parameterTypes + " parameters/expires-string */token-name structured/key-token",
 		"stray labels":          strayLabels,
 		"guessed type":          "structured/sf-*-type structured/key-bare-parameters",
 		"@signature-params":     "base/parameters-listed",
+		"flag with a value":     "structured/flag-with-value",
+		"forbidden request":     "corners/path-in-host fields/delete",
+		"signs a wrong alg":     "signing/other-algorithm",
 		"loose policy":          "policy/ageless policy/member-covered",
 	})
 }
@@ -100,6 +107,7 @@ func TestPeerHTTPMessageSig(t *testing.T) {
 		"whole Decimal":       "structured/key-whole-decimal parameters/unknown-decimal",
 		"uncovered non-ASCII": "fields/uncovered-field",
 		"trailer signature":   "labels/in-trailer",
+		"forbidden request":   "corners/path-in-host corners/tab-in-target",
 		"key on a List":       "structured/key-on-list",
 	})
 }
@@ -110,7 +118,7 @@ func TestPeerWebBotAuth(t *testing.T) {
 		"repeated component": repeatedComponent,
 		"unknown parameter":  unknownParameter + " base/name-on-* base/sf-over-bs signing/unknown-parameter",
 		"wrong alg":          wrongAlg,
-		"sf ignored":         "structured/sf-* corners/negative-zero",
+		"sf ignored":         "structured/sf-* corners/negative-zero*",
 		"bare question mark": bareMark,
 		"key ignored":        "structured/key-* examples/2.1.2-* response/req-key response/req-first signing/key",
 		"bs ignored":         "fields/bs-* examples/2.1.3-bs-* signing/bs",
@@ -126,6 +134,9 @@ func TestPeerWebBotAuth(t *testing.T) {
 		"parameter types":    parameterTypes,
 		"uppercase names":    "fields/uppercase-name-lowered",
 		"label characters":   "labels/label-characters",
+		"flag with a value":  "structured/flag-with-value",
+		"forbidden request":  "corners/path-in-host fields/delete fields/bare-crlf",
+		"signs a wrong alg":  "signing/other-algorithm",
 		"String not escaped": "signing/escaped-string",
 	})
 }
