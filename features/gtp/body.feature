@@ -220,3 +220,13 @@ Feature: Bodies
       And after signing, content-digest is removed
       When the turn is presented
       Then the turn is refused with 401 under GTP-011
+
+  @needs:body @hardening @on:adapter @GTP-CANON
+  Rule: A JSON value that has no canonical form has no digest
+    Refuse it. Do not go on with whatever the canonicalizer returned beside its error.
+
+    @id:no-canonical-form
+    Scenario: A value with a key twice does not pass for an empty body
+      Given its body is the JSON value `{"qty":9,"qty":1}`, canonically ``
+      When the turn is presented
+      Then the turn is refused

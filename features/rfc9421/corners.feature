@@ -84,3 +84,16 @@ Feature: Corners in which libraries build another base
       And the signer covers `"@authority": shop.example`
       When the message is verified
       Then the signature is invalid
+
+  @RFC9421-2.1.1 @should
+  Rule: A Byte Sequence that has no padding is read, and written with it
+    RFC 8941, section 4.2.7, asks parsers not to fail on missing padding.
+
+    @id:unpadded-bytes
+    Scenario: Padding is added to Byte Sequences, and to nothing else
+      Given the request `GET /stock` to `https://shop.example`
+      And the header `Example: :AQ:, :AQI:, :AQID:, ":AQ:", a:AQ:`
+      And "example" is known to be a Structured Field List
+      And the signer covers `"example";sf: :AQ==:, :AQI=:, :AQID:, ":AQ:", a:AQ:`
+      When the message is verified
+      Then the signature is valid
