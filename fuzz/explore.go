@@ -111,9 +111,12 @@ func (e *explorer) round() []trial {
 
 // dullness is least for one message with one thing wrong. A second fault would hide that the first is missed.
 func (t trial) dullness() int {
-	dullness := 4*min(len(t.Case.Exchanges), 2) + len(t.Reasons) + 30*max(0, t.Refusals-1)
+	dullness := 4 + len(t.Reasons) + 30*max(0, t.Refusals-1)
+	if len(t.Case.Exchanges) > 1 && !t.Case.Races {
+		dullness += 4
+	}
 	if t.Refusals == 0 {
-		return dullness + 4 // a valid message that is refused is the lesser harm
+		dullness += 4 // a valid message that is refused is the lesser harm
 	}
 	return dullness
 }

@@ -97,7 +97,7 @@ func within(some, all []string) bool {
 
 // triage makes a finding of a wrong answer, unless it is of a known cause or does not come again.
 func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.Result) error {
-	if !wrong(result) || c.known(s, t, result) || ctx.Err() != nil || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
+	if !wrong(result) || c.known(s, t, result) || interrupted(ctx) || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
 		return nil
 	}
 	found := shrinker{subject: s, best: t, result: result}
@@ -107,7 +107,7 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 	case found.unwell:
 		c.report.Stopped = "the target no longer accepts the plainest valid message: its nonce store may be full, or it may have ended"
 		return nil
-	case !confirmed && ctx.Err() != nil:
+	case !confirmed && interrupted(ctx):
 		return nil
 	case !confirmed:
 		c.report.Unconfirmed++
@@ -181,3 +181,6 @@ func (s *subject) carriers(t trial) []core.Carrier {
 	}
 	return same
 }
+
+// interrupted is no error: a run that is told to stop keeps what it has found.
+func interrupted(ctx context.Context) bool { return ctx.Err() != nil }

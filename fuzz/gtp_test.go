@@ -107,17 +107,18 @@ func FuzzGTPCarriers(f *testing.F) {
 		}
 		want := check(t, substrate, e)
 
-		encoded, err := json.Marshal(e)
-		require.NoError(t, err)
-		for _, stdin := range []string{string(encoded), `{"tool":"x","gtp":` + string(encoded) + `}`} {
-			read, err := gtp.ParseJSON([]byte(stdin))
+		if utf8.ValidString(text) { // other bytes are kept as they came, but cannot be written as JSON
+			encoded, err := json.Marshal(e)
 			require.NoError(t, err)
-			require.Equal(t, e, read)
+			for _, stdin := range []string{string(encoded), `{"tool":"x","gtp":` + string(encoded) + `}`} {
+				read, err := gtp.ParseJSON([]byte(stdin))
+				require.NoError(t, err)
+				require.Equal(t, e, read)
+			}
+			call, err := gtp.ParseCall(core.ToolCall{Name: "x", Meta: []byte(`{"` + gtp.MetaKey + `":` + string(encoded) + `}`)}.Params())
+			require.NoError(t, err)
+			require.Equal(t, want, check(t, substrate, call.Envelope))
 		}
-		call, err := gtp.ParseCall(core.ToolCall{Name: "x", Meta: []byte(`{"` + gtp.MetaKey + `":` + string(encoded) + `}`)}.Params())
-		require.NoError(t, err)
-		require.Equal(t, want, check(t, substrate, call.Envelope))
-
 		if request := overHTTP(e); request != nil {
 			require.Equal(t, want, check(t, substrate, gtp.FromRequest(request)))
 			if _, hasDigest := gtp.FromRequest(request).Fields[gtp.FieldDigest]; !hasDigest {

@@ -113,6 +113,17 @@ func editing(do gtp.Change) func(*story, change) {
 	}
 }
 
+// foldUnseen removes a field so that the one before it, which takes its line, still reads as it did.
+func foldUnseen(s *story, c change) {
+	for _, before := range slices.Backward(turnFields[:slices.Index(turnFields, c.Part)]) {
+		if value, has := s.turn.Fields[before]; has {
+			s.set(before, withMember(value, unknownMember, "x"))
+			break
+		}
+	}
+	editing(gtp.Fold)(s, c)
+}
+
 func oneOf(choices ...string) func(gofuzz.Continue, string) string {
 	return func(c gofuzz.Continue, _ string) string { return grammar.Pick(c, choices...) }
 }
@@ -133,9 +144,10 @@ func storyKinds(env *core.Env, call bool) []kind {
 	add(plain && env.Has(capabilityBody), kind{Name: "send bytes as the body", Weight: 2, Text: grammar.Text, Apply: func(s *story, c change) {
 		s.turn.Body, s.turn.JSON, s.turn.Hashed, s.turn.Carry.Chunked = new(core.Bytes(c.Text)), false, nil, c.N%4 == 0
 	}})
-	add(carrier != core.Gate, kind{Name: "fold %s into the line before", Weight: 3, Parts: turnFields, Apply: editing(gtp.Fold)})
+	add(carrier != core.Gate, kind{Name: "fold %s into the line before", Parts: turnFields, Apply: editing(gtp.Fold)},
+		kind{Name: "fold %s into an unknown member", Weight: 3, Parts: []string{ref.FieldAuthority, ref.FieldReversibility, ref.FieldCommit}, Apply: foldUnseen})
 	add(carrier == core.Gate, kind{Name: "split a header in two", Parts: memberFields, Apply: func(s *story, c change) {
-		s.set(c.Part, s.get(c.Part)+"; note=one, two")
+		s.set(c.Part, withMember(s.get(c.Part), unknownMember, "one, two"))
 		s.edit(gtp.Split, c.Part, "")
 	}})
 	add(carrier == core.Hook || carrier == core.MCP, kind{Name: "give a field a value that is not text", Parts: allFields, Apply: func(s *story, c change) {

@@ -30,10 +30,10 @@ func (o *oracle) checkText() {
 		}
 	}
 	for _, text := range parts {
-		switch {
-		case strings.Contains(text, "\n"):
+		if strings.Contains(text, "\n") {
 			o.note(grammar.Note{Force: grammar.Fault, Rule: ruleIdentity}, "a signed part holds a line feed")
-		case hasControl(text):
+		}
+		if hasControl(strings.ReplaceAll(text, "\n", "")) {
 			o.Add(grammar.Hardening, ruleSyntax, "a signed part holds a control character")
 		}
 	}
@@ -49,7 +49,17 @@ func (o *oracle) checkText() {
 	o.members = make(map[string]ref.Members, len(memberFields))
 	for _, name := range memberFields {
 		o.members[name] = readMembers(&o.Ruling, o.fields[name])
+		if hasControl(o.fields[name]) && !harmless(name, o.fields[name]) {
+			o.Add(grammar.Context, "", "it may change how the field is read")
+		}
 	}
+}
+
+// harmless reports whether a verifier that takes control characters for any
+// others would find nothing wrong with a field. Such a case shows that fault best.
+func harmless(name, value string) bool {
+	members, err := ref.ParseMembers(value)
+	return err == nil && (name == ref.FieldTurn || name == ref.FieldPrincipal || hasControl(members[unknownMember]))
 }
 
 var (

@@ -18,9 +18,12 @@ type rewrite struct {
 	do   func(field string, c grammar.Change) string
 }
 
+// unknownMember is one that every verifier ignores.
+const unknownMember = "note"
+
 var rewrites = []rewrite{
 	{"insert text", grammar.Text, func(field string, c grammar.Change) string { return c.Splice(field) }},
-	{"add an unknown member", grammar.Text, func(field string, c grammar.Change) string { return field + `; note="` + c.Text + `"` }},
+	{"add an unknown member", grammar.Text, func(field string, c grammar.Change) string { return withMember(field, unknownMember, `"`+c.Text+`"`) }},
 	{"add a member with an odd name", oddName, func(field string, c grammar.Change) string { return c.Text + "=1; " + field }},
 	{"add an empty piece", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "=" + value + ";" })},
 	{"put spaces around an equals sign", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "  = " + value })},
