@@ -118,7 +118,7 @@ Feature: Canonical form
   Rule: A library's canonicalizer gives exactly those bytes
 
     @id:canonicalize
-    Scenario Outline: The canonical form of <what>
+    Scenario Outline: The canonical form of <what> is <canonical>
       When the library is asked to canonicalize `<text>`
       Then it gives `<canonical>`
 

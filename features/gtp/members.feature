@@ -178,7 +178,7 @@ Feature: Members
   Rule: A library's parser gives exactly the members of a field
 
     @id:parse
-    Scenario Outline: The members of <field>
+    Scenario Outline: The field "<field>" has the members <members>
       When the library is asked to parse `<field>`
       Then it gives `<members>`
 

@@ -83,7 +83,7 @@ Feature: Replay
         | time       | time       | created        | {created+1}                            |
 
     @id:after
-    Scenario Outline: A replay is refused after <count> other turns
+    Scenario Outline: A replay is refused after <what>
       A store must never evict a live nonce, however full it is.
 
       Given the turn has been presented, and passes
@@ -92,14 +92,14 @@ Feature: Replay
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id        | count |
-        | 1-turn    | 1     |
-        | 110-turns | 110   |
+        | id        | what         | count |
+        | 1-turn    | another turn | 1     |
+        | 110-turns | 110 others   | 110   |
 
       @on:adapter,gate,mcp
       Examples:
-        | id         | count |
-        | 1100-turns | 1100  |
+        | id         | what        | count |
+        | 1100-turns | 1100 others | 1100  |
 
   @observed
   Rule: Nonces are one set for the verifier, or one for each key

@@ -76,7 +76,7 @@ func (c *Command) launch(ctx context.Context, files map[string]string) (*server,
 	if err != nil {
 		return nil, err
 	}
-	defer claim.Close()
+	defer func() { _ = claim.Close() }() // nothing was written to it
 	env := maps.Clone(files)
 	env["PORT"] = port
 	process, err := c.Command.Start(env, nil, nil)

@@ -10,7 +10,7 @@ import (
 func TestAClaimedPortIsFreeForTheGateAndForNoOtherClaim(t *testing.T) {
 	port, claim, err := claimPort()
 	require.NoError(t, err)
-	defer claim.Close()
+	t.Cleanup(func() { require.NoError(t, claim.Close()) })
 	address := net.JoinHostPort("127.0.0.1", port)
 
 	listener, err := net.Listen("tcp", address)
