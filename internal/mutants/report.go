@@ -58,12 +58,14 @@ func (t *tally) add(f fate, reason kind) {
 }
 
 func (t *tally) String() string {
-	row := fmt.Sprintf("%d\t%d\t%d\t", t.mutants, t.killed, t.warned)
+	var row strings.Builder
+	fmt.Fprintf(&row, "%d\t%d\t%d\t", t.mutants, t.killed, t.warned)
 	for _, k := range kinds {
-		row += fmt.Sprintf("%d\t", t.survivors[k])
+		fmt.Fprintf(&row, "%d\t", t.survivors[k])
 	}
 	faults := t.killed + t.survivors["gap"] + t.survivors[""]
-	return row + fmt.Sprintf("%d\t%s\t%s\t", t.survivors[""], percent(t.killed, t.mutants), percent(t.killed, faults))
+	fmt.Fprintf(&row, "%d\t%s\t%s\t", t.survivors[""], percent(t.killed, t.mutants), percent(t.killed, faults))
+	return row.String()
 }
 
 // percent rounds down, so that 100% means all.

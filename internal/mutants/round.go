@@ -14,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/gtp-conform/gtp-conform/internal/mutants/probe"
+	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/engine"
@@ -90,8 +91,10 @@ func (r *round) trace(ctx context.Context, mutants []mutant) error {
 		var passed []*core.Case
 		for i := range r.cases {
 			c := &r.cases[i]
-			ran, reached := t.play(ctx, *c)
-			if !ran {
+			result, reached := t.play(ctx, *c)
+			if fateOf(result) != survived {
+				return fmt.Errorf("%q does not pass with no mutant on:\n%s", run.Info.Name, reports.Failure(result))
+			} else if result.Outcome != core.Pass {
 				continue
 			}
 			if len(passed) == 0 || !bytes.Equal(c.Setup, passed[len(passed)-1].Setup) {
@@ -128,19 +131,16 @@ type tracer struct {
 	err  error
 }
 
-// play reports whether a case passed rather than was skipped, and the mutants that it reached.
-func (t *tracer) play(ctx context.Context, c core.Case) (passed bool, reached []int) {
+// play returns what became of a case, and the mutants that it reached.
+func (t *tracer) play(ctx context.Context, c core.Case) (core.Result, []int) {
 	if t.err != nil {
-		return false, nil
+		return core.Result{}, nil
 	}
 	results, err := t.run.Cases(ctx, []core.Case{c})
 	if t.err = err; err != nil {
-		return false, nil
+		return core.Result{}, nil
 	}
-	if fateOf(results[0]) != survived {
-		t.err = fmt.Errorf("with no mutant on, %q is %s on %s: %+v", c.ID, results[0].Outcome, t.run.Info.Carrier.Noun(), results[0].Failure)
-	}
-	return results[0].Outcome == core.Pass, t.take()
+	return results[0], t.take()
 }
 
 // take returns, in order, the mutants reached since it was last called.
