@@ -187,7 +187,11 @@ func (o *oracle) hashedBody() []byte {
 
 // checkCall is hashedBody for an MCP call, which must also be for the tool that was signed for.
 func (o *oracle) checkCall() []byte {
-	if method, path := o.Settings.GTP.CallTarget(o.sent.Tool); !strings.EqualFold(o.sent.Method, method) || o.sent.Path != path {
+	method, path := o.Settings.GTP.CallTarget(o.sent.Tool)
+	if !strings.EqualFold(o.sent.Method, method) {
+		o.Add(grammar.Hardening, ruleSyntax, "the envelope is signed for another method")
+	}
+	if o.sent.Path != path {
 		o.note(anyRefusal, "the envelope is signed for another tool")
 	} else if claim := o.members[ref.FieldCapability]; claim != nil && claim["slug"] != o.sent.Tool {
 		o.note(anyRefusal, "the capability is not the tool")
@@ -224,6 +228,9 @@ func (o *oracle) checkAge() {
 			return
 		}
 		o.need(core.Clock)
+	}
+	if beyond > 0 && beyond < time.Second {
+		o.Add(grammar.Soft, ruleFresh, "a clock that counts whole seconds would find it fresh")
 	}
 	switch {
 	case beyond > 0 && o.created.Before(o.Now):

@@ -158,9 +158,13 @@ func (o *oracle) judge(nonces map[string][]use) {
 		nonces[unread] = append(nonces[unread], use{})
 		return
 	}
-	if !slices.ContainsFunc(turnFields, func(name string) bool { _, has := o.fields[name]; return has }) {
-		o.note(noEnvelope, "there is no envelope")
-		if o.sent.Body == nil {
+	switch _, hasDigest := o.fields[ref.FieldDigest]; {
+	case slices.ContainsFunc(turnFields, func(name string) bool { return o.fields[name] != "" }):
+	case hasDigest || slices.ContainsFunc(turnFields, func(name string) bool { _, has := o.fields[name]; return has }):
+		o.Add(grammar.Hardening, noEnvelope.Rule, "there is only a digest or an empty field")
+		return
+	default:
+		if o.note(noEnvelope, "there is no envelope"); o.sent.Body == nil {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -69,14 +68,11 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 	assert.Greater(t, compared, 500)
 }
 
-// covers reports whether wants allow an answer that w allows. For what w leaves open, it tries an answer that no rule has.
+// covers reports whether wants allow an answer that w allows.
 func covers(wants []core.Want, w core.Want) bool {
 	answer := core.Answer{Verdict: w.Verdict, Status: w.Status}
 	if w.Rules != nil {
 		answer.Rule = w.Rules[0]
-	}
-	if w.Status == 0 && w.Rules == nil && w.Verdict != core.Accepted && w.Verdict != core.Held {
-		answer.Status = http.StatusTeapot
 	}
 	return core.AnyMatches(wants, answer)
 }
