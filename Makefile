@@ -14,7 +14,7 @@ build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 vectors:
-	go test ./runner -run '^TestVectorsAreCurrent$$' -update
+	go test ./runner -run 'TestVectorsAreCurrent|TestCaseIDsAreForEver' -update
 
 npm:
 	cd interop && { npm ls >/dev/null 2>&1 || npm ci; }

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"flag"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
@@ -162,6 +165,27 @@ func TestOperationsMatchTheirSchemas(t *testing.T) {
 				require.NoError(t, err)
 				require.NoError(t, check(defs+x.Op+".output", text), c.ID)
 			}
+		}
+	})
+}
+
+// TestCaseIDsAreForEver protects users' known-failures files. -update only ever adds to the list.
+func TestCaseIDsAreForEver(t *testing.T) {
+	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
+		path := filepath.Join("testdata", "case-ids", suite.Name+".txt")
+		text, err := os.ReadFile(path)
+		require.True(t, err == nil || *update, err)
+		released, current := strings.Fields(string(text)), map[string]bool{}
+		for _, c := range cases {
+			current[c.ID] = true
+		}
+		for _, id := range released {
+			require.True(t, current[id], "%s was renamed or removed", id)
+		}
+		if *update {
+			require.NoError(t, textfile.Write(path, []byte(strings.Join(slices.Sorted(maps.Keys(current)), "\n")+"\n"), 0o644))
+		} else {
+			assert.Len(t, current, len(released), "there are new cases: run make vectors")
 		}
 	})
 }

@@ -38,7 +38,9 @@ type load struct {
 // send signs a request, lets spoil change it, and returns its headers and the status of the answer, or 0 for none.
 func (l *load) send(body []byte, spoil func(http.Header)) (http.Header, int) {
 	request, _ := http.NewRequest(http.MethodPost, l.url, bytes.NewReader(body)) //nolint:noctx // a request in flight is left to finish
-	assert.NoError(l.t, l.signer.SignRequest(request, gtpsuite.Plainest().Fields))
+	if err := l.signer.SignRequest(request, gtpsuite.Plainest().Fields); err != nil {
+		l.t.Error(err)
+	}
 	spoil(request.Header)
 	status := 0
 	if response, err := l.client.Do(request); err == nil {
@@ -81,7 +83,8 @@ func (l *load) oversized() {
 // dawdle sends a header that never ends, until the gate hangs up.
 func (l *load) dawdle(ctx context.Context) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(l.url, "http://"))
-	if !assert.NoError(l.t, err) {
+	if err != nil {
+		l.t.Error(err)
 		return
 	}
 	defer func() { _ = conn.Close() }()

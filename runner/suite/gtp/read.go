@@ -51,16 +51,16 @@ type said struct {
 }
 
 // parseSaid reads one JSON object. A member of the wrong type is as good as absent.
-func parseSaid(text []byte) (s said, ok bool) {
+func parseSaid(text []byte) (s said) {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !json.Valid(text) {
-		return s, false
+		return s
 	}
 	_ = json.Unmarshal(text, &s)
 	if inner := cmp.Or(s.Verdict, s.Refusal); inner != nil && s.Rule == "" && s.Code == "" {
 		inner.Enforced, inner.Base = s.Enforced, s.Base
 		s = *inner
 	}
-	return s, true
+	return s
 }
 
 func (s said) hasStatus() bool {
@@ -119,7 +119,7 @@ func flatten(prefix string, text []byte, facts map[string]string) {
 
 // readResult reads a library's check result.
 func (t Turn) readResult(text []byte) (core.Answer, error) {
-	s, _ := parseSaid(text)
+	s := parseSaid(text)
 	if !s.hasStatus() {
 		return core.Answer{}, fmt.Errorf("no verdict: wanted verdict.status of PASS, PAUSED or REFUSED in %.200q", text)
 	}
@@ -132,17 +132,18 @@ func (t Turn) readResult(text []byte) (core.Answer, error) {
 // readHook goes by the exit code, as a hook's host does.
 func (t Turn) readHook(reply core.Reply) (core.Answer, error) {
 	const ahead, stopped, noVerdict = 0, 2, 3
-	if reply.Status == noVerdict {
+	switch {
+	case reply.Status == noVerdict:
 		return core.Answer{Verdict: core.NoVerdict, Detail: "exit 3"}, nil
-	} else if reply.Status < 0 {
+	case reply.Status < 0:
 		return core.Answer{}, fmt.Errorf("killed by a signal: stdout was %.200q", reply.Body)
-	} else if reply.Status != ahead && reply.Status != stopped {
+	case reply.Status != ahead && reply.Status != stopped:
 		return core.Answer{}, fmt.Errorf("exit %d: a hook exits 0, 2 or 3", reply.Status)
 	}
 	// Stray lines are reported once, by the case about stdout.
 	lines := bytes.Split(bytes.TrimSpace(reply.Body), []byte("\n"))
 	for _, text := range append([][]byte{reply.Body}, lines...) {
-		s, _ := parseSaid(text)
+		s := parseSaid(text)
 		if !s.hasStatus() {
 			continue
 		}
@@ -167,7 +168,7 @@ func (t Turn) readGate(reply core.Reply) (core.Answer, error) {
 	case reply.Status < http.StatusMultipleChoices: // the body is the application's
 		return core.Answer{Verdict: core.Accepted, Detail: "HTTP " + strconv.Itoa(reply.Status)}, nil
 	}
-	s, _ := parseSaid(reply.Body)
+	s := parseSaid(reply.Body)
 	a := t.answer(core.Refused, s, reply.Body)
 	if a.Status = reply.Status; reply.Status == http.StatusLocked {
 		a.Verdict = core.Held
@@ -187,7 +188,7 @@ func (t Turn) readTool(call *core.ToolCall, reply *core.ToolReply) (core.Answer,
 		return core.Answer{Verdict: core.Accepted, Detail: "a result without isError: " + reply.Text}, nil
 	}
 	for _, text := range reply.Data {
-		if s, _ := parseSaid(text); s.hasStatus() || s.Rule != "" || s.Code != "" {
+		if s := parseSaid(text); s.hasStatus() || s.Rule != "" || s.Code != "" {
 			return t.answer(s.stopped(core.Stopped), s, text), nil
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // isVerdict reports whether a text is plainly the verifier's. An application's own errors often have a code too.
 func isVerdict[T ~[]byte](text T) bool {
-	s, _ := parseSaid(text)
+	s := parseSaid(text)
 	return s.hasStatus() || strings.HasPrefix(s.Rule, "GTP-") || strings.HasPrefix(s.Code, "GTP_")
 }
 
