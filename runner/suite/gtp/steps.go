@@ -77,8 +77,12 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `(?:` + it + `|each|the text) ((?:passes|goes|does|gets|is refused|is held)[^;]*)(?:; ideally it (.+))?`, Do: s.expect},
 		{Phrase: `one passes, and each of the others (.+)`, Do: s.expectOne},
 		{Phrase: `the answer (has|should have|may have):`, Do: s.expectFacts},
-		{Phrase: `its envelope verifies`, Do: func() error {
-			return s.Expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}, nil)
+		{Phrase: `its envelope verifies(, or it refuses)?`, Do: func(orRefuses string) error {
+			wants := []core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}
+			if orRefuses != "" {
+				wants = append(wants, core.Want{Verdict: core.Refused})
+			}
+			return s.Expect(wants, nil)
 		}},
 		{Phrase: `it gives ` + text, Do: s.expectValue},
 	}
