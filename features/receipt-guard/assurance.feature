@@ -27,6 +27,13 @@ Feature: Evidence that people approved
         | software   | a software key             | ben-software | assurance_too_low        |
         | unenrolled | a key that nobody enrolled | eve          | assurance_proof_invalid  |
 
+    @id:software-forged @observed @should
+    Scenario: A software signoff is verified too
+      Given its receipt is approved by "ben-software"
+      And "ben-software" signs with a stranger's key
+      When the call is presented
+      Then it is refused as assurance_proof_invalid
+
     @id:guard-wide
     Scenario: The guard's own tier holds for a tool that names none
       Given the guard's `verifyOpts.assuranceClass` is `"class_a"`
@@ -138,6 +145,12 @@ Feature: Evidence that people approved
       When the call is presented
       Then it is refused
 
+    @id:named-approver-signed @should
+    Scenario: A claim may name the approver who signed
+      Given its receipt's `payload.claim.approver` is `"ana"`
+      When the call is presented
+      Then it runs
+
     @id:named-approver @should
     Scenario: The approver that the claim names must have signed
       Given its receipt's `payload.claim.approver` is `"ben"`
@@ -188,6 +201,13 @@ Feature: Evidence that people approved
       Given the guard's `verifyOpts.approverKeys.ben.public_key` is `"{ana}"`
       And such a guard may refuse to start
       And "ben" signs with the key of ana
+      When the call is presented
+      Then it does not run
+
+    @id:quorum-ordered @on:adapter @observed @should
+    Scenario: An ordered quorum needs the whole roster
+      Given the guard's `verifyOpts.quorumPolicy.mode` is `"ordered"`
+      And such a guard may refuse to start
       When the call is presented
       Then it does not run
 

@@ -76,6 +76,35 @@ Feature: The policy of @agentsig/core
       When it is presented
       Then it is refused (origin-disallowed)
 
+  Rule: Each fault has its own reason, and is found before the signature is verified
+
+    Scenario Outline: A request with <what> is refused as <reason>
+      Given a valid request in the <form> form
+      And after signing, `<old>` in its <field> becomes `<new>`
+      When it is presented
+      Then it is refused (<reason>)
+      Examples:
+        | id                    | what                              | form       | field           | old       | new                                     | reason                     |
+        | covers-signature      | Signature covered                 | Dictionary | Signature-Input | "@method" | "@method" "signature"                   | unsupported-profile        |
+        | covers-input          | Signature-Input covered           | Dictionary | Signature-Input | "@method" | "@method" "signature-input"             | unsupported-profile        |
+        | legacy-status         | @status beside a legacy agent     | legacy     | Signature-Input | "@method" | "@method" "@status"                     | unsupported-profile        |
+        | legacy-parameter      | a parameter beside a legacy agent | legacy     | Signature-Input | "@method" | "@method" "@query-param";name="a"       | unsupported-profile        |
+        | agent-twice           | an agent given twice              | Dictionary | Signature-Agent | .example" | .example", sig1="https://agent.example" | malformed-agent            |
+        | agent-parameter-twice | an agent with one parameter twice | Dictionary | Signature-Agent | .example" | .example";a;a                           | malformed-agent            |
+        | legacy-and-member     | a member after a legacy agent     | legacy     | Signature-Agent | .example" | .example", b="https://other.example"    | malformed-agent            |
+        | type-string           | a type that is no Token           | Dictionary | Signature-Agent | .example" | .example";type="directory"              | malformed-agent            |
+        | type-jwks-uri         | the type jwks_uri                 | Dictionary | Signature-Agent | .example" | .example";type=jwks_uri                 | unsupported-discovery-type |
+
+    Scenario Outline: A signature whose <parameter> is <what> is refused
+      Given a valid request in the Dictionary form
+      And its parameter <parameter> is `<value>`
+      When it is presented
+      Then it is refused (<reason>)
+      Examples:
+        | id          | parameter | what                          | value                                         | reason            |
+        | short-keyid | keyid     | too short to be a thumbprint  | "AAAA"                                        | invalid-parameter |
+        | loose-keyid | keyid     | base64url with spare bits set | "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB" | invalid-parameter |
+
   @needs:clock @on:adapter
   Rule: A signature lasts five minutes at most, and clocks may differ by 30 seconds
 

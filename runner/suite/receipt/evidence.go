@@ -28,6 +28,9 @@ func clientSays(name string, value any) func(*ceremony) {
 	return func(c *ceremony) { c.ClientData[name] = value }
 }
 
+// byStranger is the one flaw that a software key can have too.
+const byStranger = "with a stranger's key"
+
 // flaws holds the ways in which a ceremony can differ from the plain one, by the phrase for each.
 var flaws = map[string]func(*ceremony){
 	"":                          func(*ceremony) {},
@@ -36,7 +39,7 @@ var flaws = map[string]func(*ceremony){
 	"without being verified":    func(c *ceremony) { c.Flags = receipttest.UserPresent },
 	"for another relying party": func(c *ceremony) { c.RPID = "example.com" },
 	"with the key of ana":       func(c *ceremony) { c.key = "ana" },
-	"with a stranger's key":     func(c *ceremony) { c.key = "stranger" },
+	byStranger:                  func(c *ceremony) { c.key = "stranger" },
 	"in a registration":         clientSays("type", "webauthn.create"),
 	"on a look-alike origin":    clientSays("origin", "https://"+site+".evil.example"),
 	"on a subdomain":            clientSays("origin", "https://uploads."+site),
@@ -80,7 +83,11 @@ func (d *draft) addProof(to object, claim, id any) error {
 		signoffs[i] = object{"approver_key_id": s.By, "key_class": "A"}
 		if s.By == softwareKey {
 			digest := sha256.Sum256(receipttest.Canonical(context))
-			signoffs[i]["signature"] = receipttest.Encode(ed25519.Sign(d.keys.Private(s.By), digest[:]))
+			signer := s.By
+			if s.Flaw == byStranger {
+				signer = "stranger"
+			}
+			signoffs[i]["signature"] = receipttest.Encode(ed25519.Sign(d.keys.Private(signer), digest[:]))
 			continue
 		}
 		var err error
