@@ -54,6 +54,7 @@ func TestSkippingAnyCheckIsFound(t *testing.T) {
 			continue // this verifier is given no body
 		}
 		t.Run(step.String(), func(t *testing.T) {
+			t.Parallel()
 			assert.True(t, firstFinding(t, passing(step), fuzz.Options{Seed: 1}).Result.LetThrough)
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,11 +24,7 @@ import (
 
 // buildCommands builds gtp-conform and gtp-check, and returns a function that gives a command line for either.
 func buildCommands(t testing.TB) func(name string, args ...string) string {
-	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), testenv.Need(t, "go"), "build", "-buildvcs=false", "-o", dir, "./cmd/...")
-	build.Dir = testenv.Path(t)
-	log, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", log)
+	dir := testenv.Programs(t)
 	return func(name string, args ...string) string {
 		return shellquote.Join(append([]string{filepath.Join(dir, name)}, args...)...)
 	}

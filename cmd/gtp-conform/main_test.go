@@ -17,23 +17,17 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gtp-conform": main})
-}
-
-// TestScripts runs testdata/*.txtar, one topic each. In a script, $REPO is the root of the repository, and beside the
+// TestScripts runs testdata/*.txtar, one topic each, on the built programs. In a script, $REPO is the root of the repository, and beside the
 // commands of testscript there are:
 //
 //	exits N PROGRAM ARG...  run a program and check its exact exit code
 //	need PROGRAM...         skip the script if a program is missing, or fail it under CI
-//	build PACKAGE           build a command of this module, such as ./cmd/gtp-check, onto the PATH
 //	example DIR [NPM...]    copy the Node example to a folder, and need the npm packages that are named
 //	patch FILE OLD NEW      replace text that must be there
 //	freeport NAME           set a variable to a free loopback port
 //	waitport PORT           wait until a loopback port is open
 func TestScripts(t *testing.T) {
-	repo, err := filepath.Abs(filepath.Join("..", ".."))
-	require.NoError(t, err)
+	repo, programs := testenv.Path(t), testenv.Programs(t)
 	scripts, err := filepath.Glob(filepath.Join("testdata", "*.txtar"))
 	require.NoError(t, err)
 	require.NotEmpty(t, scripts)
@@ -43,13 +37,13 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
+			env.Setenv("PATH", programs+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Values[testingKey{}] = env.T()
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    command("exits N PROGRAM ARG...", 2, exits),
 			"need":     command("need PROGRAM...", 1, need),
-			"build":    command("build PACKAGE", 1, build),
 			"example":  command("example DIR [NPM...]", 1, example),
 			"patch":    command("patch FILE OLD NEW", 3, patch),
 			"freeport": command("freeport NAME", 1, freeport),
@@ -86,16 +80,6 @@ func need(ts *testscript.TestScript, programs []string) {
 	for _, program := range programs {
 		testenv.Need(ts.Value(testingKey{}).(testing.TB), program)
 	}
-}
-
-func build(ts *testscript.TestScript, args []string) {
-	bin := ts.MkAbs(".bin") + string(filepath.Separator)
-	cmd := exec.Command("go", "build", "-o", bin, args[0])
-	cmd.Dir = ts.Getenv("REPO")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		ts.Fatalf("%v\n%s", err, out)
-	}
-	ts.Setenv("PATH", bin+string(os.PathListSeparator)+ts.Getenv("PATH"))
 }
 
 func example(ts *testscript.TestScript, args []string) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
@@ -97,7 +99,7 @@ func (l *load) dawdle(ctx context.Context) {
 
 func TestGateAtSaturation(t *testing.T) {
 	s := newShop(t)
-	gate := exec.Command(build(t, "gtp-conform"), "serve", "gate", "--substrate", s.substrate, "--port", "0")
+	gate := exec.Command(filepath.Join(testenv.Programs(t), "gtp-conform"), "serve", "gate", "--substrate", s.substrate, "--port", "0")
 	stderr, err := gate.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, gate.Start())

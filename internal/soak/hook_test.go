@@ -14,12 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
 func TestKilledHookLosesNoAcceptedNonce(t *testing.T) {
-	program, s, dir := build(t, "gtp-check"), newShop(t), t.TempDir()
+	program, s, dir := filepath.Join(testenv.Programs(t), "gtp-check"), newShop(t), t.TempDir()
 	nonces := filepath.Join(dir, "nonces.json")
 	var accepted []string
 

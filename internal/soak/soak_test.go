@@ -2,7 +2,6 @@ package soak_test
 
 import (
 	"flag"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/fixtures"
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -35,15 +33,4 @@ func newShop(t *testing.T) shop {
 	keys, err := fixtures.Read(dir, runner.Suites(), core.Deployment{})
 	require.NoError(t, err)
 	return shop{filepath.Join(dir, "substrate.json"), gtp.Signer{Key: keys.Private("clerk"), KeyID: gtpsuite.Drivers["clerk"].KeyID}}
-}
-
-// build returns the path of one of the module's commands, built as users build it.
-func build(t *testing.T, name string) string {
-	t.Helper()
-	dir := t.TempDir()
-	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator), "./cmd/"+name)
-	cmd.Dir = testenv.Path(t)
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, string(out))
-	return filepath.Join(dir, name)
 }

@@ -47,6 +47,18 @@ func Missing(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// Programs builds gtp-conform and gtp-check as users do, and returns the folder that holds them.
+func Programs(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/...")
+	cmd.Dir = Path(t)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return dir
+}
+
 // Path returns the absolute path of a file in the module.
 func Path(t testing.TB, path ...string) string {
 	t.Helper()
