@@ -10,6 +10,8 @@ Feature: The envelope
 
     @id:plainest
     Scenario: The plainest valid turn passes
+      Every verifier must pass this turn. `gtp-conform explain gtp/envelope/plainest` shows its bytes and its signature base.
+
       Given its signature happens to hold both "+" and "/"
       When the turn is presented
       Then the turn passes

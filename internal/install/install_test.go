@@ -45,16 +45,19 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/gtp-conform/gtp-conform/fuzz"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 )
 
-func TestGate(t *testing.T) {
-	runner.TestWith(t, runner.Handler(func(text []byte) (http.Handler, error) {
-		substrate, err := gtp.ParseSubstrate(text)
-		return (&gtp.Verifier{Substrate: substrate}).Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), err
-	}), runner.Options{Filter: runner.Filter{Rules: []string{"GTP-009"}}})
-}
+var gate = runner.Handler(func(text []byte) (http.Handler, error) {
+	substrate, err := gtp.ParseSubstrate(text)
+	return (&gtp.Verifier{Substrate: substrate}).Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), err
+})
+
+func TestGate(t *testing.T) { runner.Test(t, gate) }
+
+func FuzzGate(f *testing.F) { fuzz.Test(f, gate) }
 `
 
 func TestAnotherModuleImportsTheRunner(t *testing.T) {
@@ -71,5 +74,7 @@ func TestAnotherModuleImportsTheRunner(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	run(t, dir, nil, "go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+root)
-	assert.Contains(t, run(t, dir, nil, "go", "test", "-v", "-vet=off", "."), "--- PASS: TestGate/gtp/commit/irreversible-unknown-mode")
+	out := run(t, dir, nil, "go", "test", "-v", "-vet=off", ".")
+	assert.Contains(t, out, "--- PASS: TestGate/gtp/commit/irreversible-unknown-mode")
+	assert.Contains(t, out, "--- PASS: FuzzGate/seed#99")
 }

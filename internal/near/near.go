@@ -18,7 +18,9 @@ func Suggest(typed string, names []string) string {
 		if lower := strings.ToLower(name); strings.Contains(lower, typed) {
 			distances[name] = 0
 		} else {
-			distances[name] = levenshtein.ComputeDistance(typed, lower)
+			// A name that starts much like what was typed is nearly as good as one that is much like it.
+			start := lower[:min(len(lower), len(typed)+1)]
+			distances[name] = min(levenshtein.ComputeDistance(typed, lower), 1+levenshtein.ComputeDistance(typed, start))
 		}
 	}
 	ranked := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {

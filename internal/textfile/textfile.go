@@ -14,7 +14,7 @@ import (
 )
 
 // MaxBytes bounds a file that is read. The largest built-in one is under 2 MiB.
-const MaxBytes = 256 << 20
+const MaxBytes = 64 << 20
 
 // Read returns a file's text as UTF-8, without a byte-order mark.
 func Read(path string) ([]byte, error) {

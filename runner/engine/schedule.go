@@ -121,7 +121,8 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) pl
 	}
 	var t trial
 	switch t.err = r.fit(c); {
-	case t.err != nil:
+	// A stuck target has not been probed, so what it seems to lack is not known.
+	case t.err != nil && (r.stuck == nil || t.skip().Inapplicable || r.Info.Suites != nil):
 	case ctx.Err() != nil:
 	case r.stuck != nil && c.ID == r.suite.PlainestID:
 		t = *r.stuck
