@@ -167,12 +167,14 @@ func Cover(components ...Component) Coverage {
 		}
 		for _, component := range components {
 			if s, err := selectorOf(component); err != nil || !covered[s] {
-				return blame(component, refuse(ErrCoverage, "it must be covered"))
+				return uncovered(component)
 			}
 		}
 		return nil
 	}
 }
+
+func uncovered(c Component) error { return blame(c, refuse(ErrCoverage, "it must be covered")) }
 
 // CoverMessage requires what stops a signature from being moved to another message.
 // For a request that is @method, and either @target-uri or all of @authority, @path and
@@ -192,5 +194,10 @@ func CoverMessage(m *Message, input Input) error {
 	if (len(m.Body) > 0 || m.unread) && !input.coversBody() {
 		required = append(required, contentDigest)
 	}
-	return Cover(Components(required...)...)(m, input)
+	for _, name := range required {
+		if !input.Covers(name) {
+			return uncovered(Component{Name: name})
+		}
+	}
+	return nil
 }

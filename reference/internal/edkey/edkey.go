@@ -21,9 +21,12 @@ import (
 )
 
 const (
-	keyWidth      = 6       // bits of a scalar per addition: 220 KB a key
+	// A width is the bits of a scalar that one addition takes.
+	wide          = 6       // 220 KB a key
+	narrow        = 4       // 82 KB a key, and a quarter slower
 	baseWidth     = 10      // 2 MB, once
-	maxTables     = 256     // 56 MB at most
+	maxWide       = 128     // 28 MB at most
+	maxTables     = 1024    // 102 MB at most
 	usesPerTable  = 16      // a table costs about five verifications to build
 	maxCandidates = 1 << 14 // keys whose uses are being counted
 )
@@ -68,7 +71,7 @@ func (t table) addMultiple(sum *edwards25519.Point, scalar *edwards25519.Scalar)
 	var bits [32 + 4]byte
 	copy(bits[:], scalar.Bytes())
 	// Fetching every term before adding any lets the cache misses overlap.
-	var terms [256/keyWidth + 1]edwards25519.Point
+	var terms [256/narrow + 1]edwards25519.Point
 	var negative [len(terms)]bool
 	count, carry, half := 0, 0, 1<<(t.width-1)
 	for row, bit := 0, 0; row < len(t.points); row, bit = row+half, bit+t.width {
@@ -97,12 +100,12 @@ type preparedKey struct {
 	lastUsed atomic.Int64 // by the cache's clock
 }
 
-func prepare(key publicKey) (*preparedKey, error) {
+func prepare(key publicKey, width int) (*preparedKey, error) {
 	point, err := new(edwards25519.Point).SetBytes(key[:])
 	if err != nil {
 		return nil, err
 	}
-	return &preparedKey{key: key, negation: newTable(point.Negate(point), keyWidth)}, nil
+	return &preparedKey{key: key, negation: newTable(point.Negate(point), width)}, nil
 }
 
 // verify is RFC 8032 as the standard library reads it: S must be canonical, the
@@ -179,22 +182,32 @@ func (c *cache) count(key publicKey) {
 	}
 }
 
-// admit gives key a table. With no room, it displaces only a key that lay idle
-// all the while this one was counted, so keys in equal use never take turns.
-func (c *cache) admit(key publicKey, since int64) {
-	keys := c.keys()
-	var idlest *preparedKey
-	if len(keys) >= maxTables {
-		for _, p := range keys {
-			if used := p.lastUsed.Load(); used < since {
-				idlest, since = p, used
-			}
+// idlest returns the key with a table of that width that has been idle longest, if any has been since then.
+func (keys keySet) idlest(width int, since int64) (idlest *preparedKey) {
+	for _, p := range keys {
+		if used := p.lastUsed.Load(); used < since && p.negation.width == width {
+			idlest, since = p, used
 		}
-		if idlest == nil {
+	}
+	return idlest
+}
+
+// admit gives key a wide table if it can, and else a narrow one. It displaces only a
+// key that lay idle all the while this one was counted, so keys in equal use never take turns.
+func (c *cache) admit(key publicKey, since int64) {
+	keys, width := c.keys(), wide
+	var idlest *preparedKey
+	if len(keys) >= maxWide {
+		if idlest = keys.idlest(wide, since); idlest == nil {
+			width = narrow
+		}
+	}
+	if width == narrow && len(keys) >= maxTables {
+		if idlest = keys.idlest(narrow, since); idlest == nil {
 			return
 		}
 	}
-	p, err := prepare(key)
+	p, err := prepare(key, width)
 	if err != nil {
 		return
 	}

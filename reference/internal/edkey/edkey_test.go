@@ -100,8 +100,10 @@ func craft(message []byte, keyTorsion, rTorsion, quirks byte) (key, signature []
 func agree(t *testing.T, key, message, signature []byte) bool {
 	want := len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, signature)
 	if len(key) == ed25519.PublicKeySize {
-		p, err := prepare(publicKey(key))
-		require.Equal(t, want, err == nil && p.verify(message, signature), "key %x, signature %x", key, signature)
+		for _, width := range []int{wide, narrow} {
+			p, err := prepare(publicKey(key), width)
+			require.Equal(t, want, err == nil && p.verify(message, signature), "key %x, signature %x", key, signature)
+		}
 	} else {
 		require.False(t, Verify(key, message, signature))
 	}
@@ -157,7 +159,7 @@ func TestTableMultipliesEdgeScalars(t *testing.T) {
 	for bit := range uint(253) {
 		edges = append(edges, twoToThe(bit), new(big.Int).Sub(twoToThe(bit), one))
 	}
-	for _, table := range []table{baseTable(), newTable(edwards25519.NewGeneratorPoint(), keyWidth)} {
+	for _, table := range []table{baseTable(), newTable(edwards25519.NewGeneratorPoint(), wide), newTable(edwards25519.NewGeneratorPoint(), narrow)} {
 		for _, edge := range edges {
 			scalar, sum := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edge))), edwards25519.NewIdentityPoint()
 			table.addMultiple(sum, scalar)
@@ -246,7 +248,7 @@ func TestConcurrentUse(t *testing.T) {
 // thousands of calls so that the tables are read all over, as in real use.
 func BenchmarkVerify(b *testing.B) {
 	type signed struct{ key, message, signature []byte }
-	for _, keys := range []int{1, 100, maxTables, 4 * maxTables} {
+	for _, keys := range []int{1, 100, maxTables, 2 * maxTables} {
 		inputs := make([]signed, 4096)
 		for i := range inputs {
 			private := ed25519.NewKeyFromSeed(fmt.Appendf(nil, "%032d", i%keys))
