@@ -21,6 +21,29 @@ Feature: Finding an agent's keys
         | no-kid      | that gives no kid      | {{jwk:crawler}}                                                                         |
         | mixed-types | with keys of two types | {{jwk:ecdsa},"kid":"{keyid:ecdsa}"},{{jwk:crawler},"use":"sig","kid":"{keyid:crawler}"} |
 
+    Scenario Outline: A key is found <what>
+      Given "https://crawler.example" serves `{"keys":[<keys>]}`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      Examples:
+        | id      | what                         | keys                                 |
+        | key-ops | that is marked for verifying | {{jwk:crawler},"key_ops":["verify"]} |
+
+      @should
+      Examples: RFC 7517 advises a reader to skip the keys that it does not understand
+        | id               | what                          | keys                             |
+        | unknown-key-type | beside one of an unknown type | {"kty":"future"},{{jwk:crawler}} |
+
+    @should
+    Scenario Outline: A key that is marked for <what> verifies nothing
+      Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},<mark>}]}`
+      When it is presented
+      Then it is refused
+      Examples:
+        | id             | what         | mark               |
+        | encryption-key | encryption   | "use":"enc"        |
+        | signing-only   | signing only | "key_ops":["sign"] |
+
     Scenario Outline: No key is found in a set that <what>
       Given "https://crawler.example" serves `<body>`
       When it is presented
@@ -84,6 +107,17 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is accepted, if the target is "permissive"
 
+    @id:escaped-slash @WBA-IDENTITY
+    Scenario: The keys at one path do not speak for a URL that spells its slash as %2F
+      Normalizing a URL decodes only unreserved characters.
+      Given the target is not "draft-01"
+      And "https://crawler.example/team/keys.json" publishes the key "crawler"
+      And a valid request in the Dictionary form
+      And it is signed by the key "crawler" for "https://crawler.example"
+      And it has the header `Signature-Agent: sig1="https://crawler.example/team%2Fkeys.json";type=jwks_uri`
+      When it is presented
+      Then it is refused
+
     @id:fetched-as-sent @needs:draft-01
     Scenario: Under draft -01 the URL is fetched as it was sent
       Given "https://crawler.example/keys?v=2" serves `{"keys":[{{jwk:crawler},"kid":"2027-01","alg":"EdDSA"}]}`
@@ -144,6 +178,20 @@ Feature: Finding an agent's keys
       Cache a set for as long as its response says, and leave it in place when a fetch fails.
       When "https://crawler.example" serves `Try later`
       And it does so with status 503
+      And 45 seconds pass
+      And a valid request
+      And it is signed by the key "stranger" for "https://crawler.example"
+      And it is presented
+      Then it is refused (unknown-key)
+      Given a valid request
+      And it is signed by the key "crawler" for "https://crawler.example"
+      When it is presented
+      Then it is accepted
+
+    @id:survives-a-non-set @should
+    Scenario: A fresh set outlasts a response that is no JWK Set
+      JSON without "keys" is a failed fetch, not an empty set.
+      When "https://crawler.example" serves `{"error":"try later"}`
       And 45 seconds pass
       And a valid request
       And it is signed by the key "stranger" for "https://crawler.example"

@@ -1,6 +1,6 @@
 Feature: Time, replay and the body
-  The draft advises these checks and sets no numbers, so each case keeps far from any limit. They bind a target that
-  declares "freshness", "replay" or "body".
+  The draft advises these checks and sets no number but a day's lifetime, so each case keeps far from any other limit.
+  They bind a target that declares "freshness", "replay" or "body".
 
   Background:
     Given a valid request
@@ -62,6 +62,12 @@ Feature: Time, replay and the body
       When it is presented
       Then it is refused (lifetime-exceeded)
 
+    @id:over-a-day
+    Scenario: A signature that lasts a day and a second is refused
+      Given it holds from -5 to 86396 seconds from now
+      When it is presented
+      Then it is refused (lifetime-exceeded)
+
   @WBA-REPLAY @needs:replay @must-with:replay
   Rule: A verifier that tracks nonces accepts each one once
 
@@ -103,6 +109,25 @@ Feature: Time, replay and the body
       And after signing, its Via becomes `1.1 proxy.example`
       And it is presented
       Then it is refused (replay-detected)
+
+    @id:two-without-nonces
+    Scenario: Two requests without a nonce are not replays of each other
+      Given it has no parameter nonce
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      Given its URL is `https://shop.example/cart`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
+    @id:old-but-unseen @needs:clock @on:adapter
+    Scenario: A signature that is still good is not taken for a replay because newer ones have expired
+      When it is presented
+      Then it is accepted
+      Given 900 seconds pass
+      And a valid request
+      And it holds from -3600 to 3600 seconds from now
+      When it is presented
+      Then it is accepted, if the target is "permissive"
 
     @id:forgery-burns-nothing
     Scenario: A forgery does not use up the nonce that it copies

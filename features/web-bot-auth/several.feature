@@ -60,3 +60,47 @@ Feature: Several signatures
       And after signing, `sig1=:` in its Signature becomes `sig2=:`
       When it is presented
       Then it is refused (ambiguous-signatures)
+
+  Rule: A signature may cover another, and does not vouch for it
+
+    @id:covers-another
+    Scenario: A signature covers another, with its input and its components
+      Given its parameter tag is `"payments"`
+      And it has a second signature, by the key "other" for "https://other.example"
+      And it also covers `"signature";key="sig1" "signature-input";key="sig1" "signature-agent";key="sig1"`
+      When it is presented
+      Then it is accepted as "https://other.example", if the target is "permissive"
+
+    @id:covers-one-of-two
+    Scenario: To cover one signature is to owe nothing to another
+      Given its parameter tag is `"payments"`
+      And it has a second signature, by the key "agent" for "https://agent.example"
+      And its parameter tag is `"payments"`
+      And it has a third signature, by the key "other" for "https://other.example"
+      And it also covers `"signature";key="sig1" "signature-input";key="sig1" "signature-agent";key="sig1"`
+      When it is presented
+      Then it is accepted as "https://other.example", if the target is "permissive"
+
+    @id:covers-a-forgery
+    Scenario: A forged signature does not count because a good one covers it
+      The outer signature covers the inner one's agent too. That does not make it the outer one's agent.
+      Given its signature is "all zeros"
+      And it has a second signature, by the key "other" for "https://other.example"
+      And it also covers `"signature";key="sig1" "signature-input";key="sig1" "signature-agent";key="sig1"`
+      When it is presented
+      Then it is refused, or accepted as "https://other.example"
+
+  @should
+  Rule: A signature that covers another covers its input and all its components
+    The draft requires this of the signer. A signature's bytes alone do not fix what they were made for.
+
+    Scenario Outline: A signature that covers another without <what> is refused
+      Given its parameter tag is `"payments"`
+      And it has a second signature, by the key "other" for "https://other.example"
+      And it also covers `"signature";key="sig1" <rest>`
+      When it is presented
+      Then it is refused (unsupported-profile)
+      Examples:
+        | id                        | what                  | rest                         |
+        | inner-input-uncovered     | its input             | "signature-agent";key="sig1" |
+        | inner-component-uncovered | one of its components | "signature-input";key="sig1" |

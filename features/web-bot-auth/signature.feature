@@ -20,11 +20,12 @@ Feature: The signature
       When it is presented
       Then it is accepted
       Examples:
-        | id             | url                                      |
-        | root           | https://shop.example/                    |
-        | escapes        | https://shop.example/a%2Fb/%7e?q=a%20b+c |
-        | unsorted-query | https://shop.example/Items/?z=1&a=2&z=&a |
-        | other-port     | https://shop.example:8443/items          |
+        | id             | url                                                  |
+        | root           | https://shop.example/                                |
+        | escapes        | https://shop.example/a%2Fb/%7e?q=a%20b+c             |
+        | unsorted-query | https://shop.example/Items/?z=1&a=2&z=&a             |
+        | other-port     | https://shop.example:8443/items                      |
+        | url-in-query   | https://shop.example/login?next=http://shop.example/ |
 
     @id:https-on-port-80
     Scenario: A request for https on port 80 is accepted

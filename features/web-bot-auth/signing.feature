@@ -62,3 +62,12 @@ Feature: Signers
       When the target signs it
       And the target signs it again
       Then the signed request has a new nonce, or none
+
+  @should
+  Rule: An agent that is a bare origin keeps its keys in its directory
+
+    @id:bare-origin
+    Scenario: The signed request does not call its agent a JWK Set
+      Given a request to sign for `https://shop.example/`
+      When the target signs it
+      Then the signed request gives its agent no type but directory

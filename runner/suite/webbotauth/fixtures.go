@@ -42,6 +42,8 @@ type Setup struct {
 	Key string `json:"key,omitempty"`
 	// Discovery lets the site fetch the keys of agents that it does not know.
 	Discovery bool `json:"discovery,omitempty"`
+	// Proof makes it use only the fetched keys that have signed their directory.
+	Proof bool `json:"proof,omitempty"`
 }
 
 // Site is the set-up that a target is given.
@@ -52,6 +54,7 @@ type Site struct {
 	// Agents holds the JWK Set that each agent is known to publish.
 	Agents    map[string]json.RawMessage `json:"agents"`
 	Discovery bool                       `json:"discovery,omitempty"`
+	Proof     bool                       `json:"proof,omitempty"`
 	// Policy and Revision repeat the capabilities agentsig and draft-01, for a target that has a choice.
 	Policy   string `json:"policy,omitempty"`
 	Revision string `json:"revision,omitempty"`
@@ -63,7 +66,7 @@ func render(c *core.Context) (json.RawMessage, error) {
 		return nil, err
 	}
 	site := Site{
-		Suite: Name, Discovery: setup.Discovery, Agents: map[string]json.RawMessage{},
+		Suite: Name, Discovery: setup.Discovery, Proof: setup.Proof, Agents: map[string]json.RawMessage{},
 		Origins: []string{"https://shop.example", "https://shop.example:80", "https://shop.example:8443", "https://api.shop.example"},
 	}
 	if c.Has(isAgentsig) {

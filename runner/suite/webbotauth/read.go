@@ -62,6 +62,10 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 	if trapped {
 		a.Facts[factTrap] = yesOrNo(visited)
 	}
+	// Reason codes and the order of checks are agentsig's own.
+	if c.Has(isAgentsig) {
+		a.Code = out.Reason
+	}
 
 	if out.Status == ref.Verified {
 		a.Verdict = core.Accepted
@@ -71,10 +75,6 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 			return a, core.Cannot("the target says only which key signed, and so names no agent wrongly")
 		}
 		return a, nil
-	}
-	// Reason codes and the order of checks are agentsig's own.
-	if c.Has(isAgentsig) {
-		a.Code = out.Reason
 	}
 	// No policy explains a failure of the cryptography.
 	if !r.owed(c.Env) && out.Reason != string(ref.SignatureMismatch) {

@@ -48,7 +48,7 @@ func (s Site) Config(fetching discovery.Config) (config ref.Config, err error) {
 	if config.Keys, err = ref.NewAgents(sets); err != nil || !s.Discovery {
 		return config, err
 	}
-	fetching.Open = true
+	fetching.Open, fetching.RequireProof = true, s.Proof
 	fetched, err := discovery.New(fetching)
 	config.Keys = knownOrFetched{sets, config.Keys, fetched}
 	return config, err

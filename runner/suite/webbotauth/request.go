@@ -31,14 +31,6 @@ type HTTP struct {
 	Body    string      `json:"body,omitempty"`
 }
 
-// Response is what a URL serves.
-type Response struct {
-	URL     string      `json:"url"`
-	Status  int         `json:"status"`
-	Headers [][2]string `json:"headers"`
-	Body    string      `json:"body"`
-}
-
 type verifyInput struct {
 	HTTP
 	// Web is all that a fetch can find during this operation.
@@ -58,8 +50,8 @@ type Request struct {
 	Offset int64 `json:"offset,omitempty"`
 	// After lists the changes made after signing.
 	After []Edit `json:"after,omitempty"`
-	// Web is what can be fetched. A URL that is a bare origin stands for its directory.
-	Web []Response `json:"web,omitempty"`
+	// Web is what can be fetched.
+	Web []Served `json:"web,omitempty"`
 
 	// Unless names a capability with which the request has no meaning.
 	Unless string `json:"unless,omitempty"`
@@ -82,6 +74,11 @@ type Signature struct {
 	Params []string `json:"params"`
 	// Forgery names one of the [forgeries].
 	Forgery string `json:"forgery,omitempty"`
+}
+
+// member returns the signature's member of the field Signature.
+func (s Signature) member(value []byte) string {
+	return s.Label + "=:" + base64.StdEncoding.EncodeToString(value) + ":"
 }
 
 // Edit changes the method, the URL, the body or a field.
@@ -212,7 +209,7 @@ func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
 			return sent, err
 		}
 		inputs = append(inputs, f.signature.Label+"="+input)
-		values = append(values, f.signature.Label+"=:"+base64.StdEncoding.EncodeToString(value)+":")
+		values = append(values, f.signature.member(value))
 		sent.Headers = append(unsigned, //nolint:gocritic // each signature rewrites the two fields
 			[2]string{httpsig.FieldSignatureInput, strings.Join(inputs, ", ")}, [2]string{httpsig.FieldSignature, strings.Join(values, ", ")})
 	}
@@ -273,22 +270,6 @@ func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value 
 		return "", nil, fmt.Errorf("no forgery is called %q", f.signature.Forgery)
 	}
 	return covers + params, forge(value, *base, k), nil
-}
-
-// web puts each directory where the target's revision looks for it.
-func (r Request) web(f filler) (web []Response, err error) {
-	for _, response := range r.Web {
-		if response.Body, err = f.fill(response.Body); err != nil {
-			return nil, err
-		}
-		if bare := strings.Count(response.URL, "/") == len("//"); bare && f.Has(isDraft01) {
-			response.URL += "/"
-		} else if bare {
-			response.URL += ref.DirectoryPath
-		}
-		web = append(web, response)
-	}
-	return web, nil
 }
 
 func (h *HTTP) apply(e Edit, f filler) error {

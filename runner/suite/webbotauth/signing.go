@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -23,6 +24,8 @@ type Signing struct {
 	Key string `json:"key"`
 	// Kid is a label in the key's JWK, which is not its keyid.
 	Kid string `json:"kid,omitempty"`
+	// Agent, if set, is the agent's URL as the signer is given it.
+	Agent string `json:"agent,omitempty"`
 }
 
 type signInput struct {
@@ -46,7 +49,7 @@ func (s Signing) Build(c *core.Context) (m core.Message, err error) {
 		return m, core.Cannot("only a library signs")
 	}
 	k := fixtureKey(c.Keys, s.Key)
-	input := signInput{HTTP: s.HTTP, Key: k.public, Agent: agentURL}
+	input := signInput{HTTP: s.HTTP, Key: k.public, Agent: cmp.Or(s.Agent, agentURL)}
 	if input.Key.Kid = s.Kid; s.Key != keySecret {
 		input.Key.D = base64.RawURLEncoding.EncodeToString(k.seed)
 	}
@@ -95,13 +98,12 @@ var claims = map[string]func(signed) bool{
 		return s.Covers("signature-agent", httpsig.Param{Name: "key", Value: s.Label})
 	},
 	"names the agent in a member called after its label": func(s signed) bool {
-		members, err := httpsfv.UnmarshalDictionary(s.message.Header.Values(ref.FieldAgent))
-		if err != nil {
-			return false
-		}
-		member, _ := members.Get(s.Label)
-		item, _ := member.(httpsfv.Item)
-		return item.Value == agentURL || item.Value == agentURL+"/"
+		url := s.member().Value
+		return url == agentURL || url == agentURL+"/"
+	},
+	"gives its agent no type but directory": func(s signed) bool {
+		kind, stated := s.member().Params.Get("type")
+		return !stated || kind == httpsfv.Token("directory")
 	},
 	"covers any Content-Digest that it has, and the right one": func(s signed) bool {
 		covered := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" })
@@ -111,6 +113,17 @@ var claims = map[string]func(signed) bool{
 	"covers the method and the target URI, and has a nonce": func(s signed) bool {
 		return s.Covers("@method") && s.Covers("@target-uri") && s.Params.Get("nonce") != nil
 	},
+}
+
+// member returns the signature's member of Signature-Agent, or an empty one.
+func (s signed) member() httpsfv.Item {
+	if members, err := httpsfv.UnmarshalDictionary(s.message.Header.Values(ref.FieldAgent)); err == nil {
+		member, _ := members.Get(s.Label)
+		if item, ok := member.(httpsfv.Item); ok {
+			return item
+		}
+	}
+	return httpsfv.NewItem("")
 }
 
 func (s signed) lifetime() int64 {

@@ -27,8 +27,10 @@ type script struct {
 	request Request
 	control *Request
 	signing Signing
-	web     []Response
-	unless  string
+	web     []Served
+	// proof, if not nil, was added after the request's signatures.
+	proof  *Signature
+	unless string
 	scenario.Timeline
 }
 
@@ -38,11 +40,13 @@ func vocabulary(s *script) []scenario.Step {
 		// The site and the web.
 		{Phrase: `the agent also publishes the key ` + name, Do: func(key string) { s.setup.Key = key }},
 		{Phrase: `the site fetches keys from any agent`, Do: func() { s.setup.Discovery = true }},
+		{Phrase: `the site uses only keys that have signed their directory`, Do: func() { s.setup.Proof = true }},
 		{Phrase: `the target is not ` + name, Do: func(capability string) { s.unless = capability }},
 		{Phrase: name + ` publishes the key ` + name, Do: func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) }},
 		{Phrase: name + ` serves ` + text, Do: s.serve},
 		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.served().Status = status }},
 		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
+		{Phrase: `the key ` + name + ` signs that response(?:, when its body was ` + text + `)?`, Do: s.prove},
 		{Phrase: `(\d+) seconds pass`, Do: func(seconds int64) { s.At += seconds * 1000 }},
 
 		// The request, before it is signed.
@@ -52,11 +56,14 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its body is ` + text + `, with a covered digest`, Do: r.setBody},
 		{Phrase: `it has the header ` + text, Do: s.addHeader},
 		{Phrase: `it has no Signature-Agent`, Do: func() { r.AgentField = &[]string{} }},
-		{Phrase: `it has a second signature, by the key ` + name + ` for ` + name, Do: func(key, agent string) {
-			r.Signatures = append(r.Signatures, validSignature("sig2", key, agent))
+		{Phrase: `it has a (?:second|third) signature, by the key ` + name + ` for ` + name, Do: s.addSignature},
+		{Phrase: `it has (\d{1,2}) signatures in all`, Do: func(count int) {
+			for len(r.Signatures) < count {
+				s.addSignature("agent", agentURL)
+			}
 		}},
 
-		// Its last signature.
+		// The last signature that was added, to it or to a response.
 		{Phrase: `it is signed by the key ` + name + `(?: for ` + name + `)?`, Do: func(key, agent string) {
 			s.last().Key, s.last().Agent = key, cmp.Or(agent, s.last().Agent)
 		}},
@@ -91,19 +98,29 @@ func vocabulary(s *script) []scenario.Step {
 			s.SendTraffic(count, other, accepted(agentURL))
 		}},
 		{Phrase: `it is accepted(?: as ` + name + `)?(?:, if the target is ` + name + `)?`, Do: s.expectAccepted},
+		{Phrase: `it is accepted \(([a-z-]+)\)`, Do: func(reason string) error {
+			return s.expect([]core.Want{{Verdict: core.Accepted, Codes: []string{reason}}})
+		}},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
 		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error {
 			s.amend(func(r *Request) { r.KeyOnly = true })
 			return s.expect(refused(reason))
 		}},
 		{Phrase: `it is refused, or accepted as ` + name, Do: func(agent string) error { return s.expect(append(refused(""), accepted(agent)...)) }},
-		{Phrase: `it is refused, and called (unsigned|invalid|unverified)`, Do: func(status string) error { return s.expectRefusalWith(factStatus, status) }},
-		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no") }},
+		{Phrase: `it is refused, and called (unsigned|invalid|unverified)` + reason, Do: func(status, reason string) error {
+			return s.expectRefusalWith(factStatus, status, reason)
+		}},
+		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no", "") }},
 		{Phrase: `exactly one is accepted`, Do: s.expectOne},
 
 		// Signers.
 		{Phrase: `a request to sign for ` + text + `(?: with the body ` + text + `)?`, Do: s.beginSigning},
 		{Phrase: `the signer's key is ` + name + `(?:, with the kid ` + name + `)?`, Do: func(key, kid string) { s.signing.Key, s.signing.Kid = key, kid }},
+		{Phrase: `the signer's agent is ` + text, Do: func(agent string) { s.signing.Agent = agent }},
+		{Phrase: `the request to sign has the header ` + text, Do: func(line string) {
+			field, value, _ := strings.Cut(line, ": ")
+			s.signing.Headers = append(s.signing.Headers, [2]string{field, value})
+		}},
 		{Phrase: `the target signs it(?: again)?`, Do: func() { s.Send(s.signing) }},
 		{Phrase: `the signed request (.+)`, Do: s.expectClaim},
 	}
@@ -114,7 +131,7 @@ func (s *script) begin(form, sameNonce string) {
 	if sameNonce == "" {
 		nonce++
 	}
-	s.request = valid(form, nonce)
+	s.request, s.proof = valid(form, nonce), nil
 	s.request.Offset = s.At / 1000
 	if s.control == nil {
 		if form == formLegacy {
@@ -132,10 +149,23 @@ func (s *script) beginSigning(url, body string) {
 }
 
 // last returns the signature that steps speak of.
-func (s *script) last() *Signature { return latest(s.request.Signatures, "a valid request") }
+func (s *script) last() *Signature {
+	return cmp.Or(s.proof, latest(s.request.Signatures, "a valid request"))
+}
+
+func (s *script) addSignature(key, agent string) {
+	r := &s.request
+	r.Signatures, s.proof = append(r.Signatures, validSignature(fmt.Sprint("sig", len(r.Signatures)+1), key, agent)), nil
+}
+
+func (s *script) prove(key, signedBody string) {
+	served := s.served()
+	s.proof = validProof(key, served.URL)
+	served.Proof, served.SignedBody = s.proof, signedBody
+}
 
 // served returns the response that steps speak of.
-func (s *script) served() *Response { return latest(s.web, "a URL that serves something") }
+func (s *script) served() *Served { return latest(s.web, "a URL that serves something") }
 
 // latest panics for a step out of order, which godog reports as that step's error.
 func latest[T any](list []T, what string) *T {
@@ -169,10 +199,10 @@ func (s *script) addHeader(line string) {
 
 // serve replaces what a URL serves from now on.
 func (s *script) serve(url, body string) {
-	s.web = append(slices.DeleteFunc(s.web, func(r Response) bool { return r.URL == url }), Response{
+	s.web = append(slices.DeleteFunc(s.web, func(r Served) bool { return r.URL == url }), Served{Response: Response{
 		URL: url, Status: http.StatusOK, Body: body,
 		Headers: [][2]string{{"Content-Type", ref.DirectoryMediaType}, {"Cache-Control", "max-age=240"}},
-	})
+	}})
 }
 
 func (s *script) serveHeader(line string) {
@@ -182,7 +212,7 @@ func (s *script) serveHeader(line string) {
 }
 
 func (s *script) present(times int) {
-	s.request.Web, s.request.Unless = s.web, s.unless
+	s.request.Web, s.request.Unless, s.proof = s.web, s.unless, nil
 	s.SendAtOnce(times, func() core.Recipe { return s.request.clone() })
 }
 
@@ -206,8 +236,10 @@ func (s *script) expectAccepted(agent, owedWith string) error {
 	return s.expect(accepted(agent))
 }
 
-func (s *script) expectRefusalWith(fact, value string) error {
-	return s.expect([]core.Want{{Verdict: core.Refused, Facts: map[string]string{fact: value}}})
+func (s *script) expectRefusalWith(fact, value, reason string) error {
+	wants := refused(reason)
+	wants[0].Facts = map[string]string{fact: value}
+	return s.expect(wants)
 }
 
 func (s *script) expectOne() error {

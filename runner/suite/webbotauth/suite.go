@@ -26,6 +26,7 @@ const (
 	canDiscovery  = "discovery"
 	canFreshness  = "freshness"
 	canLegacy     = "legacy"
+	canProof      = "proof"
 	canReplay     = "replay"
 	canECDSA      = "ecdsa"
 	isPermissive  = "permissive"
@@ -62,6 +63,7 @@ func Suite() *core.Suite {
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
 			{Name: canECDSA, Means: "verify with P-256 keys"},
 			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
+			{Name: canProof, Means: "use only the keys that have signed their directory, when the site says so"},
 			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
 			{Name: isKeyIdentity, Means: "say only which key signed, never which agent"},
 			{Name: isAgentsig, Means: "be held to the policy and reason codes of @agentsig/core", Variant: true},
@@ -79,7 +81,7 @@ func Suite() *core.Suite {
 			return `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be ` + shopURL + "."
 		},
 		Reference: core.Support{Open: openReference, Capabilities: []string{
-			opVerify, opSign, core.Clock, canFreshness, canReplay, canBody, canLegacy, canECDSA, canDiscovery, isPermissive,
+			opVerify, opSign, core.Clock, canFreshness, canReplay, canBody, canLegacy, canECDSA, canDiscovery, canProof, isPermissive,
 		}},
 	}
 }
@@ -109,6 +111,7 @@ var rules = []core.Rule{
 	{ID: "WBA-TLS", Says: "Signatures travel over TLS"},
 	{ID: "WBA-RESULT", Says: "Unsigned, invalid and unverified differ"},
 	{ID: "WBA-DISCOVERY", Says: "Keys come from the agent's own, current directory"},
+	{ID: "WBA-PROOF", Says: "A directory's signature is checked before it is relied on"},
 	{ID: "WBA-SIGN", Says: "A signer writes what the draft requires"},
 	{ID: "WBA-AGENTSIG", Says: "The local policy of @agentsig/core"},
 }

@@ -43,6 +43,7 @@ var misspellings = map[string]func(string) string{
 //	{keyid}             the thumbprint of the signing key; {keyid:other} that of a named key
 //	{misspelt:padded}   the signing key's thumbprint, in one of the misspellings
 //	{jwk:other}         the members of a key's JWK
+//	{spares:63}         that many JWKs of keys that sign nothing, each with a comma after it
 //	{nonce}             64 bytes in base64, as the drafts' own signers write
 //	{pad:256}           that many letters
 //	{agent}             the component that covers the signature's agent
@@ -78,6 +79,14 @@ func (f filler) value(name, argument string) (string, error) {
 	case "jwk":
 		text, err := core.Marshal(fixtureKey(f.Keys, argument).public)
 		return strings.Trim(string(text), "{}"), err
+	case "spares":
+		n, err := strconv.ParseUint(argument, 10, 8)
+		var jwks strings.Builder
+		for i := range n {
+			members, _ := f.value("jwk", fmt.Sprint("spare-", i)) // strings always encode
+			jwks.WriteString("{" + members + "},")
+		}
+		return jwks.String(), err
 	case "nonce":
 		sum := sha512.Sum512([]byte(f.Nonce(strconv.Itoa(f.request.Nonce) + f.signature.Label)))
 		return base64.StdEncoding.EncodeToString(sum[:]), nil

@@ -1,0 +1,77 @@
+package webbotauth
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Response is what a URL serves.
+type Response struct {
+	URL     string      `json:"url"`
+	Status  int         `json:"status"`
+	Headers [][2]string `json:"headers"`
+	Body    string      `json:"body"`
+}
+
+// Served is the recipe for a [Response]. A URL that is a bare origin stands for its directory.
+type Served struct {
+	Response
+	// Proof, if not nil, signs the response as that of its Agent.
+	Proof *Signature `json:"proof,omitempty"`
+	// SignedBody, if set, is what the proof was made for, in place of Body.
+	SignedBody string `json:"signedBody,omitempty"`
+}
+
+// validProof is the signature by which a key shows that it belongs in an agent's directory.
+func validProof(key, agent string) *Signature {
+	return &Signature{
+		Label: "binding", Key: key, Agent: agent,
+		Covers: `"@authority";req "content-digest"`,
+		Params: []string{"created={now-5}", "expires={now+595}", `keyid="{keyid}"`, `tag="http-message-signatures-directory"`},
+	}
+}
+
+// web puts each directory where the target's revision looks for it.
+func (r Request) web(f filler) (web []Response, err error) {
+	for _, served := range r.Web {
+		response := served.Response
+		if response.Body, err = f.fill(response.Body); err != nil {
+			return nil, err
+		}
+		if bare := strings.Count(response.URL, "/") == len("//"); bare && f.Has(isDraft01) {
+			response.URL += "/"
+		} else if bare {
+			response.URL += ref.DirectoryPath
+		}
+		proof, err := served.proofFields(f)
+		if err != nil {
+			return nil, err
+		}
+		response.Headers = append(slices.Clip(response.Headers), proof...)
+		web = append(web, response)
+	}
+	return web, nil
+}
+
+// proofFields returns the digest and the signature fields of a response that has a proof.
+func (s Served) proofFields(f filler) ([][2]string, error) {
+	if s.Proof == nil {
+		return nil, nil
+	}
+	body, err := f.fill(cmp.Or(s.SignedBody, s.Body))
+	if err != nil {
+		return nil, err
+	}
+	digest := [][2]string{{httpsig.FieldContentDigest, httpsig.ContentDigest([]byte(body))}}
+	fetch := HTTP{Method: http.MethodGet, URL: s.Proof.Agent}
+	f.signature = *s.Proof
+	input, value, err := f.sign(&httpsig.Message{Status: s.Status, Request: fetch.message(), Header: fields(digest)}, new(core.Bytes))
+	return append(digest,
+		[2]string{httpsig.FieldSignatureInput, s.Proof.Label + "=" + input}, [2]string{httpsig.FieldSignature, s.Proof.member(value)}), err
+}
