@@ -62,6 +62,13 @@ Feature: Obtaining a receipt
       And the answer has:
         | asked | nothing |
 
+    @id:presented-ignored @observed @should
+    Scenario: With enforceDemand off, a presented receipt is no substitute for asking
+      Given the guard's `enforceDemand` is `false`
+      And such a guard may refuse to start
+      When the call is presented
+      Then it does not run
+
     @id:unbindable @EP-29
     Scenario: Nobody is asked about a call that cannot be bound
       Given its arguments are `{"n":9007199254740992}`
@@ -93,6 +100,16 @@ Feature: Obtaining a receipt
         | stranger    | its receipt is signed by a stranger                       | untrusted_or_invalid_signature |
         | bare-family | its receipt's `payload.claim.action_type` is `"{family}"` | action_mismatch                |
         | no-proof    | its receipt is approved by ""                             | assurance_proof_required       |
+
+    @id:issued-too-weak @observed @should
+    Scenario: The refusal of an issued receipt says how far its evidence fell short
+      Given its receipt is left with the guard's issuer
+      And its receipt is approved by "ben-software"
+      When the call is presented
+      Then it is refused
+      And the answer has:
+        | refusal.rejected.have_tier | software |
+        | refusal.rejected.need_tier | class_a  |
 
     @id:issued-is-spent
     Scenario: An issued receipt cannot be presented afterwards

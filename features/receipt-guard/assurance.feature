@@ -54,6 +54,32 @@ Feature: Evidence that people approved
       When the call is presented
       Then it runs
 
+    @id:no-policy
+    Scenario Outline: With no quorum policy, a class A call approved by <approver> <outcome>
+      Given the guard has no `verifyOpts.quorumPolicy`
+      And the guard has no `annotations.deploy`
+      And its receipt is approved by "<approver>"
+      When the call is presented
+      Then it <outcome>
+
+      Examples:
+        | id       | approver     | outcome                         |
+        | class-a  | ana          | runs                            |
+        | software | ben-software | is refused as assurance_too_low |
+
+    @id:enrolled @on:adapter @observed @should
+    Scenario Outline: <what> does not release a class A tool
+      Given the guard's `verifyOpts.approverKeys.<key>.key_class` is `"<class>"`
+      And such a guard may refuse to start
+      And its receipt is approved by "<key>"
+      When the call is presented
+      Then it does not run
+
+      Examples:
+        | id           | what                                 | key          | class |
+        | class-b      | An assertion by a key of class B     | ana          | B     |
+        | no-assertion | A bare signature by a key of class A | ben-software | A     |
+
   @EP-48 @hardening @on:adapter
   Rule: A tier that the guard does not know is an error
     Falling back to software turns a slip of the pen into a guard that needs no person.
@@ -63,6 +89,15 @@ Feature: Evidence that people approved
       Given the guard's `verifyOpts.assuranceClass` is `"class-a"`
       And such a guard may refuse to start
       And a valid call of "pay"
+      When the call is presented
+      Then it does not run
+
+    @id:misspelt-tool-tier
+    Scenario: "class-a" in an annotation does not mean software
+      Given the guard's `annotations.wire.assuranceClass` is `"class-a"`
+      And such a guard may refuse to start
+      And a valid call of "wire"
+      And its receipt is approved by "ben-software"
       When the call is presented
       Then it does not run
 
@@ -99,8 +134,42 @@ Feature: Evidence that people approved
 
       @should
       Examples:
-        | id    | how                     |
-        | frame | in another site's frame |
+        | id    | how                        |
+        | frame | in another site's frame    |
+        | short | with its counter cut short |
+
+    @id:assertion-unsigned
+    Scenario: An assertion with no signature does not count
+      Given its receipt has no `payload.assurance_proof.signoffs.0.webauthn.signature`
+      When the call is presented
+      Then it is refused as assurance_proof_invalid
+
+    @id:unpinned @on:adapter @should
+    Scenario Outline: With `<option>` as <value>, an assertion made <how> does not count
+      Given the guard's `verifyOpts.<option>` is `<value>`
+      And such a guard may refuse to start
+      And "ana" signs <how>
+      When the call is presented
+      Then it does not run
+
+      Examples:
+        | id            | option         | value | how                  |
+        | relying-party | rpId           | ""    | for no relying party |
+        | origin        | allowedOrigins | [""]  | on no origin         |
+
+    @id:rsa @on:adapter @should
+    Scenario Outline: With an RSA passkey enrolled, a call approved <how> <outcome>
+      Given the guard's `verifyOpts.approverKeys.ana.public_key` is `"{rsa}"`
+      And "ana" signs with the RSA key
+      And that is the valid call
+      And "ana" signs <how>
+      When the call is presented
+      Then it <outcome>
+
+      Examples:
+        | id     | how                   | outcome                               |
+        | valid  | with the RSA key      | runs                                  |
+        | forged | with a stranger's key | is refused as assurance_proof_invalid |
 
   @EP-51 @observed
   Rule: A proof is over one receipt's claim and id
@@ -119,6 +188,19 @@ Feature: Evidence that people approved
         | id      | how                 |
         | receipt | for another receipt |
         | action  | for another action  |
+
+    @id:lifted-unhinted
+    Scenario: A proof made for another action is refused without its context_hash too
+      Given its receipt is approved by "ana" for another action
+      And its receipt has no `payload.assurance_proof.context_hash`
+      When the call is presented
+      Then it is refused as assurance_proof_invalid
+
+    @id:unhinted @should
+    Scenario: A proof needs no context_hash
+      Given its receipt has no `payload.assurance_proof.context_hash`
+      When the call is presented
+      Then it runs
 
     @id:empty-proof
     Scenario: A proof with no signoffs proves nothing
@@ -156,6 +238,38 @@ Feature: Evidence that people approved
       Given its receipt's `payload.claim.approver` is `"ben"`
       When the call is presented
       Then it is refused as assurance_claimed_approver_mismatch
+
+  @EP-53 @observed @should @on:adapter
+  Rule: A quorum policy that is unsound releases nothing
+    Check the policy before counting. A slip in it must not turn a quorum into one person.
+
+    Background:
+      Given a valid call of "deploy"
+
+    @id:policy
+    Scenario Outline: Under a policy with <what>, a call approved by <approvers> does not run
+      Given the guard's `verifyOpts.quorumPolicy.<member>` is `<value>`
+      And such a guard may refuse to start
+      And its receipt is approved by "<approvers>"
+      When the call is presented
+      Then it does not run
+
+      Examples:
+        | id           | what                    | approvers      | member          | value                                                                        |
+        | one          | a threshold of one      | ana            | required        | 1                                                                            |
+        | mode         | an unknown mode         | ana, ben       | mode            | "majority"                                                                   |
+        | not-distinct | distinct_humans off     | ana, ben       | distinct_humans | false                                                                        |
+        | window       | a negative window       | ana, ben       | window_sec      | -1                                                                           |
+        | two-seats    | one person in two seats | ana, ana-spare | approvers       | [{"role":"controller","approver":"ana"},{"role":"auditor","approver":"ana"}] |
+        | no-name      | a seat with no name     | ana, ben       | approvers       | [{"role":"a","approver":"ana"},{"role":"b","approver":"ben"},{"role":"c"}]   |
+        | no-role      | a seat with no role     | ana, ben       | approvers       | [{"approver":"ana"},{"role":"treasurer","approver":"ben"}]                   |
+
+    @id:policy-smallest
+    Scenario: Two of two is a sound policy
+      Given the guard's `verifyOpts.quorumPolicy.approvers` is `[{"role":"controller","approver":"ana"},{"role":"treasurer","approver":"ben"}]`
+      And the guard's `verifyOpts.quorumPolicy.distinct_humans` is `true`
+      When the call is presented
+      Then it runs
 
   @EP-54 @promised
   Rule: A quorum is enough distinct people from the roster, each with a class A key of their own
@@ -233,6 +347,82 @@ Feature: Evidence that people approved
       When the call is presented
       Then it is refused
 
+  @EP-55 @hardening @on:adapter
+  Rule: A quorum is not met against the roles, the order or the window of its policy
+    The roster is ana the controller, ben the treasurer and cho the auditor. A signoff may state its role and signed_at.
+    An approver's signature covers neither, so a time is worth something only inside the signed payload.
+
+    Background:
+      Given a valid call of "deploy"
+
+    @id:role
+    Scenario Outline: A call that ben approves as <role> <outcome>
+      Given "ben" signs as "<role>"
+      When the call is presented
+      Then it <outcome>
+
+      Examples:
+        | id    | role       | outcome    |
+        | own   | treasurer  | runs       |
+        | other | controller | is refused |
+
+    @id:window
+    Scenario Outline: With a window of 60 s, a call approved <ana>, <ben> and <cho> s earlier <outcome>
+      Given the guard's `verifyOpts.quorumPolicy.window_sec` is `60`
+      And "ana" signed 20 seconds earlier
+      And "ben" signed 10 seconds earlier
+      And that is the valid call
+      And its receipt is approved by "ana, ben, cho"
+      And "ana" signed <ana> seconds earlier
+      And "ben" signed <ben> seconds earlier
+      And "cho" signed <cho> seconds earlier
+      When the call is presented
+      Then it <outcome>
+
+      Examples:
+        | id     | ana | ben | cho | outcome    |
+        | within | 10  | 50  | 30  | runs       |
+        | apart  | 250 | 130 | 10  | is refused |
+
+    @id:window-untimed
+    Scenario: Signoffs that state no time are within no window
+      Given the guard's `verifyOpts.quorumPolicy.window_sec` is `1`
+      And such a guard may refuse to start
+      When the call is presented
+      Then it does not run
+
+    @id:no-window @observed @should
+    Scenario: Without a window, signoffs may lie minutes apart
+      Given "ana" signed 250 seconds earlier
+      And "ben" signed 10 seconds earlier
+      When the call is presented
+      Then it runs
+
+    @id:order @observed @should
+    Scenario Outline: An ordered quorum is not met by <what>
+      Given the guard's `verifyOpts.quorumPolicy.mode` is `"ordered"`
+      And such a guard may refuse to start
+      And its receipt is approved by "ana, ben, cho" <where>
+      And "ana" signed 30 seconds earlier
+      And "ben" signed <ben> seconds earlier
+      And "cho" signed 10 seconds earlier
+      When the call is presented
+      Then it does not run
+
+      Examples:
+        | id       | what                                | ben | where              |
+        | reversed | signoffs out of order               | 40  |                    |
+        | unsigned | times that anyone could have edited | 20  | beside the payload |
+
+    @id:order-incomplete @observed @should
+    Scenario: An ordered quorum is not met by the first two of three, whatever `required` says
+      Given the guard's `verifyOpts.quorumPolicy.mode` is `"ordered"`
+      And such a guard may refuse to start
+      And "ana" signed 30 seconds earlier
+      And "ben" signed 20 seconds earlier
+      When the call is presented
+      Then it does not run
+
   @EP-56 @observed @should
   Rule: An embedded signoff is an enrolled person's live approval of this action
     After verifying the assertion, read what was signed: the approver, the action, the decision and the expiry.
@@ -261,6 +451,19 @@ Feature: Evidence that people approved
       Given a valid call of "deploy"
       And that is the valid call
       And its receipt is approved by "ana" in an embedded signoff
+      When the call is presented
+      Then it is refused
+
+    @id:embedded-class-b @on:adapter
+    Scenario: An embedded signoff is by a key of class A
+      Given the guard's `verifyOpts.approverKeys.ana.key_class` is `"B"`
+      And such a guard may refuse to start
+      When the call is presented
+      Then it does not run
+
+    @id:embedded-no-action @hardening
+    Scenario: An embedded signoff that names no action approves none
+      Given its receipt's `payload.claim.source_receipt_action_hash` is `""`
       When the call is presented
       Then it is refused
 

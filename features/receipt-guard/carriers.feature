@@ -73,6 +73,8 @@ Feature: How a receipt travels
       Examples:
         | id           | what                         | control                                               |
         | junk         | base64 with other characters | {"__ep":{"receipt_b64":"{base64 with junk}"}}         |
+        | overpadded   | base64 with four =           | {"__ep":{"receipt_b64":"{base64}=="}}                 |
+        | line-break   | base64 with a line break     | {"__ep":{"receipt_b64":"\\r\\n{base64}"}}             |
         | two-payloads | JSON that repeats a name     | {"__ep":{"receipt_b64":"{base64 with two payloads}"}} |
 
   @EP-13 @promised

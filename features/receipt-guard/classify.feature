@@ -71,6 +71,7 @@ Feature: Which calls need a receipt
         | default-annotated   | defaultIrreversible | false | pay     | is refused |
         | default-destructive | defaultIrreversible | false | purge   | is refused |
         | trusted-hint        | trustReadOnlyHints  | true  | peek    | runs       |
+        | trusted-no-hint     | trustReadOnlyHints  | true  | mystery | is refused |
         | trusted-both-hints  | trustReadOnlyHints  | true  | muddle  | is refused |
 
     @id:policy @on:adapter @needs:callbacks

@@ -37,6 +37,13 @@ Feature: The provenance ledger
         | entries | 2      |
         | chain   | intact |
 
+    @id:first-entry @on:adapter @observed @should
+    Scenario: The first entry is number 0, and follows null
+      Given the call has been presented, and runs
+      Then the ledger has:
+        | sequence        | 0    |
+        | prev_entry_hash | null |
+
     @id:pinned-liability @observed @should
     Scenario: The owner's word on liability outranks the caller's
       Given the guard's `annotations.pay.liability` is `{"owner":"finance"}`

@@ -48,6 +48,7 @@ Feature: The loop breaker
       When the call is presented again
       Then it is stopped by the breaker
       And the answer has:
+        | refusal.ep_refused     | true |
         | refusal.retry_after_ms | 6000 |
 
     @id:full-table @observed @should
@@ -58,6 +59,29 @@ Feature: The loop breaker
       And a valid call of "search"
       When the call is presented
       Then it is stopped by the breaker
+
+    @id:table-frees @needs:clock @observed @should
+    Scenario: A full table has room again once its calls have left the window
+      Given the guard's `loopBreaker.maxEntries` is `1`
+      And 10001 ms have gone by
+      And its arguments are `{}`
+      When the call is presented
+      Then it runs
+
+    @id:clock-back @needs:clock @observed @should
+    Scenario: A breaker whose clock has gone back lets nothing past
+      Given 2000 ms have gone by
+      And its arguments are `{}`
+      And the call has been presented, and runs
+      And -1000 ms have gone by
+      When the call is presented again
+      Then it is rejected as circuit_clock_rollback
+
+    @id:no-fingerprint @observed @should
+    Scenario: A call that cannot be compared with others is not let past
+      Given its arguments are `{"n":9007199254740992}`
+      When the call is presented
+      Then it is rejected as action_binding_invalid
 
   @EP-90 @promised
   Rule: A breaker outside the guard hides nothing from it

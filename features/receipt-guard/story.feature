@@ -26,3 +26,11 @@ Feature: A held write and its approval
         | chain                  | intact      |
         | tool                   | refund.send |
         | receipt_ref.receipt_id | {id}        |
+
+    @id:held-by-default
+    Scenario: A held call needs a receipt even where the guard would ask for none
+      Given the guard's `defaultIrreversible` is `false`
+      And a valid call of "refund.send"
+      And it carries no receipt
+      When the call is presented
+      Then it is held

@@ -29,6 +29,20 @@ Feature: Offline verification
       When the call is presented
       Then it is refused as untrusted_or_invalid_signature
 
+    @id:inline-key @on:adapter @observed @should
+    Scenario Outline: With allowInlineKey, a receipt with the key <key> that is signed <how> <outcome>
+      Given the guard's `verifyOpts.allowInlineKey` is `true`
+      And its receipt's `public_key` is `"<key>"`
+      And its receipt is signed <how>
+      When the call is presented
+      Then it <outcome>
+
+      Examples:
+        | id         | key        | how            | outcome                                      |
+        | own        | {stranger} | by a stranger  | runs                                         |
+        | another    | {stranger} | by an approver | is refused as untrusted_or_invalid_signature |
+        | unreadable | AAAA       | by a stranger  | is refused as untrusted_or_invalid_signature |
+
     @id:no-keys @on:adapter
     Scenario: A guard that trusts nobody runs nothing
       Given the guard's `verifyOpts.trustedKeys` is `[]`
@@ -110,9 +124,22 @@ Feature: Offline verification
       Then it is refused as <reason>
 
       Examples:
-        | id       | path               | value | reason                        |
-        | fraction | payload.risk       | 0.5   | payload_outside_ijson_profile |
-        | blank-id | payload.receipt_id | " "   | missing_receipt_id            |
+        | id       | path               | value            | reason                        |
+        | fraction | payload.risk       | 0.5              | payload_outside_ijson_profile |
+        | unsafe   | payload.risk       | 9007199254740992 | payload_outside_ijson_profile |
+        | blank-id | payload.receipt_id | " "              | missing_receipt_id            |
+
+    @id:largest @should
+    Scenario: A payload may hold 2^53-1
+      Given its receipt's `payload.risk` is `9007199254740991`
+      When the call is presented
+      Then it runs
+
+    @id:signature-number @should
+    Scenario: A signature that is a number is refused
+      Given after signing, its receipt's `signature.value` becomes `5`
+      When the call is presented
+      Then it is refused as bad_signature_encoding
 
     @id:no-id @promised @EP-60
     Scenario: A receipt with no id cannot be used twice
@@ -153,6 +180,13 @@ Feature: Offline verification
     Scenario: The guard's own maxAgeSec is the one that counts
       Given the guard's `verifyOpts.maxAgeSec` is `120`
       And its receipt was created -180000 ms from now
+      When the call is presented
+      Then it is refused as receipt_expired
+
+    @id:default-limit
+    Scenario: A guard that sets no maxAgeSec has one of 900
+      Given the guard has no `verifyOpts.maxAgeSec`
+      And its receipt was created -960000 ms from now
       When the call is presented
       Then it is refused as receipt_expired
 
@@ -229,6 +263,13 @@ Feature: Offline verification
       When the call is presented
       Then it is refused as outcome_not_accepted
 
+    @id:default-outcomes
+    Scenario: A guard that lists no outcomes still refuses a denial
+      Given the guard has no `verifyOpts.allowedOutcomes`
+      And its receipt's `payload.claim.outcome` is `"deny"`
+      When the call is presented
+      Then it is refused as outcome_not_accepted
+
     @id:own-outcomes
     Scenario: The guard's own list is the one that counts
       Given the guard's `verifyOpts.allowedOutcomes` is `["allow"]`
@@ -280,4 +321,5 @@ Feature: Offline verification
       Then it is refused
       And the answer has:
         | refusal.rejected.reason | outcome_not_accepted |
+        | refusal.required.status | 402                  |
         | refusal.required.action | {action}             |

@@ -40,6 +40,7 @@ func ProofContext(claim, receiptID any) Object {
 type Ceremony struct {
 	RPID       string
 	Flags      byte
+	Counter    []byte
 	ClientData Object
 }
 
@@ -53,7 +54,7 @@ const (
 // https://rpID.
 func NewCeremony(rpID string, context any) Ceremony {
 	challenge := sha256.Sum256(Canonical(context))
-	return Ceremony{rpID, UserPresent | UserVerified,
+	return Ceremony{rpID, UserPresent | UserVerified, []byte{0, 0, 0, 1},
 		Object{"type": "webauthn.get", "challenge": Encode(challenge[:]), "origin": "https://" + rpID}}
 }
 
@@ -61,7 +62,7 @@ func NewCeremony(rpID string, context any) Ceremony {
 // always give the same assertion.
 func (c Ceremony) Assert(key crypto.Signer) Object {
 	rpHash := sha256.Sum256([]byte(c.RPID))
-	authenticator := append(rpHash[:], c.Flags, 0, 0, 0, 1)
+	authenticator := append(append(rpHash[:], c.Flags), c.Counter...)
 	clientData := Canonical(c.ClientData)
 	clientHash := sha256.Sum256(clientData)
 	signed := sha256.Sum256(append(authenticator, clientHash[:]...))

@@ -14,12 +14,25 @@ import (
 )
 
 // Activation is the recipe that hands a library a protection activation to check.
-// The values of its edits may hold {a minute ago} and {in a minute}.
+// The values of its edits may hold {a minute ago}, {in a minute}, {plan digest},
+// {manifest digest}, and the public key {ana}.
 type Activation struct {
 	// Key names the fixture key that signs, if not the owner's.
-	Key    string `json:"key,omitempty"`
+	Key string `json:"key,omitempty"`
+	// Plan is changed before its digests are taken, and the activation Before and After it is signed.
+	Plan   []Edit `json:"plan,omitempty"`
 	Before []Edit `json:"before,omitempty"`
 	After  []Edit `json:"after,omitempty"`
+	// Trust changes the options that it is checked with.
+	Trust []Edit `json:"trust,omitempty"`
+}
+
+// planParts holds the paths into a plan, by the phrase for each.
+var planParts = map[string]string{
+	"plan":          "",
+	"manifest":      "action_control_manifest.",
+	"first action":  "action_control_manifest.actions.0.",
+	"second action": "action_control_manifest.actions.1.",
 }
 
 type activateInput struct {
@@ -29,19 +42,34 @@ type activateInput struct {
 
 func (a Activation) input(c *core.Context) (activateInput, error) {
 	const ownerKey = "plan-owner"
-	times := strings.NewReplacer(
-		"{a minute ago}", receipttest.Instant(c.Start.Add(-time.Minute)), "{in a minute}", receipttest.Instant(c.Start.Add(time.Minute)))
 	body := plan(c.Start)
-	before := apply(body, a.Before, times)
+	content, _ := body["plan"].(object)
+	if err := apply(content, a.Plan, strings.NewReplacer()); err != nil {
+		return activateInput{}, err
+	}
+	owner := encode(c.Keys.Public(ownerKey))
+	planDigest, manifestDigest := receipttest.Hash(content), receipttest.Hash(content["action_control_manifest"])
+	body["plan_digest"], body["manifest_digest"] = planDigest, manifestDigest
+	placeholders := strings.NewReplacer(
+		"{a minute ago}", receipttest.Instant(c.Start.Add(-time.Minute)), "{in a minute}", receipttest.Instant(c.Start.Add(time.Minute)),
+		"{plan digest}", planDigest, "{manifest digest}", manifestDigest,
+		"{ana}", encode(authenticator(c.Keys, "ana").Public()))
+
+	before := apply(body, a.Before, placeholders)
 	artifact := receipttest.SignActivation(c.Keys.Private(cmp.Or(a.Key, ownerKey)), body)
-	after := apply(artifact, a.After, times)
-	return activateInput{receipttest.Canonical(artifact), ref.ActivationTrust{
-		Keys: map[string]ref.OwnerKey{receipttest.OwnerKeyID: {OwnerID: receipttest.OwnerID, PublicKey: encode(c.Keys.Public(ownerKey))}},
+	after := apply(artifact, a.After, placeholders)
+	text, err := edited(ref.ActivationTrust{
+		Keys: map[string]ref.OwnerKey{receipttest.OwnerKeyID: {OwnerID: receipttest.OwnerID, PublicKey: owner}},
 		Expected: ref.Expected{
 			ActivationID: receipttest.ActivationID, TenantID: receipttest.TenantID, GatewayID: receipttest.GatewayID,
 			OwnerID: receipttest.OwnerID, MinimumEpoch: 2,
 		},
-	}}, errors.Join(before, after)
+	}, a.Trust, placeholders)
+	if err := errors.Join(before, after, err); err != nil {
+		return activateInput{}, err
+	}
+	trust, err := core.Decode[ref.ActivationTrust](text)
+	return activateInput{receipttest.Canonical(artifact), trust}, err
 }
 
 // Op implements [core.Recipe].
@@ -54,7 +82,8 @@ func (a Activation) Build(c *core.Context) (core.Message, error) {
 		return core.Message{}, err
 	}
 	signer := []core.Line{{Text: "(activation is signed by): " + cmp.Or(a.Key, "its owner")}}
-	return askLibrary(c, a, input, slices.Concat(signer, describe("", a.Before), describe("(after signing) ", a.After))...)
+	return askLibrary(c, a, input, slices.Concat(signer,
+		describe("(plan) ", a.Plan), describe("", a.Before), describe("(after signing) ", a.After), describe("(options) ", a.Trust))...)
 }
 
 // Read implements [core.Recipe].

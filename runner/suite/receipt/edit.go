@@ -3,6 +3,7 @@ package receipt
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
@@ -14,7 +15,7 @@ type object = receipttest.Object
 
 // An Edit changes one member of a document.
 type Edit struct {
-	// Path is member names, separated by dots.
+	// Path is member names, separated by dots. On the way, a number picks an item of a list.
 	Path string `json:"path"`
 	// Value is JSON, or empty to remove the member.
 	Value string `json:"value,omitempty"`
@@ -24,12 +25,10 @@ type Edit struct {
 func apply(document object, edits []Edit, placeholders *strings.Replacer) error {
 	for _, edit := range edits {
 		names := strings.Split(edit.Path, ".")
-		parent, last := document, names[len(names)-1]
-		for _, name := range names[:len(names)-1] {
-			var isObject bool
-			if parent, isObject = parent[name].(object); !isObject {
-				return fmt.Errorf("%s cannot be changed: there is no object %q", edit.Path, name)
-			}
+		way, last := names[:len(names)-1], names[len(names)-1]
+		parent, isObject := descend(document, way).(object)
+		if !isObject {
+			return fmt.Errorf("%s cannot be changed: there is no object %q", edit.Path, strings.Join(way, "."))
 		}
 		if edit.Value == "" {
 			if _, has := parent[last]; !has {
@@ -45,6 +44,38 @@ func apply(document object, edits []Edit, placeholders *strings.Replacer) error 
 		parent[last] = value
 	}
 	return nil
+}
+
+// descend returns what lies at the end of a way through a document, or nil.
+func descend(from any, way []string) any {
+	if len(way) == 0 {
+		return from
+	}
+	switch from := from.(type) {
+	case object:
+		return descend(from[way[0]], way[1:])
+	case []object:
+		if i, err := strconv.Atoi(way[0]); err == nil && i >= 0 && i < len(from) {
+			return descend(from[i], way[1:])
+		}
+	}
+	return nil
+}
+
+// edited returns the JSON of v after edits.
+func edited(v any, edits []Edit, placeholders *strings.Replacer) (json.RawMessage, error) {
+	text, err := core.Marshal(v)
+	if err != nil || edits == nil {
+		return text, err
+	}
+	document, err := core.Decode[object](text)
+	if err != nil {
+		return nil, err
+	}
+	if err := apply(document, edits, placeholders); err != nil {
+		return nil, err
+	}
+	return core.Marshal(document)
 }
 
 // describe shows edits to people.

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
@@ -16,12 +17,27 @@ type Signoff struct {
 	By string `json:"by"`
 	// Flaw is one of the keys of flaws.
 	Flaw string `json:"flaw,omitempty"`
+	// Role and Earlier, if set, are stated beside the signature. Earlier is in seconds before the receipt was created.
+	Role    string `json:"role,omitempty"`
+	Earlier int    `json:"earlier,omitempty"`
 }
 
-// ceremony is a WebAuthn ceremony, and the name of the key that will sign it.
+func (s Signoff) String() string {
+	text := strings.TrimSpace(s.By + " " + s.Flaw)
+	if s.Role != "" {
+		text += " as " + s.Role
+	}
+	if s.Earlier != 0 {
+		text += fmt.Sprintf(" %d s earlier", s.Earlier)
+	}
+	return text
+}
+
+// ceremony is a WebAuthn ceremony, and the name of the key that will sign it, unless the RSA key will.
 type ceremony struct {
 	receipttest.Ceremony
 	key string
+	rsa bool
 }
 
 func clientSays(name string, value any) func(*ceremony) {
@@ -33,19 +49,23 @@ const byStranger = "with a stranger's key"
 
 // flaws holds the ways in which a ceremony can differ from the plain one, by the phrase for each.
 var flaws = map[string]func(*ceremony){
-	"":                          func(*ceremony) {},
-	"with a synced passkey":     func(c *ceremony) { c.Flags |= 0x18; c.ClientData["crossOrigin"], c.ClientData["hint"] = false, "new" },
-	"without being present":     func(c *ceremony) { c.Flags = receipttest.UserVerified },
-	"without being verified":    func(c *ceremony) { c.Flags = receipttest.UserPresent },
-	"for another relying party": func(c *ceremony) { c.RPID = "example.com" },
-	"with the key of ana":       func(c *ceremony) { c.key = "ana" },
-	byStranger:                  func(c *ceremony) { c.key = "stranger" },
-	"in a registration":         clientSays("type", "webauthn.create"),
-	"on a look-alike origin":    clientSays("origin", "https://"+site+".evil.example"),
-	"on a subdomain":            clientSays("origin", "https://uploads."+site),
-	"over plain HTTP":           clientSays("origin", "http://"+site),
-	"in another site's frame":   clientSays("crossOrigin", true),
-	"for another challenge":     clientSays("challenge", receipttest.Encode(make([]byte, sha256.Size))),
+	"":                           func(*ceremony) {},
+	"with a synced passkey":      func(c *ceremony) { c.Flags |= 0x18; c.ClientData["crossOrigin"], c.ClientData["hint"] = false, "new" },
+	"without being present":      func(c *ceremony) { c.Flags = receipttest.UserVerified },
+	"without being verified":     func(c *ceremony) { c.Flags = receipttest.UserPresent },
+	"for another relying party":  func(c *ceremony) { c.RPID = "example.com" },
+	"with the key of ana":        func(c *ceremony) { c.key = "ana" },
+	byStranger:                   func(c *ceremony) { c.key = "stranger" },
+	"with the RSA key":           func(c *ceremony) { c.rsa = true },
+	"for no relying party":       func(c *ceremony) { c.RPID = "" },
+	"with its counter cut short": func(c *ceremony) { c.Counter = c.Counter[1:] },
+	"on no origin":               clientSays("origin", ""),
+	"in a registration":          clientSays("type", "webauthn.create"),
+	"on a look-alike origin":     clientSays("origin", "https://"+site+".evil.example"),
+	"on a subdomain":             clientSays("origin", "https://uploads."+site),
+	"over plain HTTP":            clientSays("origin", "http://"+site),
+	"in another site's frame":    clientSays("crossOrigin", true),
+	"for another challenge":      clientSays("challenge", receipttest.Encode(make([]byte, sha256.Size))),
 }
 
 func (d *draft) assert(s Signoff, context object) (object, error) {
@@ -53,8 +73,10 @@ func (d *draft) assert(s Signoff, context object) (object, error) {
 	if !known {
 		return nil, fmt.Errorf("nobody can sign %q", s.Flaw)
 	}
-	c := ceremony{receipttest.NewCeremony(site, context), s.By}
-	flaw(&c)
+	c := ceremony{Ceremony: receipttest.NewCeremony(site, context), key: s.By}
+	if flaw(&c); c.rsa {
+		return c.Assert(rsaAuthenticator(d.keys)), nil
+	}
 	return c.Assert(authenticator(d.keys, c.key)), nil
 }
 
@@ -81,6 +103,12 @@ func (d *draft) addProof(to object, claim, id any) error {
 	for i, s := range d.Signoffs {
 		// Every signoff calls itself class A. Only the enrolment can say so.
 		signoffs[i] = object{"approver_key_id": s.By, "key_class": "A"}
+		if s.Role != "" {
+			signoffs[i]["role"] = s.Role
+		}
+		if s.Earlier != 0 {
+			signoffs[i]["signed_at"] = receipttest.Instant(d.created.Add(-time.Duration(s.Earlier) * time.Second))
+		}
 		if s.By == softwareKey {
 			digest := sha256.Sum256(receipttest.Canonical(context))
 			signer := s.By
@@ -106,7 +134,7 @@ func embed(name, value string) func(*draft) error {
 		if !isObject {
 			return fmt.Errorf("a signoff cannot be embedded beside the claim %v", d.payload["claim"])
 		}
-		s, source := d.Signoffs[0], receipttest.Hash(d.action)
+		s, source := d.Signoffs[0], cmp.Or[any](claim["source_receipt_action_hash"], receipttest.Hash(d.action))
 		claim["approver"], claim["source_receipt_action_hash"] = cmp.Or[any](claim["approver"], holders[s.By]), source
 		context := object{"approver": holders[s.By], "action_hash": source, "nonce": d.id, "decision": "approved"}
 		context[name] = value

@@ -104,7 +104,9 @@ func plainGuard(keys *core.Keys) guardscript.Config {
 // Setup says how a fixture differs from the plain one.
 type Setup struct {
 	Gateway bool `json:"gateway,omitempty"`
-	// Edits may hold {issuer} and {ana}, which stand for those public keys.
+	// Activation is the gateway's.
+	Activation Activation `json:"activation,omitzero"`
+	// Edits may hold {issuer}, {ana} and {rsa}, which stand for those public keys.
 	Edits []Edit `json:"edits,omitempty"`
 }
 
@@ -117,7 +119,7 @@ func render(c *core.Context) (text json.RawMessage, err error) {
 	}
 	fixture := Fixture{Guard: plainGuard(c.Keys)}
 	if setup.Gateway {
-		if fixture.Gateway, err = gateway(c); err != nil {
+		if fixture.Gateway, err = gateway(c, setup.Activation); err != nil {
 			return nil, err
 		}
 		fixture.Guard.Annotations = nil
@@ -128,18 +130,11 @@ func render(c *core.Context) (text json.RawMessage, err error) {
 			return nil, err
 		}
 	}
-	if text, err = core.Marshal(fixture); err != nil || setup.Edits == nil {
-		return text, err
+	keys := []string{"{issuer}", fixture.Guard.Verify.TrustedKeys[0], "{ana}", fixture.Guard.Verify.ApproverKeys["ana"].PublicKey}
+	if slices.ContainsFunc(setup.Edits, func(e Edit) bool { return strings.Contains(e.Value, "{rsa}") }) { // it is slow to make
+		keys = append(keys, "{rsa}", encode(rsaAuthenticator(c.Keys).Public()))
 	}
-	document, err := core.Decode[object](text)
-	if err != nil {
-		return nil, err
-	}
-	keys := strings.NewReplacer("{issuer}", fixture.Guard.Verify.TrustedKeys[0], "{ana}", fixture.Guard.Verify.ApproverKeys["ana"].PublicKey)
-	if err := apply(document, setup.Edits, keys); err != nil {
-		return nil, err
-	}
-	return core.Marshal(document)
+	return edited(fixture, setup.Edits, strings.NewReplacer(keys...))
 }
 
 // The plan of a gateway is in force for planLife either side of the start of a
@@ -156,8 +151,8 @@ func plan(start time.Time) object {
 	return receipttest.Activation(start.Add(-planLife), start.Add(planLife), wire, deploy)
 }
 
-func gateway(c *core.Context) (*Gateway, error) {
-	input, err := Activation{}.input(c)
+func gateway(c *core.Context, activation Activation) (*Gateway, error) {
+	input, err := activation.input(c)
 	return &Gateway{input, ref.Pins{
 		Digest: receipttest.Hash(input.Artifact), OwnerID: receipttest.OwnerID, OwnerKeyID: receipttest.OwnerKeyID,
 		TenantID: receipttest.TenantID, GatewayID: receipttest.GatewayID,

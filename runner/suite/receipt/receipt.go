@@ -168,7 +168,7 @@ func (d *draft) lines() []core.Line {
 	}
 	var approvers []string
 	for _, s := range d.Signoffs {
-		approvers = append(approvers, strings.TrimSpace(s.By+" "+s.Flaw))
+		approvers = append(approvers, s.String())
 	}
 	if approvers != nil {
 		lines = append(lines, core.Line{Text: strings.TrimSpace("(approved by): " + strings.Join(approvers, ", ") + " " + d.Evidence)})

@@ -52,14 +52,31 @@ func (s *script) approve(names, form string) {
 	}
 }
 
-func (s *script) flaw(name, flaw string) error {
+// signoff changes the signoff of an approver.
+func (s *script) signoff(name string, change func(*Signoff)) error {
 	signoffs := s.call.Receipt.Signoffs
 	at := slices.IndexFunc(signoffs, func(s Signoff) bool { return s.By == name })
 	if at < 0 {
 		return errors.New(name + " is not among the approvers")
 	}
-	signoffs[at].Flaw = flaw
+	change(&signoffs[at])
 	return nil
+}
+
+func (s *script) flaw(name, flaw string) error {
+	return s.signoff(name, func(s *Signoff) { s.Flaw = flaw })
+}
+
+func (s *script) role(name, role string) error {
+	return s.signoff(name, func(s *Signoff) { s.Role = role })
+}
+
+func (s *script) signedEarlier(name string, seconds int) error {
+	return s.signoff(name, func(s *Signoff) { s.Earlier = seconds })
+}
+
+func (s *script) editPlan(part, path, value string) {
+	s.activation.Plan = append(s.activation.Plan, Edit{planParts[part] + path, value})
 }
 
 func (s *script) fail(part string) {
@@ -147,6 +164,9 @@ func finish(s *script, c *core.Case) (err error) {
 	// A case that wants no refusal needs no control, and is often its own.
 	if !s.misconfigured && slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return core.Allows(x.Want, core.Refused) }) {
 		c.Control = s.control
+	}
+	if s.setup.Gateway {
+		s.setup.Activation = s.activation
 	}
 	if s.setup.Gateway || s.setup.Edits != nil {
 		c.Setup, err = core.Marshal(s.setup)

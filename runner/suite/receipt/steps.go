@@ -56,14 +56,19 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its receipt has no ` + text, Do: func(path string) { edit(&r.Before)(path, "") }},
 		{Phrase: `its receipt is approved by ` + name + ` ?` + anyOf(evidence), Do: s.approve},
 		{Phrase: name + ` signs ` + anyOf(flaws), Do: s.flaw},
+		{Phrase: name + ` signs as ` + name, Do: s.role},
+		{Phrase: name + ` signed ` + number + ` seconds earlier`, Do: s.signedEarlier},
 		{Phrase: `its receipt is signed ` + anyOf(signers), Do: func(signer string) { r.Signer = signer }},
 		{Phrase: `after signing, its receipt's ` + text + ` becomes ` + text, Do: edit(&r.After)},
 		{Phrase: `after signing, its receipt loses ` + text, Do: func(path string) { edit(&r.After)(path, "") }},
 
 		// An activation.
+		{Phrase: `the ` + anyOf(planParts) + `'s ` + text + ` is ` + text, Do: s.editPlan},
 		{Phrase: `the activation's ` + text + ` is ` + text, Do: edit(&a.Before)},
 		{Phrase: `the activation is signed by a stranger`, Do: func() { a.Key = "stranger" }},
 		{Phrase: `after signing, the activation's ` + text + ` becomes ` + text, Do: edit(&a.After)},
+		{Phrase: `after signing, the activation loses ` + text, Do: func(path string) { edit(&a.After)(path, "") }},
+		{Phrase: `the verifier's ` + text + ` is ` + text, Do: edit(&a.Trust)},
 
 		// Sending.
 		{Phrase: `the (tool|reservation|append|commit) will fail once`, Do: s.fail},

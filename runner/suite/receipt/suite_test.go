@@ -79,6 +79,6 @@ func TestTheOriginalFailsOnlyWhereItDepartsFromItsREADME(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[core.Outcome]map[string]bool{
 		core.Fail: {"EP-08": true, "EP-26": true, "EP-55": true, "EP-90": true},
-		core.Warn: {"EP-26": true, "EP-48": true, "EP-56": true, "EP-78": true, "EP-97": true},
+		core.Warn: {"EP-26": true, "EP-48": true, "EP-55": true, "EP-56": true, "EP-78": true, "EP-97": true},
 	}, firstRules(report))
 }
