@@ -1,6 +1,6 @@
 # `make test` needs only Go. Tests that need Node or a server skip when it is missing.
 GOTESTFLAGS ?=
-MUTANTS ?= canon. gtp. gtpmcp. httpsig. sfv. webbotauth.
+MUTANTS ?=
 FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
