@@ -72,7 +72,7 @@ func medians(sides ...side) []time.Duration {
 // faster prints a row whose goal is to be so many times as fast as a peer.
 func faster(what string, ours time.Duration, peer string, theirs time.Duration, goal float64) {
 	ratio := float64(theirs) / float64(ours)
-	row(what, brief(ours), peer, brief(theirs), fmt.Sprintf("%.1f× as fast", ratio), verdict(fmt.Sprintf("%g×", goal), ratio >= goal))
+	row(what, brief(ours), peer, brief(theirs), fmt.Sprintf("%.2f× as fast", ratio), verdict(fmt.Sprintf("%g×", goal), ratio >= goal))
 }
 
 // costs prints a row whose goal is to cost at most so much of something else. A goal of 0 is none.
