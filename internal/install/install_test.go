@@ -39,27 +39,6 @@ func TestVerifiersLinkNoHeavyLibrary(t *testing.T) {
 	}
 }
 
-const usersTest = `package gate_test
-
-import (
-	"net/http"
-	"testing"
-
-	"github.com/gtp-conform/gtp-conform/fuzz"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/runner"
-)
-
-var gate = runner.Handler(func(text []byte) (http.Handler, error) {
-	substrate, err := gtp.ParseSubstrate(text)
-	return (&gtp.Verifier{Substrate: substrate}).Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), err
-})
-
-func TestGate(t *testing.T) { runner.Test(t, gate) }
-
-func FuzzGate(f *testing.F) { fuzz.Test(f, gate) }
-`
-
 func TestAnotherModuleImportsTheRunner(t *testing.T) {
 	dir, root := t.TempDir(), testenv.Path(t)
 	read := func(name string) string {
@@ -69,7 +48,8 @@ func TestAnotherModuleImportsTheRunner(t *testing.T) {
 	}
 	// It starts from our own requirements, so that nothing has to be downloaded.
 	for name, text := range map[string]string{
-		"go.mod": strings.Replace(read("go.mod"), module, "example.com/gate", 1), "go.sum": read("go.sum"), "gate_test.go": usersTest,
+		"go.mod": strings.Replace(read("go.mod"), module, "example.com/gate", 1), "go.sum": read("go.sum"),
+		"gate_test.go": read("internal/install/testdata/gate_test.go"),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}

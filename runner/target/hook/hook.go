@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"sync/atomic"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -52,18 +55,22 @@ func (in *instance) Begin(context.Context) (core.Conn, error) {
 
 type conn struct {
 	*instance
-	dir string
+	dir      string
+	inFlight atomic.Int32
 }
 
 func (c *conn) End() { _ = os.RemoveAll(c.dir) } // Close tries again
 
 func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+	c.inFlight.Add(1)
+	defer c.inFlight.Add(-1)
+	stdin := io.MultiReader(startingLine{c, time.Now().Add(headStart)}, bytes.NewReader(m.Hook.Stdin))
 	env, err := c.prepare(m.Hook)
 	if err != nil {
 		return core.Reply{}, err
 	}
 	stdout := &bounded{full: make(chan struct{})}
-	process, err := c.target.Command.Start(env, bytes.NewReader(m.Hook.Stdin), stdout)
+	process, err := c.target.Command.Start(env, stdin, stdout)
 	if err != nil {
 		return core.Reply{}, err
 	}
@@ -82,6 +89,23 @@ func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
 		return reply, &core.Unreachable{Err: fmt.Errorf("cannot start %q: %v", c.target.Command.Line, process.State()), Log: reply.Log}
 	}
 	return reply, err
+}
+
+// headStart is about what eight Node processes take to start on two cores.
+const headStart = 400 * time.Millisecond
+
+// startingLine is empty, and holds back the stdin of hooks that run at once until all
+// have had time to start. Otherwise the first is often done before the second reads a nonce.
+type startingLine struct {
+	conn *conn
+	off  time.Time
+}
+
+func (s startingLine) Read([]byte) (int, error) {
+	if s.conn.inFlight.Load() > 1 {
+		time.Sleep(time.Until(s.off))
+	}
+	return 0, io.EOF
 }
 
 // prepare writes the files of one run, and returns its variables.

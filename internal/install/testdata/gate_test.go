@@ -1,0 +1,19 @@
+package gate_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/gtp-conform/gtp-conform/fuzz"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+)
+
+var gate = runner.Handler(func(text []byte) (http.Handler, error) {
+	substrate, err := gtp.ParseSubstrate(text)
+	return (&gtp.Verifier{Substrate: substrate}).Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), err
+})
+
+func TestGate(t *testing.T) { runner.Test(t, gate) }
+
+func FuzzGate(f *testing.F) { fuzz.Test(f, gate) }
