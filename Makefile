@@ -19,6 +19,8 @@ vectors:
 npm:
 	cd interop && { npm ls >/dev/null 2>&1 || npm ci; }
 
+# The linter caches findings with absolute paths. In a cache shared with a checkout that is gone, their exclusions stop matching.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: npm
 	set -e; for module in . interop interop/bench; do (cd $$module && go vet ./... && golangci-lint run ./...); done
 	cd interop && npm run --silent lint
