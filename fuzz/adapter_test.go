@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
 )
 
 // FuzzAdapterMessages: whatever line it is sent, the reference's adapter answers

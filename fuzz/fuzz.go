@@ -21,9 +21,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/messages"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/turns"
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
 )
@@ -50,7 +50,7 @@ const maxFindings = 100
 
 // Options are the settings of a run. It ends at the first limit that it reaches, or with its context.
 type Options struct {
-	engine.Options
+	core.Options
 	// Suites are those to fuzz. If empty, they are all that the target can carry.
 	Suites []string
 	// Seed decides the cases. A target that answers as before is sent the same ones in the same order.

@@ -20,7 +20,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
@@ -108,7 +107,7 @@ func TestASeedRepeatsARun(t *testing.T) {
 			defer mu.Unlock()
 			turns = append(turns, e.Fields[gtp.FieldCapability]+e.Fields[gtp.FieldSession]+e.Fields[gtp.FieldCommit])
 		})
-		_, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: seed, Cases: 150, Options: engine.Options{Jobs: jobs}})
+		_, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: seed, Cases: 150, Options: core.Options{Jobs: jobs}})
 		require.NoError(t, err)
 		return slices.Sorted(slices.Values(turns))
 	}
@@ -124,7 +123,7 @@ func TestAWrongAnswerThatDoesNotComeAgainIsNoFinding(t *testing.T) {
 			once.Do(func() { r.Verdict.Status = gtp.Pass })
 		}
 	})
-	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 300, Options: engine.Options{Jobs: 1}})
+	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 300, Options: core.Options{Jobs: 1}})
 	require.NoError(t, err)
 	assert.Empty(t, report.Findings)
 	assert.Equal(t, 1, report.Unconfirmed)
@@ -149,7 +148,7 @@ func TestAHangIsAFinding(t *testing.T) {
 			<-t.Context().Done()
 		}
 	})
-	finding := firstFinding(t, target, fuzz.Options{Seed: 1, Options: engine.Options{Timeout: 400 * time.Millisecond}})
+	finding := firstFinding(t, target, fuzz.Options{Seed: 1, Options: core.Options{Timeout: 400 * time.Millisecond}})
 	assert.Equal(t, "no answer in time", finding.Result.Failure.Got)
 }
 

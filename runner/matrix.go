@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 )
 
 // MatrixOptions are the settings that all targets of a matrix share.

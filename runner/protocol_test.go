@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/internal/testenv"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
 )
 
 // The runner's real requests to the Node adapter are recorded, and then given to the Go one too.

@@ -22,18 +22,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/near"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 )
 
 // Options are the settings of a run. The zero value runs all that the target can carry.
 type Options struct {
 	Filter
-	engine.Options
+	core.Options
 	// Strict makes warnings fail the run.
 	Strict bool
 	// KnownFailures names a file of the failures that do not fail the run.
@@ -60,11 +60,7 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*cor
 	if err != nil {
 		return nil, err
 	}
-	started, total := time.Now(), 0
-	if opts.OnProgress != nil {
-		var done atomic.Int64
-		opts.Progress = func() { opts.OnProgress(int(done.Add(1)), total) }
-	}
+	started := time.Now()
 	session, err := engine.Start(ctx, target, opts.Options)
 	if err != nil {
 		return nil, err
@@ -73,8 +69,13 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*cor
 	if err != nil {
 		return nil, err
 	}
+	total := 0
 	for _, s := range selections {
 		total += len(s.Cases)
+	}
+	if opts.OnProgress != nil {
+		var done atomic.Int64
+		session.Progress = func() { opts.OnProgress(int(done.Add(1)), total) }
 	}
 	report = &core.Report{
 		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,

@@ -10,15 +10,14 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
 	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
+	"github.com/gtp-conform/gtp-conform/internal/target/gate"
+	"github.com/gtp-conform/gtp-conform/internal/target/hook"
+	"github.com/gtp-conform/gtp-conform/internal/target/inprocess"
+	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
 	"github.com/gtp-conform/gtp-conform/internal/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
-	"github.com/gtp-conform/gtp-conform/runner/target/gate"
-	"github.com/gtp-conform/gtp-conform/runner/target/hook"
-	"github.com/gtp-conform/gtp-conform/runner/target/inprocess"
-	"github.com/gtp-conform/gtp-conform/runner/target/mcpserver"
 )
 
 // ReferenceName is what reports call the built-in implementation.
@@ -78,8 +77,8 @@ type Spec struct {
 }
 
 // Open returns the target, and the options to run it with.
-func (s Spec) Open() (target core.Target, opts engine.Options, err error) {
-	opts = engine.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, engine.DefaultTimeout), Jobs: s.Jobs}
+func (s Spec) Open() (target core.Target, opts core.Options, err error) {
+	opts = core.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, core.DefaultTimeout), Jobs: s.Jobs}
 	var headers []core.Header
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err
@@ -122,7 +121,7 @@ func (s Spec) command(line string, headers []core.Header, timeout time.Duration)
 }
 
 // remote returns the target at a URL, and adds to opts what the URL says.
-func (s Spec) remote(address string, headers []core.Header, opts *engine.Options) (core.Target, error) {
+func (s Spec) remote(address string, headers []core.Header, opts *core.Options) (core.Target, error) {
 	endpoint, err := wire.Parse(address)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
-var fewTurns = runner.Filter{Paths: []string{filepath.Join("target", "testdata", "envelope.feature")}}
+var fewTurns = runner.Filter{Paths: []string{filepath.Join("..", "internal", "target", "testdata", "envelope.feature")}}
 
 // neverHolds lets a write go ahead that should be held.
 type neverHolds struct{ verifier *gtp.Verifier }

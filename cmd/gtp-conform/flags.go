@@ -11,7 +11,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // addTargetFlags adds the flags that say what to test and how to reach it.
@@ -25,7 +25,7 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 	flags.StringVar(&spec.Witness, "witness", "", "the `FILE` that a URL was given in GTP_WITNESS")
 	flags.StringSliceVar(&spec.With, "with", nil, "declare a `CAPABILITY` of the target, such as body")
 	flags.StringSliceVar(&spec.Without, "without", nil, "do not test a `CAPABILITY`, such as clock")
-	flags.DurationVar(&spec.Timeout, "timeout", engine.DefaultTimeout, "how long to wait for each answer; a server has three times that to start")
+	flags.DurationVar(&spec.Timeout, "timeout", core.DefaultTimeout, "how long to wait for each answer; a server has three times that to start")
 	flags.IntVar(&spec.Jobs, "jobs", 0, "how many cases run at once (default twice the number of processors)")
 	addTargetsFileFlags(cmd, spec)
 	addDeploymentFlags(flags, spec)

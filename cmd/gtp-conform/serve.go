@@ -14,8 +14,8 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
 	"github.com/gtp-conform/gtp-conform/internal/serve"
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
 )
 
 func serveCommand() *cobra.Command {

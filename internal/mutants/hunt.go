@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 )
 
 // fate is the worst that any case does to a mutant.

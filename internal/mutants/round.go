@@ -13,11 +13,11 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 )
 
 // timeout is for a mutant that blocks. It is a thousand times what an answer takes, so that a busy machine kills none.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // script is a scenario as far as it has been read.

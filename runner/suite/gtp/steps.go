@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/cucumber/godog"
 
 	"github.com/gtp-conform/gtp-conform/internal/guardscript"
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // script is a scenario as far as it has been read.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // Name is the name of the suite.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // story is what the steps of one scenario have said.

@@ -15,9 +15,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 // Name is the suite's name.

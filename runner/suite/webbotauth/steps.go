@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/scenario"
 )
 
 const (

@@ -15,13 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 )
 
@@ -34,7 +34,7 @@ func run(t *testing.T, target core.Target, prefix string, with ...string) *core.
 	defer func() { require.NoError(t, target.Close()) }()
 	cases, err := allCases()
 	require.NoError(t, err)
-	session, err := engine.Start(t.Context(), target, engine.Options{With: with})
+	session, err := engine.Start(t.Context(), target, core.Options{With: with})
 	require.NoError(t, err)
 	prepared, err := session.Prepare(t.Context(), webbotauth.Suite())
 	require.NoError(t, err)

@@ -16,42 +16,15 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// DefaultTimeout is far above the second or so that `npx` takes to start on a busy machine.
-const DefaultTimeout = 10 * time.Second
-
-// DefaultLinger is well above the 1 ms after its answer in which a Node handler
-// follows a forgotten return, and the 15 ms in which a Node process is seen to end.
-const DefaultLinger = 100 * time.Millisecond
-
-// Options are the settings of a session. The zero value is usable.
-type Options struct {
-	// Keys are fresh if nil.
-	Keys     *core.Keys
-	Settings core.Settings
-	// With and Without add to and take from the target's capabilities.
-	With, Without []string
-	// Timeout bounds each exchange. It is DefaultTimeout if zero.
-	Timeout time.Duration
-	// Linger is how long after its answer a message is still held to account for
-	// a crash, or for a run of the handler. It is DefaultLinger if zero.
-	Linger time.Duration
-	// Jobs is how many cases run at once. It is twice the number of processors if zero.
-	Jobs int
-	// Wait is how long from the start the target may take to give its first verdict.
-	Wait time.Duration
-	// Secrets are header values that no result or error may show, even if the target echoes them.
-	Secrets []string
-	// Progress, if set, is called after each case, from any goroutine.
-	Progress func()
-}
-
 // Session is a started target.
 type Session struct {
 	// Info says what the target is.
 	Info core.Info
+	// Progress, if set, is called after each case, from any goroutine.
+	Progress func()
 
 	target core.Target
-	opts   Options
+	opts   core.Options
 	// frozen is the time given to targets that take one. It is far enough from
 	// the real time to tell the two apart, and ahead of it, so that a store that
 	// prunes by the real clock forgets nothing.
@@ -65,11 +38,11 @@ type Session struct {
 }
 
 // Start starts a target. The caller closes the target when the session is done.
-func Start(ctx context.Context, target core.Target, opts Options) (*Session, error) {
+func Start(ctx context.Context, target core.Target, opts core.Options) (*Session, error) {
 	if opts.Keys == nil {
 		opts.Keys = core.FreshKeys()
 	}
-	opts.Timeout, opts.Linger = cmp.Or(opts.Timeout, DefaultTimeout), cmp.Or(opts.Linger, DefaultLinger)
+	opts.Timeout, opts.Linger = cmp.Or(opts.Timeout, core.DefaultTimeout), cmp.Or(opts.Linger, core.DefaultLinger)
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
 	if opts.Timeout < 0 || opts.Jobs < 0 {
 		return nil, errors.New("the time-out and the number of jobs cannot be negative")

@@ -13,7 +13,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/engine"
 )
 
 // checker passes each result of the reference through a fault.
@@ -28,7 +27,7 @@ func (c checker) Check(ctx context.Context, e gtp.Envelope) (gtp.Result, error) 
 	return result, err
 }
 
-func inProcess(t *testing.T, opts engine.Options, fault func(*gtp.Result) error) *core.Report {
+func inProcess(t *testing.T, opts core.Options, fault func(*gtp.Result) error) *core.Report {
 	report, err := runner.Run(t.Context(), runner.GTP(func(text []byte, clock func() time.Time) (checker, error) {
 		substrate, err := gtp.ParseSubstrate(text)
 		substrate.Clock = clock
@@ -44,7 +43,7 @@ func TestInProcessFailureIsNeverForgiven(t *testing.T) {
 		"failed":   func() error { return errors.New("out of cheese") },
 	} {
 		var failed atomic.Bool
-		failure := onlyMarked(t, inProcess(t, engine.Options{}, func(r *gtp.Result) error {
+		failure := onlyMarked(t, inProcess(t, core.Options{}, func(r *gtp.Result) error {
 			if r.TurnID == "marked" && !failed.Swap(true) {
 				return fail()
 			}
@@ -56,7 +55,7 @@ func TestInProcessFailureIsNeverForgiven(t *testing.T) {
 
 func TestInProcessWithOneVerdict(t *testing.T) {
 	always := func(status gtp.Status) *core.Report {
-		return inProcess(t, engine.Options{}, func(r *gtp.Result) error {
+		return inProcess(t, core.Options{}, func(r *gtp.Result) error {
 			r.Verdict = gtp.Verdict{Status: status}
 			return nil
 		})
@@ -69,7 +68,7 @@ func TestInProcessWithOneVerdict(t *testing.T) {
 
 func TestRunIsCutShortAfterManyHangs(t *testing.T) {
 	t.Parallel()
-	report := inProcess(t, engine.Options{Timeout: impatient / 6, Jobs: 1}, func(r *gtp.Result) error {
+	report := inProcess(t, core.Options{Timeout: impatient / 6, Jobs: 1}, func(r *gtp.Result) error {
 		if r.Verdict.Status != gtp.Pass {
 			<-t.Context().Done()
 		}

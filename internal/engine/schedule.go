@@ -63,8 +63,8 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 		workers.Go(func() {
 			for n := next.Add(1); n <= int64(len(order)); n = next.Add(1) {
 				plays[order[n-1]] = r.play(ctx, &cases[order[n-1]], unwatched)
-				if r.opts.Progress != nil {
-					r.opts.Progress()
+				if r.Progress != nil {
+					r.Progress()
 				}
 			}
 		})

@@ -18,9 +18,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/replay/filestore"
-	"github.com/gtp-conform/gtp-conform/runner/target/adapter"
 )
 
 // actor is a correct GTP target but for one fault. The test binary becomes one
