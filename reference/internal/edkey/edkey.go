@@ -2,17 +2,18 @@
 // standard library and with the same answers.
 //
 // A signature (R, S) by key A is valid if [S]B - [k]A encodes as R. Most of the
-// cost is doubling points, and a table of multiples of A and one of B leave only
-// additions. A key earns its table by repeated use; until then, and whenever
-// there is no room, the standard library does the work. Every input is public,
-// so nothing here needs to run in constant time.
+// cost is doubling points, and a table of multiples of A and one of B leave just
+// seven doublings. A key earns its table by repeated use; until then, and
+// whenever there is no room, the standard library does the work. Every input is
+// public, so nothing here needs to run in constant time.
 package edkey
 
 import (
 	"bytes"
 	"crypto/ed25519"
 	"crypto/sha512"
-	"encoding/binary"
+	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -21,19 +22,17 @@ import (
 )
 
 const (
-	// A width is the bits of a scalar that one addition takes.
-	wide          = 6       // 220 KB a key
-	narrow        = 4       // 82 KB a key, and a quarter slower
-	baseWidth     = 10      // 2 MB, once
-	maxWide       = 128     // 28 MB at most
-	maxTables     = 1024    // 102 MB at most
-	usesPerTable  = 16      // a table costs about five verifications to build
+	keyRows, keyRowBytes   = 4, 8  // 82 KB a key
+	baseRows, baseRowBytes = 3, 11 // 492 KB, once
+
+	maxTables     = 1024    // 84 MB at most
+	usesPerTable  = 16      // a table costs about three verifications to build
 	maxCandidates = 1 << 14 // keys whose uses are being counted
 )
 
 var (
 	shared    cache
-	baseTable = sync.OnceValue(func() table { return newTable(edwards25519.NewGeneratorPoint(), baseWidth) })
+	baseTable = sync.OnceValue(func() *table { return newTable(edwards25519.NewGeneratorPoint(), baseRows, baseRowBytes) })
 )
 
 // Verify reports whether signature is key's signature of message. It accepts
@@ -42,70 +41,151 @@ func Verify(key ed25519.PublicKey, message, signature []byte) bool {
 	return len(key) == ed25519.PublicKeySize && shared.verify(publicKey(key), message, signature)
 }
 
+// Check refuses a key that no private key has. Anyone can sign for a point of small
+// order, and 32 zero bytes are one.
+func Check(key ed25519.PublicKey) error {
+	if len(key) != ed25519.PublicKeySize {
+		return fmt.Errorf("an Ed25519 public key has %d bytes, not %d", ed25519.PublicKeySize, len(key))
+	}
+	point, err := new(edwards25519.Point).SetBytes(key)
+	if err != nil {
+		return errors.New("the Ed25519 public key is not a point of the curve")
+	}
+	if point.MultByCofactor(point).Equal(edwards25519.NewIdentityPoint()) == 1 {
+		return errors.New("the Ed25519 public key has small order, so anyone can sign for it")
+	}
+	return nil
+}
+
 type publicKey [ed25519.PublicKeySize]byte
 
-// A table holds, for each digit of a scalar in base 2^width, the multiples of a
-// point that the digit can stand for. Digits are signed, which halves it.
+// A table multiplies a point P by the signed comb method (Hamburg, eprint 2012/309).
+//
+// An odd number is a sum of ±2^i with one sign for each i. Group those signs in
+// eights, like the bits of bytes, and call the jth of every byte column j. The
+// number is then the sum of 2^j × column j, and a column is a sum of ±256^i.
+// A row of the table holds that sum, times P, for every choice of signs in a run of
+// bytes. It leaves out those that end in a minus, since they negate the others.
 type table struct {
-	width  int
-	points []edwards25519.Point
+	point    edwards25519.Point
+	rowBytes int
+	rows     [][]edwards25519.Point
 }
 
-func newTable(point *edwards25519.Point, width int) table {
-	const scalarBits = 253
-	digits, half := scalarBits/width+1, 1<<(width-1)
-	points, unit := make([]edwards25519.Point, digits*half), *point
-	for digit := range digits {
-		row := points[digit*half:][:half]
-		row[0] = unit
-		for i := 1; i < half; i++ {
-			row[i].Add(&row[i-1], &unit)
+func newTable(point *edwards25519.Point, rows, rowBytes int) *table {
+	t, power := &table{point: *point, rowBytes: rowBytes}, *point
+	for range rows {
+		powers := make([]edwards25519.Point, rowBytes)
+		for i := range powers {
+			powers[i] = power
+			for range 8 {
+				power.Double(&power)
+			}
 		}
-		unit.Add(&row[half-1], &row[half-1])
+		t.rows = append(t.rows, signedSums(powers))
 	}
-	return table{width, points}
+	return t
 }
 
-// addMultiple adds [scalar]P to sum, where P is the table's point.
-func (t table) addMultiple(sum *edwards25519.Point, scalar *edwards25519.Scalar) {
-	var bits [32 + 4]byte
-	copy(bits[:], scalar.Bytes())
+// signedSums returns every sum of ±points in which the last is positive. Bit i of an
+// index is set where point i is positive.
+func signedSums(points []edwards25519.Point) []edwards25519.Point {
+	last := len(points) - 1
+	sums := make([]edwards25519.Point, 1<<last)
+	sums[0] = points[last]
+	for i := range last {
+		sums[0].Subtract(&sums[0], &points[i])
+	}
+	for i := range last {
+		twice := new(edwards25519.Point).Double(&points[i])
+		for index := range 1 << i {
+			sums[index|1<<i].Add(&sums[index], twice)
+		}
+	}
+	return sums
+}
+
+// signs holds a bit for each sign of a number, set for plus.
+type signs [baseRows * baseRowBytes]byte
+
+// signsOf returns the signs of the odd number scalar|1: its bits after the first, then a plus.
+func (t *table) signsOf(scalar []byte) (s signs) {
+	copy(s[:], scalar)
+	for i := range scalar {
+		s[i] = s[i]>>1 | s[i+1]<<7
+	}
+	s[len(t.rows)*t.rowBytes-1] |= 0x80
+	return s
+}
+
+type term struct {
+	point    edwards25519.Point
+	negative bool
+}
+
+// appendColumn appends the terms of one column, which are one from each row.
+func (t *table) appendColumn(terms []term, s *signs, column int) []term {
+	for r, row := range t.rows {
+		index := 0
+		for i, b := range s[r*t.rowBytes:][:t.rowBytes] {
+			index |= int(b>>column&1) << i
+		}
+		negative := index < len(row)
+		if negative {
+			index = ^index
+		}
+		terms = append(terms, term{row[index&(len(row)-1)], negative})
+	}
+	return terms
+}
+
+// addToBase returns [k]P + [s]B. It never reduces a scalar by the order of B,
+// which is not the order of every P.
+func (t *table) addToBase(k, s []byte) *edwards25519.Point {
+	const perColumn = keyRows + baseRows
+	base := baseTable()
+	kSigns, sSigns := t.signsOf(k), base.signsOf(s)
 	// Fetching every term before adding any lets the cache misses overlap.
-	var terms [256/narrow + 1]edwards25519.Point
-	var negative [len(terms)]bool
-	count, carry, half := 0, 0, 1<<(t.width-1)
-	for row, bit := 0, 0; row < len(t.points); row, bit = row+half, bit+t.width {
-		digit := int(binary.LittleEndian.Uint32(bits[bit/8:])>>(bit%8))&(2*half-1) + carry
-		if carry = 0; digit > half {
-			digit, carry = 2*half-digit, 1
-		}
-		if digit != 0 {
-			terms[count], negative[count] = t.points[row+digit-1], carry == 1
-			count++
-		}
+	terms := make([]term, 0, 8*perColumn)
+	for column := 7; column >= 0; column-- {
+		terms = t.appendColumn(terms, &kSigns, column)
+		terms = base.appendColumn(terms, &sSigns, column)
 	}
-	for i := range count {
-		if negative[i] {
-			sum.Subtract(sum, &terms[i])
+
+	sum := edwards25519.NewIdentityPoint()
+	for i := range terms {
+		if i > 0 && i%perColumn == 0 {
+			sum.Double(sum)
+		}
+		if terms[i].negative {
+			sum.Subtract(sum, &terms[i].point)
 		} else {
-			sum.Add(sum, &terms[i])
+			sum.Add(sum, &terms[i].point)
 		}
 	}
+	// An even scalar was taken to be one more.
+	if k[0]%2 == 0 {
+		sum.Subtract(sum, &t.point)
+	}
+	if s[0]%2 == 0 {
+		sum.Subtract(sum, &base.point)
+	}
+	return sum
 }
 
 // A preparedKey is a key with the table of its negation.
 type preparedKey struct {
 	key      publicKey
-	negation table
+	negation *table
 	lastUsed atomic.Int64 // by the cache's clock
 }
 
-func prepare(key publicKey, width int) (*preparedKey, error) {
+func prepare(key publicKey) (*preparedKey, error) {
 	point, err := new(edwards25519.Point).SetBytes(key[:])
 	if err != nil {
 		return nil, err
 	}
-	return &preparedKey{key: key, negation: newTable(point.Negate(point), width)}, nil
+	return &preparedKey{key: key, negation: newTable(point.Negate(point), keyRows, keyRowBytes)}, nil
 }
 
 // verify is RFC 8032 as the standard library reads it: S must be canonical, the
@@ -127,10 +207,7 @@ func (p *preparedKey) verify(message, signature []byte) bool {
 	if err != nil {
 		return false
 	}
-	sum := edwards25519.NewIdentityPoint()
-	baseTable().addMultiple(sum, s)
-	p.negation.addMultiple(sum, k)
-	return bytes.Equal(sum.Bytes(), r)
+	return bytes.Equal(p.negation.addToBase(k.Bytes(), s.Bytes()).Bytes(), r)
 }
 
 // A cache decides which keys have tables. Using one takes no lock.
@@ -182,32 +259,27 @@ func (c *cache) count(key publicKey) {
 	}
 }
 
-// idlest returns the key with a table of that width that has been idle longest, if any has been since then.
-func (keys keySet) idlest(width int, since int64) (idlest *preparedKey) {
+// idlest returns the key that has been idle longest, if any has been since then.
+func (keys keySet) idlest(since int64) (idlest *preparedKey) {
 	for _, p := range keys {
-		if used := p.lastUsed.Load(); used < since && p.negation.width == width {
+		if used := p.lastUsed.Load(); used < since {
 			idlest, since = p, used
 		}
 	}
 	return idlest
 }
 
-// admit gives key a wide table if it can, and else a narrow one. It displaces only a
-// key that lay idle all the while this one was counted, so keys in equal use never take turns.
+// admit gives key a table if there is room. It displaces only a key that lay idle
+// all the while this one was counted, so keys in equal use never take turns.
 func (c *cache) admit(key publicKey, since int64) {
-	keys, width := c.keys(), wide
+	keys := c.keys()
 	var idlest *preparedKey
-	if len(keys) >= maxWide {
-		if idlest = keys.idlest(wide, since); idlest == nil {
-			width = narrow
-		}
-	}
-	if width == narrow && len(keys) >= maxTables {
-		if idlest = keys.idlest(narrow, since); idlest == nil {
+	if len(keys) >= maxTables {
+		if idlest = keys.idlest(since); idlest == nil {
 			return
 		}
 	}
-	p, err := prepare(key, width)
+	p, err := prepare(key)
 	if err != nil {
 		return
 	}

@@ -100,10 +100,8 @@ func craft(message []byte, keyTorsion, rTorsion, quirks byte) (key, signature []
 func agree(t *testing.T, key, message, signature []byte) bool {
 	want := len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, signature)
 	if len(key) == ed25519.PublicKeySize {
-		for _, width := range []int{wide, narrow} {
-			p, err := prepare(publicKey(key), width)
-			require.Equal(t, want, err == nil && p.verify(message, signature), "key %x, signature %x", key, signature)
-		}
+		p, err := prepare(publicKey(key))
+		require.Equal(t, want, err == nil && p.verify(message, signature), "key %x, signature %x", key, signature)
 	} else {
 		require.False(t, Verify(key, message, signature))
 	}
@@ -152,19 +150,20 @@ func TestWrongLengths(t *testing.T) {
 	}
 }
 
-// Hashes never give the scalars that carry through every digit.
+// Hashes never give scalars whose signs are all alike. The point has a part of order 8, which shows any reduction.
 func TestTableMultipliesEdgeScalars(t *testing.T) {
 	one := big.NewInt(1)
 	edges := []*big.Int{new(big.Int).Sub(groupSize, one)}
 	for bit := range uint(253) {
 		edges = append(edges, twoToThe(bit), new(big.Int).Sub(twoToThe(bit), one))
 	}
-	for _, table := range []table{baseTable(), newTable(edwards25519.NewGeneratorPoint(), wide), newTable(edwards25519.NewGeneratorPoint(), narrow)} {
-		for _, edge := range edges {
-			scalar, sum := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edge))), edwards25519.NewIdentityPoint()
-			table.addMultiple(sum, scalar)
-			require.Equal(t, 1, sum.Equal(new(edwards25519.Point).ScalarBaseMult(scalar)), "width %d, scalar %x", table.width, edge)
-		}
+	point := new(edwards25519.Point).Add(edwards25519.NewGeneratorPoint(), order8)
+	table := newTable(point, keyRows, keyRowBytes)
+	for i, edge := range edges {
+		k := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edge)))
+		s := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edges[len(edges)-1-i])))
+		want := new(edwards25519.Point).VarTimeDoubleScalarBaseMult(k, point, s)
+		require.Equal(t, 1, table.addToBase(k.Bytes(), s.Bytes()).Equal(want), "scalar %x", edge)
 	}
 }
 
