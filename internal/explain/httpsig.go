@@ -77,7 +77,7 @@ func (e *Explanation) signature(m *httpsig.Message, s httpsig.Signature, o Optio
 	}
 	e.timeliness(m, s, o.At)
 	const covers = "it covers enough that it cannot be moved to another message"
-	if err := httpsig.CoverMessage(m, s.Input); err != nil {
+	if err := s.CheckCoversMessage(m); err != nil {
 		e.check(advised, covers, err.Error())
 	} else {
 		e.check(holds, covers, "")

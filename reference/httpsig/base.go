@@ -2,10 +2,7 @@ package httpsig
 
 import (
 	"errors"
-	"slices"
 	"strings"
-
-	"github.com/dunglas/httpsfv"
 )
 
 // Base returns the signature base of a message for an input (section 2.5). Types may
@@ -15,44 +12,98 @@ import (
 // [ErrInvalidComponent], [ErrMissingComponent] or [ErrInvalidValue], naming the
 // component; with [ErrMalformed] for a bad signature parameter; and with [ErrTooLarge].
 func Base(m *Message, input Input, types FieldTypes) ([]byte, error) {
-	if err := errors.Join(input.check(), m.checkSize()); err != nil {
+	v, err := newView(m, types)
+	if err != nil {
+		return nil, err
+	}
+	return v.base(input)
+}
+
+// paramsLine starts the last line of a base.
+const paramsLine = `"@signature-params": `
+
+// line is one component in a base. A valid name needs no escapes.
+type line struct{ name, params, value string }
+
+func (v *view) base(input Input) ([]byte, error) {
+	if err := input.check(); err != nil {
 		return nil, err
 	}
 	params, err := input.Params.serialize()
 	if err != nil {
 		return nil, refuse(ErrMalformed, "%v", err)
 	}
-
-	builder := builder{message: m, types: types}
-	seen := make([]selector, 0, 16)
-	base, list := make([]byte, 0, 512), make([]byte, 0, 256)
+	lines := make([]line, len(input.Components))
+	seen := make(map[selector]bool, len(lines))
 	for i, component := range input.Components {
-		selector, err := selectorOf(component)
-		if err != nil {
+		if lines[i], err = v.line(component, seen); err != nil {
 			return nil, blame(component, err)
 		}
-		if slices.Contains(seen, selector) {
-			return nil, blame(component, refuse(ErrRepeatedComponent, "it is already covered"))
-		}
-		seen = append(seen, selector)
-		value, err := builder.value(selector)
-		if err != nil {
-			return nil, blame(component, err)
-		}
-		componentParams, err := component.Params.serialize()
-		if err != nil {
-			return nil, blame(component, refuse(ErrInvalidComponent, "%v", err))
-		}
-
-		if i > 0 {
-			list = append(list, ' ')
-		}
-		start := len(list)
-		list = appendAll(list, `"`, component.Name, `"`, componentParams) // A valid name needs no escapes.
-		base = appendAll(append(base, list[start:]...), ": ", value, "\n")
 	}
-	base = append(append(base, `"@signature-params": (`...), list...)
+
+	base := make([]byte, 0, capacityFor(lines, params))
+	for _, l := range lines {
+		base = appendAll(base, `"`, l.name, `"`, l.params, ": ", l.value, "\n")
+	}
+	base = appendAll(base, paramsLine, "(")
+	for i, l := range lines {
+		if i > 0 {
+			base = append(base, ' ')
+		}
+		base = appendAll(base, `"`, l.name, `"`, l.params)
+	}
 	return appendAll(base, ")", params), nil
+}
+
+// line finds a component's value, and adds its selector to those seen.
+func (v *view) line(component Component, seen map[selector]bool) (line, error) {
+	s, err := selectorOf(component)
+	if err != nil {
+		return line{}, err
+	}
+	if seen[s] {
+		return line{}, refuse(ErrRepeatedComponent, "it is already covered")
+	}
+	seen[s] = true
+	params, err := component.Params.serialize()
+	if err != nil {
+		return line{}, refuse(ErrInvalidComponent, "%v", err)
+	}
+	value, err := v.value(s)
+	return line{component.Name, params, value}, err
+}
+
+func (v *view) value(s selector) (value string, err error) {
+	source, err := v.source(s)
+	if err != nil {
+		return "", err
+	}
+	if s.derived() {
+		value, err = source.derive(s)
+	} else {
+		value, err = source.field(s)
+	}
+	if err != nil {
+		return "", err
+	}
+	// A field's value may hold blanks. No derived value that we know has any.
+	if s.derived() && strings.ContainsAny(value, " \t") {
+		return "", refuse(ErrInvalidValue, "its value holds a space or a tab")
+	}
+	for _, c := range []byte(value) {
+		if (c < ' ' || c > '~') && c != '\t' {
+			return "", refuse(ErrInvalidValue, "its value holds the byte 0x%02x", c)
+		}
+	}
+	return value, nil
+}
+
+func capacityFor(lines []line, params string) int {
+	size := len(paramsLine+"()") + len(params)
+	for _, l := range lines {
+		size += 2*(len(l.name)+len(l.params)) + len(l.value) + len(`"": "" `+"\n")
+	}
+	return size
 }
 
 func appendAll(b []byte, parts ...string) []byte {
@@ -68,127 +119,4 @@ func blame(component Component, err error) error {
 		refusal.Component = component.String()
 	}
 	return err
-}
-
-// selector is a component identifier once understood. Identifiers that differ only in
-// the order of their parameters have equal selectors.
-type selector struct {
-	name string
-	// member is the key of a Dictionary member or the name of a query parameter.
-	member          string
-	hasMember       bool
-	sf, bs, tr, req bool
-}
-
-func (s selector) derived() bool { return strings.HasPrefix(s.name, "@") }
-
-func selectorOf(c Component) (selector, error) {
-	s := selector{name: c.Name}
-	if !s.derived() && !isFieldName(c.Name) {
-		return s, refuse(ErrInvalidComponent, "it is not a lowercase field name")
-	}
-	if c.Name == "@signature-params" {
-		return s, refuse(ErrInvalidComponent, "it ends every base and cannot be covered")
-	}
-	for _, param := range c.Params {
-		if err := s.apply(param); err != nil {
-			return s, err
-		}
-	}
-	if s.bs && (s.sf || s.hasMember) {
-		return s, refuse(ErrInvalidComponent, "bs cannot be combined with sf or key")
-	}
-	if c.Name == "@query-param" && !s.hasMember {
-		return s, refuse(ErrInvalidComponent, "it needs a name parameter")
-	}
-	// The key parameter implies sf, and a member is covered at most once (section 2.1.2).
-	s.sf = s.sf && !s.hasMember
-	return s, nil
-}
-
-func (s *selector) apply(param Param) error {
-	applies, wanted := !s.derived(), "a bare flag"
-	wellTyped, _ := param.Value.(bool)
-	switch param.Name {
-	case "sf":
-		s.sf = true
-	case "bs":
-		s.bs = true
-	case "tr":
-		s.tr = true
-	case "req":
-		s.req, applies = true, true
-	case "name":
-		applies = s.name == "@query-param"
-		fallthrough
-	case "key":
-		s.member, wellTyped = param.Value.(string)
-		s.hasMember, wanted = true, "a String"
-	default:
-		return refuse(ErrUnknownComponent, "parameter %q is not registered", param.Name)
-	}
-	if !applies {
-		return refuse(ErrInvalidComponent, "parameter %s does not apply to it", param.Name)
-	}
-	if !wellTyped {
-		return refuse(ErrInvalidComponent, "parameter %s is not %s", param.Name, wanted)
-	}
-	return nil
-}
-
-func isFieldName(name string) bool {
-	for _, c := range []byte(name) {
-		if !isLower(c) && !isDigit(c) && strings.IndexByte("-_.!#$%&'*+^`|~", c) < 0 {
-			return false
-		}
-	}
-	return name != ""
-}
-
-func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// builder finds the component values of one base. It parses each Dictionary and the query
-// once, however many of their members are covered.
-type builder struct {
-	message      *Message
-	types        FieldTypes
-	dictionaries map[selector]*httpsfv.Dictionary
-	query        map[string][]string
-}
-
-// source returns the message that a component is taken from (section 2.4).
-func (m *Message) source(s selector) (*Message, error) {
-	switch {
-	case !s.req:
-		return m, nil
-	case !m.IsResponse():
-		return nil, refuse(ErrInvalidComponent, "req cannot be used on a request")
-	case m.Request == nil:
-		return nil, refuse(ErrMissingComponent, "the response's request is not known")
-	}
-	return m.Request, m.Request.checkSize()
-}
-
-func (b *builder) value(s selector) (value string, err error) {
-	source, err := b.message.source(s)
-	if err != nil {
-		return "", err
-	}
-	if s.derived() {
-		value, err = b.derive(source, s)
-	} else {
-		value, err = b.field(source, s)
-	}
-	if err != nil {
-		return "", err
-	}
-	// A field value may hold blanks inside it. No derived value that we know has any.
-	for _, c := range []byte(value) {
-		if (c <= ' ' || c > '~') && (s.derived() || !isBlank(c)) {
-			return "", refuse(ErrInvalidValue, "its value holds the byte 0x%02x", c)
-		}
-	}
-	return value, nil
 }

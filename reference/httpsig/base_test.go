@@ -65,6 +65,18 @@ func TestComponentValues(t *testing.T) {
 	}
 }
 
+// A header is searched one way for a few components, and another for many.
+func TestFieldsAreFoundAlikeAmongMany(t *testing.T) {
+	m, others := request("/", "X: a ", "\u212a: 1", "x: b\r\n c"), ""
+	for i := range 20 {
+		m.Header.Add(fmt.Sprint("Y", i), "1")
+		others += fmt.Sprintf(`"y%d" `, i)
+	}
+	assert.Contains(t, must(baseOf(m, others+`"x"`, nil)), "\n\"x\": a, b c\n")
+	_, err := baseOf(m, others+`"k"`, nil)
+	assert.ErrorIs(t, err, httpsig.ErrMissingComponent)
+}
+
 func TestBaseErrors(t *testing.T) {
 	plain := request("/?a=1&%61=2&b=%ff", "X: 1", "Dict: a=1", "List: a", "Item: 1, 2", "Bad: =")
 	for _, c := range []struct {

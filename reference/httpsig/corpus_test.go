@@ -134,7 +134,7 @@ func (c corpusCase) checkSignature(t *testing.T, keys httpsig.Keys) {
 	m := c.Message.message()
 	verifier := httpsig.Verifier{
 		Keys: httpsig.Keys{c.KeyID: keys[c.KeyID], "": keys[c.KeyID]}, Types: c.Types, Label: c.Label,
-		Coverage: httpsig.Cover(), MaxAge: httpsig.AnyAge, Now: func() time.Time { return time.Unix(c.Now, 0) },
+		AllowPartial: true, MaxAge: httpsig.AnyAge, Now: func() time.Time { return time.Unix(c.Now, 0) },
 	}
 	_, err := verifier.Verify(m)
 	switch {

@@ -2,8 +2,6 @@ package httpsig
 
 import (
 	"cmp"
-	"encoding/hex"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -17,36 +15,39 @@ var ofRequest = []string{
 }
 
 // derive returns the value of a derived component (section 2.2).
-func (b *builder) derive(m *Message, s selector) (string, error) {
+func (v *view) derive(s selector) (string, error) {
 	switch {
 	case s.name == "@status":
-		return m.status()
+		return v.status()
 	case !slices.Contains(ofRequest, s.name):
 		return "", refuse(ErrUnknownComponent, "no such derived component is registered")
-	case m.IsResponse():
+	case v.IsResponse():
 		return "", refuse(ErrInvalidComponent, "a response can cover it only with req")
 	}
-	t, err := m.target()
-	if err != nil {
-		return "", err
+	if v.target == nil {
+		t, err := v.parseTarget()
+		if err != nil {
+			return "", err
+		}
+		v.target = &t
 	}
-	switch s.name {
+	switch t := *v.target; s.name {
 	case "@method":
-		return present(m.Method, "method")
+		return present(v.Method, "method")
 	case "@target-uri":
-		return m.targetURI(t)
+		return v.targetURI(t)
 	case "@authority":
-		return m.normalAuthority(t)
+		return v.normalAuthority(t)
 	case "@scheme":
 		return present(t.scheme, "scheme")
 	case "@request-target":
-		return m.Target, nil
+		return v.Target, nil
 	case "@path":
 		return cmp.Or(t.path, "/"), nil
 	case "@query":
 		return cmp.Or(t.query, "?"), nil
 	}
-	return b.queryParam(strings.TrimPrefix(t.query, "?"), s.member)
+	return v.queryParam(s.member)
 }
 
 func present(value, what string) (string, error) {
@@ -72,8 +73,8 @@ type target struct {
 	scheme, authority, path, query string
 }
 
-// target reads the four forms of RFC 9112 section 3.2.
-func (m *Message) target() (target, error) {
+// parseTarget reads the four forms of RFC 9112 section 3.2.
+func (m *Message) parseTarget() (target, error) {
 	t, rest := target{scheme: m.Scheme}, m.Target
 	switch {
 	case strings.Contains(rest, "#"):
@@ -150,62 +151,4 @@ func (m *Message) targetURI(t target) (string, error) {
 	}
 	scheme, err := present(t.scheme, "scheme")
 	return scheme + "://" + authority + t.path + t.query, err
-}
-
-// queryParam returns one parameter of a form-encoded query (section 2.2.8).
-func (b *builder) queryParam(query, name string) (string, error) {
-	if b.query == nil {
-		b.query = map[string][]string{}
-		for pair := range strings.SplitSeq(query, "&") {
-			if pair != "" {
-				name, value, _ := strings.Cut(pair, "=")
-				name = formEncode(formDecode(name))
-				b.query[name] = append(b.query[name], value)
-			}
-		}
-	}
-	values := b.query[name]
-	if len(values) == 0 {
-		return "", refuse(ErrMissingComponent, "the query has no parameter whose encoded name is that")
-	}
-	if len(values) > 1 {
-		return "", refuse(ErrInvalidValue, "the query has that parameter %d times: cover @query instead", len(values))
-	}
-	// A form parser reads every bad sequence as U+FFFD, which would give different queries one base.
-	value := formDecode(values[0])
-	if !utf8.ValidString(value) || !utf8.ValidString(formDecode(name)) {
-		return "", refuse(ErrInvalidValue, "the query parameter is not UTF-8")
-	}
-	return formEncode(value), nil
-}
-
-// formDecode decodes as the WHATWG URL standard does. Unlike net/url, it keeps a
-// percent sign that starts no escape.
-func formDecode(text string) string {
-	decoded := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '+' {
-			c = ' '
-		} else if c == '%' && i+2 < len(text) {
-			if escaped, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
-				c, i = escaped[0], i+2
-			}
-		}
-		decoded = append(decoded, c)
-	}
-	return string(decoded)
-}
-
-// formEncode escapes the application/x-www-form-urlencoded set, with a space as %20.
-func formEncode(text string) string {
-	encoded := make([]byte, 0, len(text))
-	for _, c := range []byte(text) {
-		if isLower(c) || isUpper(c) || isDigit(c) || strings.IndexByte("*-._", c) >= 0 {
-			encoded = append(encoded, c)
-		} else {
-			encoded = fmt.Appendf(encoded, "%%%02X", c)
-		}
-	}
-	return string(encoded)
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/dunglas/httpsfv"
-
-	"github.com/gtp-conform/gtp-conform/reference/internal/sfv"
 )
 
 // FieldContentDigest is the field through which a signature covers a body (RFC 9530).
@@ -30,76 +28,70 @@ func ContentDigest(body []byte) string {
 
 // CheckContentDigest checks the lines of a Content-Digest field against a body. They
 // must hold a SHA-256 or SHA-512 digest, and each of those must match; other
-// algorithms are ignored. It fails with [ErrDigest].
+// algorithms are ignored. It fails as [Input.CheckBody] does.
 func CheckContentDigest(lines []string, body []byte) error {
-	return checkDigests(lines, body, nil)
+	m := &Message{Body: body}
+	for _, line := range lines {
+		m.Header.Add(FieldContentDigest, line)
+	}
+	return Input{Components: Components(contentDigest)}.CheckBody(m)
 }
 
-// checkDigests heeds only the given members, or all of them if those are nil.
-func checkDigests(lines []string, body []byte, members []string) error {
-	field, err := sfv.Parse(httpsfv.UnmarshalDictionary, lines)
+// CheckBody checks the message's body against each of its own Content-Digest fields
+// that the input covers (section 7.2.8). Where only some members are covered, the
+// others count for nothing, since anyone could have added them. It fails with
+// [ErrDigest] or [ErrTooLarge].
+func (in Input) CheckBody(m *Message) error {
+	v, err := newView(m, nil)
 	if err != nil {
-		return refuse(ErrDigest, "Content-Digest is not a Dictionary: %v", err)
+		return err
 	}
-	checked := false
-	for _, name := range field.Names() {
-		digest := digests[name]
-		if digest == nil || members != nil && !slices.Contains(members, name) {
-			continue
-		}
-		member, _ := field.Get(name)
-		item, _ := member.(httpsfv.Item)
-		if claimed, _ := item.Value.([]byte); !bytes.Equal(claimed, digest(body)) {
-			return refuse(ErrDigest, "the %s in Content-Digest is not that of the body", name)
-		}
-		checked = true
+	return v.checkBody(in)
+}
+
+// coveredDigests returns the identifiers that name the message's own Content-Digest.
+func (in Input) coveredDigests() []selector {
+	return slices.DeleteFunc(in.selectors(contentDigest), func(s selector) bool { return s.req })
+}
+
+func (v *view) checkBody(input Input) error {
+	covered := input.coveredDigests()
+	if len(covered) == 0 {
+		return nil
 	}
-	if !checked {
+	if v.unread {
+		return refuse(ErrDigest, "the body has not been read")
+	}
+	vouched := false
+	for _, s := range covered {
+		field, err := v.dictionary(s)
+		if err != nil {
+			return refuse(ErrDigest, "Content-Digest is not a Dictionary: %v", err)
+		}
+		for _, algorithm := range [...]string{"sha-256", "sha-512"} {
+			member, given := field.Get(algorithm)
+			if !given || s.hasMember && s.member != algorithm {
+				continue
+			}
+			item, _ := member.(httpsfv.Item)
+			if claimed, _ := item.Value.([]byte); !bytes.Equal(claimed, v.bodyDigest(algorithm)) {
+				return refuse(ErrDigest, "the %s in Content-Digest is not that of the body", algorithm)
+			}
+			vouched = true
+		}
+	}
+	if !vouched {
 		return refuse(ErrDigest, "Content-Digest vouches for the body by neither sha-256 nor sha-512")
 	}
 	return nil
 }
 
-// CheckBody checks the message's body against each of its own Content-Digest fields
-// that the input covers (section 7.2.8). Where only some members are covered, the
-// others count for nothing, since anyone could have added them. It fails with [ErrDigest].
-func (in Input) CheckBody(m *Message) error {
-	for _, inTrailer := range [...]bool{false, true} {
-		whole, members := in.coveredDigests(inTrailer)
-		if whole {
-			members = nil
-		} else if members == nil {
-			continue
-		}
-		if m.unread {
-			return refuse(ErrDigest, "the body has not been read")
-		}
-		if err := checkDigests(m.lines(selector{name: contentDigest, tr: inTrailer}), m.Body, members); err != nil {
-			return err
-		}
+func (v *view) bodyDigest(algorithm string) []byte {
+	if v.bodyDigests == nil {
+		v.bodyDigests = map[string][]byte{}
 	}
-	return nil
-}
-
-// coveredDigests says how much of the message's own Content-Digest header or trailer is covered.
-func (in Input) coveredDigests(inTrailer bool) (whole bool, members []string) {
-	for _, component := range in.Components {
-		if component.Name != contentDigest {
-			continue
-		}
-		switch s, err := selectorOf(component); {
-		case err != nil || s.req || s.tr != inTrailer:
-		case s.hasMember:
-			members = append(members, s.member)
-		default:
-			whole = true
-		}
+	if v.bodyDigests[algorithm] == nil {
+		v.bodyDigests[algorithm] = digests[algorithm](v.Body)
 	}
-	return whole, members
-}
-
-func (in Input) coversBody() bool {
-	return slices.ContainsFunc(in.Components, func(c Component) bool {
-		return c.Name == contentDigest && c.Params.Get("req") == nil
-	})
+	return v.bodyDigests[algorithm]
 }

@@ -73,8 +73,8 @@ func ExampleVerifier_Verify() {
 	}
 
 	verifier := httpsig.Verifier{
-		Keys:     httpsig.Keys{"shared": key},
-		Coverage: httpsig.Cover(httpsig.Components("@method", "authorization")...),
+		Keys:       httpsig.Keys{"shared": key},
+		Components: httpsig.Components("authorization"),
 	}
 	_, err := verifier.Verify(message)
 	fmt.Println(errors.Is(err, httpsig.ErrCoverage))

@@ -48,24 +48,16 @@ func (t FieldTypes) Of(name string) FieldType {
 	return registeredTypes[name]
 }
 
-// lines returns the values of the field that a selector names.
-func (m *Message) lines(s selector) []string {
-	if s.tr {
-		return m.Trailer.Values(s.name)
-	}
-	return m.Header.Values(s.name)
-}
-
 // field returns the component value of a field (section 2.1).
-func (b *builder) field(m *Message, s selector) (string, error) {
-	lines := m.lines(s)
+func (v *view) field(s selector) (string, error) {
+	lines := v.lines(s)
 	switch {
 	case lines == nil:
 		return "", refuse(ErrMissingComponent, "the message has no such field")
 	case s.hasMember:
-		return b.member(lines, s)
+		return v.member(s)
 	case s.sf:
-		return strict(lines, b.types.Of(s.name))
+		return strict(lines, v.types.Of(s.name))
 	case s.bs:
 		wrapped := make(httpsfv.List, len(lines))
 		for i, line := range lines {
@@ -99,24 +91,33 @@ func strict(lines []string, fieldType FieldType) (string, error) {
 }
 
 // member serializes one member of a Dictionary (section 2.1.2).
-func (b *builder) member(lines []string, s selector) (string, error) {
-	if fieldType := b.types.Of(s.name); fieldType != "" && fieldType != Dictionary {
+func (v *view) member(s selector) (string, error) {
+	if fieldType := v.types.Of(s.name); fieldType != "" && fieldType != Dictionary {
 		return "", refuse(ErrInvalidComponent, "key needs a dictionary, and the field's type is %s", fieldType)
 	}
-	field := selector{name: s.name, tr: s.tr, req: s.req}
-	if b.dictionaries[field] == nil {
-		dictionary, err := sfv.Parse(httpsfv.UnmarshalDictionary, lines)
-		if err != nil {
-			return "", refuse(ErrInvalidValue, "the field is not a well-formed dictionary: %v", err)
-		}
-		if b.dictionaries == nil {
-			b.dictionaries = map[selector]*httpsfv.Dictionary{}
-		}
-		b.dictionaries[field] = dictionary
+	dictionary, err := v.dictionary(s)
+	if err != nil {
+		return "", refuse(ErrInvalidValue, "the field is not a well-formed dictionary: %v", err)
 	}
-	member, ok := b.dictionaries[field].Get(s.member)
+	member, ok := dictionary.Get(s.member)
 	if !ok {
 		return "", refuse(ErrMissingComponent, "the dictionary has no such member")
 	}
 	return sfv.Marshal(member)
+}
+
+// dictionary parses the field that a selector names.
+func (v *view) dictionary(s selector) (*httpsfv.Dictionary, error) {
+	field := selector{name: s.name, tr: s.tr}
+	if v.dictionaries[field] == nil {
+		dictionary, err := sfv.Parse(httpsfv.UnmarshalDictionary, v.lines(field))
+		if err != nil {
+			return nil, err
+		}
+		if v.dictionaries == nil {
+			v.dictionaries = map[selector]*httpsfv.Dictionary{}
+		}
+		v.dictionaries[field] = dictionary
+	}
+	return v.dictionaries[field], nil
 }

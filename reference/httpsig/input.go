@@ -182,16 +182,3 @@ func (in Input) String() string {
 	params, _ := in.Params.serialize() // Base reports parameters that have no serialization.
 	return "(" + strings.Join(identifiers, " ") + ")" + params
 }
-
-// Covers reports whether the input lists the component with this name and exactly
-// these parameters, in any order.
-func (in Input) Covers(name string, params ...Param) bool {
-	wanted, err := selectorOf(Component{name, params})
-	return err == nil && slices.ContainsFunc(in.Components, func(c Component) bool {
-		if c.Name != name {
-			return false
-		}
-		covered, err := selectorOf(c)
-		return err == nil && covered == wanted
-	})
-}

@@ -14,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
 )
 
 const (
@@ -71,10 +73,7 @@ func NewKey(algorithm Algorithm, material any) (Key, error) {
 func algorithmsFor(public crypto.PublicKey) ([]Algorithm, error) {
 	switch public := public.(type) {
 	case ed25519.PublicKey:
-		if len(public) != ed25519.PublicKeySize {
-			return nil, fmt.Errorf("an Ed25519 public key has %d bytes, not %d", ed25519.PublicKeySize, len(public))
-		}
-		return []Algorithm{Ed25519}, nil
+		return []Algorithm{Ed25519}, edkey.Check(public)
 	case *ecdsa.PublicKey:
 		switch public.Curve {
 		case elliptic.P256():
@@ -109,6 +108,9 @@ func ParsePEM(algorithm Algorithm, text []byte) (Key, error) {
 	if block == nil {
 		return Key{}, errors.New("the key is not PEM text: it has no BEGIN and END lines around base64")
 	}
+	if block.Type == "ENCRYPTED PRIVATE KEY" || block.Headers["DEK-Info"] != "" {
+		return Key{}, errors.New("the key is encrypted: decrypt it first, as with openssl pkey")
+	}
 	if inner, ok := unwrapPSS(block); ok {
 		if algorithm != "" && algorithm != RSAPSS {
 			return Key{}, fmt.Errorf("the key is marked for RSASSA-PSS, so it cannot be used with %s", algorithm)
@@ -132,7 +134,7 @@ func ParsePEM(algorithm Algorithm, text []byte) (Key, error) {
 	case "EC PRIVATE KEY":
 		material, err = x509.ParseECPrivateKey(block.Bytes)
 	default:
-		err = errors.New("it is not an unencrypted public or private key")
+		err = errors.New("it is not a public or private key")
 	}
 	if err != nil {
 		return Key{}, fmt.Errorf("PEM block %q: %w", block.Type, err)

@@ -58,11 +58,13 @@ func (f Fields) Values(name string) []string {
 	for _, field := range f {
 		// Equal lengths keep Unicode's folding (the Kelvin sign is a K) out of ASCII names.
 		if len(field.Name) == len(name) && strings.EqualFold(field.Name, name) {
-			values = append(values, trim(unfold(field.Value)))
+			values = append(values, field.bareValue())
 		}
 	}
 	return values
 }
+
+func (f Field) bareValue() string { return trim(unfold(f.Value)) }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 

@@ -18,9 +18,10 @@ import (
 //
 // A server's request has the scheme https if it came over TLS. Behind a proxy that
 // ends TLS, set the message's Scheme yourself: no forwarding field is trusted.
-func RequestHead(r *http.Request) *Message {
+func RequestHead(r *http.Request) *Message { return requestHead(r, r.RequestURI != "") }
+
+func requestHead(r *http.Request, received bool) *Message {
 	m := &Message{Method: cmp.Or(r.Method, http.MethodGet), Scheme: r.URL.Scheme, Target: r.RequestURI}
-	received := r.RequestURI != ""
 	switch {
 	case received:
 		m.unread = r.ContentLength != 0
@@ -47,9 +48,33 @@ func RequestHead(r *http.Request) *Message {
 
 // FromRequest converts a request as [RequestHead] does, with its body and trailer. The
 // request's body can still be read afterwards. Past [MaxBodyBytes] it fails with [ErrTooLarge].
-func FromRequest(r *http.Request) (*Message, error) {
-	m := RequestHead(r)
+func FromRequest(r *http.Request) (*Message, error) { return RequestHead(r).withBodyOf(r) }
+
+func (m *Message) withBodyOf(r *http.Request) (*Message, error) {
+	if r.ContentLength > MaxBodyBytes {
+		return m, bodyTooLarge()
+	}
 	return m, m.readBody(&r.Body, &r.Trailer)
+}
+
+func bodyTooLarge() error {
+	return refuse(ErrTooLarge, "the body is longer than %d bytes", MaxBodyBytes)
+}
+
+// SignRequestWith gives sign the request as a client will send it, and copies to the
+// request the header lines that sign adds. It fails as [FromRequest] and sign do.
+func SignRequestWith(r *http.Request, sign func(*Message) error) error {
+	// A reverse proxy's request still has the RequestURI that it came with, which is not sent.
+	m, err := requestHead(r, false).withBodyOf(r)
+	if err != nil {
+		return err
+	}
+	unsigned := len(m.Header)
+	if err := sign(m); err != nil {
+		return err
+	}
+	r.Header = m.Header[unsigned:].AddTo(r.Header)
+	return nil
 }
 
 // FromResponse converts a response as [FromRequest] does a request. Its Request is the
@@ -60,7 +85,7 @@ func FromResponse(r *http.Response) (*Message, error) {
 	}
 	m := &Message{Status: r.StatusCode, Header: appendFields(nil, r.Header, "")}
 	if r.Request != nil {
-		m.Request = RequestHead(r.Request)
+		m.Request = requestHead(r.Request, r.Request.URL.Host == "")
 	}
 	return m, m.readBody(&r.Body, &r.Trailer)
 }
@@ -82,7 +107,7 @@ func (m *Message) readBody(body *io.ReadCloser, trailer *http.Header) error {
 			return fmt.Errorf("reading the body: %w", err)
 		}
 		if len(content) > MaxBodyBytes {
-			return refuse(ErrTooLarge, "the body is longer than %d bytes", MaxBodyBytes)
+			return bodyTooLarge()
 		}
 		m.Body = content
 	}
@@ -110,14 +135,14 @@ func (f Fields) AddTo(header http.Header) http.Header {
 		header = make(http.Header, len(f))
 	}
 	for _, field := range f {
-		header.Add(field.Name, trim(unfold(field.Value)))
+		header.Add(field.Name, field.bareValue())
 	}
 	return header
 }
 
 // ToRequest returns a request for an [http.Client] to send.
 func (m *Message) ToRequest(ctx context.Context) (*http.Request, error) {
-	target, err := m.target()
+	target, err := m.parseTarget()
 	if err != nil {
 		return nil, err
 	}

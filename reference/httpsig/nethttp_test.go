@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -56,6 +58,32 @@ func TestSignedExchangeOverHTTP(t *testing.T) {
 	}
 }
 
+func TestAReverseProxySignsTheTargetThatItSends(t *testing.T) {
+	verifier := httpsig.Verifier{Keys: httpsig.Keys{"k": testKey}}
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		received := must(httpsig.FromRequest(r))
+		_, err := verifier.Verify(received)
+		assert.NoError(t, err)
+		reply := &httpsig.Message{Status: http.StatusAccepted, Request: received}
+		must(httpsig.Sign(reply, "a", must(httpsig.ParseInput(`("@path";req);keyid="k"`)), testKey, nil))
+		assert.NoError(t, reply.WriteResponse(w))
+	}))
+	defer origin.Close()
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(must(url.Parse(origin.URL + "/inner")))
+			assert.NoError(t, (&httpsig.Signer{Key: testKey, KeyID: "k"}).SignRequest(r.Out))
+		},
+		ModifyResponse: func(r *http.Response) error {
+			m := must(httpsig.FromResponse(r))
+			return must(httpsig.Signatures(m))[0].Verify(m, testKey, nil)
+		},
+	}
+	answer := httptest.NewRecorder()
+	proxy.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/orders?a=1", strings.NewReader("body")))
+	assert.Equal(t, http.StatusAccepted, answer.Code)
+}
+
 func TestAnUnreadBodyIsNeverVouchedFor(t *testing.T) {
 	for components, want := range map[string]error{"": httpsig.ErrCoverage, `"content-digest"`: httpsig.ErrDigest} {
 		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("added on the way"))
@@ -67,8 +95,14 @@ func TestAnUnreadBodyIsNeverVouchedFor(t *testing.T) {
 
 func TestAnOversizedBodyIsRefusedAndKept(t *testing.T) {
 	const size = httpsig.MaxBodyBytes + 2
-	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("a", size)))
-	_, err := httpsig.FromRequest(r)
-	require.ErrorIs(t, err, httpsig.ErrTooLarge)
-	assert.EqualValues(t, size, must(io.Copy(io.Discard, r.Body)))
+	content := strings.Repeat("a", size)
+	for _, declared := range []int64{size, -1} {
+		body := strings.NewReader(content)
+		r := httptest.NewRequest(http.MethodPost, "/", body)
+		r.ContentLength = declared
+		_, err := httpsig.FromRequest(r)
+		require.ErrorIs(t, err, httpsig.ErrTooLarge)
+		assert.Equal(t, declared == size, body.Len() == size, "only a body of unknown length is read")
+		assert.EqualValues(t, size, must(io.Copy(io.Discard, r.Body)))
+	}
 }

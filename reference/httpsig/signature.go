@@ -1,8 +1,6 @@
 package httpsig
 
 import (
-	"slices"
-
 	"github.com/dunglas/httpsfv"
 
 	"github.com/gtp-conform/gtp-conform/reference/internal/sfv"
@@ -35,6 +33,10 @@ func Signatures(m *Message) ([]Signature, error) {
 	if err := m.checkSize(); err != nil {
 		return nil, err
 	}
+	return m.signatures()
+}
+
+func (m *Message) signatures() ([]Signature, error) {
 	inputLines, valueLines := m.signatureLines(FieldSignatureInput), m.signatureLines(FieldSignature)
 	if inputLines == nil && valueLines == nil {
 		return nil, refuse(ErrNoSignature, "the message is not signed")
@@ -97,10 +99,18 @@ func parseLabelled(field string, lines []string) (*httpsfv.Dictionary, sfv.Repea
 // It fails with [ErrAlgorithm] if the alg parameter is not the key's algorithm, with
 // an error of [Base], or with [ErrMismatch].
 func (s Signature) Verify(m *Message, key Key, types FieldTypes) error {
+	v, err := newView(m, types)
+	if err != nil {
+		return err
+	}
+	return v.verify(s, key)
+}
+
+func (v *view) verify(s Signature, key Key) error {
 	if err := key.checkAlg(s.Params); err != nil {
 		return err
 	}
-	base, err := Base(m, s.Input, types)
+	base, err := v.base(s.Input)
 	if err != nil {
 		return err
 	}
@@ -108,43 +118,4 @@ func (s Signature) Verify(m *Message, key Key, types FieldTypes) error {
 		return refuse(ErrMismatch, "signature %q is not this key's %s signature of the base", s.Label, key.algorithm)
 	}
 	return nil
-}
-
-// Sign signs exactly the given input and adds a Signature-Input and a Signature line
-// to the message's header. [Signer] chooses a sound input for you.
-//
-// It fails, and leaves the message as it was, with an error of [Base], with
-// [ErrAlgorithm] if the alg parameter is not the key's algorithm, and with
-// [ErrMalformed] or [ErrRepeatedLabel] if the label is not a Dictionary key or is taken.
-func Sign(m *Message, label string, input Input, key Key, types FieldTypes) (Signature, error) {
-	if err := key.checkAlg(input.Params); err != nil {
-		return Signature{}, err
-	}
-	base, err := Base(m, input, types)
-	if err != nil {
-		return Signature{}, err
-	}
-	value, err := key.Sign(base)
-	if err != nil {
-		return Signature{}, err
-	}
-	field := httpsfv.NewDictionary()
-	field.Add(label, httpsfv.NewItem(value))
-	line, err := httpsfv.Marshal(field)
-	if err != nil {
-		return Signature{}, refuse(ErrMalformed, "label %q: %v", label, err)
-	}
-
-	signed := *m
-	signed.Header = slices.Concat(m.Header, Fields{{FieldSignatureInput, label + "=" + input.String()}, {FieldSignature, line}})
-	if _, err := Signatures(&signed); err != nil {
-		return Signature{}, err
-	}
-	for _, whole := range [...]string{"signature", "signature-input"} {
-		if input.Covers(whole) || input.Covers(whole, Param{"sf", true}) || input.Covers(whole, Param{"bs", true}) {
-			return Signature{}, refuse(ErrInvalidComponent, "signing changes the %s field: cover its members with key", whole)
-		}
-	}
-	m.Header = signed.Header
-	return Signature{Label: label, Input: input, Value: value}, nil
 }

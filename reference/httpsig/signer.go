@@ -1,11 +1,14 @@
 package httpsig
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/dunglas/httpsfv"
 )
 
 // Signer signs messages so that a default [Verifier] accepts them. Only Key and KeyID
@@ -37,12 +40,15 @@ func (s *Signer) Sign(m *Message) (Signature, error) {
 	}
 	signed := *m
 	signed.Header = slices.Clip(m.Header)
-	if len(m.Body) > 0 && m.Header.Values(FieldContentDigest) == nil {
+	digested := len(m.Body) > 0 && m.Header.Values(FieldContentDigest) == nil
+	if digested {
 		signed.Header.Add(FieldContentDigest, ContentDigest(m.Body))
 	}
 	input := s.input(&signed)
-	if err := input.CheckBody(&signed); err != nil {
-		return Signature{}, err
+	if !digested || len(m.Trailer) > 0 { // our own digest needs no check
+		if err := input.CheckBody(&signed); err != nil {
+			return Signature{}, err
+		}
 	}
 	signature, err := Sign(&signed, cmp.Or(s.Label, "sig1"), input, s.Key, s.Types)
 	if err == nil {
@@ -61,9 +67,10 @@ func (s *Signer) input(m *Message) Input {
 			names = append(names, name)
 		}
 	}
-	input := Input{Components: Components(names...)}
+	usual := Input{Components: Components(names...)}
+	input := usual
 	for _, component := range s.Components {
-		if !input.Covers(component.Name, component.Params...) {
+		if !usual.Covers(component.Name, component.Params...) {
 			input.Components = append(input.Components, component)
 		}
 	}
@@ -80,16 +87,64 @@ func (s *Signer) input(m *Message) Input {
 	return input
 }
 
-// SignRequest signs a request that is about to be sent.
+// SignRequest signs a request that is about to be sent. It fails as [FromRequest] and [Signer.Sign] do.
 func (s *Signer) SignRequest(r *http.Request) error {
-	m, err := FromRequest(r)
+	return SignRequestWith(r, func(m *Message) error {
+		_, err := s.Sign(m)
+		return err
+	})
+}
+
+// Sign signs exactly the given input and adds a Signature-Input and a Signature line
+// to the message's header. [Signer] chooses a sound input for you.
+//
+// It fails, and leaves the message as it was, with an error of [Base] or of [Signatures],
+// with [ErrAlgorithm] if the alg parameter is not the key's algorithm, and with
+// [ErrMalformed] or [ErrRepeatedLabel] if the label is not a Dictionary key or is taken.
+func Sign(m *Message, label string, input Input, key Key, types FieldTypes) (Signature, error) {
+	if err := cmp.Or(key.checkAlg(input.Params), m.checkRoomFor(label), input.checkSurvivesSigning()); err != nil {
+		return Signature{}, err
+	}
+	base, err := Base(m, input, types)
 	if err != nil {
-		return err
+		return Signature{}, err
 	}
-	unsigned := len(m.Header)
-	if _, err := s.Sign(m); err != nil {
-		return err
+	value, err := key.Sign(base)
+	if err != nil {
+		return Signature{}, err
 	}
-	r.Header = m.Header[unsigned:].AddTo(r.Header)
+	field := httpsfv.NewDictionary()
+	field.Add(label, httpsfv.NewItem(value))
+	valueLine, err := httpsfv.Marshal(field)
+	if err != nil {
+		return Signature{}, refuse(ErrMalformed, "label %q: %v", label, err)
+	}
+	// Section 4.1: the field holds the very text that ends the base.
+	inputLine := label + "=" + string(base[bytes.LastIndexByte(base, '\n')+1+len(paramsLine):])
+	m.Header = slices.Concat(m.Header, Fields{{FieldSignatureInput, inputLine}, {FieldSignature, valueLine}})
+	return Signature{Label: label, Input: input, Value: value}, nil
+}
+
+// checkRoomFor checks that the message can take one more signature under a label.
+func (m *Message) checkRoomFor(label string) error {
+	signatures, err := Signatures(m)
+	switch {
+	case errors.Is(err, ErrNoSignature):
+		return nil
+	case len(signatures) == MaxSignatures:
+		return refuse(ErrTooLarge, "the message has %d signatures already, which is the limit", MaxSignatures)
+	case slices.ContainsFunc(signatures, func(s Signature) bool { return s.Label == label }):
+		return refuse(ErrRepeatedLabel, "the message has a signature labelled %q already", label)
+	}
+	return err
+}
+
+// checkSurvivesSigning refuses to cover the whole of a field that signing adds a line to.
+func (in Input) checkSurvivesSigning() error {
+	for _, s := range slices.Concat(in.selectors("signature"), in.selectors("signature-input")) {
+		if !s.hasMember && !s.req && !s.tr {
+			return refuse(ErrInvalidComponent, "signing changes the %s field: cover its members with key", s.name)
+		}
+	}
 	return nil
 }

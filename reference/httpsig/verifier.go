@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -45,8 +44,11 @@ type Verifier struct {
 	Label, Tag string
 	// Algorithms is the allowed set; nil allows each key's own algorithm.
 	Algorithms []Algorithm
-	// Coverage says what a signature must cover; nil is [CoverMessage].
-	Coverage Coverage
+	// Components must be covered, as well as what [Input.CheckCoversMessage] asks for.
+	Components []Component
+	// AllowPartial drops the second of those demands. A signature that leaves out the
+	// method, the target or the body can then be moved to another message.
+	AllowPartial bool
 	// MaxAge is the greatest age of a signature; zero is [DefaultMaxAge]. A signature's
 	// own expires parameter is always enforced.
 	MaxAge time.Duration
@@ -60,7 +62,8 @@ type Verifier struct {
 // signature applies if it has the wanted label and tag and its key is trusted. One
 // that applies and fails refuses the message, whatever the others do. A covered
 // Content-Digest is checked against the body. Nonces are the caller's to record,
-// from the signatures returned.
+// from the signatures returned. Labels are not signed, so anyone can send one signature
+// under two: to demand several signers, count different keyids.
 //
 // It fails with [ErrNoSignature] or [ErrUnknownKey] if none applies; with an error of
 // [Signatures], [Signature.Verify] or the resolver; or with [ErrAlgorithm],
@@ -69,7 +72,11 @@ func (v *Verifier) Verify(m *Message) ([]Signature, error) {
 	if v.Keys == nil {
 		return nil, refuse(ErrUnknownKey, "the verifier has no keys")
 	}
-	signatures, err := Signatures(m)
+	message, err := newView(m, v.Types)
+	if err != nil {
+		return nil, err
+	}
+	signatures, err := m.signatures()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +95,7 @@ func (v *Verifier) Verify(m *Message) ([]Signature, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := v.verify(m, signature, key); err != nil {
+		if err := v.verify(message, signature, key); err != nil {
 			return nil, err
 		}
 		verified = append(verified, signature)
@@ -105,24 +112,25 @@ func (v *Verifier) wants(s Signature) bool {
 }
 
 // verify runs the cheap checks first, so that most bad messages cost no cryptography.
-func (v *Verifier) verify(m *Message, s Signature, key Key) error {
+func (v *Verifier) verify(message *view, s Signature, key Key) error {
 	if v.Algorithms != nil && !slices.Contains(v.Algorithms, key.algorithm) {
 		return refuse(ErrAlgorithm, "%s is not allowed", key.algorithm)
 	}
 	if err := v.checkTime(s.Params); err != nil {
 		return err
 	}
-	coverage := v.Coverage
-	if coverage == nil {
-		coverage = CoverMessage
-	}
-	if err := coverage(m, s.Input); err != nil {
+	if err := s.CheckCovers(v.Components...); err != nil {
 		return err
 	}
-	if err := s.Verify(m, key, v.Types); err != nil {
+	if !v.AllowPartial {
+		if err := s.CheckCoversMessage(message.Message); err != nil {
+			return err
+		}
+	}
+	if err := message.verify(s, key); err != nil {
 		return err
 	}
-	return s.CheckBody(m)
+	return message.checkBody(s.Input)
 }
 
 // checkTime counts in whole seconds, which cannot overflow for a 15-digit Integer.
@@ -151,53 +159,4 @@ func readClock(now func() time.Time) time.Time {
 		return time.Now()
 	}
 	return now()
-}
-
-// Coverage decides whether a signature covers enough of a message. It fails with [ErrCoverage].
-type Coverage func(*Message, Input) error
-
-// Cover requires each of the components. With none, it accepts a signature that covers nothing.
-func Cover(components ...Component) Coverage {
-	return func(_ *Message, input Input) error {
-		covered := map[selector]bool{}
-		for _, component := range input.Components {
-			if s, err := selectorOf(component); err == nil {
-				covered[s] = true
-			}
-		}
-		for _, component := range components {
-			if s, err := selectorOf(component); err != nil || !covered[s] {
-				return uncovered(component)
-			}
-		}
-		return nil
-	}
-}
-
-func uncovered(c Component) error { return blame(c, refuse(ErrCoverage, "it must be covered")) }
-
-// CoverMessage requires what stops a signature from being moved to another message.
-// For a request that is @method, and either @target-uri or all of @authority, @path and
-// (if there is a query) @query. For a response it is @status. A body needs content-digest.
-func CoverMessage(m *Message, input Input) error {
-	required := make([]string, 0, 4)
-	switch {
-	case m.IsResponse():
-		required = append(required, "@status")
-	case input.Covers("@target-uri"):
-		required = append(required, "@method")
-	case strings.Contains(m.Target, "?"):
-		required = append(required, "@method", "@authority", "@path", "@query")
-	default:
-		required = append(required, "@method", "@authority", "@path")
-	}
-	if (len(m.Body) > 0 || m.unread) && !input.coversBody() {
-		required = append(required, contentDigest)
-	}
-	for _, name := range required {
-		if !input.Covers(name) {
-			return uncovered(Component{Name: name})
-		}
-	}
-	return nil
 }

@@ -77,7 +77,7 @@ func TestTimePolicy(t *testing.T) {
 		{";expires=999", httpsig.AnyAge, 0, httpsig.ErrExpired},
 		{";created=1000;expires=0", 0, 0, httpsig.ErrExpired},
 	} {
-		verifier := httpsig.Verifier{Coverage: httpsig.Cover(), MaxAge: c.maxAge, Skew: c.skew}
+		verifier := httpsig.Verifier{AllowPartial: true, MaxAge: c.maxAge, Skew: c.skew}
 		assert.ErrorIs(t, verify(verifier, signed(request("/"), "a", "()"+c.params)), c.want, c.params)
 	}
 }
@@ -120,6 +120,15 @@ func TestDefaultCoverageAndDigests(t *testing.T) {
 	}
 }
 
+func TestRequiringAComponentKeepsTheUsualDemands(t *testing.T) {
+	verifier := httpsig.Verifier{Components: httpsig.Components("x")}
+	for components, want := range map[string]error{
+		`"@method" "@target-uri" "x"`: nil, `"@method" "@target-uri"`: httpsig.ErrCoverage, `"x"`: httpsig.ErrCoverage,
+	} {
+		assert.ErrorIs(t, verify(verifier, signed(request("/", "X: 1"), "a", "("+components+");created=1000")), want, components)
+	}
+}
+
 type brokenResolver struct{}
 
 func (brokenResolver) ResolveKey(string) (httpsig.Key, error) {
@@ -143,7 +152,7 @@ func TestChoosingAmongSignatures(t *testing.T) {
 		{httpsig.Verifier{Label: "good", Tag: "old"}, httpsig.ErrNoSignature},
 		{httpsig.Verifier{Label: "good", Algorithms: []httpsig.Algorithm{httpsig.RSAPSS}}, httpsig.ErrAlgorithm},
 	} {
-		c.verifier.Coverage, c.verifier.MaxAge = httpsig.Cover(), httpsig.AnyAge
+		c.verifier.AllowPartial, c.verifier.MaxAge = true, httpsig.AnyAge
 		require.ErrorIs(t, verify(c.verifier, m), c.want)
 	}
 	_, err := (&httpsig.Verifier{Keys: brokenResolver{}}).Verify(m)
@@ -175,7 +184,7 @@ func BenchmarkVerify(b *testing.B) {
 	m := request("/foo?param=Value&Pet=dog",
 		"Date: Tue, 20 Apr 2021 02:07:55 GMT", "Content-Type: application/json", "Content-Length: 18")
 	signed(m, "sig1", `("date" "@method" "@path" "@authority" "content-type" "content-length");created=1000;keyid="k"`)
-	verifier := httpsig.Verifier{Keys: httpsig.Keys{"k": testKey}, Coverage: httpsig.Cover(), Now: clock}
+	verifier := httpsig.Verifier{Keys: httpsig.Keys{"k": testKey}, AllowPartial: true, Now: clock}
 	b.Run("whole", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {

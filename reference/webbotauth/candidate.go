@@ -165,7 +165,7 @@ func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) er
 			needed = append(needed, inner.Components...)
 		}
 	}
-	if err := httpsig.Cover(needed...)(r.message, s.Input); err != nil {
+	if err := s.CheckCovers(needed...); err != nil {
 		return refuse(InsufficientCoverage, "the signature covers another but not all that goes with it: %w", err)
 	}
 	return nil

@@ -168,7 +168,7 @@ func VerifyDirectory(url string, header http.Header, body []byte, format KeyForm
 
 func (s *KeySet) checkProof(response *httpsig.Message, signature httpsig.Signature, now time.Time) (keyID string, err error) {
 	policy := DraftPolicy()
-	if err := httpsig.Cover(proofComponents...)(response, signature.Input); err != nil {
+	if err := signature.CheckCovers(proofComponents...); err != nil {
 		return "", err
 	}
 	claims, err := policy.readClaims(signature.Params)

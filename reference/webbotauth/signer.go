@@ -186,16 +186,7 @@ func clock(now func() time.Time) func() time.Time {
 
 // SignRequest signs a request that is about to be sent. Its body can still be read.
 func (s *Signer) SignRequest(r *http.Request) error {
-	m, err := httpsig.FromRequest(r)
-	if err != nil {
-		return err
-	}
-	unsigned := len(m.Header)
-	if err := s.Sign(m); err != nil {
-		return err
-	}
-	r.Header = m.Header[unsigned:].AddTo(r.Header)
-	return nil
+	return httpsig.SignRequestWith(r, s.Sign)
 }
 
 // Transport returns a transport that signs each request, every redirect

@@ -4,6 +4,8 @@
 package sfv
 
 import (
+	"encoding/base64"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -19,8 +21,8 @@ type Repeats struct {
 // Parse reads the lines of a field with one of httpsfv's Unmarshal functions.
 func Parse[T any](unmarshal func([]string) (T, error), lines []string) (T, error) {
 	value, err := unmarshal(lines)
-	if err == nil {
-		return value, nil
+	if _, badBase64 := errors.AsType[base64.CorruptInputError](err); !badBase64 {
+		return value, err
 	}
 	return unmarshal([]string{withColons.ReplaceAllStringFunc(strings.Join(lines, ","), pad)})
 }

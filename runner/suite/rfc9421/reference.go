@@ -53,7 +53,7 @@ func referenceVerify(input Input, now func() time.Time) error {
 	// The reference checks expiry and a covered digest whether or not it is asked to.
 	verifier := httpsig.Verifier{
 		Keys: keys, Types: input.FieldTypes, Now: now, MaxAge: httpsig.AnyAge,
-		Tag: input.Policy.Tag, Algorithms: input.Policy.Algorithms, Coverage: httpsig.Cover(required...),
+		Tag: input.Policy.Tag, Algorithms: input.Policy.Algorithms, Components: required, AllowPartial: true,
 	}
 	if !input.Policy.All {
 		verifier.Label = input.Label
