@@ -6,7 +6,8 @@
 // A digest of that form is only as good as the parser before it, so nothing is
 // repaired: invalid JSON, a repeated member name, invalid UTF-8, a lone
 // surrogate and a number too large for a double are all errors. The cost is
-// O(n log n) in the length of the text, whatever its shape.
+// O(n log n) in the length of the text, plus one copy of each object that has to
+// be reordered, which [MaxDepth] bounds.
 package canon
 
 import (
@@ -16,7 +17,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gowebpki/jcs"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDepth is how many arrays and objects [JSON] and [Lossless] let nest. It is
@@ -45,8 +46,8 @@ func Lossless(text []byte) ([]byte, error) {
 type Profile struct {
 	// MaxDepth is how many arrays and objects may nest.
 	MaxDepth int
-	// Number, if not nil, says whether a number is allowed, given its spelling
-	// and the double that it rounds to.
+	// Number, if not nil, says whether a number is allowed, given its spelling and
+	// the double that it rounds to. An integer of up to 15 digits is always allowed.
 	Number func(literal string, value float64) bool
 }
 
@@ -55,8 +56,8 @@ func (p Profile) JSON(text []byte) ([]byte, error) {
 	if err := p.Check(text); err != nil {
 		return nil, fmt.Errorf("no canonical form: %w", err)
 	}
-	canonical, err := jcs.Transform(text)
-	if err != nil {
+	canonical := jsontext.Value(bytes.Clone(text))
+	if err := canonical.Canonicalize(); err != nil {
 		return nil, fmt.Errorf("no canonical form: %w", err)
 	}
 	return canonical, nil
@@ -76,16 +77,38 @@ func (p Profile) Check(text []byte) error {
 			}
 		case c == ']' || c == '}':
 			depth--
-		case p.Number != nil && (c == '-' || '0' <= c && c <= '9'):
-			end := len(text) - len(bytes.TrimLeft(text[i:], "+-.0123456789Ee"))
-			literal := string(text[i:end])
-			if value, err := strconv.ParseFloat(literal, 64); err == nil && !p.Number(literal, value) {
-				return fmt.Errorf("the number %.40s is outside the range that is kept exactly", literal)
+		case c == '-' || isDigit(c):
+			end, integer := endOfNumber(text, i)
+			if short := end-i <= 15; !integer || !short {
+				if literal := string(text[i:end]); !p.allows(literal) {
+					return fmt.Errorf("the number %.40s is outside the range that is kept exactly", literal)
+				}
 			}
 			i = end - 1
 		}
 	}
 	return nil
+}
+
+// allows refuses an overflow in every profile, since jsontext would write it as the largest double.
+func (p Profile) allows(literal string) bool {
+	value, _ := strconv.ParseFloat(literal, 64) // bad syntax gives 0, and is left to the parser
+	return !math.IsInf(value, 0) && (p.Number == nil || p.Number(literal, value))
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// endOfNumber returns the index after the number at start, and whether it has neither fraction nor exponent.
+func endOfNumber(text []byte, start int) (end int, integer bool) {
+	end = start + 1
+	for end < len(text) && isDigit(text[end]) {
+		end++
+	}
+	endOfDigits := end
+	for end < len(text) && strings.IndexByte("+-.0123456789Ee", text[end]) >= 0 {
+		end++
+	}
+	return end, end == endOfDigits
 }
 
 // endOfString returns the index of the quote that closes the one at open.

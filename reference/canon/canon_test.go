@@ -56,7 +56,7 @@ func TestJSONWritesOneSpelling(t *testing.T) {
 func TestJSONRepairsNothing(t *testing.T) {
 	for _, text := range []string{
 		``, ` `, `{`, `[1,]`, `[,1]`, `{"a":1,}`, `{"a"}`, `{a:1}`, `1 2`, `[1 2]`, `{}}`, `"a`, `"\`, `tru`, `NaN`,
-		`01`, `+1`, `1.`, `.5`, `0x10`, `1_0`, `-`, `1e999`, `"\x41"`, `"\u+041"`, "\"\n\"", "\ufeff{}",
+		`01`, `+1`, `1.`, `.5`, `0x10`, `1_0`, `-`, `1e999`, `[-1e309]`, "1" + strings.Repeat("0", 309), `"\x41"`, `"\u+041"`, "\"\n\"", "\ufeff{}",
 		`{"a":1,"\u0061":2}`, `[{"b":{"a":1,"a":1}}]`, "\"\xff\"", "\"\xed\xa0\x80\"",
 		`"\ud800"`, `"\udc00\ud800"`, `"\ud800\u0041"`, `{"\udfff":1}`, nested(canon.MaxDepth + 1),
 	} {
@@ -105,6 +105,7 @@ func BenchmarkJSON(b *testing.B) {
 		{"keys=100000", descendingKeys(100_000)},
 		{"depth=100", nested(100)},
 		{"depth=1000", nested(1000)},
+		{"reordered=1000", strings.Repeat(`{"b":`, 1000) + `"` + strings.Repeat("x", 1<<20) + `"` + strings.Repeat(`,"a":0}`, 1000)},
 	} {
 		b.Run(input.name, func(b *testing.B) {
 			text := []byte(input.text)
