@@ -19,6 +19,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -32,9 +33,15 @@ var schema string
 // format is the version of the tables.
 const format = 1
 
-// Appends wait for one another's lock, and must then see the head as it was left,
-// whatever isolation the server defaults to.
-var readCommitted = pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
+// writing begins a transaction that does not rely on the server's defaults:
+//
+//   - Writers wait for one another's lock, and must then see what the last one left.
+//   - A writer that freezes or is cut off must not keep that lock from the others.
+//   - An entry must be on disk before its tool runs. That flushes its reservation too.
+var writing = pgx.TxOptions{BeginQuery: `
+	BEGIN ISOLATION LEVEL READ COMMITTED;
+	SET LOCAL idle_in_transaction_session_timeout = '10s';
+	SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`}
 
 // Install makes the tables in the pool's schema and binds them to a tenant for
 // good. Repeating it, even from several processes at once, changes nothing.
@@ -42,7 +49,7 @@ func Install(ctx context.Context, pool *pgxpool.Pool, tenant string) error {
 	if tenant == "" {
 		return errors.New("the tenant has no name")
 	}
-	return pgx.BeginTxFunc(ctx, pool, readCommitted, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, pool, writing, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('receipt_head'))`); err != nil {
 			return err
 		}
@@ -67,14 +74,18 @@ func Install(ctx context.Context, pool *pgxpool.Pool, tenant string) error {
 type Store struct {
 	pool   *pgxpool.Pool
 	tenant string
+	// seen is a length that the ledger is known to have reached.
+	seen atomic.Int64
 }
 
 // Open returns the tenant's store, once [Store.Walk] has found its ledger whole.
 func Open(ctx context.Context, pool *pgxpool.Pool, tenant string) (*Store, error) {
-	store := &Store{pool, tenant}
-	if _, err := store.Walk(ctx, func(json.RawMessage) error { return nil }); err != nil {
+	store := &Store{pool: pool, tenant: tenant}
+	head, err := store.Walk(ctx, func(json.RawMessage) error { return nil })
+	if err != nil {
 		return nil, err
 	}
+	store.seen.Store(head.Length)
 	return store, nil
 }
 
@@ -131,22 +142,34 @@ func (s *Store) Reserve(ctx context.Context, id string) (bool, error) {
 	return err == nil && tag.RowsAffected() == 1, err
 }
 
-// Append implements [receipt.Store].
+// Append implements [receipt.Store]. It refuses a second entry for one receipt.
+//
+// It also fails while the ledger is shorter than this Store has seen it, as after a
+// restore or a failover to a replica that lagged, for spent receipts were lost with it.
 func (s *Store) Append(ctx context.Context, entry receipt.Entry) error {
-	return pgx.BeginTxFunc(ctx, s.pool, readCommitted, func(tx pgx.Tx) error {
+	var next receipt.Head
+	err := pgx.BeginTxFunc(ctx, s.pool, writing, func(tx pgx.Tx) error {
 		var head receipt.Head
 		if err := tx.QueryRow(ctx, `SELECT length, hash FROM receipt_head FOR UPDATE`).Scan(&head.Length, &head.Hash); err != nil {
 			return err
 		}
-		stored, next, err := head.Link(entry)
+		if seen := s.seen.Load(); head.Length < seen {
+			return fmt.Errorf("the ledger has gone back from %d entries to %d, so spent receipts may have been forgotten", seen, head.Length)
+		}
+		stored, linked, err := head.Link(entry)
 		if err != nil {
 			return err
 		}
+		next = linked
 		_, err = tx.Exec(ctx, `
-			WITH appended AS (INSERT INTO receipt_ledger (sequence, entry) VALUES ($1, $2))
-			UPDATE receipt_head SET length = $3, hash = $4`, head.Length, string(stored), next.Length, next.Hash)
+			WITH appended AS (INSERT INTO receipt_ledger (sequence, id_hash, entry) VALUES ($1, $2, $3))
+			UPDATE receipt_head SET length = $4, hash = $5`, head.Length, key(entry.Receipt.ID), string(stored), next.Length, next.Hash)
 		return err
 	})
+	if err == nil {
+		s.seen.Store(next.Length)
+	}
+	return err
 }
 
 // Commit implements [receipt.Store].

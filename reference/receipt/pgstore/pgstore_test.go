@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -42,12 +44,16 @@ func must[T any](v T, err error) T {
 
 // pay presents the receipt with an id to a guard on store.
 func pay(store receipt.Store, id string, tool func()) error {
-	guard := must(receipt.New(receipt.Config{Store: store,
+	return payUntil(context.Background(), store, id, tool)
+}
+
+func payUntil(ctx context.Context, store receipt.Store, id string, tool func()) error {
+	guard := must(receipt.New(receipt.Config{Store: store, Logger: slog.New(slog.DiscardHandler),
 		Trust: receipt.Trust{Issuers: []string{must(receipt.EncodeKey(issuerKey.Public()))}, Tier: receipt.Software}}))
 	call := receipt.Call{Tool: "pay"}
 	call.Args = fmt.Appendf(nil, `{"emilia_receipt":%s}`, must(receipt.Sign(issuerKey, receipt.Payload{ReceiptID: id, CreatedAt: time.Now(),
 		Claim: receipt.Claim{Action: must(receipt.Bind("pay", call)).Action, Outcome: "allow"}})))
-	return guard.Do(context.Background(), call, func(context.Context, json.RawMessage) error { tool(); return nil })
+	return guard.Do(ctx, call, func(context.Context, json.RawMessage) error { tool(); return nil })
 }
 
 func install(t *testing.T) (dsn string, pool *pgxpool.Pool, store *pgstore.Store) {
@@ -182,6 +188,47 @@ func TestASpentReceiptStaysSpent(t *testing.T) {
 	require.ErrorIs(t, pay(store, odd, func() {}), replay)
 	require.ErrorContains(t, store.Commit(t.Context(), "unknown"), "not reserved")
 	assert.Equal(t, []string{odd}, recorded(t, store))
+}
+
+func TestAReceiptDoesNotRunAgainWhenItsSpendingIsLost(t *testing.T) {
+	const rolledBack = `DELETE FROM receipt_ledger; UPDATE receipt_head SET length = 0, hash = ''`
+	for want, loss := range map[string]string{"duplicate key": "", "has gone back from 1 entries to 0": rolledBack} {
+		_, pool, store := install(t)
+		require.NoError(t, pay(store, "r-1", func() {}))
+		reopened := must(pgstore.Open(t.Context(), pool, tenant))
+		for _, store := range []*pgstore.Store{store, reopened} {
+			execute(t, pool, `SET LOCAL session_replication_role = replica; DELETE FROM receipt_spent; `+loss)
+			require.ErrorContains(t, pay(store, "r-1", func() { t.Error("the receipt ran again") }), want)
+		}
+	}
+}
+
+func TestAnAppendIsDurableAndBriefWhateverTheServersDefaults(t *testing.T) {
+	dsn, pool, _ := install(t)
+	execute(t, pool, `ALTER TABLE receipt_ledger ADD settings text
+		DEFAULT current_setting('synchronous_commit') || ' ' || current_setting('idle_in_transaction_session_timeout')`)
+	for setting, want := range map[string]string{"off": "on 10s", "remote_apply": "remote_apply 10s"} {
+		store := must(pgstore.Open(t.Context(), connect(t, dsn+" synchronous_commit="+setting), tenant))
+		require.NoError(t, pay(store, setting, func() {}))
+		var got string
+		require.NoError(t, pool.QueryRow(t.Context(), `SELECT settings FROM receipt_ledger ORDER BY sequence DESC`).Scan(&got))
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestACallerMayHangUpAtAnyMoment(t *testing.T) {
+	_, _, store := install(t)
+	var ran []string
+	for i := range 40 {
+		id := strconv.Itoa(i)
+		tool := func() { ran = append(ran, id) }
+		ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(i)*40*time.Microsecond)
+		_ = payUntil(ctx, store, id, tool)
+		hangUp()
+		_ = pay(store, id, tool)
+	}
+	assert.Equal(t, slices.Compact(slices.Clone(ran)), ran, "no receipt runs twice")
+	assert.Subset(t, recorded(t, store), ran)
 }
 
 func TestASchemaHasOneTenant(t *testing.T) {

@@ -9,9 +9,11 @@ CREATE TABLE receipt_head (
     hash     text    NOT NULL DEFAULT ''
 );
 
--- An entry is kept as text, because jsonb cannot hold every JSON string.
+-- An entry is kept as text, because jsonb cannot hold every JSON string. Its
+-- receipt has no other entry, even if the row in receipt_spent has been lost.
 CREATE TABLE receipt_ledger (
     sequence bigint PRIMARY KEY,
+    id_hash  bytea  NOT NULL UNIQUE,
     entry    text   NOT NULL
 );
 
