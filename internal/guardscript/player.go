@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -132,6 +133,7 @@ func (n nested) Do(ctx context.Context, call receipt.Call, run receipt.Run) erro
 func (p *Player) Options(config Config) receipt.Config {
 	options := config.Options()
 	options.Store, options.Trust.Now = p, p.Now
+	options.Logger = slog.New(slog.DiscardHandler) // every failure is scripted
 	options.Approvals.Consent = approval("consent", config.Adapters.Consent)
 	options.Approvals.Signoff = approval("signoff", config.Adapters.Signoff)
 	if config.Adapters.Issue != nil {

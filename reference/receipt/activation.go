@@ -2,10 +2,8 @@ package receipt
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
@@ -17,8 +15,8 @@ const (
 		"connector_coverage_deployment_or_effect_truth"
 	activationExpired Reason = "protection_activation_expired"
 
-	// MaxActivationBytes bounds an activation. It leaves room for about a thousand actions.
-	MaxActivationBytes = 2 << 20
+	// maxActivationBytes bounds an activation. It leaves room for about a thousand actions.
+	maxActivationBytes = 2 << 20
 )
 
 // ActivationTrust says which activation a gateway expects, and from whom.
@@ -73,8 +71,8 @@ func (a *Activation) Manifest() json.RawMessage { return json.RawMessage(a.manif
 // VerifyActivation checks an EP-PROTECTION-ACTIVATION-v1. Any error holds a [Reason].
 func VerifyActivation(artifact []byte, trust ActivationTrust) (*Activation, error) {
 	const shapeInvalid Reason = "protection_activation_shape_invalid"
-	if len(artifact) > MaxActivationBytes {
-		return nil, fmt.Errorf("%w: longer than %d bytes", shapeInvalid, MaxActivationBytes)
+	if len(artifact) > maxActivationBytes {
+		return nil, fmt.Errorf("%w: longer than %d bytes", shapeInvalid, maxActivationBytes)
 	}
 	document, err := parse(strict, artifact)
 	if err != nil {
@@ -111,7 +109,13 @@ func VerifyActivation(artifact []byte, trust ActivationTrust) (*Activation, erro
 	case !now.Before(expires):
 		return nil, activationExpired
 	}
-	pins := Pins{digest(document.Raw), owner.text("id"), owner.text("key_id"), document.text("tenant_id"), document.text("gateway_id")}
+	pins := Pins{
+		Digest:     digest(document.Raw),
+		OwnerID:    owner.text("id"),
+		OwnerKeyID: owner.text("key_id"),
+		TenantID:   document.text("tenant_id"),
+		GatewayID:  document.text("gateway_id"),
+	}
 	return &Activation{pins, document.get("plan.action_control_manifest"), expires}, nil
 }
 
@@ -165,63 +169,4 @@ func (e Expected) match(document value) error {
 		return Reason("protection_activation_pin_mismatch")
 	}
 	return nil
-}
-
-// NewGateway returns the guard that an activation describes, if pins name it.
-//
-// Each MCP tool in the manifest gets the manifest's family, tier and maximum age,
-// the readOnly tools need no receipt, and every other tool needs one. Those rules
-// replace config's [Classifier] and Family. The store must be durable. Once the
-// activation expires, no irreversible call runs.
-func NewGateway(activation *Activation, pins Pins, readOnly []string, config Config) (*Guard, error) {
-	if activation == nil || !activation.manifest.Exists() {
-		return nil, errors.New("a gateway needs a verified activation")
-	}
-	if activation.pins != pins {
-		return nil, fmt.Errorf("the activation is %+v, but %+v is pinned", activation.pins, pins)
-	}
-	tools := map[string]Tool{}
-	for _, name := range readOnly {
-		tools[name] = Tool{Effect: Reversible}
-	}
-	for _, action := range activation.manifest.get("actions").items() {
-		if action.text("match.protocol") != "mcp" {
-			continue
-		}
-		name, tier := action.text("match.tool"), Tier(action.text("assurance_class"))
-		switch {
-		case !isName(name, 256):
-			return nil, fmt.Errorf("action %q names no tool", action.text("id"))
-		case slices.Contains(readOnly, name):
-			return nil, fmt.Errorf("tool %q is both protected and read-only", name)
-		case tools[name].Effect != Undecided:
-			return nil, fmt.Errorf("tool %q is protected twice", name)
-		case tier == Software:
-			return nil, fmt.Errorf("tool %q is protected without a person's approval", name)
-		}
-		tools[name] = Tool{
-			Effect: Irreversible, Family: action.text("action_type"), Tier: tier,
-			MaxAge: shorterAge(action.get("max_age_sec").Num, config.Trust.MaxAge),
-		}
-	}
-	config.Classifier, config.Family, config.AllowEphemeral = Classifier{Tools: tools}, nil, false
-	guard, err := New(config)
-	if err != nil {
-		return nil, err
-	}
-	guard.lapses = activation.expires
-	return guard, nil
-}
-
-// shorterAge lets a manifest tighten the gateway's own limit, and not loosen it.
-func shorterAge(manifestSeconds float64, own time.Duration) time.Duration {
-	if own == 0 {
-		own = DefaultMaxAge
-	}
-	const longest = 1 << 32 // seconds, well within a Duration
-	stated := time.Duration(min(manifestSeconds, longest)) * time.Second
-	if stated > 0 && (own == AnyAge || stated < own) {
-		return stated
-	}
-	return own
 }

@@ -64,7 +64,7 @@ func TestAGatewayStartsOnlyOnWhatIsPinned(t *testing.T) {
 	activation := must(activate(receipttest.Action("pay", "payment.release", "class_a")))
 	weak := must(activate(receipttest.Action("pay", "payment.release", "software")))
 	durable := testConfig()
-	durable.Store = new(guardscript.Player)
+	durable.Store = new(durableMemory)
 	for want, c := range map[string]struct {
 		activation *receipt.Activation
 		pins       receipt.Pins
@@ -82,6 +82,7 @@ func TestAGatewayStartsOnlyOnWhatIsPinned(t *testing.T) {
 	}
 }
 
+// durableMemory stands in for a database.
 type durableMemory struct{ receipt.Memory }
 
 func (*durableMemory) Durable() bool { return true }

@@ -65,7 +65,7 @@ func ask(ctx context.Context, stage string, person func(context.Context, Request
 	answer, err := person(ctx, request.clone())
 	switch {
 	case err != nil:
-		return Approval{}, refuse(request.Action, stage, "Asking for "+stage+" failed.", err)
+		return Approval{}, refuse(request.Action, stage, "Asking for "+stage+" failed.", fault{"the " + stage + " callback", err})
 	case answer.Approved:
 		return answer, nil
 	case answer.Reason == "":

@@ -1,7 +1,6 @@
 package receipt
 
 import (
-	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/ed25519"
@@ -69,7 +68,7 @@ func (a Approver) parse() (approver, error) {
 		return approver{}, errors.New("a class A key must be ECDSA or RSA")
 	}
 	keyText, err := EncodeKey(key)
-	return approver{a.ID, a.Class == "A", key, keyText}, err
+	return approver{id: a.ID, classA: a.Class == "A", key: key, keyText: keyText}, err
 }
 
 // maxSignoffs bounds the signatures that one receipt can make us check.
@@ -110,10 +109,10 @@ func (v *Verifier) assure(document value, need Tier, now time.Time) error {
 func (v *Verifier) assess(document value, need Tier, now time.Time) (Tier, error) {
 	if v.trust.Assess != nil {
 		have, err := v.trust.Assess(json.RawMessage(document.Raw), need)
-		if err != nil {
-			return "", errors.Join(err, Reason("assurance_verification_failed"))
+		if _, isVerdict := errors.AsType[Reason](err); err != nil && !isVerdict {
+			return "", errors.Join(Reason("assurance_verification_failed"), fault{"Assess", err})
 		}
-		return have, nil
+		return have, err
 	}
 	if need == Quorum && v.trust.Quorum == nil {
 		return "", Reason("quorum_policy_required")
@@ -132,10 +131,7 @@ func (v *Verifier) checkProof(document value) (Tier, error) {
 	signedProof := payload.get("assurance_proof")
 	proof := signedProof.or(document.get("assurance_proof"))
 	signoffs := proof.get("signoffs").items()
-
-	// Each signoff is over this claim and this receipt id, so it fits no other receipt.
-	id := cmp.Or(payload.get("receipt_id").or(value{}).Raw, "null")
-	context := `{"@version":"EP-ASSURANCE-CONTEXT-v1","claim_hash":"` + digest(claim.Raw) + `","receipt_id":` + id + `}`
+	context := proofContext(payload)
 
 	switch stated := proof.get("context_hash"); {
 	case !proof.IsObject():
@@ -166,6 +162,16 @@ func (v *Verifier) checkProof(document value) (Tier, error) {
 	default:
 		return Software, nil
 	}
+}
+
+// proofContext returns what each signoff is over. It holds the claim and the
+// receipt's id, so a signoff fits no other receipt.
+func proofContext(payload value) string {
+	id := "null"
+	if stated := payload.get("receipt_id"); !stated.isEmpty() {
+		id = stated.Raw
+	}
+	return `{"@version":"EP-ASSURANCE-CONTEXT-v1","claim_hash":"` + digest(payload.get("claim").Raw) + `","receipt_id":` + id + `}`
 }
 
 // countSignoffs returns a vote for each signoff that verifies. An approver's

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// MaxArgsBytes bounds the arguments of a call that is bound. It is as much as
+	// maxArgsBytes bounds the arguments of a call that is bound. It is as much as
 	// an MCP server reads in one message by default.
-	MaxArgsBytes = 16 << 20
-	// MaxReceiptBytes bounds the JSON text of a receipt.
-	MaxReceiptBytes = 8 << 20
+	maxArgsBytes = 16 << 20
+	// maxReceiptBytes bounds the JSON text of a receipt.
+	maxReceiptBytes = 8 << 20
 	// maxNameUnits bounds a tool or family name, in UTF-16 code units.
 	maxNameUnits = 512
 )
@@ -46,40 +46,34 @@ type Gate interface {
 // openCall is a call whose control members have been taken out of its arguments.
 type openCall struct {
 	Call
-	sent value // the arguments as sent; absent unless they are a JSON object
+	// control is an object of those members. It is absent if the arguments are no object.
+	control value
 }
 
 func open(call Call) openCall {
 	if args := bytes.TrimSpace(call.Args); len(args) == 0 || string(args) == "null" {
 		call.Args = json.RawMessage("{}")
 	}
-	sent := validObject(call.Args)
-	if sent.Exists() {
-		call.Args = json.RawMessage(sent.without("__ep", "emilia_receipt", "emiliaReceipt"))
+	sent := objectAsSent(call.Args)
+	if !sent.Exists() {
+		return openCall{Call: call}
 	}
-	return openCall{call, sent}
-}
-
-func validObject(text []byte) value {
-	if json.Valid(text) {
-		if v := gjson.ParseBytes(text); v.IsObject() {
-			return value{v}
-		}
-	}
-	return value{}
+	control, args := sent.split("__ep", "emilia_receipt", "emiliaReceipt")
+	call.Args = json.RawMessage(args)
+	return openCall{call, value{gjson.Parse(control)}}
 }
 
 // presented returns the receipt in the first carrier that holds one, or nil.
 func (c openCall) presented() []byte {
-	meta := validObject(c.Meta)
+	meta := objectAsSent(c.Meta)
 	for _, carrier := range []struct {
 		in   value
 		path string
 		read func(value) []byte
 	}{
-		{c.sent, "__ep.receipt", readInline},
-		{c.sent, "__ep.receipt_b64", readEncoded},
-		{c.sent, "emilia_receipt", readInline},
+		{c.control, "__ep.receipt", readInline},
+		{c.control, "__ep.receipt_b64", readEncoded},
+		{c.control, "emilia_receipt", readInline},
 		{meta, "x-emilia-receipt", readEncoded},
 		{meta, "X-EMILIA-Receipt", readEncoded},
 	} {
@@ -99,7 +93,7 @@ func readInline(carrier value) []byte {
 
 func readEncoded(carrier value) []byte {
 	text, ok := decodeAnyBase64(carrier.Str)
-	if !ok || len(text) > MaxReceiptBytes {
+	if !ok || len(text) > maxReceiptBytes {
 		return nil
 	}
 	receipt, err := parse(wellFormed, bytes.TrimPrefix(text, []byte("\ufeff")))
@@ -129,11 +123,11 @@ func (c openCall) bind(family string) (Binding, error) {
 	if !isName(c.Tool, maxNameUnits) || !isName(family, maxNameUnits) {
 		return Binding{}, fmt.Errorf("a tool and its action family need names of 1 to %d characters", maxNameUnits)
 	}
-	if !c.sent.Exists() {
+	if !c.control.Exists() {
 		return Binding{}, errors.New("the arguments are not a JSON object")
 	}
-	if len(c.Args) > MaxArgsBytes {
-		return Binding{}, fmt.Errorf("the arguments are longer than %d bytes", MaxArgsBytes)
+	if len(c.Args) > maxArgsBytes {
+		return Binding{}, fmt.Errorf("the arguments are longer than %d bytes", maxArgsBytes)
 	}
 	args, err := finite.JSON(c.Args)
 	if err != nil {
@@ -141,17 +135,15 @@ func (c openCall) bind(family string) (Binding, error) {
 	}
 	tool := quote(c.Tool)
 	action := family + ":" + digest(`{"args":`+string(args)+`,"tool":`+tool+`}`)
-	return Binding{action, digest(`{"action":` + quote(action) + `,"tool":` + tool + `}`), args}, nil
+	actionDigest := digest(`{"action":` + quote(action) + `,"tool":` + tool + `}`)
+	return Binding{Action: action, ActionDigest: actionDigest, Args: args}, nil
 }
 
+// isName reports whether name is UTF-8, and of 1 to maxUnits UTF-16 code units.
 func isName(name string, maxUnits int) bool {
-	return name != "" && len(name) <= utf8.UTFMax*maxUnits && utf8.ValidString(name) &&
-		len(utf16.Encode([]rune(name))) <= maxUnits
-}
-
-// quote returns the canonical JSON of a string.
-func quote(s string) string {
-	text, _ := json.Marshal(s)        // a string always marshals,
-	canonical, _ := strict.JSON(text) // and to valid JSON
-	return string(canonical)
+	units := 0
+	for _, r := range name {
+		units += utf16.RuneLen(r)
+	}
+	return name != "" && units <= maxUnits && utf8.ValidString(name)
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/reference/canon"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Effect says whether a call can be undone.
@@ -52,36 +52,47 @@ type Classifier struct {
 	Default Effect
 }
 
-// needsReceipt asks each source in turn. The first that answers decides.
-func (c *Classifier) needsReceipt(ctx context.Context, call openCall) bool {
+// needsReceipt asks each source in turn, and the first that answers decides. If a
+// callback fails the answer is true, and the error is a [fault].
+func (c *Classifier) needsReceipt(ctx context.Context, call openCall) (bool, error) {
 	// The caller can raise the stakes, and never lower them.
-	if call.Held || call.sent.get("__ep.irreversible").isTrue() {
-		return true
+	if call.Held || call.control.get("__ep.irreversible").isTrue() {
+		return true, nil
 	}
+
+	// The owner has settled it.
 	tool := c.Tools[call.Tool]
 	if tool.Effect != Undecided {
-		return tool.Effect != Reversible
+		return tool.Effect != Reversible, nil
 	}
+
+	// The tool's hints.
 	var listed Hints
 	if c.LookUp != nil {
 		var err error
 		if listed, err = c.LookUp(ctx, call.Tool); err != nil {
-			return true
+			return true, fault{"LookUp", err}
 		}
 	}
 	if tool.Hints.Destructive || listed.Destructive {
-		return true
+		return true, nil
 	}
 	if c.TrustReadOnlyHints && (tool.Hints.ReadOnly || listed.ReadOnly) {
-		return false
+		return false, nil
 	}
+
+	// The policy, which is shown only arguments that can be read in one way.
 	if c.Policy != nil {
-		if _, err := canon.JSON(call.Args); err != nil {
-			return true
+		if !jsontext.Value(call.Args).IsValid() {
+			return true, nil
 		}
-		if effect, err := c.Policy(ctx, call.Call); err != nil || effect != Undecided {
-			return err != nil || effect != Reversible
+		effect, err := c.Policy(ctx, call.Call)
+		if err != nil {
+			return true, fault{"Policy", err}
+		}
+		if effect != Undecided {
+			return effect != Reversible, nil
 		}
 	}
-	return c.Default != Reversible
+	return c.Default != Reversible, nil
 }

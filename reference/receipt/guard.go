@@ -6,10 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"time"
-
-	"github.com/gtp-conform/gtp-conform/reference/canon"
 )
 
 // Config describes a [Guard].
@@ -30,6 +29,10 @@ type Config struct {
 	Approvals Approvals
 	// IgnorePresented sends every call through Approvals, receipt or not.
 	IgnorePresented bool
+
+	// Logger is told when a callback or the store fails and Do answers with
+	// something else, such as a refusal. It is [slog.Default] if nil.
+	Logger *slog.Logger
 }
 
 // ErrUnrecorded is wrapped by an error that arose after a tool ran and succeeded.
@@ -77,48 +80,64 @@ func New(config Config) (*Guard, error) {
 //   - a [*Refusal] if the call was refused;
 //   - the tool's own, and the receipt is spent;
 //   - one that wraps [ErrUnrecorded] if the tool succeeded but the commit failed;
-//   - any other if the issuer or the ledger failed, and the tool did not run.
+//   - any other if the issuer or the ledger failed or ctx ended, and the tool did not run.
 func (g *Guard) Do(ctx context.Context, call Call, run Run) error {
 	opened := open(call)
-	if !g.config.needsReceipt(ctx, opened) {
+	needed, err := g.config.needsReceipt(ctx, opened)
+	logFault(ctx, g.config.Logger, call.Tool, err)
+	if !needed {
 		return run(ctx, opened.Args)
 	}
-
-	// Name the call. Everything that could keep it out of the ledger fails here.
-	request, err := g.describe(opened)
+	request, receipt, err := g.spend(ctx, opened)
 	if err != nil {
+		logFault(ctx, g.config.Logger, call.Tool, err)
 		return err
 	}
+	return g.admit(ctx, request, receipt, run)
+}
+
+// spend finds or obtains the receipt for a call, verifies it and reserves it.
+func (g *Guard) spend(ctx context.Context, call openCall) (Request, accepted, error) {
+	// Name the call. Everything that could keep it out of the ledger fails here.
+	request, err := g.describe(call)
+	if err != nil {
+		return request, accepted{}, err
+	}
 	if err := g.checkInForce(request); err != nil {
-		return err
+		return request, accepted{}, err
 	}
 
 	// A presented receipt is final: if it fails, nobody is asked for another.
-	var receipt []byte
-	var verifyStage, spendStage string
+	var text []byte
+	var verifyStage, reserveStage string // which a refusal names only for an issued receipt
 	if !g.config.IgnorePresented {
-		receipt = opened.presented()
+		text = call.presented()
 	}
-	if receipt == nil {
-		if receipt, err = g.config.Approvals.obtain(ctx, request); err != nil {
-			return err
+	if text == nil {
+		if text, err = g.config.Approvals.obtain(ctx, request); err != nil {
+			return request, accepted{}, err
 		}
 		if err := g.checkInForce(request); err != nil { // people may take hours
-			return err
+			return request, accepted{}, err
 		}
-		verifyStage, spendStage = "issue", "consume"
+		verifyStage, reserveStage = "issue", "consume"
 	}
 
 	// Our own issuer's receipt is checked like any other.
 	tool := g.config.Tools[call.Tool]
-	accepted, err := g.verifier.verify(receipt, demand{request.Action, tool.Tier, tool.MaxAge, true})
+	receipt, err := g.verifier.verify(text, demand{action: request.Action, tier: tool.Tier, maxAge: tool.MaxAge, needID: true})
 	if err != nil {
-		return refuseReceipt(request.Action, verifyStage, err)
+		return request, accepted{}, refuseReceipt(request.Action, verifyStage, err)
 	}
-	if err := g.reserve(ctx, accepted.ReceiptID); err != nil {
-		return refuseReceipt(request.Action, spendStage, err)
+
+	// A caller who has given up keeps the receipt, and nothing runs.
+	if err := ctx.Err(); err != nil {
+		return request, accepted{}, err
 	}
-	return g.admit(ctx, request, accepted, run)
+	if err := g.reserve(ctx, receipt.ReceiptID); err != nil {
+		return request, accepted{}, refuseReceipt(request.Action, reserveStage, err)
+	}
+	return request, receipt, nil
 }
 
 func (g *Guard) checkInForce(request Request) error {
@@ -135,27 +154,26 @@ func (g *Guard) describe(call openCall) (Request, error) {
 	if family == "" && g.config.Family != nil {
 		var err error
 		if family, err = g.config.Family(call.Call); err != nil {
-			return Request{}, refuseBinding(call.Tool, private{"its kind of action is unknown", err})
+			return Request{}, refuseBinding(call.Tool, "its kind of action is unknown", fault{"Family", err})
 		}
 	}
 	binding, err := call.bind(cmp.Or(family, call.Tool))
 	if err != nil {
-		return Request{}, refuseBinding(call.Tool, err)
+		return Request{}, refuseBinding(call.Tool, err.Error(), err)
 	}
-	control := call.sent.get("__ep")
 	request := Request{
 		Tool: call.Tool, Binding: binding, Meta: call.Meta,
-		AgentClaim: pinnedOr(tool.AgentClaim, control.get("agent_claim")),
-		Liability:  pinnedOr(tool.Liability, control.get("liability")),
+		AgentClaim: pinnedOr(tool.AgentClaim, call.control.get("__ep.agent_claim")),
+		Liability:  pinnedOr(tool.Liability, call.control.get("__ep.liability")),
 	}
 	if err := checkRecordable(request.AgentClaim, request.Liability); err != nil {
-		return Request{}, refuseBinding(call.Tool, err)
+		return Request{}, refuseBinding(call.Tool, err.Error(), err)
 	}
 	return request, nil
 }
 
 func pinnedOr(pinned json.RawMessage, sent value) json.RawMessage {
-	if len(pinned) > 0 {
+	if len(pinned) != 0 {
 		return pinned
 	}
 	if sent.isEmpty() {
@@ -169,7 +187,6 @@ const maxClaimBytes = 64 << 10
 
 // checkRecordable checks values that will be members of a ledger entry.
 func checkRecordable(claims ...json.RawMessage) error {
-	member := canon.Profile{MaxDepth: maxDepth - 1, Number: strict.Number}
 	for _, claim := range claims {
 		if len(claim) > maxClaimBytes {
 			return fmt.Errorf("agent_claim or liability is longer than %d bytes", maxClaimBytes)
@@ -177,7 +194,7 @@ func checkRecordable(claims ...json.RawMessage) error {
 		if len(claim) == 0 {
 			continue
 		}
-		if _, err := member.JSON(claim); err != nil {
+		if _, err := strictMember.JSON(claim); err != nil {
 			return fmt.Errorf("agent_claim or liability has %w", err)
 		}
 	}
@@ -187,7 +204,7 @@ func checkRecordable(claims ...json.RawMessage) error {
 func (g *Guard) reserve(ctx context.Context, id string) error {
 	unspent, err := g.config.Store.Reserve(ctx, id)
 	if err != nil {
-		return errors.Join(Reason("consumption_store_unavailable"), err)
+		return errors.Join(Reason("consumption_store_unavailable"), fault{"Store.Reserve", err})
 	}
 	if !unspent {
 		return Reason("replay_refused")
@@ -195,38 +212,31 @@ func (g *Guard) reserve(ctx context.Context, id string) error {
 	return nil
 }
 
-// admit records and runs a call whose receipt is reserved.
+// admit records and runs a call whose receipt is reserved, and then commits the receipt.
 func (g *Guard) admit(ctx context.Context, request Request, receipt accepted, run Run) error {
-	entry := Entry{
-		At:   readClock(g.config.Trust.Now).UTC().Format("2006-01-02T15:04:05.000Z"),
-		Tool: request.Tool, Action: request.Action, ActionDigest: request.ActionDigest,
-		Receipt:    Ref{receipt.ReceiptID, receipt.hash()},
-		Verified:   receipt.Verified,
-		AgentClaim: request.AgentClaim, Liability: request.Liability,
-	}
-	err := g.config.Store.Append(ctx, entry)
-	if err == nil {
-		err = run(ctx, request.Args)
-	} else {
+	err := g.config.Store.Append(ctx, Entry{
+		At:           readClock(g.config.Trust.Now).UTC().Format("2006-01-02T15:04:05.000Z"),
+		Tool:         request.Tool,
+		Action:       request.Action,
+		ActionDigest: request.ActionDigest,
+		Receipt:      Ref{ID: receipt.ReceiptID, Hash: receipt.hash()},
+		Verified:     receipt.Verified,
+		AgentClaim:   request.AgentClaim,
+		Liability:    request.Liability,
+	})
+	if err != nil {
 		err = fmt.Errorf("the ledger did not take the call, so the tool did not run: %w", err)
+	} else {
+		err = run(ctx, request.Args)
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	switch commitErr := g.config.Store.Commit(ctx, receipt.ReceiptID); {
-	case commitErr == nil:
-		return err
-	case err == nil:
-		return fmt.Errorf("%w: %w", ErrUnrecorded, commitErr)
-	default:
-		return errors.Join(err, commitErr)
+	if commitErr := g.config.Store.Commit(ctx, receipt.ReceiptID); commitErr != nil {
+		if err == nil {
+			return fmt.Errorf("%w: %w", ErrUnrecorded, commitErr)
+		}
+		logFault(ctx, g.config.Logger, request.Tool, fault{"Store.Commit", commitErr})
 	}
-}
-
-func (a accepted) hash() *string {
-	core := a.document.only("@version", "payload", "public_key", "signature")
-	if strict.Check([]byte(core)) != nil {
-		return nil
-	}
-	return new(digest(core))
+	return err
 }

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -51,7 +51,7 @@ func refusalOf(t *testing.T, err error) (refusal *receipt.Refusal) {
 }
 
 func testConfig() receipt.Config {
-	return receipt.Config{AllowEphemeral: true, Trust: receipt.Trust{
+	return receipt.Config{AllowEphemeral: true, Logger: slog.New(slog.DiscardHandler), Trust: receipt.Trust{
 		Issuers: []string{must(receipt.EncodeKey(issuerKey.Public()))}, Tier: receipt.Software,
 		Now: func() time.Time { return noon },
 	}}
@@ -142,7 +142,7 @@ func TestAmbiguousArgumentsCannotBeBound(t *testing.T) {
 	for _, args := range []string{
 		`{"a":1,"a":2}`, `{"a":"\ud800"}`, "{\"a\":\"\xff\"}", `{"a":9007199254740992}`, `{"a":1e999}`, `[]`, `"{}"`, `{"a":`,
 		`{"a":` + strings.Repeat("[", 63) + strings.Repeat("]", 63) + `}`,
-		`{"a":"` + strings.Repeat("x", receipt.MaxArgsBytes) + `"}`,
+		`{"a":"` + strings.Repeat("x", 16<<20) + `"}`,
 		`{"__ep":{"agent_claim":0.5}}`, `{"__ep":{"liability":"` + strings.Repeat("x", 64<<10) + `"}}`,
 	} {
 		err := guard.Do(t.Context(), receipt.Call{Tool: "pay", Args: []byte(args)}, succeed)
@@ -233,6 +233,61 @@ func TestAFailingStoreNeverLetsAReceiptRunTwice(t *testing.T) {
 	}
 }
 
+func TestAFailureThatDoDoesNotReturnIsLoggedAndNotShown(t *testing.T) {
+	for part, breakIt := range map[string]func(*receipt.Config){
+		"LookUp": func(c *receipt.Config) {
+			c.LookUp = func(context.Context, string) (receipt.Hints, error) { return receipt.Hints{}, errDown }
+		},
+		"Policy": func(c *receipt.Config) {
+			c.Policy = func(context.Context, receipt.Call) (receipt.Effect, error) { return receipt.Reversible, errDown }
+		},
+		"Family": func(c *receipt.Config) { c.Family = func(receipt.Call) (string, error) { return "pay", errDown } },
+		"consent": func(c *receipt.Config) {
+			c.IgnorePresented = true
+			c.Approvals.Consent = func(context.Context, receipt.Request) (receipt.Approval, error) { return receipt.Approval{}, errDown }
+		},
+		"Assess": func(c *receipt.Config) {
+			c.Trust.Tier = receipt.ClassA
+			c.Trust.Assess = func(json.RawMessage, receipt.Tier) (receipt.Tier, error) { return receipt.Quorum, errDown }
+		},
+		"Store.Reserve": func(c *receipt.Config) { c.Store = &failingStore{step: "reserve"} },
+		"Store.Commit":  func(c *receipt.Config) { c.Store = &failingStore{step: "commit"} },
+	} {
+		var log strings.Builder
+		config := testConfig()
+		config.Logger = slog.New(slog.NewTextHandler(&log, nil))
+		breakIt(&config)
+		err := must(receipt.New(config)).Do(t.Context(), approved("r-1"), func(context.Context, json.RawMessage) error {
+			return errors.New("the bank declined")
+		})
+		assert.Regexp(t, `^[^\n]* tool=pay part=.*`+part+`.* error="db.internal is down"\n$`, log.String())
+		assert.NotContains(t, err.Error()+marshal(t, err), "db.internal", part)
+	}
+}
+
+func TestACallerWhoHasGivenUpKeepsTheReceipt(t *testing.T) {
+	guard := must(receipt.New(testConfig()))
+	ctx, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	require.ErrorIs(t, guard.Do(ctx, approved("r-1"), succeed), context.Canceled)
+	require.NoError(t, guard.Do(t.Context(), approved("r-1"), succeed))
+}
+
+func TestTheKeyThatAReceiptNamesIsOnlyTriedFirst(t *testing.T) {
+	trust, payload := testConfig().Trust, payloadFor("r-1", payment)
+	signer := trust.Issuers[0]
+	other := must(receipt.EncodeKey(ed25519.NewKeyFromSeed([]byte(strings.Repeat("x", ed25519.SeedSize))).Public()))
+	signed := string(must(receipt.Sign(issuerKey, payload)))
+	require.Contains(t, signed, signer)
+	for _, trust.Issuers = range [][]string{{signer, other}, {other, signer}} {
+		for _, named := range []string{signer, other, ""} {
+			verified, err := must(receipt.NewVerifier(trust)).Verify([]byte(strings.Replace(signed, signer, named, 1)), payload.Claim.Action)
+			require.NoError(t, err)
+			assert.Equal(t, signer, verified.Signer)
+		}
+	}
+}
+
 func TestTheCommitOutlivesTheCaller(t *testing.T) {
 	config := testConfig()
 	config.Store = new(failingStore)
@@ -289,35 +344,20 @@ func TestLoopBreakerSlidesItsWindow(t *testing.T) {
 	}
 }
 
-// BenchmarkGuard is a software-tier call, to set beside one signature check. Its
-// cost should not depend on how many calls came before.
-func BenchmarkGuard(b *testing.B) {
-	b.Run("ed25519.Verify", func(b *testing.B) {
-		message := approved("r-1").Args
-		public, signature := issuerKey.Public().(ed25519.PublicKey), ed25519.Sign(issuerKey, message)
-		for b.Loop() {
-			ed25519.Verify(public, message, signature)
-		}
-	})
-	for _, earlier := range []int{0, 100_000} {
-		b.Run(fmt.Sprintf("after=%d", earlier), func(b *testing.B) {
-			store, config := new(receipt.Memory), testConfig()
-			config.Store = store
-			for i := range earlier {
-				id := "earlier-" + strconv.Itoa(i)
-				must(store.Reserve(b.Context(), id))
-				require.NoError(b, store.Append(b.Context(), receipt.Entry{Receipt: receipt.Ref{ID: id}}))
-			}
-			guard, calls := must(receipt.New(config)), make([]receipt.Call, b.N)
-			for i := range calls {
-				calls[i] = approved(strconv.Itoa(i))
-			}
-			b.ReportAllocs()
-			b.ResetTimer()
-			for _, call := range calls {
-				if err := guard.Do(b.Context(), call, succeed); err != nil {
-					b.Fatal(err)
-				}
+// BenchmarkBind should hold its throughput as the arguments grow longer or deeper.
+func BenchmarkBind(b *testing.B) {
+	items := func(count int) string { return `[` + strings.Repeat(`{"sku":"A-1234567","qty":12},`, count) + `0]` }
+	for _, input := range []struct{ name, args string }{
+		{"3kB", items(100)},
+		{"300kB", items(10_000)},
+		{"15MB", items(500_000)},
+		{"300kB,60-deep", strings.Repeat(`{"b":`, 60) + items(10_000) + strings.Repeat(`,"a":0}`, 60)},
+	} {
+		b.Run(input.name, func(b *testing.B) {
+			call := receipt.Call{Tool: "pay", Args: []byte(`{"items":` + input.args + `}`)}
+			b.SetBytes(int64(len(call.Args)))
+			for b.Loop() {
+				must(receipt.Bind("pay", call))
 			}
 		})
 	}

@@ -3,11 +3,13 @@ package receipt
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/gtp-conform/gtp-conform/reference/canon"
@@ -28,6 +30,8 @@ var (
 	finite = canon.Profile{MaxDepth: maxDepth - 1, Number: func(_ string, n float64) bool {
 		return math.Abs(n) <= canon.MaxSafeInteger
 	}}
+	// strictMember is for a value that will lie inside a strict object.
+	strictMember = canon.Profile{MaxDepth: maxDepth - 1, Number: strict.Number}
 )
 
 // A value is part of a valid JSON text, or absent. Documents are read through it
@@ -39,6 +43,15 @@ type value struct{ gjson.Result }
 func parse(profile canon.Profile, text []byte) (value, error) {
 	canonical, err := profile.JSON(text)
 	return value{gjson.ParseBytes(canonical)}, err
+}
+
+// objectAsSent returns a text that is a JSON object, and else the absent value. It lets
+// repeated names and broken Unicode through, as a call that needs no receipt may have them.
+func objectAsSent(text []byte) value {
+	if v := jsontext.Value(text); v.Kind() != '{' || !v.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		return value{}
+	}
+	return value{gjson.ParseBytes(text)}
 }
 
 // get follows a path of member names, separated by dots.
@@ -89,28 +102,38 @@ func (v value) instant() (time.Time, bool) {
 	return t.Truncate(time.Millisecond), err == nil
 }
 
-// only returns the text of an object with just the named members.
-func (v value) only(names ...string) string { return v.filter(names, true) }
+// split returns the texts of two objects: one with the named members of v, and one with the others.
+func (v value) split(names ...string) (named, others string) {
+	var namedMembers, otherMembers []string
+	for name, member := range v.ForEach {
+		if text := name.Raw + ":" + member.Raw; slices.Contains(names, name.Str) {
+			namedMembers = append(namedMembers, text)
+		} else {
+			otherMembers = append(otherMembers, text)
+		}
+	}
+	return "{" + strings.Join(namedMembers, ",") + "}", "{" + strings.Join(otherMembers, ",") + "}"
+}
 
 // without returns the text of an object less the named members.
-func (v value) without(names ...string) string { return v.filter(names, false) }
+func (v value) without(names ...string) string {
+	_, others := v.split(names...)
+	return others
+}
 
-func (v value) filter(names []string, keep bool) string {
-	var out strings.Builder
-	out.WriteByte('{')
-	for name, member := range v.ForEach {
-		if slices.Contains(names, name.Str) != keep {
-			continue
-		}
-		if out.Len() > 1 {
-			out.WriteByte(',')
-		}
-		out.WriteString(name.Raw)
-		out.WriteByte(':')
-		out.WriteString(member.Raw)
+// quote returns the canonical JSON of a string, which must be UTF-8.
+func quote(s string) string {
+	text, _ := jsontext.AppendQuote(nil, s)
+	return string(text)
+}
+
+// marshalStrict returns the canonical JSON of a Go value that will be signed or chained.
+func marshalStrict(v any) ([]byte, error) {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
 	}
-	out.WriteByte('}')
-	return out.String()
+	return strict.JSON(text)
 }
 
 // digest returns "sha256:" and the hash of a canonical text, in hexadecimal.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -31,10 +32,15 @@ type LiveConfig struct {
 	System string
 	// Describe says what a call would do. Its Args are in canonical form.
 	Describe func(call Call) (LiveAction, error)
+	// Observe reports what the system of record shows once the tool has run. That
+	// is what gets attested, since a plan is no evidence of what was done.
+	Observe func(ctx context.Context, action LiveAction) (json.RawMessage, error)
 	// AwaitSignoff waits for a person's answer, when the service wants one.
 	AwaitSignoff func(ctx context.Context, signoffID string) (approved bool, err error)
 	// Transport is [http.DefaultTransport] if nil.
 	Transport http.RoundTripper
+	// Logger is as in [Config].
+	Logger *slog.Logger
 }
 
 // A LiveAction describes a call to the receipt service.
@@ -52,9 +58,6 @@ type LiveAction struct {
 	// A signoff needs Quorum or ApproverID.
 	Quorum     *QuorumPolicy `json:"quorum_policy,omitempty"`
 	ApproverID string        `json:"-"`
-	// Observe reports what the system of record shows after the tool has run.
-	// Without it, the action is attested as it was described.
-	Observe func(ctx context.Context) (json.RawMessage, error) `json:"-"`
 }
 
 // A LiveGuard is the [Gate] that leaves the decision, and the spending of the
@@ -66,8 +69,8 @@ type LiveGuard struct {
 
 // NewLiveGuard returns a guard, or says what is wrong with its configuration.
 func NewLiveGuard(config LiveConfig) (*LiveGuard, error) {
-	if config.System == "" || config.Describe == nil {
-		return nil, errors.New("a live guard needs System and Describe")
+	if config.System == "" || config.Describe == nil || config.Observe == nil {
+		return nil, errors.New("a live guard needs System, Describe and Observe")
 	}
 	if !keepsKeyPrivate(config.URL) {
 		return nil, errors.New("the receipt service needs an https URL, or an http one on loopback")
@@ -109,17 +112,20 @@ func (r liveReceipt) path(step string) string {
 // or the approver said no, and wraps [ErrUnrecorded] if only the attestation failed.
 func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 	opened := open(call)
-	if !g.config.needsReceipt(ctx, opened) {
+	needed, err := g.config.needsReceipt(ctx, opened)
+	logFault(ctx, g.config.Logger, call.Tool, err)
+	if !needed {
 		return run(ctx, opened.Args)
 	}
 	binding, err := opened.bind(call.Tool)
 	if err != nil {
-		return refuseBinding(call.Tool, err)
+		return refuseBinding(call.Tool, err.Error(), err)
 	}
-	action, err := g.config.Describe(Call{call.Tool, bytes.Clone(binding.Args), call.Meta, call.Held})
-	action.Type = cmp.Or(action.Type, call.Tool)
-	if err != nil || action.Target == "" {
-		return refuse(action.Type, "configure", "The server cannot tell what this call would act on.", err)
+	call.Args = bytes.Clone(binding.Args)
+	action, err := g.describe(call)
+	if err != nil {
+		logFault(ctx, g.config.Logger, call.Tool, err)
+		return err
 	}
 
 	var receipt liveReceipt
@@ -144,6 +150,19 @@ func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
 	return nil
+}
+
+// describe asks what a call would do. Any error is a [*Refusal].
+func (g *LiveGuard) describe(call Call) (LiveAction, error) {
+	action, err := g.config.Describe(call)
+	action.Type = cmp.Or(action.Type, call.Tool)
+	if err == nil && action.Target == "" {
+		err = errors.New("the action has no Target")
+	}
+	if err != nil {
+		return action, refuse(action.Type, "configure", "The server cannot tell what this call would act on.", fault{"Describe", err})
+	}
+	return action, nil
 }
 
 func (g *LiveGuard) signOff(ctx context.Context, receipt liveReceipt, action LiveAction) error {
@@ -190,18 +209,16 @@ func (g *LiveGuard) consume(ctx context.Context, receipt liveReceipt) error {
 func (g *LiveGuard) attest(ctx context.Context, receipt liveReceipt, action LiveAction) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	observed, err := json.Marshal(action)
-	if action.Observe != nil {
-		observed, err = action.Observe(ctx)
-	}
+	observed, err := g.config.Observe(ctx, action)
 	if err != nil {
 		return err
 	}
-	return g.post(ctx, receipt.path("execution"), struct {
+	request := struct {
 		Executed json.RawMessage `json:"executed_action"`
 		Observed json.RawMessage `json:"observed_action"`
 		System   string          `json:"executing_system"`
-	}{receipt.Action, observed, g.config.System}, &struct{}{})
+	}{receipt.Action, observed, g.config.System}
+	return g.post(ctx, receipt.path("execution"), request, &struct{}{})
 }
 
 func (g *LiveGuard) post(ctx context.Context, path string, body, answer any) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -57,8 +58,11 @@ func (s *service) log(event string) {
 }
 
 func (s *service) config(action receipt.LiveAction) receipt.LiveConfig {
-	return receipt.LiveConfig{URL: s.url, APIKey: "secret", System: "shop",
-		Describe: func(receipt.Call) (receipt.LiveAction, error) { return action, nil }}
+	return receipt.LiveConfig{
+		URL: s.url, APIKey: "secret", System: "shop", Logger: slog.New(slog.DiscardHandler),
+		Describe: func(receipt.Call) (receipt.LiveAction, error) { return action, nil },
+		Observe:  func(context.Context, receipt.LiveAction) (json.RawMessage, error) { return []byte(`{"paid":2}`), nil },
+	}
 }
 
 func (s *service) call(config receipt.LiveConfig, call receipt.Call) error {
@@ -97,12 +101,11 @@ func TestLiveGuardConsumesBeforeTheToolAndAttestsAfter(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{create, request, consume, "tool", attest}, s.events)
 	assert.JSONEq(t, `{"n":1}`, string(s.toolArgs))
-	const action = `{"action_type":"pay","target_resource_id":"pay_1","amount":2.5}`
 	assert.Equal(t, map[string]string{
-		create:  action,
+		create:  `{"action_type":"pay","target_resource_id":"pay_1","amount":2.5}`,
 		request: `{"receipt_id":"tr/1","approver_id":"ana"}`,
 		consume: `{"action_hash":"ab","executing_system":"shop"}`,
-		attest:  `{"executed_action":{"n":1},"observed_action":` + action + `,"executing_system":"shop"}`,
+		attest:  `{"executed_action":{"n":1},"observed_action":{"paid":2},"executing_system":"shop"}`,
 	}, s.bodies)
 }
 

@@ -13,9 +13,9 @@ const maxActions = 2000
 func checkActivationShape(document value) error {
 	return check(document,
 		must("an object with no unknown member", func(v value) bool {
-			return v.IsObject() && v.without("@version", "activation_id", "tenant_id", "gateway_id", "epoch",
+			return v.IsObject() && v.hasOnly("@version", "activation_id", "tenant_id", "gateway_id", "epoch",
 				"issued_at", "valid_from", "expires_at", "plan", "plan_digest", "manifest_digest",
-				"claim_boundary", "issuer", "proof") == "{}"
+				"claim_boundary", "issuer", "proof")
 		}),
 		hasVersion(activationVersion),
 		at("activation_id", isID), at("tenant_id", isID), at("gateway_id", isID),
@@ -120,7 +120,7 @@ func checkActionsDiffer(list value) error {
 
 // conflict reports whether two matches want different values for some key.
 func conflict(a, b map[string]string) bool {
-	if len(b) < len(a) {
+	if len(b) < len(a) { // so that one huge match is not walked for every pair
 		a, b = b, a
 	}
 	for key, wanted := range a {

@@ -114,17 +114,7 @@ func refuseReceipt(action, stage string, cause error) *Refusal {
 
 const unbindable Reason = "action_binding_invalid"
 
-// refuseBinding refuses a call that no receipt could name.
-func refuseBinding(tool string, cause error) *Refusal {
-	detail := fmt.Sprintf("No receipt can name this call: %v.", cause)
-	return refuse(cmp.Or(tool, "mcp.tool"), "bind", detail, errors.Join(unbindable, cause))
+// refuseBinding refuses a call that no receipt could name. The agent is told why, and not the cause.
+func refuseBinding(tool, why string, cause error) *Refusal {
+	return refuse(cmp.Or(tool, "mcp.tool"), "bind", "No receipt can name this call: "+why+".", errors.Join(unbindable, cause))
 }
-
-// private is a callback's error, with words for it that an agent may read.
-type private struct {
-	words string
-	cause error
-}
-
-func (p private) Error() string { return p.words }
-func (p private) Unwrap() error { return p.cause }

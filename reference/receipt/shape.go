@@ -72,9 +72,11 @@ func listOf(rules ...rule) rule {
 // exactly requires an object with these members and no others.
 func exactly(names ...string) rule {
 	return must("an object of exactly "+strings.Join(names, ", "), func(v value) bool {
-		return v.IsObject() && len(v.Map()) == len(names) && v.without(names...) == "{}"
+		return len(v.Map()) == len(names) && v.hasOnly(names...)
 	})
 }
+
+func (v value) hasOnly(names ...string) bool { return v.without(names...) == "{}" }
 
 func oneOf(texts ...string) rule {
 	return must(strings.Join(texts, " or "), func(v value) bool { return v.isString() && slices.Contains(texts, v.Str) })

@@ -29,7 +29,8 @@ type Claim struct {
 	Initiator string `json:"initiator,omitempty"`
 }
 
-// Sign returns the receipt for a payload.
+// Sign returns the receipt for a payload. It names the public key, so that a
+// verifier with many issuers knows which to try first.
 func Sign(key ed25519.PrivateKey, payload Payload) (json.RawMessage, error) {
 	if len(key) != ed25519.PrivateKeySize {
 		return nil, fmt.Errorf("an Ed25519 private key has %d bytes, not %d", ed25519.PrivateKeySize, len(key))
@@ -38,15 +39,11 @@ func Sign(key ed25519.PrivateKey, payload Payload) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("receipt payload: %w", err)
 	}
-	signature := base64URL.EncodeToString(ed25519.Sign(key, signed))
-	return fmt.Appendf(nil, `{"@version":%q,"payload":%s,"signature":{"algorithm":"Ed25519","value":%q}}`,
-		receiptVersion, signed, signature), nil
-}
-
-func marshalStrict(v any) ([]byte, error) {
-	text, err := json.Marshal(v)
+	publicKey, err := EncodeKey(key.Public())
 	if err != nil {
 		return nil, err
 	}
-	return strict.JSON(text)
+	signature := base64URL.EncodeToString(ed25519.Sign(key, signed))
+	return fmt.Appendf(nil, `{"@version":%q,"payload":%s,"public_key":%q,"signature":{"algorithm":"Ed25519","value":%q}}`,
+		receiptVersion, signed, publicKey, signature), nil
 }

@@ -49,6 +49,7 @@ type Trust struct {
 	Quorum *QuorumPolicy
 	// Assess, if set, replaces the check of the assurance proof. It is given a
 	// receipt that has passed every other check, and returns the tier it reaches.
+	// An error that holds a [Reason] is its verdict, and any other is its failure.
 	Assess func(receipt json.RawMessage, need Tier) (Tier, error)
 
 	// Now is the clock, [time.Now] if nil.
@@ -146,6 +147,15 @@ type accepted struct {
 	document value
 }
 
+// hash returns what a ledger entry knows the receipt by, or nil if that has no strict form.
+func (a accepted) hash() *string {
+	core, _ := a.document.split("@version", "payload", "public_key", "signature")
+	if strict.Check([]byte(core)) != nil {
+		return nil
+	}
+	return new(digest(core))
+}
+
 func (v *Verifier) verify(receipt []byte, want demand) (accepted, error) {
 	now := readClock(v.trust.Now)
 
@@ -182,7 +192,8 @@ func (v *Verifier) verify(receipt []byte, want demand) (accepted, error) {
 		return accepted{}, err
 	}
 	// The id outlives the call, and must not keep the whole document in memory.
-	return accepted{Verified{strings.Clone(id), outcome, payload.text("subject"), signer}, document}, nil
+	verified := Verified{ReceiptID: strings.Clone(id), Outcome: outcome, Subject: payload.text("subject"), Signer: signer}
+	return accepted{verified, document}, nil
 }
 
 // idPadding is the white space of ECMAScript, which is no part of a receipt id.
@@ -192,8 +203,8 @@ const idPadding = "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u
 // authenticate returns the receipt in canonical form, and the key that signed it.
 func (v *Verifier) authenticate(receipt []byte) (document value, signer string, err error) {
 	const malformed, untrusted Reason = "malformed_receipt", "untrusted_or_invalid_signature"
-	if len(receipt) > MaxReceiptBytes {
-		return value{}, "", fmt.Errorf("%w: longer than %d bytes", malformed, MaxReceiptBytes)
+	if len(receipt) > maxReceiptBytes {
+		return value{}, "", fmt.Errorf("%w: longer than %d bytes", malformed, maxReceiptBytes)
 	}
 	if document, err = parse(canon.Profile{MaxDepth: canon.MaxDepth}, receipt); err != nil {
 		return value{}, "", fmt.Errorf("%w: %w", malformed, err)
@@ -225,11 +236,15 @@ func (v *Verifier) authenticate(receipt []byte) (document value, signer string, 
 	return value{}, "", untrusted
 }
 
+// candidates returns the keys to try, starting with the one that the receipt names.
 func (v *Verifier) candidates(document value) []issuer {
+	named := document.text("public_key")
+	if i := slices.IndexFunc(v.issuers, func(pinned issuer) bool { return pinned.text == named }); i > 0 {
+		return slices.Concat(v.issuers[i:], v.issuers[:i])
+	}
 	if v.trust.AllowInlineKey {
-		text := document.text("public_key")
-		if key, err := parseEd25519Key(text); err == nil {
-			return append(slices.Clip(v.issuers), issuer{text, key})
+		if key, err := parseEd25519Key(named); err == nil {
+			return slices.Concat(v.issuers, []issuer{{named, key}})
 		}
 	}
 	return v.issuers

@@ -20,8 +20,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 )
 
-// Middleware sends every tools/call request through gate. When a store or an
-// issuer fails, the cause goes to the default [slog] logger, and not to the agent.
+// Middleware sends every tools/call request through gate. An error of the gate
+// that is no refusal goes to the default [slog] logger, and not to the agent.
 // A call that a GTP guard before it has held needs a receipt, whatever its tool.
 func Middleware(gate receipt.Gate) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -67,18 +67,15 @@ func do(ctx context.Context, gate receipt.Gate, call *mcp.CallToolRequest,
 	case ran:
 		// The effect has happened, so the agent gets the result whatever else failed.
 		if toolErr == nil && err != nil {
-			slog.ErrorContext(ctx, "a guarded call ran unrecorded", "tool", name, "error", err)
+			slog.ErrorContext(ctx, "receipt: a guarded call ran unrecorded", "tool", name, "error", err)
 		}
 		return result, toolErr
 	case refused:
-		if errors.Is(err, receipt.Reason("consumption_store_unavailable")) || refusal.Unwrap() != nil && !hasReason {
-			slog.ErrorContext(ctx, "a fault refused a guarded call", "tool", name, "error", refusal.Unwrap())
-		}
 		return refusalResult(refusal)
-	case hasReason:
+	case hasReason: // a receipt service said no
 		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(reason)}}}, nil
 	default:
-		slog.ErrorContext(ctx, "a guarded call failed", "tool", name, "error", err)
+		slog.ErrorContext(ctx, "receipt: a guarded call failed", "tool", name, "error", err)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the receipt guard failed, and the tool did not run"}
 	}
 }

@@ -51,10 +51,10 @@ const (
 )
 
 // NewCeremony returns the ceremony in which a verified user approves context on
-// https://rpID.
+// https://rpID. Its counter is zero, which says that the authenticator keeps none.
 func NewCeremony(rpID string, context any) Ceremony {
 	challenge := sha256.Sum256(Canonical(context))
-	return Ceremony{rpID, UserPresent | UserVerified, []byte{0, 0, 0, 1},
+	return Ceremony{rpID, UserPresent | UserVerified, []byte{0, 0, 0, 0},
 		Object{"type": "webauthn.get", "challenge": Encode(challenge[:]), "origin": "https://" + rpID}}
 }
 
