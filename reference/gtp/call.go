@@ -103,6 +103,7 @@ func (v *Verifier) CheckCall(ctx context.Context, c Call) (r Result, arguments j
 				return err
 			}
 		}
+		arguments = nil // null arguments are absent ones
 		if c.hasArguments() {
 			arguments = body
 		}

@@ -42,9 +42,13 @@ func Example() {
 }
 
 func ExampleVerifier_Middleware() {
-	gate := newVerifier().Middleware(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	gate := newVerifier().Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		result, _ := gtp.FromContext(r.Context())
-		fmt.Println(result.Driver.ID, "may use", result.Slug)
+		if result.Slug != "stock.read" {
+			http.Error(w, "this route needs stock.read", http.StatusForbidden)
+			return
+		}
+		fmt.Println(result.Driver.ID, "reads the stock")
 	}))
 
 	request := httptest.NewRequest(http.MethodPost, "/stock", strings.NewReader(`{"sku":"A-1"}`))
@@ -52,7 +56,7 @@ func ExampleVerifier_Middleware() {
 		log.Fatal(err)
 	}
 	gate.ServeHTTP(httptest.NewRecorder(), request)
-	// Output: clerk may use stock.read
+	// Output: clerk reads the stock
 }
 
 // A caller that has established the driver and the session by other means needs only the decision.

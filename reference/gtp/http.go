@@ -21,6 +21,9 @@ var errUnreadBody = errors.New("the body could not be read")
 // Middleware lets a request reach next only if its turn goes ahead. Put it
 // outside any router, since the signature covers the path exactly as sent.
 //
+// The driver chooses the capability, and the protocol does not tie it to a
+// route. So a handler must check that the result's Slug is the one it serves.
+//
 // A request that has a body or names a digest must have the digest of that
 // body. The body reaches next intact, and the result is in [FromContext].
 //

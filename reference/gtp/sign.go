@@ -53,7 +53,7 @@ func (s Signer) SignRequest(r *http.Request, turn map[string]string) error {
 		}
 		r.Body, digest = io.NopCloser(bytes.NewReader(body)), Digest(body)
 	}
-	signed, err := s.sign(Envelope{Method: r.Method, Path: r.URL.RequestURI(), Fields: turn}, digest)
+	signed, err := s.sign(Envelope{Method: cmp.Or(r.Method, http.MethodGet), Path: r.URL.RequestURI(), Fields: turn}, digest)
 	for name, value := range signed.Fields {
 		r.Header.Set(name, value)
 	}

@@ -129,10 +129,11 @@ func ParseSubstrate(text []byte) (s Substrate, err error) {
 		return s, fmt.Errorf("level is %q, not one of L0 to L4", s.Level)
 	}
 	if ms := file.WindowMs; ms != nil {
-		if *ms < 1 || *ms > float64(maxWindow.Milliseconds()) {
-			return s, fmt.Errorf("windowMs is %v, not between 1 ms and 100 years", *ms)
+		if *ms < 0 || *ms > float64(maxWindow.Milliseconds()) {
+			return s, fmt.Errorf("windowMs is %v, not between 0 and 100 years", *ms)
 		}
-		s.Window = time.Duration(*ms) * time.Millisecond
+		// A zero Window is the default. The clock is read in milliseconds, so a nanosecond is no window at all.
+		s.Window = max(time.Duration(*ms)*time.Millisecond, time.Nanosecond)
 	}
 	if ms := file.Now; ms != nil {
 		if *ms < 0 || *ms > 1<<53 {

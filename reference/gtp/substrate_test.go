@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,11 +40,25 @@ func TestSubstrateErrorsNameTheEntry(t *testing.T) {
 		{`"reversible"`, `"final"`, `catalog["stock.read"]: reversibility is "final"`},
 		{`"catalog"`, `"catalogue"`, `catalog is missing`},
 		{`"L1"`, `"l0"`, `level is "l0", not one of L0 to L4`},
-		{`"level": "L1"`, `"windowMs": 0`, `windowMs is 0`},
+		{`"level": "L1"`, `"windowMs": -1`, `windowMs is -1`},
 		{`"level": "L1"`, `"level": "L1",`, `not JSON, at line 6`},
 	} {
 		_, err := gtp.ParseSubstrate([]byte(strings.Replace(substrateText, c.good, c.bad, 1)))
 		require.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestWindowOfZeroIsNotTheDefault(t *testing.T) {
+	created := time.Unix(1798880400, 0)
+	punctual := signer
+	punctual.Clock = func() time.Time { return created }
+	for late, want := range map[int64]gtp.Step{0: gtp.StepPassed, 1: gtp.StepFresh} {
+		settings := fmt.Sprintf(`"windowMs": 0, "now": %d`, created.UnixMilli()+late)
+		substrate, err := gtp.ParseSubstrate([]byte(strings.Replace(substrateText, `"level": "L1"`, settings, 1)))
+		require.NoError(t, err)
+		envelope, err := punctual.Sign(gtp.Envelope{Method: "GET", Path: "/", Fields: fieldsWith(nil)})
+		require.NoError(t, err)
+		assert.Equal(t, want, stepOf(t, &gtp.Verifier{Substrate: substrate}, envelope))
 	}
 }
 

@@ -1,6 +1,7 @@
 package gtp
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -42,6 +43,7 @@ type Driver struct {
 
 // Turn is what an envelope claims. Nothing in it is verified.
 type Turn struct {
+	ID     string
 	Driver Driver
 	// Session is the session's credential.
 	Session string
@@ -65,25 +67,35 @@ func ParseTurn(e Envelope) (Turn, error) {
 	return known.turn()
 }
 
+// turn reads the claims of the fields. With an error it gives only the turn's id, for the refusal to name.
 func (f fields) turn() (Turn, error) {
-	var err error
+	var ambiguity error
 	read := func(name string) Members {
-		members, problem := f.members(name)
-		if err == nil {
-			err = problem
-		}
+		members, err := f.members(name)
+		ambiguity = cmp.Or(ambiguity, err)
 		return members
 	}
-	read(FieldTurn)
-	driver := read(FieldDriver)
-	read(FieldPrincipal)
-	session, capability, authority := read(FieldSession), read(FieldCapability), read(FieldAuthority)
-	intent, class, mode := read(FieldIntent), Reversibility(read(FieldReversibility)["class"]), read(FieldCommit)["mode"]
-	if err != nil {
-		return Turn{}, err
+	id, driver := read(FieldTurn)["id"], read(FieldDriver)
+	read(FieldPrincipal) // nothing in it counts, but it must be well formed
+	session, capability := read(FieldSession), read(FieldCapability)
+	budget, claimsBudget := read(FieldAuthority)["budget-left"]
+	intent := read(FieldIntent)
+	class := Reversibility(read(FieldReversibility)["class"])
+	mode := read(FieldCommit)["mode"]
+
+	switch {
+	case ambiguity != nil:
+		return Turn{ID: id}, ambiguity
+	case claimsBudget && !isJSONNumber(budget):
+		return Turn{ID: id}, &fieldError{FieldAuthority, fmt.Sprintf("needs a JSON number for budget-left, not %.40q", budget)}
+	case !class.known():
+		return Turn{ID: id}, &fieldError{FieldReversibility, fmt.Sprintf("has the unknown class %.40q", class)}
+	case mode != "" && mode != "auto" && mode != "pause":
+		return Turn{ID: id}, &fieldError{FieldCommit, fmt.Sprintf("has the unknown mode %.40q", mode)}
 	}
 
 	t := Turn{
+		ID:            id,
 		Driver:        Driver{Type: driver["type"], ID: driver["id"], KeyID: driver["keyid"]},
 		Session:       session["cred"],
 		Slug:          capability["slug"],
@@ -95,18 +107,9 @@ func (f fields) turn() (Turn, error) {
 	if isDigits(capability["bit"]) {
 		t.Capability.Bit, _ = strconv.Atoi(capability["bit"]) // too large saturates, and is in no catalog
 	}
-	if claim, given := authority["budget-left"]; given {
-		if !isJSONNumber(claim) {
-			return Turn{}, &fieldError{FieldAuthority, fmt.Sprintf("needs a JSON number for budget-left, not %.40q", claim)}
-		}
-		left, _ := strconv.ParseFloat(claim, 64) // too large is infinite, and exceeds any sealed budget
+	if claimsBudget {
+		left, _ := strconv.ParseFloat(budget, 64) // too large is infinite, and exceeds any sealed budget
 		t.BudgetLeft = &left
-	}
-	if !class.known() {
-		return Turn{}, &fieldError{FieldReversibility, fmt.Sprintf("has the unknown class %.40q", class)}
-	}
-	if mode != "" && mode != "auto" && mode != "pause" {
-		return Turn{}, &fieldError{FieldCommit, fmt.Sprintf("has the unknown mode %.40q", mode)}
 	}
 	return t, nil
 }

@@ -28,8 +28,8 @@ type Verifier struct {
 	// MaxBody bounds the body that Middleware reads. It is DefaultMaxBody if zero.
 	MaxBody int64
 
-	once   sync.Once
-	nonces replay.Store
+	once      sync.Once
+	ownNonces replay.Store
 }
 
 // Check judges an envelope that came with no body. An error means that a store
@@ -82,8 +82,8 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	if err != nil {
 		return unreadable(err), nil
 	}
-	about, _ := f.members(FieldTurn) // an ambiguous field is refused below
-	r.TurnID = about["id"]
+	turn, ambiguity := f.turn()
+	r.TurnID = turn.ID
 
 	// A registered key signed every field, the method and the path.
 	params, err := f.params()
@@ -107,9 +107,8 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	}
 
 	// The fields can be read in only one way.
-	turn, err := f.turn()
-	if err != nil {
-		return unreadable(err), nil
+	if ambiguity != nil {
+		return unreadable(ambiguity), nil
 	}
 
 	// The driver names that key, and the key is registered to exactly this driver.
@@ -138,12 +137,7 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	}
 
 	// The nonce is unseen. It is now recorded for as long as the turn is fresh.
-	v.once.Do(func() {
-		if v.nonces = v.Nonces; v.nonces == nil {
-			v.nonces = replay.NewMemory(0)
-		}
-	})
-	unseen, err := v.nonces.Use(ctx, params.Nonce, now, created.Add(window))
+	unseen, err := v.nonceStore().Use(ctx, params.Nonce, now, created.Add(window))
 	if err != nil {
 		return Verdict{}, fmt.Errorf("nonce store: %w", err)
 	}
@@ -164,6 +158,14 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	}
 
 	return Decide(turn, session, v.Catalog, v.Level), nil
+}
+
+func (v *Verifier) nonceStore() replay.Store {
+	if v.Nonces != nil {
+		return v.Nonces
+	}
+	v.once.Do(func() { v.ownNonces = replay.NewMemory(0) })
+	return v.ownNonces
 }
 
 // unreadable refuses ambiguous input: as unidentified within the two signature fields, else as malformed.

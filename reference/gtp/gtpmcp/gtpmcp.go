@@ -24,6 +24,9 @@ import (
 //
 // A call that is refused or held gets a result with isError and the refusal
 // body. A failed store is a JSON-RPC internal error.
+//
+// No signature covers a call's inputResponses or requestState, and a tool acts
+// on both. Above L0, a call that has either is a JSON-RPC invalid-params error.
 func Guard(v *gtp.Verifier) mcp.Middleware { return GuardWithApproval(v, nil) }
 
 // GuardWithApproval is [Guard], except that a held call goes through approve,
@@ -41,6 +44,9 @@ func GuardWithApproval(v *gtp.Verifier, approve mcp.Middleware) mcp.Middleware {
 			params, ok := req.GetParams().(*mcp.CallToolParamsRaw)
 			if !ok || params == nil {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "tools/call has no params"}
+			}
+			if v.Level != gtp.L0 && (len(params.InputResponses) > 0 || params.RequestState != "") {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no signature covers inputResponses or requestState: put that input in the arguments"}
 			}
 			envelope, _ := json.Marshal(params.Meta[gtp.MetaKey]) // it was decoded from JSON
 			result, arguments, err := v.CheckCall(ctx, gtp.NewCall(params.Name, params.Arguments, envelope))

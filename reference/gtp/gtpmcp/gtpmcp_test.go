@@ -108,6 +108,27 @@ func TestToolGetsTheBytesThatWereSigned(t *testing.T) {
 	assert.NotContains(t, params.Meta, gtp.MetaKey)
 }
 
+func TestNullArgumentsReachTheToolAsNone(t *testing.T) {
+	result, err := call(t, gtpmcp.Guard(newVerifier()), &mcp.CallToolParams{Name: "stock.read", Arguments: json.RawMessage(`null`)})
+	require.NoError(t, err)
+	assert.Equal(t, []mcp.Content{&mcp.TextContent{}}, result.Content)
+}
+
+func TestToolGetsNoInputThatIsNotSigned(t *testing.T) {
+	for _, params := range []*mcp.CallToolParams{
+		{Name: "stock.read", InputResponses: mcp.InputResponseMap{"confirm": &mcp.ElicitResult{Action: "accept"}}},
+		{Name: "stock.read", RequestState: "confirmed"},
+	} {
+		_, err := call(t, gtpmcp.Guard(newVerifier()), params)
+		require.ErrorContains(t, err, "no signature covers")
+
+		recording := newVerifier()
+		recording.Level = gtp.L0
+		_, err = call(t, gtpmcp.Guard(recording), params)
+		require.NoError(t, err)
+	}
+}
+
 func TestClientSignsNoAmbiguousArguments(t *testing.T) {
 	_, err := call(t, gtpmcp.Guard(newVerifier()), &mcp.CallToolParams{Name: "stock.read", Arguments: map[string]int64{"id": 1<<53 + 1}})
 	require.ErrorContains(t, err, "9007199254740993")
