@@ -111,6 +111,9 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 		return nil
 	case !confirmed:
 		c.report.Unconfirmed++
+		if len(c.report.Flukes) < maxRemarks {
+			c.report.Flukes = append(c.report.Flukes, s.finding(t, result).Result)
+		}
 		return nil
 	}
 	shrinks := maxShrinks

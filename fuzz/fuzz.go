@@ -15,34 +15,29 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/agents"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/messages"
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/receipts"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/turns"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 )
 
-// generators holds the suites that can be fuzzed.
+// generators holds the grammars of each suite.
 var generators = map[string]func(*core.Suite, *core.Env) ([]*grammar.Grammar, error){
-	gtp.Name:      turns.Grammars,
-	gtp.CallsName: turns.Grammars,
-	rfc9421.Name:  messages.Grammars,
-}
-
-// Suites returns the names of the suites that can be fuzzed.
-func Suites() (names []string) {
-	for _, suite := range runner.Suites() {
-		if generators[suite.Name] != nil {
-			names = append(names, suite.Name)
-		}
-	}
-	return names
+	gtp.Name:        turns.Grammars,
+	gtp.CallsName:   turns.Grammars,
+	rfc9421.Name:    messages.Grammars,
+	webbotauth.Name: agents.Grammars,
+	receipt.Name:    receipts.Grammars,
 }
 
 // maxFindings ends a run against a target so broken that more would not be read.
@@ -75,8 +70,9 @@ type Report struct {
 	Elapsed      time.Duration
 	// Findings are in the order that they were found.
 	Findings []*Finding
-	// Unconfirmed counts wrong answers that did not come again.
+	// Unconfirmed counts wrong answers that did not come again, and Flukes holds the first few of them.
 	Unconfirmed int
+	Flukes      []core.Result
 	// Diagnoses name faults that no single case shows, such as a crash under load. Notes say what could not be seen.
 	Diagnoses, Notes []string
 	// Stopped says why the target could not be fuzzed to the end, if it could not.
@@ -168,7 +164,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 		}
 	}
 	if len(c.subjects) == 0 {
-		return nil, fmt.Errorf("the target has nothing to fuzz: it must verify, parse or build bases in one of %s", strings.Join(Suites(), ", "))
+		return nil, errors.New("the target has nothing to fuzz: it must verify, guard calls, parse, canonicalize or build bases")
 	}
 	return c, nil
 }
@@ -177,14 +173,18 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 func choose(names []string, info *core.Info) (suites []*core.Suite, err error) {
 	asked := len(names) > 0
 	if !asked {
-		names = Suites()
+		for _, suite := range runner.Suites() {
+			if generators[suite.Name] != nil {
+				names = append(names, suite.Name)
+			}
+		}
 	}
 	for _, name := range names {
 		suite, err := runner.FindSuite(name)
 		if err != nil {
 			return nil, err
 		} else if generators[suite.Name] == nil {
-			return nil, fmt.Errorf("the suite %s cannot be fuzzed: choose from %s", suite.Name, strings.Join(Suites(), ", "))
+			return nil, fmt.Errorf("the suite %s cannot be fuzzed", suite.Name)
 		}
 		if err := runner.Carries(info, suite, asked); err != nil && asked {
 			return nil, err
@@ -255,7 +255,7 @@ func (c *campaign) round(ctx context.Context, s *subject) error {
 	return nil
 }
 
-// maxRemarks bounds the diagnoses and the notes of a run, which may come with every batch.
+// maxRemarks bounds the flukes, the diagnoses and the notes of a run, which may come with every batch.
 const maxRemarks = 5
 
 // drain moves the engine's new remarks to a list.

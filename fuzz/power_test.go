@@ -33,7 +33,7 @@ func TestACorrectTargetGivesNoFinding(t *testing.T) {
 			t.Parallel()
 			report := fuzzSpec(t.Context(), t, target.spec(t), fuzz.Options{Seed: 1, Cases: target.cases})
 			assert.Empty(t, shown(report))
-			assert.Zero(t, report.Unconfirmed)
+			assert.Empty(t, report.Flukes)
 			assert.Equal(t, target.cases, report.Cases)
 		})
 	}

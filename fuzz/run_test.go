@@ -2,8 +2,6 @@ package fuzz_test
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -56,6 +54,36 @@ func TestSkippingAnyCheckIsFound(t *testing.T) {
 			t.Parallel()
 			assert.True(t, firstFinding(t, passing(step), fuzz.Options{Seed: 1}).Result.LetThrough)
 		})
+	}
+}
+
+func TestForgettingAnyRefusalIsFound(t *testing.T) {
+	for _, guard := range []struct {
+		suite, accepted string
+		capabilities    []string
+		reasons         []string
+	}{
+		{"web-bot-auth", `{"status":"verified"}`, []string{"verify", "replay", "freshness"}, []string{
+			"malformed-signature", "no-web-bot-auth-candidate", "missing-required-parameter", "insufficient-coverage", "unknown-key",
+			"agent-binding-mismatch", "algorithm-mismatch", "signature-mismatch", "signature-expired", "created-in-future", "replay-detected",
+		}},
+		{"receipt-guard", `{"outcome":"ran","tool_ran":true}`, []string{"call"}, []string{
+			"malformed_receipt", "untrusted_or_invalid_signature", "receipt_expired", "action_mismatch", "action_binding_invalid",
+			"outcome_not_accepted", "assurance_proof_required", "assurance_proof_invalid", "assurance_too_low", "replay_refused",
+		}},
+	} {
+		for _, reason := range guard.reasons {
+			t.Run(reason, func(t *testing.T) {
+				t.Parallel()
+				target := rewriting(guard.suite, guard.capabilities, func(output string) string {
+					if strings.Contains(output, `"`+reason+`"`) {
+						return guard.accepted
+					}
+					return output
+				})
+				assert.True(t, firstFinding(t, target, fuzz.Options{Seed: 1}).Result.LetThrough)
+			})
+		}
 	}
 }
 
@@ -127,6 +155,8 @@ func TestAWrongAnswerThatDoesNotComeAgainIsNoFinding(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, report.Findings)
 	assert.Equal(t, 1, report.Unconfirmed)
+	require.Len(t, report.Flukes, 1)
+	assert.True(t, report.Flukes[0].LetThrough)
 }
 
 func TestATargetThatStopsAcceptingAnythingEndsTheRun(t *testing.T) {
@@ -152,22 +182,6 @@ func TestAHangIsAFinding(t *testing.T) {
 	assert.Equal(t, "no answer in time", finding.Result.Failure.Got)
 }
 
-// altering returns the reference with the text of one operation's output changed.
-func altering(suite, op, old, with string) core.Target {
-	support := runner.ReferenceLibrary()[suite]
-	return runner.Library("altered", core.Library{suite: {Capabilities: []string{op}, Open: func(setup json.RawMessage) (func() core.Handler, error) {
-		fresh, err := support.Open(setup)
-		return func() core.Handler {
-			handle := fresh()
-			return func(ctx context.Context, op core.Operation) (any, error) {
-				output, err := handle(ctx, op)
-				text, problem := core.Marshal(output)
-				return json.RawMessage(strings.ReplaceAll(string(text), old, with)), errors.Join(err, problem)
-			}
-		}, err
-	}}})
-}
-
 func TestParsersAndCanonicalizersAreFuzzedWithByteDiffs(t *testing.T) {
 	for _, altered := range []struct{ suite, op, old, with string }{
 		{"gtp", "parse", "AGENT", "agent"},
@@ -190,7 +204,6 @@ func TestWhatCannotBeFuzzedIsAnError(t *testing.T) {
 		opts   fuzz.Options
 	}{
 		"there is no suite":              {runner.Reference(), fuzz.Options{Suites: []string{"gtb"}}},
-		"cannot be fuzzed":               {runner.Reference(), fuzz.Options{Suites: []string{"web-bot-auth"}}},
 		"cannot be negative":             {runner.Reference(), fuzz.Options{Duration: -1}},
 		"does not declare the suite":     {passing(gtp.StepPassed), fuzz.Options{Suites: []string{"rfc9421"}}},
 		"does not accept the plainest":   {refusing, fuzz.Options{}},

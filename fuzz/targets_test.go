@@ -2,6 +2,8 @@ package fuzz_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -103,6 +105,27 @@ func passing(step gtp.Step) core.Target {
 			r.Verdict = gtp.Verdict{OK: true, Status: gtp.Pass, HTTPCode: http.StatusOK}
 		}
 	})
+}
+
+// rewriting returns the reference of one suite, with only some capabilities and with the text of each output changed.
+func rewriting(suite string, capabilities []string, rewrite func(output string) string) core.Target {
+	open := func(setup json.RawMessage) (func() core.Handler, error) {
+		fresh, err := runner.ReferenceLibrary()[suite].Open(setup)
+		return func() core.Handler {
+			handle := fresh()
+			return func(ctx context.Context, op core.Operation) (any, error) {
+				output, err := handle(ctx, op)
+				text, problem := core.Marshal(output)
+				return json.RawMessage(rewrite(string(text))), errors.Join(err, problem)
+			}
+		}, err
+	}
+	return runner.Library("rewritten", core.Library{suite: {Capabilities: capabilities, Open: open}})
+}
+
+// altering returns a library with one operation, in whose output a text is replaced.
+func altering(suite, op, old, with string) core.Target {
+	return rewriting(suite, []string{op}, func(output string) string { return strings.ReplaceAll(output, old, with) })
 }
 
 // fuzzSpec fuzzes a target that flags could name.

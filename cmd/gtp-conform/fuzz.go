@@ -82,7 +82,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 	}
 	addTargetFlags(cmd, &spec)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&opts.Suites, "suite", nil, "only the suite `NAME`: "+strings.Join(fuzz.Suites(), ", "))
+	flags.StringSliceVar(&opts.Suites, "suite", nil, "only the suite `NAME`: "+strings.Join(suiteNames(), ", "))
 	flags.Int64Var(&opts.Seed, "seed", 0, "repeat the run that printed this seed (default a new one)")
 	flags.DurationVar(&opts.Duration, "duration", 30*time.Second, "how long to fuzz; 0 is until Ctrl-C")
 	flags.IntVar(&opts.Cases, "count", 0, "stop after `N` cases rather than after a time")
@@ -127,6 +127,9 @@ func summarize(w io.Writer, r *fuzz.Report, seed int64, dir string) error {
 	}
 	if r.Unconfirmed > 0 {
 		fmt.Fprintf(w, "Wrong answers that did not come again: %d. The target may depend on timing, or on earlier cases.\n", r.Unconfirmed)
+	}
+	for _, fluke := range r.Flukes {
+		fmt.Fprintln(w, reports.Clean(fmt.Sprintf("  %s: %s: wanted %s, got %s", fluke.Suite, fluke.Title, fluke.Failure.Wanted, fluke.Failure.Got)))
 	}
 	if r.Stopped != "" {
 		fmt.Fprintf(w, "The run ended early: %s.\n", r.Stopped)

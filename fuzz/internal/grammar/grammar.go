@@ -7,6 +7,7 @@ package grammar
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,6 +59,8 @@ type Grammar struct {
 	// Op is the operation, and Weight is its share of the suite's cases.
 	Op     string
 	Weight int
+	// Rule is that of a case in which the oracle sees no other.
+	Rule string
 
 	kinds []Kind[struct{}]
 	// deck holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
@@ -67,8 +70,8 @@ type Grammar struct {
 
 // New returns the grammar that applies changes to start(), and has judge make a
 // case of the result. Judge says false for a message that is not worth sending.
-func New[S any](op string, weight int, kinds []Kind[S], start func() S, judge func(*core.Env, *S) (Probe, bool)) *Grammar {
-	g := &Grammar{Op: op, Weight: weight}
+func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*core.Env, *S) (Probe, bool)) *Grammar {
+	g := &Grammar{Op: op, Weight: weight, Rule: rule}
 	for i, kind := range kinds {
 		g.kinds = append(g.kinds, Kind[struct{}]{Name: kind.Name, Parts: kind.Parts, Text: kind.Text})
 		g.deck = append(g.deck, slices.Repeat([]int{i}, max(1, kind.Weight))...)
@@ -90,6 +93,9 @@ func New[S any](op string, weight int, kinds []Kind[S], start func() S, judge fu
 func (g *Grammar) Build(env *core.Env, plan Plan) (Probe, bool) {
 	probe, ok := g.build(env, plan)
 	probe.Plan = plan
+	if probe.Case.Rules == nil {
+		probe.Case.Rules = []string{g.Rule}
+	}
 	return probe, ok
 }
 
@@ -146,6 +152,9 @@ func (g *Grammar) Labels(plan Plan) []string {
 
 // Pick returns one of the choices.
 func Pick[T any](c gofuzz.Continue, choices ...T) T { return choices[c.Intn(len(choices))] }
+
+// Keys returns the keys of a table in order, so that a seed always picks the same.
+func Keys[V any](table map[string]V) []string { return slices.Sorted(maps.Keys(table)) }
 
 // Splice inserts a change's text into another, between two characters.
 func (c Change) Splice(text string) string {

@@ -48,6 +48,11 @@ func (r *Ruling) Add(force Force, rule, reason string) {
 	*r = append(*r, Note{Force: force, Rule: rule, Reason: reason})
 }
 
+// Refuse notes a fault for which any refusal is right.
+func (r *Ruling) Refuse(rule, reason string) {
+	*r = append(*r, Note{Force: Fault, Rule: rule, Reason: reason, Want: []core.Want{{Verdict: core.Refused}}})
+}
+
 // Strongest returns the first of the strongest notes.
 func (r Ruling) Strongest() Note {
 	if len(r) == 0 {
@@ -109,6 +114,13 @@ func (r Ruling) Level() core.Level {
 		return core.Should
 	}
 	return core.Must
+}
+
+// Need notes that the answers hold only for a target with a capability.
+func (p *Probe) Need(capability string) {
+	if !slices.Contains(p.Case.Needs, capability) {
+		p.Case.Needs = append(p.Case.Needs, capability)
+	}
 }
 
 // Add appends an exchange to the probe's case, with the answers that a ruling allows.

@@ -9,6 +9,9 @@ import (
 // Inherited lists names that every JavaScript object has, which a careless look-up finds in any table.
 var Inherited = []string{"constructor", "__proto__", "toString", "valueOf", "hasOwnProperty", "toJSON"}
 
+// InheritedName is the reason to give for one of those.
+const InheritedName = "a name is one that JavaScript objects inherit"
+
 // Words are tame, so that most texts are read to their end.
 var Words = []string{"a", "b", "x1", "Z", "0", "7", "true", "null", "A-1", "a.b", "a_b"}
 

@@ -22,7 +22,7 @@ import (
 // Grammars returns a grammar for verifying and one for building bases.
 func Grammars(*core.Suite, *core.Env) ([]*grammar.Grammar, error) {
 	of := func(op string, kinds []kind) *grammar.Grammar {
-		return grammar.New(op, 1, kinds, plainest, func(_ *core.Env, s *signing) (grammar.Probe, bool) { return s.judge(op) })
+		return grammar.New(op, 1, ruleBase, kinds, plainest, func(_ *core.Env, s *signing) (grammar.Probe, bool) { return s.judge(op) })
 	}
 	return []*grammar.Grammar{
 		of(rfc9421.OpVerify, slices.Concat(coveringKinds, inputKinds, signatureKinds, tamperingKinds)),

@@ -43,9 +43,6 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		Operation: op, Message: sent.forRecipe(), FieldTypes: s.types, Key: string(s.key), Label: s.label, Params: ";" + strings.Join(s.params, ";"),
 	}
 	var r grammar.Ruling
-	fault := func(rule, reason string) {
-		r = append(r, grammar.Note{Force: grammar.Fault, Rule: rule, Reason: reason, Want: []core.Want{{Verdict: core.Refused}}})
-	}
 	signed, received, covers := s.parsed(), sent.parsed(), s.identifiers()
 	for i, identifier := range covers {
 		component, err := httpsig.ParseComponent(identifier)
@@ -58,20 +55,20 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		switch refusal, refused := errors.AsType[*httpsig.Error](err); {
 		case sent.leavesRoom(&r, component) || s.leavesRoom(&r, component):
 		case refused:
-			fault(ruleBase, describe(refusal, component))
+			r.Refuse(ruleBase, describe(refusal, component))
 		case line != identifier+": "+value:
-			fault(ruleVerify, kindOf(component)+" is not as it was signed")
+			r.Refuse(ruleVerify, kindOf(component)+" is not as it was signed")
 		case slices.ContainsFunc(covers[:i], func(earlier string) bool { return sameComponent(earlier, identifier) }):
-			fault(ruleBase, "a component is covered twice")
+			r.Refuse(ruleBase, "a component is covered twice")
 		}
 	}
 	s.noteParams(&r)
 	sent.noteUncovered(&r)
 	if i := slices.IndexFunc(s.params, func(p string) bool { return strings.HasPrefix(p, "alg=") }); i >= 0 && s.params[i] != "alg="+quoted(string(s.key)) {
-		fault(ruleVerify, "alg names another algorithm than the key's")
+		r.Refuse(ruleVerify, "alg names another algorithm than the key's")
 	}
 	if s.spoiled != "" {
-		fault(ruleVerify, "the message has "+s.spoiled)
+		r.Refuse(ruleVerify, "the message has "+s.spoiled)
 	}
 	s.respell(&recipe, covers)
 
@@ -80,9 +77,7 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		valid = rfc9421.SignersBase
 	}
 	p.Add(core.Exchange{Recipe: recipe}, r, valid)
-	if p.Case.Basis = core.Promised; p.Case.Rules == nil {
-		p.Case.Rules = []string{ruleBase}
-	}
+	p.Case.Basis = core.Promised
 	return p, true
 }
 

@@ -2,7 +2,6 @@ package turns
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,11 +44,11 @@ var usual = map[string]string{
 }
 
 var (
-	memberFields = slices.Sorted(maps.Keys(usual))
+	memberFields = grammar.Keys(usual)
 	allFields    = ref.FieldNames()
 	turnFields   = allFields[:slices.Index(allFields, ref.FieldDigest)]
-	slugs        = slices.Sorted(maps.Keys(gtp.Catalog))
-	keys         = slices.Sorted(maps.Keys(gtp.Drivers))
+	slugs        = grammar.Keys(gtp.Catalog)
+	keys         = grammar.Keys(gtp.Drivers)
 )
 
 // values holds what a member may be, and what it may nearly be.
@@ -176,7 +175,7 @@ func fieldKinds() []kind {
 			other, _ := gtp.Valid(c.Part, "stock.read") // both are fixtures
 			s.turn.Key, s.turn.Fields[ref.FieldDriver] = c.Part, other.Fields[ref.FieldDriver]
 		}},
-		{Name: "set %s", Weight: 24, Parts: slices.Sorted(maps.Keys(homes)), Text: memberValue, Apply: func(s *story, c change) {
+		{Name: "set %s", Weight: 24, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
 			s.set(homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
 		}},
 		{Name: "add %s", Weight: 2, Parts: memberFields, Apply: func(s *story, c change) { s.set(c.Part, s.get(c.Part)) }},
@@ -209,9 +208,9 @@ var signingKinds = []kind{
 // tamperingKinds change a turn after it is signed.
 func tamperingKinds() []kind {
 	// Some Ed25519 libraries accept a signature raised by the group order. One scenario says so once.
-	manglings := slices.DeleteFunc(slices.Sorted(maps.Keys(gtp.Manglings)), func(name string) bool { return strings.Contains(name, "group order") })
+	manglings := slices.DeleteFunc(grammar.Keys(gtp.Manglings), func(name string) bool { return strings.Contains(name, "group order") })
 	return []kind{
-		{Name: "after signing, set %s", Weight: 2, Parts: slices.Sorted(maps.Keys(homes)), Text: memberValue, Apply: func(s *story, c change) {
+		{Name: "after signing, set %s", Weight: 2, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
 			s.edit(gtp.Set, homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
 		}},
 		{Name: "after signing, respell a field", Weight: 2, Parts: memberFields, Text: grammar.Text, Apply: func(s *story, c change) {
@@ -269,10 +268,10 @@ var targetKinds = []kind{
 }
 
 var bodyKinds = []kind{
-	{Name: "send other JSON", Weight: 10, Text: object, Apply: func(s *story, c change) {
-		s.turn.Body, s.turn.JSON, s.turn.Hashed = new(core.Bytes(c.Text)), !s.turn.Call, new(core.Bytes(lenient([]byte(c.Text))))
+	{Name: "send other JSON", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) {
+		s.turn.Body, s.turn.JSON, s.turn.Hashed = new(core.Bytes(c.Text)), !s.turn.Call, new(core.Bytes(grammar.Lenient([]byte(c.Text))))
 	}},
-	{Name: "after signing, replace the body", Weight: 2, Text: object, Apply: func(s *story, c change) {
+	{Name: "after signing, replace the body", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) {
 		if s.edit(gtp.Set, gtp.PartBody, c.Text); c.N%4 == 0 {
 			s.edit(gtp.Rehash, "", "")
 		}

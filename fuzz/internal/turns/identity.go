@@ -141,7 +141,7 @@ func (o *oracle) checkBody() {
 	case body == nil && hasDigest:
 		o.Add(grammar.Open, ruleSyntax, "there is a digest and no body")
 	case body != nil:
-		o.need(capabilityBody)
+		o.probe.Need(capabilityBody)
 		o.probe.Case.MustWith = capabilityBody
 		body = o.hashedBody()
 	}
@@ -162,7 +162,7 @@ func (o *oracle) hashedBody() []byte {
 	switch {
 	case o.Carrier != core.Gate && o.turn.JSON:
 		var room grammar.Ruling
-		form := canonical(&room, body)
+		form := room.Canonical(ruleCanon, body)
 		if room.Has(grammar.Hardening) {
 			o.Add(grammar.Open, ruleCanon, "a library that is given a JSON value cannot see how it was written")
 			return nil
@@ -177,7 +177,7 @@ func (o *oracle) hashedBody() []byte {
 		o.Add(grammar.Soft, ruleSyntax, "a gate may read only JSON")
 	default:
 		var room grammar.Ruling
-		if form := canonical(&room, body); body[0] != '{' || room != nil || !bytes.Equal(form, body) {
+		if form := room.Canonical(ruleCanon, body); body[0] != '{' || room != nil || !bytes.Equal(form, body) {
 			o.Add(grammar.Open, ruleSyntax, "a gate may hash the bytes or the parsed JSON")
 			return nil
 		}
@@ -197,7 +197,7 @@ func (o *oracle) checkCall() []byte {
 		o.note(anyRefusal, "the capability is not the tool")
 	}
 	if o.sent.Body != nil {
-		return canonical(&o.Ruling, o.sent.Body)
+		return o.Canonical(ruleCanon, o.sent.Body)
 	}
 	// Whatever absent arguments hash as, it is not as other arguments do.
 	if o.turn.Body == nil || !bytes.ContainsRune(*o.turn.Body, ':') {
@@ -227,7 +227,7 @@ func (o *oracle) checkAge() {
 			o.Add(grammar.Open, ruleFresh, "created is near the edge of a live clock's window")
 			return
 		}
-		o.need(core.Clock)
+		o.probe.Need(core.Clock)
 	}
 	if beyond > 0 && beyond < time.Second {
 		o.Add(grammar.Soft, ruleFresh, "a clock that counts whole seconds would find it fresh")

@@ -78,8 +78,6 @@ func withMember(field, name, value string) string {
 	return strings.Join(append(pieces, name+"="+value), "; ")
 }
 
-const inheritedName = "a name is one that JavaScript objects inherit"
-
 // readMembers returns the members of a field, or nil if verifiers may differ on what they are.
 func readMembers(r *grammar.Ruling, field string) ref.Members {
 	if hasControl(field) {
@@ -110,7 +108,7 @@ func readMembers(r *grammar.Ruling, field string) ref.Members {
 		case name == "":
 			force, problem = grammar.Open, "a member has no name"
 		case slices.Contains(grammar.Inherited, name) || slices.Contains(grammar.Inherited, value):
-			r.Add(grammar.Soft, "", inheritedName)
+			r.Add(grammar.Soft, "", grammar.InheritedName)
 		}
 		if problem != "" {
 			r.Add(force, ruleSyntax, problem)

@@ -27,7 +27,6 @@ const (
 	// longField and longNonce are where a verifier may have limits of its own.
 	longField = 1024
 	longNonce = 128
-	racers    = 8
 )
 
 // fault returns the note for a check that fails, with its outcome as a scenario would write it.
@@ -91,7 +90,7 @@ type use struct {
 func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Probe, ok bool) {
 	exchanges := append(slices.Clone(s.earlier), core.Exchange{Recipe: s.turn, At: s.at})
 	if s.race {
-		for range racers - 1 {
+		for range grammar.Racers - 1 {
 			exchanges = append(exchanges, core.Exchange{Recipe: s.turn, At: s.at, Together: true})
 		}
 	}
@@ -120,7 +119,7 @@ func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Pr
 		if x.Together && env.Carrier == core.Hook {
 			o.Add(grammar.Soft, "GTP-023", "hooks run at once")
 		} else if x.Together {
-			o.Add(grammar.Context, "", "copies arrive at once")
+			o.Add(grammar.Context, "", grammar.CopiesAtOnce)
 		}
 		p.Add(x, o.Ruling, passes)
 	}
@@ -144,12 +143,6 @@ func (o *oracle) sendable() bool {
 func (o *oracle) note(n grammar.Note, reason string) {
 	n.Reason = reason
 	o.Ruling = append(o.Ruling, n)
-}
-
-func (o *oracle) need(capability string) {
-	if c := &o.probe.Case; !slices.Contains(c.Needs, capability) {
-		c.Needs = append(c.Needs, capability)
-	}
 }
 
 // judge notes all that the protocol has against the turn.

@@ -32,16 +32,16 @@ func Grammars(suite *core.Suite, env *core.Env) ([]*grammar.Grammar, error) {
 	valid.Symbols = false // it costs a second signature now and then
 	start := func() story { return story{turn: valid.Clone(), valid: &valid} }
 
-	verify := grammar.New(valid.Op(), 8, storyKinds(env, valid.Call), start, func(env *core.Env, s *story) (grammar.Probe, bool) {
+	verify := grammar.New(valid.Op(), 8, notAllowed.Rule, storyKinds(env, valid.Call), start, func(env *core.Env, s *story) (grammar.Probe, bool) {
 		return judgeStory(env, &substrate, s)
 	})
 	if valid.Call {
-		return []*grammar.Grammar{verify, grammar.New(gtp.OpCanonicalize, 2, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
+		return []*grammar.Grammar{verify, grammar.New(gtp.OpCanonicalize, 2, ruleCanon, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
 	}
 	return []*grammar.Grammar{
 		verify,
-		grammar.New(gtp.OpParse, 1, parseKinds(), func() string { return usual[ref.FieldDriver] }, judgeMembers),
-		grammar.New(opBase, 1, slices.Concat(fieldKinds(), targetKinds), start, judgeBase),
+		grammar.New(gtp.OpParse, 1, ruleSyntax, parseKinds(), func() string { return usual[ref.FieldDriver] }, judgeMembers),
+		grammar.New(opBase, 1, ruleIdentity, slices.Concat(fieldKinds(), targetKinds), start, judgeBase),
 	}, nil
 }
 
@@ -55,8 +55,8 @@ func giving(value []byte) []core.Want {
 }
 
 var jsonKinds = []grammar.Kind[string]{
-	{Name: "take another document", Weight: 6, Text: object, Apply: func(s *string, c grammar.Change) { *s = c.Text }},
-	{Name: "put it in an array", Text: object, Apply: func(s *string, c grammar.Change) { *s = "[" + *s + ",\n" + c.Text + "]" }},
+	{Name: "take another document", Weight: 6, Text: grammar.Object, Apply: func(s *string, c grammar.Change) { *s = c.Text }},
+	{Name: "put it in an array", Text: grammar.Object, Apply: func(s *string, c grammar.Change) { *s = "[" + *s + ",\n" + c.Text + "]" }},
 	{Name: "insert text", Text: grammar.Text, Apply: func(s *string, c grammar.Change) { *s = c.Splice(*s) }},
 }
 
@@ -65,8 +65,7 @@ func judgeJSON(_ *core.Env, text *string) (p grammar.Probe, ok bool) {
 		return p, false // an adapter parses the text before its library sees it
 	}
 	var ruling grammar.Ruling
-	form := canonical(&ruling, []byte(*text))
-	p.Case.Rules = []string{ruleCanon}
+	form := ruling.Canonical(ruleCanon, []byte(*text))
 	p.Add(core.Exchange{Recipe: gtp.Text{Ask: gtp.OpCanonicalize, Text: core.Bytes(*text)}}, ruling, giving(form))
 	return p, true
 }
@@ -89,7 +88,6 @@ func judgeMembers(_ *core.Env, text *string) (p grammar.Probe, ok bool) {
 		encoded, _ := json.Marshal(members) // strings always encode
 		value, _ = canon.JSON(encoded)
 	}
-	p.Case.Rules = []string{ruleSyntax}
 	p.Add(core.Exchange{Recipe: gtp.Text{Ask: gtp.OpParse, Text: core.Bytes(*text)}}, ruling, giving(value))
 	return p, true
 }
@@ -108,7 +106,6 @@ func judgeBase(env *core.Env, s *story) (p grammar.Probe, ok bool) {
 			ruling.Add(grammar.Open, ruleIdentity, "a verifier may refuse the turn before it builds a base")
 		}
 	}
-	p.Case.Rules = []string{ruleIdentity}
 	p.Add(core.Exchange{Recipe: t}, ruling, giving(outline.Signed.Bytes()))
 	return p, true
 }

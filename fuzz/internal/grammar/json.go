@@ -1,4 +1,4 @@
-package turns
+package grammar
 
 import (
 	"bytes"
@@ -13,7 +13,6 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -35,11 +34,11 @@ type (
 func (k *key) Fuzz(c gofuzz.Continue) {
 	switch c.Intn(8) {
 	case 0:
-		*k = key(strconv.Quote(grammar.Pick(c, append([]string{"", "2", "10", "-1"}, grammar.Inherited...)...)))
+		*k = key(strconv.Quote(Pick(c, append([]string{"", "2", "10", "-1"}, Inherited...)...)))
 	case 1, 2:
 		*k = key(quoted(c))
 	default:
-		*k = key(fmt.Sprintf(`"%c%s"`, grammar.Pick(c, 'a', 'b', 'k', 'z', 'A', 'Z', '_'), grammar.Pick(c, grammar.Words...)))
+		*k = key(fmt.Sprintf(`"%c%s"`, Pick(c, 'a', 'b', 'k', 'z', 'A', 'Z', '_'), Pick(c, Words...)))
 	}
 }
 
@@ -49,26 +48,26 @@ var edgeNumbers = strings.Fields(`-0 0.0 1.0 1.50 1E2 1e-7 0.000001 1e20 1e21 5e
 func (s *scalar) Fuzz(c gofuzz.Continue) {
 	switch c.Intn(12) {
 	case 0:
-		*s = scalar(grammar.Pick(c, edgeNumbers...))
+		*s = scalar(Pick(c, edgeNumbers...))
 	case 1:
-		*s = scalar(strconv.FormatFloat(c.NormFloat64()*math.Pow10(c.Intn(40)-20), grammar.Pick[byte](c, 'e', 'f', 'g'), -1, 64))
+		*s = scalar(strconv.FormatFloat(c.NormFloat64()*math.Pow10(c.Intn(40)-20), Pick[byte](c, 'e', 'f', 'g'), -1, 64))
 	case 2, 3, 4:
 		*s = scalar(strconv.Itoa(c.Intn(2000) - 100))
 	case 5, 6:
-		*s = scalar(grammar.Pick(c, "true", "false", "null"))
+		*s = scalar(Pick(c, "true", "false", "null"))
 	default:
 		*s = scalar(quoted(c))
 	}
 }
 
-func (s *space) Fuzz(c gofuzz.Continue) { *s = space(grammar.Pick(c, "", "", "", "", " ", "\t")) }
+func (s *space) Fuzz(c gofuzz.Continue) { *s = space(Pick(c, "", "", "", "", " ", "\t")) }
 
 // quoted returns a JSON string, in one of its spellings.
 func quoted(c gofuzz.Continue) string {
-	text := grammar.Text(c, "")
+	text := Text(c, "")
 	switch how := c.Intn(40); {
 	case how == 0:
-		return grammar.Pick(c, `"\ud800"`, `"\udc00\ud800"`, `"a\/b"`)
+		return Pick(c, `"\ud800"`, `"\udc00\ud800"`, `"a\/b"`)
 	case how < 6 && len(text) < 100:
 		var escaped strings.Builder
 		for _, unit := range utf16.Encode([]rune(text)) {
@@ -91,7 +90,7 @@ func (d document) String() string {
 func (v *value) Fuzz(c gofuzz.Continue) {
 	switch c.Intn(8) {
 	case 0:
-		*v = value(object(c, ""))
+		*v = value(Object(c, ""))
 	case 1:
 		var items []value
 		c.Fuzz(&items)
@@ -105,8 +104,8 @@ func (v *value) Fuzz(c gofuzz.Continue) {
 	}
 }
 
-// object returns the text of a JSON object, now and then with a key given twice.
-func object(c gofuzz.Continue, _ string) string {
+// Object returns the text of a JSON object, now and then with a key given twice.
+func Object(c gofuzz.Continue, _ string) string {
 	var d document
 	if c.Fuzz(&d); len(d) > 1 && c.Intn(16) == 0 {
 		d[0].Key = d[1].Key
@@ -114,8 +113,8 @@ func object(c gofuzz.Continue, _ string) string {
 	return d.String()
 }
 
-// lenient returns the canonical form that a parser which repairs JSON would hash.
-func lenient(text []byte) []byte {
+// Lenient returns the canonical form that a parser which repairs JSON would hash.
+func Lenient(text []byte) []byte {
 	var parsed any
 	if json.Unmarshal(text, &parsed) != nil {
 		return text
@@ -131,11 +130,11 @@ var (
 	plainNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,8})\.\d{0,2}[1-9])$`)
 )
 
-// canonical notes where the protocol leaves room in valid JSON, and returns its canonical form if it has just one.
-func canonical(r *grammar.Ruling, text []byte) []byte {
+// Canonical notes under a rule where the protocol leaves room in valid JSON, and returns its canonical form if it has just one.
+func (r *Ruling) Canonical(rule string, text []byte) []byte {
 	form, err := canon.JSON(text)
 	if err != nil {
-		r.Add(grammar.Hardening, ruleCanon, "the JSON has a repeated key, invalid Unicode or an infinite number")
+		r.Add(Hardening, rule, "the JSON has a repeated key, invalid Unicode or an infinite number")
 		return nil
 	}
 	tokens := json.NewDecoder(bytes.NewReader(text))
@@ -143,30 +142,30 @@ func canonical(r *grammar.Ruling, text []byte) []byte {
 	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
 		switch token := token.(type) {
 		case json.Number:
-			noteNumber(r, token)
+			r.noteNumber(rule, token)
 		case string:
 			switch {
 			case integer.MatchString(token):
-				r.Add(grammar.Soft, ruleCanon, "the JSON has text that looks like an integer")
-			case slices.Contains(grammar.Inherited, token):
-				r.Add(grammar.Soft, ruleCanon, inheritedName)
+				r.Add(Soft, rule, "the JSON has text that looks like an integer")
+			case slices.Contains(Inherited, token):
+				r.Add(Soft, rule, InheritedName)
 			case strings.ContainsRune(token, '\uffff'):
-				r.Add(grammar.Open, ruleCanon, "the JSON has a Unicode noncharacter")
+				r.Add(Open, rule, "the JSON has a Unicode noncharacter")
 			}
 		}
 	}
 	return form
 }
 
-func noteNumber(r *grammar.Ruling, number json.Number) {
+func (r *Ruling) noteNumber(rule string, number json.Number) {
 	double, _ := number.Float64() // it has a canonical form, so it is finite
 	switch literal := number.String(); {
 	case plainNumber.MatchString(literal):
 	case integer.MatchString(literal) && strconv.FormatFloat(double, 'f', 0, 64) != literal:
-		r.Add(grammar.Hardening, ruleCanon, "the JSON has an integer that a double cannot hold")
+		r.Add(Hardening, rule, "the JSON has an integer that a double cannot hold")
 	case math.Abs(double) > canon.MaxSafeInteger || double == 0 && strings.ContainsAny(literal, "-123456789"):
-		r.Add(grammar.Open, ruleCanon, "the JSON has a number at the limits of a double")
+		r.Add(Open, rule, "the JSON has a number at the limits of a double")
 	default:
-		r.Add(grammar.Soft, ruleCanon, "the JSON has a number with more than one spelling")
+		r.Add(Soft, rule, "the JSON has a number with more than one spelling")
 	}
 }

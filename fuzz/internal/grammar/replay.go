@@ -1,0 +1,33 @@
+package grammar
+
+import "github.com/gtp-conform/gtp-conform/runner/core"
+
+// Racers is how many copies of a message are sent at once.
+const Racers = 8
+
+// Replay says how a message that may be accepted only once is sent more than once.
+type Replay string
+
+// The replays. The zero value is none.
+const (
+	Later  Replay = "later"
+	AtOnce Replay = "at once"
+)
+
+// Replays lists them, as the parts of a [Kind].
+var Replays = []string{string(Later), string(AtOnce)}
+
+// AddReplay follows a valid message with copies that a ruling refuses.
+func (p *Probe) AddReplay(how Replay, again core.Recipe, r Ruling) {
+	copies := 1
+	if how == AtOnce {
+		copies, p.Case.Races = Racers-1, true
+		r.Add(Context, "", CopiesAtOnce)
+	}
+	for range copies {
+		p.Add(core.Exchange{Recipe: again, Together: how == AtOnce}, r, nil)
+	}
+}
+
+// CopiesAtOnce is the reason that tells a race from a plain replay.
+const CopiesAtOnce = "copies arrive at once"

@@ -1,0 +1,149 @@
+// Package receipts makes the fuzzer's cases for the suite receipt-guard.
+//
+// What varies is the arguments, what the receipt was approved for and by whom,
+// the members of its payload before and after signing, and how it travels.
+package receipts
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
+)
+
+// Grammars returns the grammar for guarded calls.
+func Grammars(suite *core.Suite, _ *core.Env) ([]*grammar.Grammar, error) {
+	valid := suite.Plainest.Recipe.(receipt.Call)
+	start := func() story { return story{Call: valid, approvedArgs: valid.Args, carrier: usualCarrier} }
+	return []*grammar.Grammar{grammar.New(valid.Op(), 1, ruleBinding, slices.Concat(callKinds, payloadKinds, evidenceKinds), start, judge)}, nil
+}
+
+// story is a call, and what its receipt was approved for.
+type story struct {
+	receipt.Call
+	approvedArgs string
+	// carrier is a key of carriers. A replay travels in the one named by again.
+	carrier, again string
+	replay         grammar.Replay
+}
+
+type (
+	kind   = grammar.Kind[story]
+	change = grammar.Change
+)
+
+// approversNeeded says how many people each of the fixture's irreversible tools needs.
+var approversNeeded = map[string]int{"pay": 0, "repay": 0, "wire": 1, "deploy": 2}
+
+// carrier is the control members and the _meta of a call.
+type carrier struct{ control, meta string }
+
+const usualCarrier = "__ep.receipt"
+
+var carriers = map[string]carrier{
+	usualCarrier:       {control: `{"__ep":{"receipt":{receipt}}}`},
+	"__ep.receipt_b64": {control: `{"__ep":{"receipt_b64":"{base64}"}}`},
+	"emilia_receipt":   {control: `{"emilia_receipt":{receipt reordered}}`},
+	"_meta":            {meta: `{"x-emilia-receipt":"{base64}"}`},
+}
+
+var callKinds = []kind{
+	{Name: "call %s", Opens: true, Parts: []string{"wire", "deploy"}, Apply: func(s *story, c change) {
+		s.Tool, s.Receipt.Signoffs = c.Part, []receipt.Signoff{{By: "ana"}, {By: "ben"}}[:approversNeeded[c.Part]]
+	}},
+	{Name: "use other arguments", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) { s.Args, s.approvedArgs = c.Text, c.Text }},
+	{Name: "after approval, replace the arguments", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) { s.Args = c.Text }},
+	{Name: "after approval, insert text in the arguments", Weight: 8, Text: grammar.Text, Apply: func(s *story, c change) { s.Args = c.Splice(s.Args) }},
+	{Name: "have the receipt be for the tool %s", Parts: grammar.Keys(approversNeeded), Apply: func(s *story, c change) { s.Receipt.Tool = c.Part }},
+	{Name: "carry the receipt in %s", Weight: 3, Parts: grammar.Keys(carriers), Apply: func(s *story, c change) { s.carrier = c.Part }},
+	{Name: "carry no receipt", Apply: func(s *story, _ change) { s.carrier = "" }},
+	{Name: "present it again %s", Weight: 3, Parts: grammar.Replays, Apply: func(s *story, c change) {
+		s.replay, s.again = grammar.Replay(c.Part), grammar.Keys(carriers)[c.N%len(carriers)]
+	}},
+}
+
+// The members of a receipt that changes set.
+const (
+	pathAction  = "payload.claim.action_type"
+	pathOutcome = "payload.claim.outcome"
+	pathContext = "payload.context"
+	pathVersion = "@version"
+)
+
+// usual holds the text of those that a valid receipt has.
+var usual = map[string]string{pathAction: "{action}", pathOutcome: "allow", pathVersion: "EP-RECEIPT-v1"}
+
+func jsonString(text string) string {
+	quoted, _ := core.Marshal(text) // a string always encodes
+	return string(quoted)
+}
+
+func (s *story) before(path, value string) {
+	s.Receipt.Before = append(s.Receipt.Before, receipt.Edit{Path: path, Value: value})
+}
+
+func (s *story) after(path, value string) {
+	s.Receipt.After = append(s.Receipt.After, receipt.Edit{Path: path, Value: value})
+}
+
+// Ages are in milliseconds. Each keeps a minute from the fixture's limit of 900 seconds.
+var ages = []string{"840000", "960000", "86400000", "4294972296", "-600000"}
+
+var payloadKinds = []kind{
+	{Name: "extend %s", Weight: 3, Parts: grammar.Keys(usual), Text: grammar.Text, Apply: func(s *story, c change) {
+		s.before(c.Part, jsonString([]string{usual[c.Part] + c.Text, c.Text + usual[c.Part]}[c.N%2]))
+	}},
+	{Name: "give %s another type", Weight: 2, Parts: grammar.Keys(usual), Apply: func(s *story, c change) {
+		s.before(c.Part, []string{"null", "true", "{}", "[" + jsonString(usual[c.Part]) + "]"}[c.N%4])
+	}},
+	{Name: "have the outcome be %s", Parts: []string{"deny", "Allow", "pending", ""}, Apply: func(s *story, c change) { s.before(pathOutcome, jsonString(c.Part)) }},
+	{Name: "sign an unknown member", Weight: 5, Text: grammar.Object, Apply: func(s *story, c change) { s.before(pathContext, c.Text) }},
+	{Name: "make the receipt %s ms old", Weight: 2, Parts: ages, Apply: func(s *story, c change) {
+		age, _ := strconv.ParseInt(c.Part, 10, 64) // each is a number
+		s.Receipt.Created = -age
+	}},
+	{Name: "let the receipt expire", Apply: func(s *story, _ change) { s.Receipt.Expires = new(int64(-60_000)) }},
+	{Name: "have the receipt signed %s", Weight: 2, Parts: append([]string{spareIssuer}, forgers...), Apply: func(s *story, c change) { s.Receipt.Signer = c.Part }},
+	{Name: "after signing, replace the unknown member", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) { s.after(pathContext, c.Text) }},
+	{Name: "after signing, insert text in the unknown member", Weight: 3, Text: grammar.Text, Apply: func(s *story, c change) {
+		s.after(pathContext, c.Splice(valueAt(pathContext, s.Receipt.Before)))
+	}},
+	{Name: "after signing, restore %s", Parts: []string{pathAction, pathOutcome}, Apply: func(s *story, c change) { s.after(c.Part, jsonString(usual[c.Part])) }},
+}
+
+const spareIssuer = "by the spare issuer"
+
+var forgers = []string{"by a stranger", "by an approver", "over its claim alone", "over its payload with white space"}
+
+// holders says whose each class A key is. dev is enrolled and not on the roster of the quorum.
+var holders = map[string]string{"ana": "ana", "ana-spare": "ana", "ben": "ben", "cho": "cho", "dev": "dev"}
+
+const harmlessFlaw = "with a synced passkey"
+
+var flaws = []string{
+	harmlessFlaw, "without being present", "without being verified", "for another relying party", "with a stranger's key",
+	"in a registration", "on a look-alike origin", "on a subdomain", "over plain HTTP", "for another challenge",
+}
+
+var evidenceKinds = []kind{
+	{Name: "add a signoff by %s", Weight: 6, Parts: append(grammar.Keys(holders), "ben-software", "eve"), Apply: func(s *story, c change) {
+		s.Receipt.Signoffs = slices.Insert(s.Receipt.Signoffs, c.N%(len(s.Receipt.Signoffs)+1), receipt.Signoff{By: c.Part})
+	}},
+	{Name: "take out a signoff", Weight: 3, Apply: onSignoff(func(s *story, at int, _ change) { s.Receipt.Signoffs = slices.Delete(s.Receipt.Signoffs, at, at+1) })},
+	{Name: "replace a signoff with one by %s", Weight: 4, Parts: append(grammar.Keys(holders), "ben-software", "eve"), Apply: onSignoff(func(s *story, at int, c change) {
+		s.Receipt.Signoffs[at].By = c.Part
+	})},
+	{Name: "have a signoff made %s", Weight: 6, Parts: flaws, Apply: onSignoff(func(s *story, at int, c change) { s.Receipt.Signoffs[at].Flaw = c.Part })},
+	{Name: "use a proof made %s", Weight: 2, Parts: []string{"for another receipt", "for another action"}, Apply: func(s *story, c change) { s.Receipt.Evidence = c.Part }},
+}
+
+// onSignoff changes the signoff that a change's number picks, if there is any.
+func onSignoff(do func(s *story, at int, c change)) func(*story, change) {
+	return func(s *story, c change) {
+		if count := len(s.Receipt.Signoffs); count > 0 {
+			do(s, c.N%count, c)
+		}
+	}
+}
