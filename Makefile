@@ -37,12 +37,14 @@ interop: interop-run
 interop-check: interop-run
 	@diff -u reports/interop.md bin/interop.md || { echo 'reports/interop.md is stale: run make interop' >&2; exit 1; }
 
-# Every Fuzz function in the module, one after another, each for FUZZTIME.
+# Every Fuzz function in the module, one after another, each for FUZZTIME. A package is built once for all of its own.
 fuzz:
-	@set -e; for dir in $$(go list -f '{{.Dir}}' ./...); do \
-		for name in $$(cat "$$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
+	@set -e; for dir in $$(grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
+		go test $(GOTESTFLAGS) -c -fuzz . -o bin/fuzz.test "./$$dir"; \
+		for name in $$(bin/fuzz.test -test.list '^Fuzz'); do \
 			echo "$$name"; \
-			go test $(GOTESTFLAGS) "$$dir" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; \
+			(cd "$$dir" && "$(CURDIR)/bin/fuzz.test" -test.run '^$$' -test.fuzz "^$$name\$$" -test.fuzztime $(FUZZTIME) \
+				-test.fuzzminimizetime 100x -test.fuzzcachedir "$$(go env GOCACHE)/fuzz/gtp-conform/$$dir"); \
 		done; \
 	done
 
