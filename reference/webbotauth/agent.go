@@ -1,10 +1,8 @@
 package webbotauth
 
 import (
-	"fmt"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/dunglas/httpsfv"
@@ -33,6 +31,8 @@ const (
 	Legacy Form = "cloudflare-docs-2026-07-01"
 )
 
+func (f Form) known() bool { return f == Dictionary || f == Legacy }
+
 // Revision is a revision of draft-ietf-webbotauth-httpsig-protocol. They differ
 // in where an agent's keys are.
 type Revision string
@@ -46,10 +46,13 @@ const (
 	Draft01 Revision = "01"
 )
 
+func (r Revision) known() bool { return r == Draft00 || r == Draft01 }
+
 // Agent is the sender that a signature claims, and where its keys should be.
 type Agent struct {
-	// URL is the claim in canonical form: normalized as in RFC 3986, without
-	// query or fragment, and without the slash after a bare origin.
+	// URL is the claim in canonical form: normalized as in RFC 3986, without query
+	// or fragment. A bare origin has no slash after it. Under [Draft00] that names
+	// the origin's directory alone: a set served at the root keeps its slash.
 	URL string
 	// KeysURL is the URL to fetch. Its path is normalized too: a host may serve
 	// /mine/../yours from "mine", and those keys must not speak for "yours".
@@ -118,9 +121,6 @@ func (f agentField) member(name string) (agentMember, error) {
 	if !ok {
 		return agentMember{}, refuse(MalformedAgent, "the Signature-Agent member %q is not a String", name)
 	}
-	if len(claim) > maxAgentURL {
-		return agentMember{}, refuse(ResourceLimit, "the agent's URL is longer than %d bytes", maxAgentURL)
-	}
 	return agentMember{f.form, claim, item.Params}, nil
 }
 
@@ -129,21 +129,22 @@ func (m agentMember) agent(p *Policy) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	at, target, err := splitAgentURL(m.url)
+	u, err := parseAgentURL(m.url, MalformedAgent)
 	switch {
 	case err != nil:
-		return Agent{}, &Error{MalformedAgent, err}
-	case p.PublicOriginsOnly && !at.IsPublicName():
+		return Agent{}, err
+	case p.PublicOriginsOnly && !u.origin.IsPublicName():
 		return Agent{}, refuse(MalformedAgent, "%q is not a host name on port 443", m.url)
 	case !wellKnown:
-		name := canonicalURL(at, target)
-		return Agent{URL: name, KeysURL: name + queryOf(target), Format: JWKS}, nil
-	case target != "" && target != "/":
+		return u.keySet(p.Revision), nil
+	case !u.isBareOrigin():
 		return Agent{}, refuse(MalformedAgent, "%q is not a bare origin", m.url)
-	case m.form == Legacy:
-		return Agent{URL: at.String(), KeysURL: at.String() + DirectoryPath, Format: JWKS}, nil
 	}
-	return Agent{URL: at.String(), KeysURL: at.String() + DirectoryPath, Format: Directory00}, nil
+	name, format := u.origin.String(), Directory00
+	if m.form == Legacy {
+		format = JWKS
+	}
+	return Agent{URL: name, KeysURL: name + DirectoryPath, Format: format}, nil
 }
 
 // usesWellKnownPath reads the discovery type, which is never guessed from the URL.
@@ -167,48 +168,87 @@ func (m agentMember) usesWellKnownPath(p *Policy) (bool, error) {
 	return false, refuse(UnsupportedDiscoveryType, "agents of type %s are not supported", kind)
 }
 
-func splitAgentURL(text string) (at origin.Origin, target string, err error) {
-	at, target, err = origin.Split(text)
-	if err == nil && (at.Scheme != "https" || !origin.ValidTarget(strings.Replace(target, "#", "", 1))) {
-		err = fmt.Errorf("%q is not an https URL", text)
+// writeAgentField returns the Signature-Agent that a signer sends.
+func writeAgentField(agent, label string, form Form, revision Revision) (string, error) {
+	u, err := parseAgentURL(agent, InvalidAgent)
+	if err != nil {
+		return "", err
 	}
-	return at, target, err
+	member := httpsfv.NewItem(u.origin.String())
+	if !u.isBareOrigin() {
+		member.Value = u.origin.String() + u.target
+		if revision == Draft00 {
+			if form == Legacy {
+				return "", refuse(InvalidAgent, "the legacy form needs a bare origin, not %q", agent)
+			}
+			member.Params.Add("type", httpsfv.Token("jwks_uri"))
+		}
+	}
+	members := httpsfv.NewDictionary()
+	members.Add(label, member)
+	field, err := httpsfv.Marshal(members)
+	if err != nil {
+		return "", refuse(InvalidLabel, "the label %q is not a Dictionary key: %w", label, err)
+	}
+	if form == Legacy {
+		return strings.TrimPrefix(field, label+"="), nil
+	}
+	return field, nil
 }
 
-// queryOf returns a target's query with its "?", or "" if it has none.
-func queryOf(target string) string {
-	target, _, _ = strings.Cut(target, "#")
-	if start := strings.IndexByte(target, '?'); start >= 0 {
-		return target[start:]
+// agentURL is an https URL.
+type agentURL struct {
+	origin origin.Origin
+	// target is all that follows the origin, as it was written.
+	target string
+}
+
+// parseAgentURL fails with the given reason, or with [ResourceLimit].
+func parseAgentURL(text string, malformed Reason) (agentURL, error) {
+	if len(text) > maxAgentURL {
+		return agentURL{}, refuse(ResourceLimit, "the agent's URL is longer than %d bytes", maxAgentURL)
 	}
-	return ""
+	at, target, err := origin.Split(text)
+	if err != nil {
+		return agentURL{}, &Error{malformed, err}
+	}
+	if at.Scheme != "https" || !origin.ValidTarget(strings.Replace(target, "#", "", 1)) {
+		return agentURL{}, refuse(malformed, "%q is not an https URL", text)
+	}
+	return agentURL{at, target}, nil
+}
+
+func (u agentURL) isBareOrigin() bool { return u.target == "" || u.target == "/" }
+
+// keySet returns the agent whose JWK Set is at u itself.
+func (u agentURL) keySet(revision Revision) Agent {
+	target, _, _ := strings.Cut(u.target, "#")
+	written, _, _ := strings.Cut(target, "?")
+	path, query := normalPath(written), target[len(written):]
+	agent := Agent{URL: u.origin.String() + path, KeysURL: u.origin.String() + path + query, Format: JWKS}
+	// Under draft -00 the bare origin is the name of its directory, which whoever
+	// can make the home page answer with some keys must not be given.
+	if path == "/" && revision == Draft01 {
+		agent.URL = u.origin.String()
+	}
+	return agent
 }
 
 var escape = regexp.MustCompile(`%..`)
 
-// canonicalURL applies RFC 3986, sections 6.2.2 and 6.2.3, to a valid target.
-func canonicalURL(at origin.Origin, target string) string {
-	if end := strings.IndexAny(target, "?#"); end >= 0 {
-		target = target[:end]
-	}
-	target = escape.ReplaceAllStringFunc(target, func(escaped string) string {
-		octet, _ := strconv.ParseUint(escaped[1:], 16, 8)
-		if plain := string(rune(octet)); url.QueryEscape(plain) == plain {
-			return plain
-		}
-		return strings.ToUpper(escaped)
+// normalPath applies RFC 3986, sections 6.2.2 and 6.2.3, to a valid path.
+func normalPath(path string) string {
+	path = escape.ReplaceAllStringFunc(path, func(escaped string) string {
+		plain, _ := url.PathUnescape(escaped)
+		return strings.ReplaceAll(url.QueryEscape(plain), "+", "%20") // It escapes all but the unreserved.
 	})
-	path, _ := url.PathUnescape(target)
-	if path = new(url.URL).ResolveReference(&url.URL{Path: path, RawPath: target}).EscapedPath(); path == "/" {
-		return at.String()
-	}
-	return at.String() + path
+	plain, _ := url.PathUnescape(path)
+	root := url.URL{Path: "/"}
+	return root.ResolveReference(&url.URL{Path: plain, RawPath: path}).EscapedPath()
 }
 
 // identifier returns the name by which the drafts know the agent.
 func (a Agent) identifier() string {
-	if strings.TrimSuffix(a.KeysURL, DirectoryPath) == a.URL {
-		return a.KeysURL
-	}
-	return a.URL
+	name, _, _ := strings.Cut(a.KeysURL, "?")
+	return name
 }

@@ -14,8 +14,10 @@ import (
 // maxNonce is nearly three times the 64 random bytes in base64 that signers use.
 const maxNonce = 256
 
-// proof is a signature that has passed every check but that of its nonce.
-type proof struct {
+func validNonce(nonce string) bool { return nonce != "" && len(nonce) <= maxNonce }
+
+// sound is a signature that has passed every check but that of its nonce.
+type sound struct {
 	claims
 	candidate   *Candidate
 	identity    Identity
@@ -25,7 +27,7 @@ type proof struct {
 
 // check judges one signature alone, and describes it in c. What needs no key
 // comes first, so that a request that is bound to fail causes no fetch.
-func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c *Candidate) (*proof, error) {
+func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c *Candidate) (*sound, error) {
 	policy := &v.config.Policy
 	c.Label, c.Form, c.Covered = s.Label, r.agents.form, make([]string, len(s.Components))
 	for i, component := range s.Components {
@@ -75,24 +77,37 @@ func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c 
 	if err != nil {
 		return nil, err
 	}
-	if !policy.AllowTestKeys && slices.Contains(testKeys, claims.keyID) {
-		return nil, refuse(TestKeyDisallowed, "the private half of the key %s is published", claims.keyID)
+	if err := checkUnpublished(claims.keyID, policy.AllowTestKeys); err != nil {
+		return nil, err
 	}
 
 	// The key made it, and a covered digest is that of the body.
 	if err := s.Verify(r.message, public, v.config.Types); err != nil {
 		return nil, translate(err)
 	}
-	if err := s.CheckBody(r.message); err != nil {
-		return nil, translate(err)
+	coversBody := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == digestComponent })
+	if coversBody {
+		if err := r.checkBody(s); err != nil {
+			return nil, err
+		}
 	}
 
 	identity := Identity{Thumbprint: claims.keyID}
 	if key.Trust != "" {
 		identity.Agent, identity.Directory, identity.Trust = agent.URL, agent.identifier(), key.Trust
 	}
-	coversBody := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == digestComponent })
-	return &proof{claims, c, identity, coversBody, policy.nonceExpiry(claims.created, claims.expires)}, nil
+	return &sound{claims, c, identity, coversBody, policy.nonceExpiry(claims.created, claims.expires)}, nil
+}
+
+func (r request) checkBody(s httpsig.Signature) error {
+	whole, err := r.whole()
+	if err != nil {
+		return &Error{ResourceLimit, err}
+	}
+	if err := s.CheckBody(whole); err != nil {
+		return translate(err)
+	}
+	return nil
 }
 
 func (p *Policy) checkProfile(r request, s httpsig.Signature) error {
@@ -110,11 +125,20 @@ func (p *Policy) checkProfile(r request, s httpsig.Signature) error {
 		return nil
 	}
 	for _, c := range s.Components {
-		if c.Name == "signature" || c.Name == "signature-input" || r.agents.form == Legacy && (len(c.Params) > 0 || c.Name == "@status") {
+		if !isPlain(c, r.agents.form) {
 			return refuse(UnsupportedProfile, "covering %s is not allowed", c)
 		}
 	}
 	return nil
+}
+
+// isPlain reports whether a component is neither a signature, a trailer nor,
+// with the legacy form, one that Cloudflare refuses.
+func isPlain(c httpsig.Component, form Form) bool {
+	if form == Legacy && (len(c.Params) > 0 || c.Name == "@status") {
+		return false
+	}
+	return c.Name != "signature" && c.Name != "signature-input" && c.Params.Get("tr") == nil
 }
 
 // memberOf returns the name of a signature's member of Signature-Agent. That is
@@ -138,7 +162,7 @@ func coveredMembers(s httpsig.Signature, field string) []string {
 }
 
 func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) error {
-	if !s.Covers("@authority") && !s.Covers("@target-uri") {
+	if !coversSite(s.Input) {
 		return refuse(InsufficientCoverage, `the signature covers neither "@authority" nor "@target-uri"`)
 	}
 	if agent := coverAgent(r.agents.form, member); !s.Covers(agent.Name, agent.Params...) {
@@ -169,6 +193,10 @@ func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) er
 		return refuse(InsufficientCoverage, "the signature covers another but not all that goes with it: %w", err)
 	}
 	return nil
+}
+
+func coversSite(input httpsig.Input) bool {
+	return input.Covers("@authority") || input.Covers("@target-uri")
 }
 
 // coverAgent returns the component through which a signature covers its agent.
@@ -203,7 +231,7 @@ func (p *Policy) readClaims(params httpsig.Params) (claims, error) {
 	switch {
 	case !hasNonce && p.RequireNonce:
 		return claims{}, refuse(NonceRequired, "the signature has no nonce")
-	case hasNonce && (nonce == "" || len(nonce) > maxNonce):
+	case hasNonce && !validNonce(nonce):
 		return claims{}, refuse(NonceInvalid, "the nonce has %d bytes, not 1 to %d", len(nonce), maxNonce)
 	}
 	c.nonce = nonce

@@ -21,8 +21,11 @@ const (
 )
 
 const (
-	// proofLifetime outlasts the five minutes for which caches may keep the response.
-	proofLifetime = time.Hour
+	// maxDirectoryKeys keeps the signatures on a directory within the 16 KiB of
+	// header that verifiers read, even with 4096-bit RSA keys.
+	maxDirectoryKeys = 16
+	// proofLifetime outlasts caches, and lists that pass the response on (appendix C.8).
+	proofLifetime = 24 * time.Hour
 	// proofReuse keeps a flood of requests from becoming a flood of signing.
 	proofReuse = time.Minute
 )
@@ -32,8 +35,8 @@ var proofComponents = []httpsig.Component{
 	{Name: digestComponent},
 }
 
-// Directory describes the keys that an agent publishes.
-type Directory struct {
+// DirectoryConfig describes the keys that an agent publishes. Agent and Keys are required.
+type DirectoryConfig struct {
 	// Agent is the agent's https origin. The response is signed for it alone,
 	// whatever Host a request names.
 	Agent string
@@ -45,55 +48,49 @@ type Directory struct {
 	Now func() time.Time
 }
 
-// Handler returns a handler to mount at [DirectoryPath]. It serves the set in a
-// form that both drafts read, signed once by each key (Appendix B).
-func (d Directory) Handler() (http.Handler, error) {
-	at, _, err := splitAgentURL(d.Agent)
+// NewDirectory returns a handler to mount at [DirectoryPath], or an [*Error]. It
+// serves the set in a form that both drafts read, signed once by each key (appendix B).
+func NewDirectory(config DirectoryConfig) (http.Handler, error) {
+	u, err := parseAgentURL(config.Agent, InvalidAgent)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrAgent, err)
+		return nil, err
 	}
-	if len(d.Keys) == 0 || len(d.Keys) > maxCandidates {
-		return nil, fmt.Errorf("%w: a directory has 1 to %d keys, not %d", ErrSigningKey, maxCandidates, len(d.Keys))
+	if len(config.Keys) == 0 || len(config.Keys) > maxDirectoryKeys {
+		return nil, refuse(InvalidSigningOptions, "a directory has 1 to %d keys, not %d", maxDirectoryKeys, len(config.Keys))
 	}
-	h := &directoryHandler{request: directoryRequest(at.String()), keys: slices.Clone(d.Keys), now: clock(d.Now)}
-	for _, key := range d.Keys {
+	d := &directory{origin: u.origin.String(), keys: slices.Clone(config.Keys), now: clock(config.Now)}
+	for _, key := range d.keys {
 		jwk, _ := key.JWK() // The thumbprint fails whenever this does.
-		if jwk.Kid, err = signingThumbprint(key, d.AllowTestKeys); err != nil {
+		if jwk.Kid, err = signingKeyID(key, config.AllowTestKeys); err != nil {
 			return nil, err
 		}
 		jwk.Use = "sig"
-		h.set.Keys = append(h.set.Keys, jwk)
+		d.published = append(d.published, jwk)
 	}
-	if _, err := h.current(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrSigningKey, err)
+	if _, err := d.current(); err != nil {
+		return nil, &Error{InvalidSigningKey, err}
 	}
-	return h, nil
+	return d, nil
 }
 
-func directoryRequest(url string) *httpsig.Message {
-	return &httpsig.Message{Method: http.MethodGet, Target: url}
-}
-
-type directoryHandler struct {
-	request *httpsig.Message
-	keys    []httpsig.Key
-	set     struct {
-		Keys []httpsig.JWK `json:"keys"`
-	}
-	now func() time.Time
+type directory struct {
+	origin    string
+	keys      []httpsig.Key
+	published []httpsig.JWK // for each of keys
+	now       func() time.Time
 
 	mu       sync.Mutex
 	response *httpsig.Message
 	signedAt time.Time
 }
 
-func (h *directoryHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (d *directory) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		w.Header().Set("Allow", "GET, HEAD")
 		w.WriteHeader(http.StatusMethodNotAllowed)
 		return
 	}
-	response, err := h.current()
+	response, err := d.current()
 	if err != nil {
 		http.Error(w, "the directory cannot be signed", http.StatusInternalServerError)
 		return
@@ -101,30 +98,40 @@ func (h *directoryHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = response.WriteResponse(w) // It fails only if the client has gone.
 }
 
-func (h *directoryHandler) current() (*httpsig.Message, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	now := h.now()
-	if age := now.Sub(h.signedAt); h.response != nil && 0 <= age && age < proofReuse {
-		return h.response, nil
+// current returns the response, which it signs anew once in each period of proofReuse.
+func (d *directory) current() (*httpsig.Message, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	period := d.now().Truncate(proofReuse)
+	if !period.Equal(d.signedAt) {
+		response, err := d.sign(period)
+		if err != nil {
+			return nil, err
+		}
+		d.response, d.signedAt = response, period
 	}
-	body, err := json.Marshal(h.set)
-	if err != nil {
-		return nil, err
-	}
-	response := &httpsig.Message{Status: http.StatusOK, Request: h.request, Body: body}
+	return d.response, nil
+}
+
+func (d *directory) sign(created time.Time) (*httpsig.Message, error) {
+	body, _ := json.Marshal(map[string][]httpsig.JWK{"keys": d.published}) // Strings always encode.
+	response := directoryResponse(d.origin, body)
 	response.Header.Add("Content-Type", DirectoryMediaType)
 	response.Header.Add("Cache-Control", "max-age=300")
 	response.Header.Add(httpsig.FieldContentDigest, httpsig.ContentDigest(body))
-	for i, key := range h.keys {
-		params := append(signatureParams(key, h.set.Keys[i].Kid, now, proofLifetime), httpsig.Param{Name: "tag", Value: DirectoryTag})
+	for i, key := range d.keys {
+		params := append(signatureParams(key, d.published[i].Kid, created, proofLifetime), httpsig.Param{Name: "tag", Value: DirectoryTag})
 		input := httpsig.Input{Components: proofComponents, Params: params}
 		if _, err := httpsig.Sign(response, "binding"+strconv.Itoa(i), input, key, nil); err != nil {
 			return nil, err
 		}
 	}
-	h.response, h.signedAt = response, now
 	return response, nil
+}
+
+// directoryResponse returns a response to a GET of url, with no header yet.
+func directoryResponse(url string, body []byte) *httpsig.Message {
+	return &httpsig.Message{Status: http.StatusOK, Request: &httpsig.Message{Method: http.MethodGet, Target: url}, Body: body}
 }
 
 // VerifyDirectory reads a directory response that was served from url, and
@@ -138,7 +145,7 @@ func VerifyDirectory(url string, header http.Header, body []byte, format KeyForm
 	if err != nil || len(listed.keys) == 0 {
 		return listed, err
 	}
-	response := &httpsig.Message{Status: http.StatusOK, Request: directoryRequest(url), Body: body}
+	response := directoryResponse(url, body)
 	for name, values := range header {
 		for _, value := range values {
 			response.Header.Add(name, value)

@@ -14,10 +14,12 @@
 // the thumbprint of one key there. The signature covers the site it was made
 // for and the agent, so it can be moved to neither another site nor another name.
 //
-// An agent uses a [Signer] and serves a [Directory]. A site uses a [Verifier],
-// which judges by a [Policy] and finds keys in a [KeySource]: a [KeySet], a
-// table of [Agents], or the agent's own server through package discovery.
-// Package middleware puts a verifier in front of an HTTP handler.
+// An agent uses a [Signer] and serves its keys with [NewDirectory]. A site uses
+// a [Verifier], which judges by a [Policy] and finds keys in a [KeySource]: a
+// [KeySet], a table of [Agents], or the agent's own server through package
+// discovery. Package middleware puts a verifier in front of an HTTP handler.
+//
+// Section numbers in this package are the draft's.
 package webbotauth
 
 // Tag is the tag parameter that marks a signature as Web Bot Auth.

@@ -17,7 +17,7 @@ func ExampleVerifier() {
 	key, _ := httpsig.NewKey(httpsig.Ed25519, private)
 
 	// The agent signs.
-	signer := webbotauth.Signer{Key: key, Agent: "https://agent.example"}
+	signer, _ := webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: "https://agent.example"})
 	request := &httpsig.Message{Method: "GET", Target: "https://shop.example/items?sku=42"}
 	if err := signer.Sign(request); err != nil {
 		panic(err)
@@ -47,7 +47,10 @@ func ExampleSigner_Transport() {
 
 	_, private, _ := ed25519.GenerateKey(nil)
 	key, _ := httpsig.NewKey(httpsig.Ed25519, private)
-	signer := &webbotauth.Signer{Key: key, Agent: "https://agent.example"}
+	signer, err := webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: "https://agent.example"})
+	if err != nil {
+		panic(err)
+	}
 	client := http.Client{Transport: signer.Transport(nil)}
 	if response, err := client.Get(site.URL); err == nil {
 		_ = response.Body.Close()
@@ -55,10 +58,10 @@ func ExampleSigner_Transport() {
 	// Output: sig1="https://agent.example"
 }
 
-func ExampleDirectory() {
+func ExampleNewDirectory() {
 	_, private, _ := ed25519.GenerateKey(nil)
 	key, _ := httpsig.NewKey(httpsig.Ed25519, private)
-	handler, err := webbotauth.Directory{Agent: "https://agent.example", Keys: []httpsig.Key{key}}.Handler()
+	handler, err := webbotauth.NewDirectory(webbotauth.DirectoryConfig{Agent: "https://agent.example", Keys: []httpsig.Key{key}})
 	if err != nil {
 		panic(err)
 	}

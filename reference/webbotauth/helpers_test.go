@@ -39,8 +39,15 @@ func request() *httpsig.Message {
 	return &httpsig.Message{Method: "GET", Target: "https://shop.example/items?sku=42"}
 }
 
-func newSigner() *webbotauth.Signer {
-	return &webbotauth.Signer{Key: agentKey, Agent: agentURL, Now: frozen}
+func signerConfig() webbotauth.SignerConfig {
+	return webbotauth.SignerConfig{Key: agentKey, Agent: agentURL, Now: frozen}
+}
+
+// signed returns m after a signer with that configuration has signed it.
+func signed(t testing.TB, c webbotauth.SignerConfig, m *httpsig.Message) *httpsig.Message {
+	t.Helper()
+	require.NoError(t, must(webbotauth.NewSigner(c)).Sign(m))
+	return m
 }
 
 func config(policy webbotauth.Policy) webbotauth.Config {

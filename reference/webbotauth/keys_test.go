@@ -33,10 +33,13 @@ func TestKeySetFormats(t *testing.T) {
 		set(`},{"kty":"OKP","crv":"Ed25519","x":"AA"}`):              {refused, refused},
 		set(`},{"kty":"oct","k":"AA"}`):                              {refused, refused},
 		set(`,"d":"AA"}`):                                            {refused, refused},
+		set(`,"d":""}`):                                              {refused, refused},
+		set(`,"X":"AA","D":1}`):                                      {ok, ok},
+		`{"Keys":[]}`:                                                {refused, refused},
 		set(`,"kid":1}`):                                             {refused, refused},
 		set(`},null`):                                                {refused, refused},
-		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, wba.MaxKeys-1)):   {ok, ok},
-		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, wba.MaxKeys)):     {refused, refused},
+		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 63)):              {ok, ok},
+		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 64)):              {refused, refused},
 		set(`}`) + strings.Repeat(" ", wba.MaxKeySetBytes):           {refused, refused},
 		"\uFEFF" + set(`}`):                                          {refused, refused},
 		`{"keys":[]}`:                                                {wba.UnknownKey, wba.UnknownKey},
@@ -63,7 +66,9 @@ func TestParseAgent(t *testing.T) {
 		{`a="https://A.example/"`, wba.Draft00, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example" + wba.DirectoryPath, Format: wba.Directory00}},
 		{`"https://a.example:80"`, wba.Draft00, wba.Agent{URL: "https://a.example:80", KeysURL: "https://a.example:80" + wba.DirectoryPath, Format: wba.JWKS}},
 		{`a="https://a.example/k";type=jwks_uri`, wba.Draft00, wba.Agent{URL: "https://a.example/k", KeysURL: "https://a.example/k", Format: wba.JWKS}},
-		{`a="https://a.example"`, wba.Draft01, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example", Format: wba.JWKS}},
+		{`a="https://a.example"`, wba.Draft01, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example/", Format: wba.JWKS}},
+		{`a="https://a.example?u=1";type=jwks_uri`, wba.Draft00, wba.Agent{URL: "https://a.example/", KeysURL: "https://a.example/?u=1", Format: wba.JWKS}},
+		{`a="https://a.example//%20+%2b%7e%c3"`, wba.Draft01, wba.Agent{URL: "https://a.example//%20+%2B~%C3", KeysURL: "https://a.example//%20+%2B~%C3", Format: wba.JWKS}},
 		{`a="https://a.example/x/%2e./%6b%2f?v=1#f"`, wba.Draft01, wba.Agent{URL: "https://a.example/k%2F", KeysURL: "https://a.example/k%2F?v=1", Format: wba.JWKS}},
 		{`a="https://a.example/mine/../yours#?"`, wba.Draft01, wba.Agent{URL: "https://a.example/yours", KeysURL: "https://a.example/yours", Format: wba.JWKS}},
 	} {
@@ -77,7 +82,7 @@ func TestParseAgent(t *testing.T) {
 
 func TestADirectoryProvesItsKeysForItsOwnHost(t *testing.T) {
 	now := epoch
-	handler := must(wba.Directory{Agent: agentURL, Keys: []httpsig.Key{agentKey, otherKey}, Now: func() time.Time { return now }}.Handler())
+	handler := must(wba.NewDirectory(wba.DirectoryConfig{Agent: agentURL, Keys: []httpsig.Key{agentKey, otherKey}, Now: func() time.Time { return now }}))
 	get := func(method string) *httptest.ResponseRecorder {
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, httptest.NewRequest(method, "https://impostor.example"+wba.DirectoryPath, nil))
@@ -94,9 +99,9 @@ func TestADirectoryProvesItsKeysForItsOwnHost(t *testing.T) {
 	require.ErrorIs(t, check("https://impostor.example", w.Body.String(), epoch), httpsig.ErrMismatch)
 	require.ErrorIs(t, check(agentURL, w.Body.String()+" ", epoch), httpsig.ErrDigest)
 	require.ErrorContains(t, check(agentURL, w.Body.String(), epoch.Add(-time.Minute)), "it holds from")
-	require.ErrorContains(t, check(agentURL, w.Body.String(), epoch.Add(time.Hour)), "it holds from")
+	require.ErrorContains(t, check(agentURL, w.Body.String(), epoch.Add(24*time.Hour)), "it holds from")
 
-	now = epoch.Add(time.Hour)
+	now = epoch.Add(24 * time.Hour)
 	w = get(http.MethodGet)
 	for _, name := range []string{"Signature", "Signature-Input"} {
 		w.Header()[name] = w.Header()[name][:1]

@@ -64,8 +64,8 @@ type Policy struct {
 	MatchLabel bool
 	// PublicOriginsOnly requires the agent to be a bare host name on port 443.
 	PublicOriginsOnly bool
-	// PlainComponentsOnly refuses a signature that covers another one and, with
-	// the legacy form, any component that Cloudflare refuses.
+	// PlainComponentsOnly refuses a signature that covers another one, a trailer
+	// or, with the legacy form, any component that Cloudflare refuses.
 	PlainComponentsOnly bool
 }
 
@@ -116,9 +116,9 @@ func (p Policy) ReplayHorizon() time.Duration {
 
 func (p *Policy) validate() error {
 	switch {
-	case p.Revision != Draft00 && p.Revision != Draft01:
+	case !p.Revision.known():
 		return fmt.Errorf("revision %q is not %q or %q: start from DraftPolicy or AgentsigPolicy", p.Revision, Draft00, Draft01)
-	case len(p.Forms) == 0 || slices.ContainsFunc(p.Forms, func(f Form) bool { return f != Dictionary && f != Legacy }):
+	case len(p.Forms) == 0 || slices.ContainsFunc(p.Forms, func(f Form) bool { return !f.known() }):
 		return fmt.Errorf("forms %q are not one or both of %q and %q", p.Forms, Dictionary, Legacy)
 	case len(p.Algorithms) == 0 || slices.ContainsFunc(p.Algorithms, func(a httpsig.Algorithm) bool {
 		return !slices.Contains(asymmetric, a)

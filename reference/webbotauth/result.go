@@ -17,9 +17,12 @@ const (
 	Unverified Status = "unverified" // the verifier cannot decide
 )
 
-// Reason is the cause of a [Status]. All but [DigestMismatch] are spelled as
-// @agentsig/core spells them.
+// Reason is the cause of a [Status], or of a refusal to sign. All but
+// [DigestMismatch] are spelled as @agentsig/core spells them. Test an error for
+// one with [errors.Is].
 type Reason string
+
+func (r Reason) Error() string { return string(r) }
 
 // Reasons for [Unsigned].
 const (
@@ -70,6 +73,20 @@ const (
 	TestKeyDisallowed        Reason = "test-key-disallowed"
 )
 
+// Reasons for which nothing is signed. A signer also gives [UnsupportedProfile],
+// [TestKeyDisallowed] and [ResourceLimit].
+const (
+	AlreadySigned         Reason = "existing-signature-headers"
+	InvalidSigningKey     Reason = "invalid-signing-key"
+	InvalidAgent          Reason = "invalid-agent-origin"
+	InvalidLabel          Reason = "invalid-label"
+	InvalidRequest        Reason = "invalid-request"
+	InvalidSigningOptions Reason = "invalid-signing-options"
+	UnsupportedComponent  Reason = "unsupported-component"
+	NonceGenerationFailed Reason = "nonce-generation-failed"
+	SigningFailed         Reason = "signing-failed"
+)
+
 // Status returns the one status that r belongs to.
 func (r Reason) Status() Status {
 	switch r {
@@ -95,8 +112,8 @@ type Error struct {
 
 func (e *Error) Error() string { return string(e.Reason) + ": " + e.Err.Error() }
 
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.Err }
+// Unwrap returns the reason and the cause.
+func (e *Error) Unwrap() []error { return []error{e.Reason, e.Err} }
 
 func refuse(reason Reason, format string, args ...any) error {
 	return &Error{reason, fmt.Errorf(format, args...)}
@@ -161,10 +178,10 @@ type Candidate struct {
 // Identity is who signed.
 type Identity struct {
 	Thumbprint string `json:"thumbprint"`
-	// Agent is the canonical URL of the agent that is known to publish the key.
-	// It is empty for a key held by other means, which proves only its thumbprint.
+	// Agent is the [Agent.URL] that is known to publish the key. It is empty for
+	// a key held by other means, which proves only its thumbprint.
 	Agent string `json:"agent,omitempty"`
-	// Directory is the agent's identifier: where its keys are, without a query.
+	// Directory is the drafts' identifier of the agent: where its keys are, without a query.
 	Directory string `json:"directoryUrl,omitempty"`
 	// Trust says how the key is known to be the agent's.
 	Trust Trust `json:"trustSource,omitempty"`

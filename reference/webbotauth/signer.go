@@ -5,24 +5,11 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
-)
-
-// Why a [Signer] refuses, spelled as @agentsig/core spells it. Test with
-// [errors.Is]. A label, component or request that RFC 9421 rules out gives an
-// error of [httpsig.Sign] instead.
-var (
-	ErrAlreadySigned  = errors.New("existing-signature-headers")
-	ErrSigningKey     = errors.New("invalid-signing-key")
-	ErrTestKey        = errors.New("test-key-disallowed")
-	ErrAgent          = errors.New("invalid-agent-origin")
-	ErrSigningOptions = errors.New("invalid-signing-options")
 )
 
 const (
@@ -30,12 +17,10 @@ const (
 	nonceBytes      = 32
 )
 
-// Signer signs requests so that both [DraftPolicy] and, with an Ed25519 key,
-// [AgentsigPolicy] accept them. Only Key and Agent must be set. It is safe for
-// concurrent use.
-type Signer struct {
+// SignerConfig sets up a [Signer]. Key and Agent are required.
+type SignerConfig struct {
 	Key httpsig.Key
-	// Agent is the https origin that serves the key's [Directory], or the URL of
+	// Agent is the https origin that serves the key's directory, or the URL of
 	// a JWK Set. Under [Draft01] it is always the URL of a set.
 	Agent string
 	// Form is [Dictionary] unless set. Cloudflare needs [Legacy].
@@ -44,10 +29,10 @@ type Signer struct {
 	Revision Revision
 	// Label is "sig1" unless set.
 	Label string
-	// Components are covered after the method, the target URI, the agent and the
-	// Content-Digest of any body.
+	// Components are covered after the method, the target URI and the agent.
 	Components []httpsig.Component
-	Types      httpsig.FieldTypes
+	// Types gives the types of your own Structured Fields.
+	Types httpsig.FieldTypes
 	// Lifetime is one minute unless set, and at most a day.
 	Lifetime time.Duration
 	// AllowTestKeys permits a key whose private half is published.
@@ -59,100 +44,112 @@ type Signer struct {
 	Nonce func() string
 }
 
-// Sign adds Signature-Input, Signature and Signature-Agent to a request, after a
-// Content-Digest if it has a body without one. If it fails, m is as it was.
+// Signer signs an agent's requests. [DraftPolicy] accepts what it signs, and so
+// does [AgentsigPolicy] given an Ed25519 key and the defaults. It is safe for
+// concurrent use.
+type Signer struct {
+	config     SignerConfig
+	keyID      string
+	agentField string
+	covered    httpsig.Input
+}
+
+// NewSigner returns a Signer, or an [*Error] that names what is wrong with config.
+func NewSigner(config SignerConfig) (*Signer, error) {
+	config.Form, config.Revision = cmp.Or(config.Form, Dictionary), cmp.Or(config.Revision, Draft00)
+	config.Label, config.Lifetime = cmp.Or(config.Label, "sig1"), cmp.Or(config.Lifetime, defaultLifetime)
+	config.Now = clock(config.Now)
+	if config.Nonce == nil {
+		config.Nonce = randomNonce
+	}
+	if !config.Form.known() || !config.Revision.known() {
+		return nil, refuse(UnsupportedProfile, "form %q or revision %q is unknown", config.Form, config.Revision)
+	}
+	if config.Lifetime < time.Second || config.Lifetime > longestLifetime {
+		return nil, refuse(InvalidSigningOptions, "a lifetime of %s is not from a second to a day", config.Lifetime)
+	}
+
+	s := &Signer{config: config}
+	var err error
+	if s.keyID, err = signingKeyID(config.Key, config.AllowTestKeys); err != nil {
+		return nil, err
+	}
+	if s.agentField, err = writeAgentField(config.Agent, config.Label, config.Form, config.Revision); err != nil {
+		return nil, err
+	}
+	s.covered.Components = append(httpsig.Components("@method", "@target-uri"), coverAgent(config.Form, config.Label))
+	for _, c := range config.Components {
+		if !isPlain(c, config.Form) {
+			return nil, refuse(UnsupportedComponent, "a signature in the form %s cannot cover %s", config.Form, c)
+		}
+		s.covered = covering(s.covered, c)
+	}
+	return s, nil
+}
+
+// covering returns an input that covers c too, and leaves the given one as it was.
+func covering(input httpsig.Input, c httpsig.Component) httpsig.Input {
+	if !input.Covers(c.Name, c.Params...) {
+		input.Components = append(slices.Clip(input.Components), c)
+	}
+	return input
+}
+
+// Sign adds Signature-Input, Signature and Signature-Agent to a request. If the
+// request has a body, it covers Content-Digest too, and adds that if need be.
+// It fails with an [*Error], and then leaves m as it was.
 func (s *Signer) Sign(m *httpsig.Message) error {
 	for _, name := range [...]string{httpsig.FieldSignatureInput, httpsig.FieldSignature, FieldAgent} {
 		if m.Header.Values(name) != nil {
-			return fmt.Errorf("%w: the request has a %s field", ErrAlreadySigned, name)
+			return refuse(AlreadySigned, "the request has a %s field", name)
 		}
 	}
-	label, form := cmp.Or(s.Label, "sig1"), cmp.Or(s.Form, Dictionary)
-	agent, err := s.agentField(label, form)
-	if err != nil {
-		return err
+	nonce := s.config.Nonce()
+	if !validNonce(nonce) {
+		return refuse(NonceGenerationFailed, "the nonce has %d bytes, not 1 to %d", len(nonce), maxNonce)
 	}
-	params, err := s.params()
-	if err != nil {
-		return err
-	}
+	input := s.covered
+	input.Params = append(signatureParams(s.config.Key, s.keyID, s.config.Now(), s.config.Lifetime),
+		httpsig.Param{Name: "nonce", Value: nonce}, httpsig.Param{Name: "tag", Value: Tag})
 
 	signed := *m
-	signed.Header = slices.Clone(m.Header)
-	input := httpsig.Input{Components: append(httpsig.Components("@method", "@target-uri"), coverAgent(form, label)), Params: params}
-	if len(m.Body) > 0 && m.Header.Values(httpsig.FieldContentDigest) == nil {
-		signed.Header.Add(httpsig.FieldContentDigest, httpsig.ContentDigest(m.Body))
-	}
-	if signed.Header.Values(httpsig.FieldContentDigest) != nil {
-		input.Components = append(input.Components, httpsig.Component{Name: digestComponent})
-	}
-	for _, c := range s.Components {
-		if !input.Covers(c.Name, c.Params...) {
-			input.Components = append(input.Components, c)
+	signed.Header = slices.Clip(m.Header)
+	hasDigest := m.Header.Values(httpsig.FieldContentDigest) != nil
+	if hasDigest || len(m.Body) > 0 {
+		input = covering(input, httpsig.Component{Name: digestComponent})
+		if !hasDigest {
+			signed.Header.Add(httpsig.FieldContentDigest, httpsig.ContentDigest(m.Body))
+		} else if err := input.CheckBody(m); err != nil {
+			return signingError(err)
 		}
 	}
-	if err := input.CheckBody(&signed); err != nil {
-		return err
-	}
 
-	at := len(signed.Header)
-	signed.Header.Add(FieldAgent, agent)
-	if _, err := httpsig.Sign(&signed, label, input, s.Key, s.Types); err != nil {
-		return err
+	agentLine := len(signed.Header)
+	signed.Header.Add(FieldAgent, s.agentField)
+	if _, err := httpsig.Sign(&signed, s.config.Label, input, s.config.Key, s.config.Types); err != nil {
+		return signingError(err)
 	}
-	m.Header = slices.Delete(signed.Header, at, at+1)
-	m.Header.Add(FieldAgent, agent)
+	// Signature-Agent must be there to be signed, but other signers send it last.
+	m.Header = slices.Delete(signed.Header, agentLine, agentLine+1)
+	m.Header.Add(FieldAgent, s.agentField)
 	return nil
 }
 
-func (s *Signer) agentField(label string, form Form) (string, error) {
-	revision := cmp.Or(s.Revision, Draft00)
-	if form != Dictionary && form != Legacy || revision != Draft00 && revision != Draft01 {
-		return "", fmt.Errorf("%w: form %q or revision %q is unknown", ErrSigningOptions, form, revision)
+// signingError gives a failure of package httpsig its reason here.
+func signingError(err error) error {
+	switch cause, _ := errors.AsType[httpsig.Reason](err); cause {
+	case "":
+		return &Error{SigningFailed, err}
+	case httpsig.ErrTooLarge:
+		return &Error{ResourceLimit, err}
+	case httpsig.ErrUnknownComponent, httpsig.ErrUnknownFieldType:
+		return &Error{UnsupportedComponent, err}
+	default:
+		return &Error{InvalidRequest, err}
 	}
-	at, target, err := splitAgentURL(s.Agent)
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrAgent, err)
-	}
-	// A valid URL holds nothing that Go and Structured Fields quote differently.
-	value := strconv.Quote(at.String() + target)
-	switch {
-	case len(s.Agent) > maxAgentURL:
-		return "", fmt.Errorf("%w: the URL is longer than %d bytes", ErrAgent, maxAgentURL)
-	case target == "" || target == "/":
-		value = strconv.Quote(at.String())
-	case revision == Draft00 && form == Legacy:
-		return "", fmt.Errorf("%w: the legacy form needs a bare origin, not %q", ErrAgent, s.Agent)
-	case revision == Draft00:
-		value += ";type=jwks_uri"
-	}
-	if form == Legacy {
-		return value, nil
-	}
-	return label + "=" + value, nil
 }
 
-func (s *Signer) params() (httpsig.Params, error) {
-	keyID, err := signingThumbprint(s.Key, s.AllowTestKeys)
-	if err != nil {
-		return nil, err
-	}
-	lifetime := cmp.Or(s.Lifetime, defaultLifetime)
-	if lifetime < time.Second || lifetime > longestLifetime {
-		return nil, fmt.Errorf("%w: a lifetime of %s is not from a second to a day", ErrSigningOptions, lifetime)
-	}
-	nonce := randomNonce
-	if s.Nonce != nil {
-		nonce = s.Nonce
-	}
-	text := nonce()
-	if text == "" || len(text) > maxNonce {
-		return nil, fmt.Errorf("%w: the nonce has %d bytes, not 1 to %d", ErrSigningOptions, len(text), maxNonce)
-	}
-	return append(signatureParams(s.Key, keyID, clock(s.Now)(), lifetime),
-		httpsig.Param{Name: "nonce", Value: text}, httpsig.Param{Name: "tag", Value: Tag}), nil
-}
-
+// signatureParams returns what both a request's signature and a directory's begin with.
 func signatureParams(key httpsig.Key, keyID string, now time.Time, lifetime time.Duration) httpsig.Params {
 	return httpsig.Params{
 		{Name: "created", Value: now.Unix()}, {Name: "expires", Value: now.Unix() + seconds(lifetime)},
@@ -160,28 +157,19 @@ func signatureParams(key httpsig.Key, keyID string, now time.Time, lifetime time
 	}
 }
 
-func signingThumbprint(key httpsig.Key, allowTestKeys bool) (string, error) {
+// signingKeyID returns the thumbprint of a key that is fit to sign with.
+func signingKeyID(key httpsig.Key, allowTestKeys bool) (string, error) {
 	thumbprint, err := Thumbprint(key)
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrSigningKey, err)
+		return "", &Error{InvalidSigningKey, err}
 	}
-	if !allowTestKeys && slices.Contains(testKeys, thumbprint) {
-		return "", fmt.Errorf("%w: the private half of the key %s is published", ErrTestKey, thumbprint)
-	}
-	return thumbprint, nil
+	return thumbprint, checkUnpublished(thumbprint, allowTestKeys)
 }
 
 func randomNonce() string {
 	nonce := make([]byte, nonceBytes)
 	_, _ = rand.Read(nonce) // It never fails.
 	return base64.RawURLEncoding.EncodeToString(nonce)
-}
-
-func clock(now func() time.Time) func() time.Time {
-	if now == nil {
-		return time.Now
-	}
-	return now
 }
 
 // SignRequest signs a request that is about to be sent. Its body can still be read.

@@ -2,6 +2,7 @@ package webbotauth_test
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,42 +41,63 @@ func TestAgentsigKnownAnswers(t *testing.T) {
 		c.Policy.AllowTestKeys = true
 		assert.Equal(t, webbotauth.NonceConsumed, must(webbotauth.NewVerifier(c)).Verify(t.Context(), m).Reason)
 
-		signer := newSigner()
+		signer := signerConfig()
 		signer.Agent, signer.Form, signer.Label = "https://Agent.example:443/", form, "agent"
 		signer.Nonce = func() string { return "m2-public-test-nonce-0001" }
 		m.Header = nil
-		require.NoError(t, signer.Sign(m))
+		signed(t, signer, m)
 		m.Header[0].Value = strings.Replace(m.Header[0].Value, must(webbotauth.Thumbprint(agentKey)), keyID, 1)
 		m.Header[1].Value = want[1].Value
 		assert.Equal(t, want, m.Header)
 	}
 }
 
-func TestSignerRefusalsLeaveTheRequestAlone(t *testing.T) {
+func TestNewSignerNamesWhatIsWrong(t *testing.T) {
 	published := must(httpsig.ParseJWK("", []byte(`{"kty":"OKP","crv":"Ed25519","x":"JrQLj5P_89iXES9-vFgrIy29clF9CC_oPPsw3c5D0bs"}`)))
 	secret := must(httpsig.NewKey(httpsig.HMACSHA256, bytes.Repeat([]byte{1}, 32)))
+	type config = webbotauth.SignerConfig
 	for _, c := range []struct {
-		want   error
-		change func(*webbotauth.Signer, *httpsig.Message)
+		want   webbotauth.Reason
+		change func(*config)
 	}{
-		{webbotauth.ErrAlreadySigned, func(_ *webbotauth.Signer, m *httpsig.Message) { m.Header.Add("signature-agent", "") }},
-		{webbotauth.ErrSigningKey, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Key = secret }},
-		{webbotauth.ErrTestKey, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Key = published }},
-		{webbotauth.ErrAgent, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Agent = "http://agent.example" }},
-		{webbotauth.ErrAgent, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Agent, s.Form = agentURL+"/keys", webbotauth.Legacy }},
-		{webbotauth.ErrSigningOptions, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Form = "other" }},
-		{webbotauth.ErrSigningOptions, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Lifetime = 25 * time.Hour }},
-		{webbotauth.ErrSigningOptions, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Nonce = func() string { return "" } }},
-		{httpsig.ErrMissingComponent, func(s *webbotauth.Signer, _ *httpsig.Message) { s.Components = httpsig.Components("accept") }},
-		{httpsig.ErrDigest, func(_ *webbotauth.Signer, m *httpsig.Message) {
+		{webbotauth.InvalidSigningKey, func(c *config) { c.Key = secret }},
+		{webbotauth.TestKeyDisallowed, func(c *config) { c.Key = published }},
+		{webbotauth.InvalidAgent, func(c *config) { c.Agent = "http://agent.example" }},
+		{webbotauth.InvalidAgent, func(c *config) { c.Agent, c.Form = agentURL+"/keys", webbotauth.Legacy }},
+		{webbotauth.ResourceLimit, func(c *config) { c.Agent += "/" + strings.Repeat("a", 2048) }},
+		{webbotauth.InvalidLabel, func(c *config) { c.Label = "Sig 1" }},
+		{webbotauth.UnsupportedProfile, func(c *config) { c.Form = "other" }},
+		{webbotauth.UnsupportedComponent, func(c *config) { c.Components = httpsig.Components("signature") }},
+		{webbotauth.InvalidSigningOptions, func(c *config) { c.Lifetime = 25 * time.Hour }},
+	} {
+		changed := signerConfig()
+		c.change(&changed)
+		_, err := webbotauth.NewSigner(changed)
+		assert.ErrorIs(t, err, c.want)
+	}
+}
+
+func TestSignerRefusalsLeaveTheRequestAlone(t *testing.T) {
+	type config = webbotauth.SignerConfig
+	for _, c := range []struct {
+		want   webbotauth.Reason
+		change func(*config, *httpsig.Message)
+	}{
+		{webbotauth.AlreadySigned, func(_ *config, m *httpsig.Message) { m.Header.Add("signature-agent", "") }},
+		{webbotauth.NonceGenerationFailed, func(c *config, _ *httpsig.Message) { c.Nonce = func() string { return "" } }},
+		{webbotauth.SigningFailed, func(c *config, _ *httpsig.Message) { c.Key = must(httpsig.NewKey("", c.Key.Public())) }},
+		{webbotauth.UnsupportedComponent, func(c *config, _ *httpsig.Message) { c.Components = httpsig.Components("@other") }},
+		{webbotauth.ResourceLimit, func(_ *config, m *httpsig.Message) { m.Target += strings.Repeat("a", httpsig.MaxHeadBytes) }},
+		{webbotauth.InvalidRequest, func(c *config, _ *httpsig.Message) { c.Components = httpsig.Components("accept") }},
+		{webbotauth.InvalidRequest, func(_ *config, m *httpsig.Message) {
 			m.Header.Add("Content-Digest", httpsig.ContentDigest([]byte("other")))
 		}},
 	} {
-		signer, m := newSigner(), request()
-		c.change(signer, m)
-		before := len(m.Header)
-		require.ErrorIs(t, signer.Sign(m), c.want)
-		assert.Len(t, m.Header, before)
+		changed, m := signerConfig(), request()
+		c.change(&changed, m)
+		before := slices.Clone(m.Header)
+		require.ErrorIs(t, must(webbotauth.NewSigner(changed)).Sign(m), c.want)
+		assert.Equal(t, before, m.Header)
 	}
 }
 
@@ -84,9 +106,24 @@ func TestSignerNamesAKeySetAsEachRevisionDoes(t *testing.T) {
 		webbotauth.Draft00: `sig1="https://agent.example/keys.json";type=jwks_uri`,
 		webbotauth.Draft01: `sig1="https://agent.example/keys.json"`,
 	} {
-		signer, m := newSigner(), request()
-		signer.Agent, signer.Revision = agentURL+"/keys.json", revision
-		require.NoError(t, signer.Sign(m))
-		assert.Equal(t, []string{want}, m.Header.Values(webbotauth.FieldAgent))
+		c := signerConfig()
+		c.Agent, c.Revision = agentURL+"/keys.json", revision
+		assert.Equal(t, []string{want}, signed(t, c, request()).Header.Values(webbotauth.FieldAgent))
+	}
+}
+
+func TestSignerCoversEachComponentOnce(t *testing.T) {
+	c, m := signerConfig(), request()
+	c.Components, m.Body = httpsig.Components("@method", "content-digest", "@path"), []byte("order")
+	result := newVerifier(webbotauth.AgentsigPolicy()).Verify(t.Context(), signed(t, c, m))
+	assert.Equal(t, []string{`"@method"`, `"@target-uri"`, `"signature-agent";key="sig1"`, `"content-digest"`, `"@path"`}, result.Verified()[0].Covered)
+}
+
+func BenchmarkSign(b *testing.B) {
+	signer := must(webbotauth.NewSigner(signerConfig()))
+	for b.Loop() {
+		if err := signer.Sign(request()); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

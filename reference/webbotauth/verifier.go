@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -17,9 +17,6 @@ const (
 	maxCandidates = 16
 	// keysTimeout bounds the wait for the keys of several candidates together.
 	keysTimeout = 4 * time.Second
-	// maxClockStep is the most, in seconds, that the clock may run backwards.
-	// Further back, signatures that had expired would pass again.
-	maxClockStep = 30
 )
 
 // Config sets up a [Verifier]. Policy and Keys are required.
@@ -41,7 +38,7 @@ type Config struct {
 type Verifier struct {
 	config Config
 	nonces *replay.Quota
-	latest atomic.Int64 // the highest reading of the clock
+	clock  *steadyClock
 }
 
 // NewVerifier returns a Verifier, or an error that names what is wrong with config.
@@ -55,18 +52,47 @@ func NewVerifier(config Config) (*Verifier, error) {
 	if config.Nonces == nil {
 		config.Nonces = replay.NewMemory(0)
 	}
-	config.Now = clock(config.Now)
-	return &Verifier{config: config, nonces: replay.NewQuota(config.Nonces, config.Policy.NonceQuota)}, nil
+	return &Verifier{config, replay.NewQuota(config.Nonces, config.Policy.NonceQuota), newSteadyClock(clock(config.Now))}, nil
+}
+
+// AcceptSignature returns a value for the Accept-Signature field that asks a
+// client for a signature which the policy admits (section 5.3).
+func (v *Verifier) AcceptSignature() string {
+	const label = "sig1"
+	policy, form := &v.config.Policy, Legacy
+	if slices.Contains(policy.Forms, Dictionary) {
+		form = Dictionary
+	}
+	wanted := httpsig.Input{Components: httpsig.Components(policy.Cover...)}
+	if !coversSite(wanted) {
+		wanted = covering(wanted, httpsig.Component{Name: "@authority"})
+	}
+	field := label + "=" + covering(wanted, coverAgent(form, label)).String() + ";created;expires"
+	if len(policy.Algorithms) == 1 {
+		field += `;alg="` + string(policy.Algorithms[0]) + `"`
+	}
+	if policy.RequireNonce {
+		field += `;nonce="` + randomNonce() + `"`
+	}
+	return field + `;tag="` + Tag + `"`
 }
 
 // Verify judges a request and uses up the nonces of its good signatures. Every
 // failure, of the request or of the verifier, is a result that is not [Verified].
 // If a signature covers Content-Digest, the message needs its body.
 func (v *Verifier) Verify(ctx context.Context, m *httpsig.Message) Result {
-	r, err := v.parse(m)
+	return v.VerifyHead(ctx, m, func() (*httpsig.Message, error) { return m, nil })
+}
+
+// VerifyHead is [Verifier.Verify] for a request whose body has not been read.
+// It calls whole, at most once, only when a key that it trusts has signed the
+// body's digest, so a stranger cannot make it wait for a body or hold one.
+func (v *Verifier) VerifyHead(ctx context.Context, head *httpsig.Message, whole func() (*httpsig.Message, error)) Result {
+	r, err := v.parse(head)
 	if err != nil {
 		return Result{Verdict: refusal(err)}
 	}
+	r.whole = sync.OnceValues(whole)
 
 	keysCtx := ctx
 	if len(r.candidates) > 1 {
@@ -75,7 +101,7 @@ func (v *Verifier) Verify(ctx context.Context, m *httpsig.Message) Result {
 		defer cancel()
 	}
 	result := Result{Candidates: make([]Candidate, len(r.candidates))}
-	var passed []*proof
+	var passed []*sound
 	for i, signature := range r.candidates {
 		c := &result.Candidates[i]
 		if p, err := v.check(keysCtx, r, signature, c); err != nil {
@@ -100,7 +126,8 @@ func (v *Verifier) Verify(ctx context.Context, m *httpsig.Message) Result {
 // request is what the candidates of a message share.
 type request struct {
 	message    *httpsig.Message
-	signatures []httpsig.Signature // whatever their tags
+	whole      func() (*httpsig.Message, error) // the message with its body
+	signatures []httpsig.Signature              // whatever their tags
 	candidates []httpsig.Signature
 	agents     agentField
 	now        time.Time
@@ -134,56 +161,56 @@ func (v *Verifier) parse(m *httpsig.Message) (r request, err error) {
 		return r, refuse(ResourceLimit, "more than %d signatures are tagged %s", maxCandidates, Tag)
 	}
 
-	if r.now, err = v.now(); err != nil {
+	if r.now, err = v.clock.now(); err != nil {
 		return r, err
 	}
 	r.agents, err = parseAgentField(m.Header.Values(FieldAgent))
 	return r, err
 }
 
-func (v *Verifier) now() (time.Time, error) {
-	now := v.config.Now()
-	for {
-		latest := v.latest.Load()
-		if behind := latest - now.Unix(); behind > maxClockStep {
-			return now, refuse(ClockUnavailable, "the clock has stepped back by %d s", behind)
-		}
-		if now.Unix() <= latest || v.latest.CompareAndSwap(latest, now.Unix()) {
-			return now, nil
-		}
-	}
-}
+// nonceUse tells apart the nonces of one request.
+type nonceUse struct{ thumbprint, nonce string }
 
 // admit turns sound signatures into verified ones by using up their nonces.
 // Those with one key and nonce share one use, for the longest of their lives.
-func (v *Verifier) admit(ctx context.Context, passed []*proof) {
-	slices.SortStableFunc(passed, func(a, b *proof) int { return b.nonceExpiry.Compare(a.nonceExpiry) })
-	uses := map[[2]string]error{}
+func (v *Verifier) admit(ctx context.Context, passed []*sound) {
+	slices.SortStableFunc(passed, func(a, b *sound) int { return b.nonceExpiry.Compare(a.nonceExpiry) })
+	uses := map[nonceUse]error{}
 	for _, p := range passed {
-		now, err := v.now() // Finding the key may have taken seconds.
-		if err == nil {
-			err = v.config.Policy.checkTime(p.created, p.expires, now)
-		}
-		if id := [2]string{p.identity.Thumbprint, p.nonce}; err == nil && p.nonce != "" {
-			if _, used := uses[id]; !used {
-				uses[id] = v.useNonce(ctx, p, now)
-			}
-			err = uses[id]
-		}
-		c := p.candidate
-		if err != nil {
-			c.Verdict = refusal(err)
-			continue
-		}
-		c.Identity, c.VerifiedAt, c.BodyProtected = p.identity, now, p.coversBody
-		c.Verdict = verdict(NonceAbsent, "")
-		if p.nonce != "" {
-			c.Verdict, c.ReplayProtected = verdict(NonceConsumed, ""), true
+		if err := v.admitOne(ctx, p, uses); err != nil {
+			p.candidate.Verdict = refusal(err)
 		}
 	}
 }
 
-func (v *Verifier) useNonce(ctx context.Context, p *proof, now time.Time) error {
+func (v *Verifier) admitOne(ctx context.Context, p *sound, uses map[nonceUse]error) error {
+	// Finding the key and reading the body may have taken a while.
+	now, err := v.clock.now()
+	if err != nil {
+		return err
+	}
+	if err := v.config.Policy.checkTime(p.created, p.expires, now); err != nil {
+		return err
+	}
+
+	reason := NonceAbsent
+	if p.nonce != "" {
+		use := nonceUse{p.identity.Thumbprint, p.nonce}
+		if _, tried := uses[use]; !tried {
+			uses[use] = v.useNonce(ctx, p, now)
+		}
+		if err := uses[use]; err != nil {
+			return err
+		}
+		reason = NonceConsumed
+	}
+	c := p.candidate
+	c.Verdict, c.Identity, c.VerifiedAt = verdict(reason, ""), p.identity, now
+	c.ReplayProtected, c.BodyProtected = reason == NonceConsumed, p.coversBody
+	return nil
+}
+
+func (v *Verifier) useNonce(ctx context.Context, p *sound, now time.Time) error {
 	// Neither a thumbprint nor a nonce can hold a line feed.
 	record := Tag + "\n" + p.identity.Thumbprint + "\n" + p.nonce + "\n" + v.config.Scope
 	since := time.Unix(p.created-seconds(v.config.Policy.ClockSkew), 0)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +49,7 @@ func TestOneChangeUnderEachPolicy(t *testing.T) {
 		"repeated parameter":    {[]string{`;nonce="n"`, `;nonce="m";nonce="n"`}, wba.MalformedSignature, wba.MalformedSignature},
 		"repeated component":    {[]string{`"@method"`, `"@method" "@method"`}, wba.MalformedSignature, wba.MalformedSignature},
 		"unknown component":     {[]string{`"@method"`, `"@method" "@other"`}, wba.UnsupportedProfile, wba.UnsupportedProfile},
+		"trailer":               {[]string{`"@method"`, `"@method" "accept";tr`}, wba.InsufficientCoverage, wba.UnsupportedProfile},
 		"absent field":          {[]string{`"@method"`, `"@method" "accept"`}, wba.InsufficientCoverage, wba.InsufficientCoverage},
 		"no agent":              {[]string{member, ""}, wba.MalformedAgent, wba.MalformedAgent},
 		"repeated member":       {[]string{member, member + ", " + member}, wba.MalformedAgent, wba.MalformedAgent},
@@ -61,7 +63,7 @@ func TestOneChangeUnderEachPolicy(t *testing.T) {
 		"member parameter":      {[]string{member, member + ";type=directory;x=1"}, ok, ok},
 		"string type":           {[]string{member, member + `;type="directory"`}, wba.MalformedAgent, wba.MalformedAgent},
 		"cimd":                  {[]string{member, member + ";type=cimd"}, wba.UnsupportedDiscoveryType, wba.UnsupportedDiscoveryType},
-		"jwks_uri":              {[]string{member, member + ";type=jwks_uri"}, ok, wba.UnsupportedDiscoveryType},
+		"jwks_uri":              {[]string{member, member + ";type=jwks_uri"}, wba.AgentBindingMismatch, wba.UnsupportedDiscoveryType},
 		"relabelled":            {[]string{"sig1", "a"}, ok, wba.AgentLabelMismatch},
 		"covers nothing":        {[]string{`"@method" "@target-uri" ` + keyed, ""}, wba.InsufficientCoverage, wba.InsufficientCoverage},
 		"authority alone":       {[]string{`"@method" "@target-uri"`, `"@authority"`}, ok, wba.InsufficientCoverage},
@@ -158,8 +160,7 @@ func TestIdentity(t *testing.T) {
 
 func TestECDSA(t *testing.T) {
 	key := must(httpsig.NewKey("", must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
-	m := request()
-	require.NoError(t, (&wba.Signer{Key: key, Agent: agentURL}).Sign(m))
+	m := signed(t, wba.SignerConfig{Key: key, Agent: agentURL}, request())
 	verify := func(p wba.Policy) wba.Reason {
 		return must(wba.NewVerifier(wba.Config{Policy: p, Keys: must(wba.NewKeySet(key))})).Verify(t.Context(), m).Reason
 	}
@@ -233,10 +234,49 @@ func TestANonceOutlivesItsSignature(t *testing.T) {
 		assert.Equal(t, wba.ReplayDetected, verifier.Verify(t.Context(), m).Reason)
 		now = epoch.Add(330 * time.Second)
 		assert.Equal(t, wba.SignatureExpired, verifier.Verify(t.Context(), m).Reason)
-		now = epoch
-		assert.Equal(t, wba.ClockUnavailable, verifier.Verify(t.Context(), m).Reason)
 	}
 	assert.Equal(t, 360*time.Second, wba.AgentsigPolicy().ReplayHorizon())
+}
+
+func TestAClockThatSteps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var wrongBy time.Duration
+		c, signer := config(wba.DraftPolicy()), signerConfig()
+		c.Now = func() time.Time { return time.Now().Add(wrongBy) }
+		signer.Now = time.Now
+		verifier := must(wba.NewVerifier(c))
+		verify := func() wba.Reason { return verifier.Verify(t.Context(), signed(t, signer, request())).Reason }
+
+		time.Sleep(time.Hour)
+		require.Equal(t, wba.NonceConsumed, verify())
+		wrongBy = 365 * 24 * time.Hour
+		assert.Equal(t, wba.SignatureExpired, verify())
+		wrongBy = -30 * time.Second
+		assert.Equal(t, wba.NonceConsumed, verify(), "a leap ahead leaves no trace, and a small step back is borne")
+		wrongBy = -time.Minute
+		assert.Equal(t, wba.ClockUnavailable, verify())
+		time.Sleep(30 * time.Second)
+		assert.Equal(t, wba.CreatedInFuture, verify(), "the clock is back within 30 s of where it has been")
+	})
+}
+
+func TestASignatureMustStillBeFreshWhenItsBodyHasArrived(t *testing.T) {
+	now, c, m := epoch, config(wba.DraftPolicy()), request()
+	c.Now, m.Body = func() time.Time { return now }, []byte("order")
+	slowly := func() (*httpsig.Message, error) {
+		now = now.Add(time.Hour)
+		return m, nil
+	}
+	assert.Equal(t, wba.SignatureExpired, must(wba.NewVerifier(c)).VerifyHead(t.Context(), signed(t, signerConfig(), m), slowly).Reason)
+}
+
+func TestAcceptSignatureAsksForWhatThePolicyAdmits(t *testing.T) {
+	assert.Equal(t, `sig1=("@authority" "signature-agent";key="sig1");created;expires;tag="web-bot-auth"`,
+		newVerifier(wba.DraftPolicy()).AcceptSignature())
+	policy := wba.AgentsigPolicy()
+	policy.Forms = []wba.Form{wba.Legacy}
+	assert.Regexp(t, `^sig1=\("@method" "@target-uri" "signature-agent"\);created;expires;alg="ed25519";nonce="[\w-]{43}";tag="web-bot-auth"$`,
+		newVerifier(policy).AcceptSignature())
 }
 
 func TestNoncesBelongToAKeyAndScope(t *testing.T) {
@@ -277,10 +317,9 @@ func TestAfterRedisLosesItsStateOnlyEarlierSignaturesAreRefused(t *testing.T) {
 	c.Nonces, c.Now = store, func() time.Time { return now }
 	verify := func(m *httpsig.Message) wba.Reason { return must(wba.NewVerifier(c)).Verify(t.Context(), m).Reason }
 	signedAt := func(created time.Time, lifetime time.Duration) *httpsig.Message {
-		m, signer := request(), newSigner()
+		signer := signerConfig()
 		signer.Now, signer.Lifetime = func() time.Time { return created }, lifetime
-		require.NoError(t, signer.Sign(m))
-		return m
+		return signed(t, signer, request())
 	}
 
 	earlier := signedAt(now.Add(c.Policy.ClockSkew), 24*time.Hour)
@@ -298,7 +337,7 @@ func TestAfterRedisLosesItsStateOnlyEarlierSignaturesAreRefused(t *testing.T) {
 func TestABodyIsHeldToItsDigest(t *testing.T) {
 	verifier, m := newVerifier(wba.AgentsigPolicy()), request()
 	m.Body = []byte("one")
-	require.NoError(t, newSigner().Sign(m))
+	signed(t, signerConfig(), m)
 	m.Body = []byte("two")
 	assert.Equal(t, wba.DigestMismatch, verifier.Verify(t.Context(), m).Reason)
 	m.Body = []byte("one")

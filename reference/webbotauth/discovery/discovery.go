@@ -35,9 +35,9 @@ const (
 	maxActive       = 16
 	maxQueued       = 64
 	startsPerSecond = 32
-	// perOrigin bounds both the fetches that wait for one origin, so that it cannot
+	// perLane bounds both the fetches that wait in one lane, so that it cannot
 	// fill the queue, and the burst of new URLs that a sender can aim at it.
-	perOrigin = 8
+	perLane = 8
 )
 
 // Reasons for which a [Client] does not even try to fetch.
@@ -88,7 +88,7 @@ type Client struct {
 	// Failures are kept apart from sets, so that junk URLs cannot evict good keys.
 	sets     *simplelru.LRU[string, *directory]
 	failures *simplelru.LRU[string, failure]
-	hosts    *simplelru.LRU[origin.Origin, *host]
+	lanes    *simplelru.LRU[laneID, *lane]
 }
 
 // flight is one fetch, shared by all who need it. Read its outcome once done is closed.
@@ -103,18 +103,30 @@ type failure struct {
 	until time.Time
 }
 
-// host spares an origin: it has one fetch at a time, and few for new URLs.
-type host struct {
+// laneID gives an origin two lanes: one for its well-known directory, and one for
+// the other URLs, of which a sender can make up enough to keep a lane full.
+type laneID struct {
+	origin    origin.Origin
+	wellKnown bool
+}
+
+// lane spares an origin: it has one fetch at a time, and few for new URLs.
+type lane struct {
 	active  chan struct{}
 	flights int
 	newURLs *rate.Limiter
 }
 
-// New returns a Client, or an error if an allowed origin is malformed.
+// New returns a Client, or an error if an allowed origin is not a bare https one.
 func New(config Config) (*Client, error) {
 	allowed, err := origin.ParseSet(config.Allow)
 	if err != nil {
 		return nil, fmt.Errorf("allowed directory: %w", err)
+	}
+	for at := range allowed {
+		if at.Scheme != "https" {
+			return nil, fmt.Errorf("allowed directory: %s is not https", at)
+		}
 	}
 	if config.Transport == nil {
 		config.Transport = guardedTransport(config)
@@ -129,7 +141,7 @@ func New(config Config) (*Client, error) {
 		starts:   rate.NewLimiter(startsPerSecond, startsPerSecond),
 		flights:  map[string]*flight{},
 		failures: newCache[string, failure](nil),
-		hosts:    newCache[origin.Origin, *host](nil),
+		lanes:    newCache[laneID, *lane](nil),
 	}
 	c.sets = newCache(func(_ string, d *directory) { c.cached -= d.size })
 	return c, nil
@@ -165,7 +177,7 @@ func (c *Client) Refresh(ctx context.Context, agent webbotauth.Agent) error {
 }
 
 func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices func(*directory) bool) (*directory, error) {
-	at, _, err := origin.Split(agent.KeysURL)
+	at, target, err := origin.Split(agent.KeysURL)
 	permitted := c.allowed[at] || c.config.Open && at.IsPublicName()
 	if err != nil || at.Scheme != "https" || !permitted {
 		return nil, fmt.Errorf("%w: keys may not be fetched from %q", ErrOriginDenied, agent.KeysURL)
@@ -178,54 +190,54 @@ func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices
 		c.mu.Unlock()
 		return d, nil
 	}
-	f, err := c.join(at, agent.KeysURL, known, now)
+	f, err := c.join(laneID{at, target == webbotauth.DirectoryPath}, agent.KeysURL, known, now)
 	c.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
 
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
 	select {
 	case <-f.done:
 		return f.directory, f.err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, fmt.Errorf("waiting for %s: %w", agent.KeysURL, ctx.Err())
 	}
 }
 
 // join returns the fetch of url that is under way, or starts one. c.mu is held.
-func (c *Client) join(at origin.Origin, url string, known bool, now time.Time) (*flight, error) {
+func (c *Client) join(id laneID, url string, known bool, now time.Time) (*flight, error) {
 	if f := c.flights[url]; f != nil {
 		return f, nil
 	}
 	if last, failed := c.failures.Get(url); failed && now.Before(last.until) {
 		return nil, fmt.Errorf("%w after %w", ErrBackoff, last.err)
 	}
-	h, ok := c.hosts.Get(at)
+	l, ok := c.lanes.Get(id)
 	if !ok {
-		h = &host{active: make(chan struct{}, 1), newURLs: rate.NewLimiter(rate.Every(refetchInterval/perOrigin), perOrigin)}
-		c.hosts.Add(at, h)
+		l = &lane{active: make(chan struct{}, 1), newURLs: rate.NewLimiter(rate.Every(refetchInterval/perLane), perLane)}
+		c.lanes.Add(id, l)
 	}
 	if len(c.flights) >= maxActive+maxQueued {
 		return nil, fmt.Errorf("%w: %d fetches are under way", ErrBusy, len(c.flights))
 	}
-	if h.flights >= perOrigin || !known && !h.newURLs.AllowN(now, 1) {
-		return nil, fmt.Errorf("%w: too many fetches from %s", ErrBusy, at)
+	if l.flights >= perLane || !known && !l.newURLs.AllowN(now, 1) {
+		return nil, fmt.Errorf("%w: too many fetches from %s", ErrBusy, id.origin)
 	}
 	f := &flight{done: make(chan struct{})}
 	c.flights[url] = f
-	h.flights++
-	go c.fly(f, h, url)
+	l.flights++
+	go c.fly(f, l, url)
 	return f, nil
 }
 
 // fly outlives the request that started it, as others may have joined.
-func (c *Client) fly(f *flight, h *host, url string) {
-	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
-	defer cancel()
+func (c *Client) fly(f *flight, l *lane, url string) {
 	var header http.Header
-	leave, err := c.admit(ctx, h)
+	leave, err := c.admit(l)
 	if err == nil {
-		f.directory, header, err = c.fetch(ctx, url)
+		f.directory, header, err = c.fetch(url)
 		leave()
 	}
 	if err != nil {
@@ -234,7 +246,7 @@ func (c *Client) fly(f *flight, h *host, url string) {
 
 	c.mu.Lock()
 	delete(c.flights, url)
-	h.flights--
+	l.flights--
 	if now := c.config.Now(); err == nil {
 		c.keep(url, f.directory)
 	} else if !errors.Is(err, ErrBusy) {
@@ -242,10 +254,10 @@ func (c *Client) fly(f *flight, h *host, url string) {
 	}
 	c.mu.Unlock()
 
+	close(f.done)
 	if c.config.Observe != nil {
 		c.config.Observe(url, f.err)
 	}
-	close(f.done)
 }
 
 // keep replaces the set at url. c.mu is held.
@@ -257,8 +269,11 @@ func (c *Client) keep(url string, d *directory) {
 	}
 }
 
-// admit waits for the origin's turn, the rate of starts and a free place.
-func (c *Client) admit(ctx context.Context, h *host) (leave func(), err error) {
+// admit waits for the lane, the rate of starts and a free place. The wait is not
+// taken from the fetch's time, or a crowd could make a sound directory fail and back off.
+func (c *Client) admit(l *lane) (leave func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
 	enter := func(places chan struct{}) bool {
 		select {
 		case places <- struct{}{}:
@@ -267,11 +282,11 @@ func (c *Client) admit(ctx context.Context, h *host) (leave func(), err error) {
 			return false
 		}
 	}
-	if enter(h.active) {
+	if enter(l.active) {
 		if c.starts.Wait(ctx) == nil && enter(c.active) {
-			return func() { <-c.active; <-h.active }, nil
+			return func() { <-c.active; <-l.active }, nil
 		}
-		<-h.active
+		<-l.active
 	}
 	return nil, fmt.Errorf("%w: the fetch did not leave the queue in %s", ErrBusy, fetchTimeout)
 }

@@ -149,12 +149,14 @@ func TestOriginsAreDeniedBeforeAnyTraffic(t *testing.T) {
 	assert.Empty(t, n.lookups)
 	assert.Empty(t, n.dialed)
 
-	_, err := discovery.New(discovery.Config{Allow: []string{"agent.example"}})
-	assert.ErrorContains(t, err, "not an absolute URL")
+	for url, want := range map[string]string{"agent.example": "not an absolute URL", "http://agent.example": "not https"} {
+		_, err := discovery.New(discovery.Config{Allow: []string{url}})
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func TestASignedDirectoryOverTLS(t *testing.T) {
-	server := httptest.NewUnstartedServer(must(webbotauth.Directory{Agent: home, Keys: []httpsig.Key{key}}.Handler()))
+	server := httptest.NewUnstartedServer(must(webbotauth.NewDirectory(webbotauth.DirectoryConfig{Agent: home, Keys: []httpsig.Key{key}})))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
@@ -165,7 +167,7 @@ func TestASignedDirectoryOverTLS(t *testing.T) {
 	config.RootCAs.AddCert(server.Certificate())
 
 	m := &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
-	require.NoError(t, (&webbotauth.Signer{Key: key, Agent: home}).Sign(m))
+	require.NoError(t, must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: home})).Sign(m))
 	verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(discovery.New(config))}))
 	result := verifier.Verify(t.Context(), m)
 	require.Equal(t, webbotauth.Verified, result.Status, result.Detail)
@@ -210,7 +212,8 @@ func TestHowLongASetIsKept(t *testing.T) {
 		{120, []string{"Cache-Control", `public, MAX-AGE="120"`}},
 		{20, []string{"Cache-Control", "max-age=120, s-maxage=20"}},
 		{300, []string{"Cache-Control", "max-age=99999999999999999999"}},
-		{200, []string{"Cache-Control", "max-age=3600", "Age", "100"}},
+		{100, []string{"Cache-Control", "max-age=3600", "Age", "3500"}},
+		{300, []string{"Cache-Control", "max-age=86400", "Age", "5000"}},
 		{50, []string{"Date", "Fri, 31 Dec 1999 23:59:50 GMT"}},
 		{90, []string{"Date", start, "Expires", "Sat, 01 Jan 2000 00:01:30 GMT"}},
 		{0, []string{"Expires", "0"}},
@@ -268,6 +271,47 @@ func TestAFailureBacksOffAndEvictsNothing(t *testing.T) {
 	})
 }
 
+func setAt(url string) webbotauth.Agent {
+	return must(webbotauth.ParseAgent(`"`+url+`"`, "", webbotauth.Draft01))
+}
+
+func TestMadeUpURLsDoNotHoldUpTheirOriginsDirectory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := openClient(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.RawQuery != "" {
+				time.Sleep(2 * time.Second)
+			}
+			publish(key)(w, r)
+		})
+		var wg sync.WaitGroup
+		for i := range 20 {
+			wg.Go(func() { _ = find(t, client, setAt(fmt.Sprint(home, webbotauth.DirectoryPath, "?", i)), key) })
+		}
+		synctest.Wait()
+		assert.NoError(t, find(t, client, agentAt(home), key))
+		wg.Wait()
+		time.Sleep(time.Minute) // for the fetches to end
+	})
+}
+
+func TestTimeInTheQueueIsNotHeldAgainstADirectory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outcomes := make(chan error, 2)
+		client := must(discovery.New(discovery.Config{
+			Open: true, Observe: func(_ string, err error) { outcomes <- err },
+			Transport: &web{handler: func(w http.ResponseWriter, r *http.Request) {
+				time.Sleep(2 * time.Second)
+				publish(key)(w, r)
+			}},
+		}))
+		go func() { _ = find(t, client, setAt(home+"/first"), key) }()
+		synctest.Wait()
+		require.ErrorIs(t, find(t, client, setAt(home+"/second"), key), context.DeadlineExceeded, "a request waits for 3 s")
+		require.NoError(t, errors.Join(<-outcomes, <-outcomes))
+		assert.NoError(t, find(t, client, setAt(home+"/second"), key))
+	})
+}
+
 func TestFetchesAreMergedAndBounded(t *testing.T) {
 	for name, c := range map[string]struct {
 		url           func(i int) string
@@ -288,7 +332,7 @@ func TestFetchesAreMergedAndBounded(t *testing.T) {
 			var wg sync.WaitGroup
 			for i := range 100 {
 				wg.Go(func() {
-					err := find(t, client, must(webbotauth.ParseAgent(`"`+c.url(i)+`"`, "", webbotauth.Draft01)), key)
+					err := find(t, client, setAt(c.url(i)), key)
 					if err != nil && assert.ErrorContains(t, err, string(webbotauth.ResourceLimit)) {
 						busy.Add(1)
 					}

@@ -18,7 +18,8 @@ func ExampleClient() {
 
 	// An agent that is not on the list causes no traffic.
 	request := &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
-	_ = (&webbotauth.Signer{Key: newKey(), Agent: "https://stranger.example"}).Sign(request)
+	stranger, _ := webbotauth.NewSigner(webbotauth.SignerConfig{Key: newKey(), Agent: "https://stranger.example"})
+	_ = stranger.Sign(request)
 	result := verifier.Verify(context.Background(), request)
 	fmt.Println(result.Status, result.Reason)
 	// Output: unverified unknown-key

@@ -14,7 +14,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 )
 
-// fetchTimeout bounds a fetch from the queue to the last byte, while a request waits.
+// fetchTimeout bounds a fetch, its time in the queue, and a request's wait for both.
 const fetchTimeout = 3 * time.Second
 
 // directory is one response, read in each format that an agent may ask for.
@@ -43,7 +43,9 @@ func (d *directory) key(ctx context.Context, agent webbotauth.Agent, thumbprint 
 }
 
 // fetch returns the response's header even when it fails, for Retry-After.
-func (c *Client) fetch(ctx context.Context, url string) (*directory, http.Header, error) {
+func (c *Client) fetch(url string) (*directory, http.Header, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, nil, err

@@ -1,7 +1,9 @@
 package discovery
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,7 +11,8 @@ import (
 
 const (
 	defaultLifetime = time.Minute
-	// maxLifetime bounds how long a removed key goes on verifying.
+	// maxLifetime bounds how long a set is kept after its receipt, and so how soon
+	// we see that a key has been removed.
 	maxLifetime = 5 * time.Minute
 
 	minBackoff = time.Minute
@@ -38,14 +41,14 @@ func freshFor(h http.Header, requested, received time.Time) time.Duration {
 		}
 		age += cached
 	}
-	return max(0, min(lifetime(h, date), maxLifetime)-max(age, received.Sub(date), 0))
+	return min(max(0, lifetime(h, date)-max(age, received.Sub(date), 0)), maxLifetime)
 }
 
 func lifetime(h http.Header, date time.Time) time.Duration {
 	if strings.Contains(strings.ToLower(strings.Join(h.Values("Pragma"), ",")), "no-cache") {
 		return 0
 	}
-	shortest, stated := maxLifetime, map[string]bool{}
+	stated := map[string]time.Duration{}
 	for directive := range strings.SplitSeq(strings.Join(h.Values("Cache-Control"), ","), ",") {
 		name, value, _ := strings.Cut(strings.ToLower(strings.TrimSpace(directive)), "=")
 		switch name {
@@ -53,14 +56,14 @@ func lifetime(h http.Header, date time.Time) time.Duration {
 			return 0
 		case "max-age", "s-maxage":
 			limit, ok := seconds(strings.Trim(value, `"`))
-			if !ok || stated[name] {
+			if _, repeated := stated[name]; !ok || repeated {
 				return 0
 			}
-			shortest, stated[name] = min(shortest, limit), true
+			stated[name] = limit
 		}
 	}
 	if len(stated) > 0 {
-		return shortest
+		return slices.Min(slices.Collect(maps.Values(stated)))
 	}
 	if len(h.Values("Expires")) == 0 {
 		return defaultLifetime

@@ -60,7 +60,7 @@ type view struct {
 func locate(r *http.Request, ingress *Ingress, origins map[origin.Origin]bool) (view, Rejection) {
 	target := requestTarget(r)
 	switch {
-	case !r.ProtoAtLeast(1, 1) || r.Method == http.MethodConnect || !strings.HasPrefix(target, "/"):
+	case r.Method == http.MethodConnect || !strings.HasPrefix(target, "/"):
 		return view{}, RequestUnsupported
 	case !origin.ValidTarget(target):
 		return view{}, RequestMalformed

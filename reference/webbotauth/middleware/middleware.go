@@ -7,7 +7,8 @@
 // other site could be replayed here under that site's Host.
 //
 // [Observe] records an [Outcome] and lets every request through. [Enforce] asks
-// a policy what to do with it.
+// a policy what to do with it. Neither reads a body unless a trusted key has
+// signed its digest, and the handler can then still read it.
 package middleware
 
 import (
@@ -25,9 +26,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/internal/origin"
 )
-
-// acceptSignature asks a refused client for the least that the draft requires.
-const acceptSignature = `sig1=("@authority" "signature-agent";key="sig1");created;expires;tag="` + webbotauth.Tag + `"`
 
 // Config describes the site. Verifier and Origins are required.
 type Config struct {
@@ -102,20 +100,12 @@ func (c Config) judge(r *http.Request, origins map[origin.Origin]bool) Outcome {
 	if rejection != "" {
 		return Outcome{Rejection: rejection}
 	}
-	outcome := Outcome{Client: v.client}
-	m := httpsig.RequestHead(r)
-	if r.Header[httpsig.FieldContentDigest] != nil && r.Header[webbotauth.FieldAgent] != nil {
-		var err error
-		if m, err = httpsig.FromRequest(r); err != nil {
-			outcome.Result.Verdict = webbotauth.Verdict{Status: webbotauth.Unverified, Reason: webbotauth.ResourceLimit, Detail: err.Error()}
-			return outcome
-		}
-	}
-	m.Scheme = v.scheme
-	m.Header = slices.DeleteFunc(m.Header, func(f httpsig.Field) bool { return f.Name == "Host" })
-	m.Header.Add("Host", v.authority)
-	outcome.Result = c.Verifier.Verify(r.Context(), m)
-	return outcome
+	head := httpsig.RequestHead(r)
+	head.Scheme = v.scheme
+	head.Header = slices.DeleteFunc(head.Header, func(f httpsig.Field) bool { return f.Name == "Host" })
+	head.Header.Add("Host", v.authority)
+	result := c.Verifier.VerifyHead(r.Context(), head, func() (*httpsig.Message, error) { return httpsig.FromRequest(r) })
+	return Outcome{Result: result, Client: v.client}
 }
 
 // Action is what to do with a request.
@@ -175,8 +165,8 @@ func Enforce(config Config, enforcement Enforcement, next http.Handler) (http.Ha
 		case enforcement.admits(r, outcome, decision.Action):
 			next.ServeHTTP(w, r)
 		default:
-			if outcome.Result.Status == webbotauth.Unsigned {
-				w.Header().Set("Accept-Signature", acceptSignature)
+			if outcome.Result.Status != webbotauth.Verified {
+				w.Header().Set("Accept-Signature", config.Verifier.AcceptSignature())
 			}
 			enforcement.Refuse(w, http.StatusUnauthorized, outcome)
 		}

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	mw "github.com/gtp-conform/gtp-conform/reference/webbotauth/middleware"
 )
@@ -23,7 +25,8 @@ import (
 const site = "https://shop.example"
 
 var (
-	signer = &webbotauth.Signer{Key: must(httpsig.NewKey("", ed25519.NewKeyFromSeed(make([]byte, 32)))), Agent: "https://agent.example"}
+	key    = must(httpsig.NewKey("", ed25519.NewKeyFromSeed(make([]byte, 32))))
+	signer = must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: "https://agent.example"}))
 	echo   = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 )
 
@@ -35,7 +38,7 @@ func must[T any](value T, err error) T {
 }
 
 func config() mw.Config {
-	verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(signer.Key))}))
+	verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(key))}))
 	return mw.Config{Verifier: verifier, Origins: []string{site}}
 }
 
@@ -69,7 +72,8 @@ func TestDirectRequests(t *testing.T) {
 	}{
 		{"", func(r *http.Request) { r.Header.Set("X-Forwarded-Host", "other.example") }},
 		{"", func(r *http.Request) { r.ProtoMajor, r.ProtoMinor = 2, 0 }},
-		{mw.RequestUnsupported, func(r *http.Request) { r.ProtoMinor = 0 }},
+		{"", func(r *http.Request) { r.ProtoMinor = 0 }}, // as nginx speaks to a backend
+		{mw.RequestUnsupported, func(r *http.Request) { r.Method = http.MethodConnect }},
 		{mw.RequestUnsupported, func(r *http.Request) { r.RequestURI = site + "/" }},
 		{mw.RequestMalformed, func(r *http.Request) { r.RequestURI = "/%zz" }},
 		{mw.RequestMalformed, func(r *http.Request) { r.Host = "shop.example:0" }},
@@ -185,10 +189,10 @@ func TestEnforce(t *testing.T) {
 }
 
 func TestOneAgentCannotAddABodyToAnothersRequest(t *testing.T) {
-	other := &webbotauth.Signer{Key: must(httpsig.NewKey("", ed25519.NewKeyFromSeed([]byte(strings.Repeat("k", 32))))),
-		Agent: "https://other.example", Label: "sig2"}
+	otherKey := must(httpsig.NewKey("", ed25519.NewKeyFromSeed([]byte(strings.Repeat("k", 32)))))
+	other := must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: otherKey, Agent: "https://other.example", Label: "sig2"}))
 	c := config()
-	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(signer.Key, other.Key))}))
+	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(key, otherKey))}))
 	for signedBody, want := range map[string]int{"": http.StatusUnauthorized, "order": http.StatusOK} {
 		r := received(false, "order")
 		require.NoError(t, other.SignRequest(r))
@@ -197,6 +201,22 @@ func TestOneAgentCannotAddABodyToAnothersRequest(t *testing.T) {
 			r.Header.Add(name, first.Get(name))
 		}
 		assert.Equal(t, want, serve(must(mw.Enforce(c, mw.Enforcement{}, echo)), r).Code)
+	}
+}
+
+func TestOnlyASoundSignatureHasItsBodyRead(t *testing.T) {
+	for method, want := range map[string]webbotauth.Reason{http.MethodPost: webbotauth.ResourceLimit, http.MethodPut: webbotauth.SignatureMismatch} {
+		r := received(true, "order")
+		r.Method, r.Body = method, io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
+		assert.Equal(t, want, observe(config(), r).Result.Reason)
+	}
+}
+
+func TestARefusalAsksForASignature(t *testing.T) {
+	c, forged := config(), received(true, "")
+	forged.Method = http.MethodPut
+	for _, r := range []*http.Request{received(false, ""), forged} {
+		assert.Equal(t, c.Verifier.AcceptSignature(), serve(must(mw.Enforce(c, mw.Enforcement{}, echo)), r).Header().Get("Accept-Signature"))
 	}
 }
 
@@ -221,12 +241,29 @@ func TestBadSetUpIsNamed(t *testing.T) {
 	}
 }
 
+func BenchmarkEnforce(b *testing.B) {
+	c := config()
+	policy := webbotauth.DraftPolicy()
+	policy.NonceQuota = replay.DefaultCapacity
+	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: policy, Keys: must(webbotauth.NewKeySet(key))}))
+	handler, requests := must(mw.Enforce(c, mw.Enforcement{}, echo)), make([]*http.Request, b.N)
+	for i := range requests {
+		requests[i] = received(true, "")
+	}
+	b.ResetTimer()
+	for _, r := range requests {
+		if w := serve(handler, r); w.Code != http.StatusOK {
+			b.Fatal(w.Code)
+		}
+	}
+}
+
 func ExampleEnforce() {
 	shop := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		outcome, _ := mw.FromContext(r.Context())
 		fmt.Println("serving a request that is", outcome.Result.Status)
 	})
-	keys, _ := webbotauth.NewKeySet(signer.Key)
+	keys, _ := webbotauth.NewKeySet(key)
 	verifier, _ := webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: keys})
 
 	server := httptest.NewUnstartedServer(nil)

@@ -170,8 +170,12 @@ func (l *library) verify(ctx context.Context, in verifyInput) verifyOutput {
 func (l *library) sign(in signInput) (out signOutput) {
 	m := in.message()
 	key, err := in.Key.Key("")
+	var signer *ref.Signer
 	if err == nil {
-		err = (&ref.Signer{Key: key, Agent: in.Agent, Revision: ref.Revision(l.site.Revision), Now: l.clock}).Sign(m)
+		signer, err = ref.NewSigner(ref.SignerConfig{Key: key, Agent: in.Agent, Revision: ref.Revision(l.site.Revision), Now: l.clock})
+	}
+	if err == nil {
+		err = signer.Sign(m)
 	}
 	if err != nil {
 		return signOutput{Refused: err.Error()}
