@@ -61,10 +61,10 @@ func (v *view) line(component Component, seen map[selector]bool) (line, error) {
 	if err != nil {
 		return line{}, err
 	}
-	if seen[s] {
+	before := len(seen)
+	if seen[s] = true; len(seen) == before {
 		return line{}, refuse(ErrRepeatedComponent, "it is already covered")
 	}
-	seen[s] = true
 	params, err := component.Params.serialize()
 	if err != nil {
 		return line{}, refuse(ErrInvalidComponent, "%v", err)

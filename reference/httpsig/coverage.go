@@ -1,7 +1,7 @@
 package httpsig
 
 import (
-	"slices"
+	"iter"
 	"strings"
 )
 
@@ -9,20 +9,29 @@ import (
 // these parameters, in any order.
 func (in Input) Covers(name string, params ...Param) bool {
 	wanted, err := selectorOf(Component{name, params})
-	return err == nil && slices.Contains(in.selectors(name), wanted)
-}
-
-// selectors returns the valid identifiers that have a name.
-func (in Input) selectors(name string) (found []selector) {
-	for _, component := range in.Components {
-		if component.Name != name {
-			continue
-		}
-		if s, err := selectorOf(component); err == nil {
-			found = append(found, s)
+	if err != nil {
+		return false
+	}
+	for s := range in.selectors(name) {
+		if s == wanted {
+			return true
 		}
 	}
-	return found
+	return false
+}
+
+// selectors yields the valid identifiers that have a name.
+func (in Input) selectors(name string) iter.Seq[selector] {
+	return func(yield func(selector) bool) {
+		for _, component := range in.Components {
+			if component.Name != name {
+				continue
+			}
+			if s, err := selectorOf(component); err == nil && !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // CheckCovers fails with [ErrCoverage] unless the input covers each of the components.

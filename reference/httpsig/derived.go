@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // ofRequest names the derived components of a request.
@@ -104,13 +103,19 @@ func cutBefore(text, characters string) (before, rest string) {
 	return text, ""
 }
 
-// lowerASCII leaves text that is not ASCII alone, to be refused later: Unicode's
-// rules would turn some of it into ASCII.
+// lowerASCII lowers only A to Z. Unicode's rules would turn other letters, which must
+// be refused, into ASCII ones.
 func lowerASCII(text string) string {
-	if utf8.RuneCountInString(text) != len(text) {
+	lower := append(make([]byte, 0, 64), text...)
+	for i, c := range lower {
+		if isUpper(c) {
+			lower[i] = c - 'A' + 'a'
+		}
+	}
+	if string(lower) == text {
 		return text
 	}
-	return strings.ToLower(text)
+	return string(lower)
 }
 
 // authority returns the authority as it was sent.

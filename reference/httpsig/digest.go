@@ -51,7 +51,7 @@ func (in Input) CheckBody(m *Message) error {
 
 // coveredDigests returns the identifiers that name the message's own Content-Digest.
 func (in Input) coveredDigests() []selector {
-	return slices.DeleteFunc(in.selectors(contentDigest), func(s selector) bool { return s.req })
+	return slices.DeleteFunc(slices.Collect(in.selectors(contentDigest)), func(s selector) bool { return s.req })
 }
 
 func (v *view) checkBody(input Input) error {

@@ -73,7 +73,7 @@ func trim(value string) string { return strings.Trim(value, " \t") }
 // unfold replaces each obs-fold of RFC 9112, OWS CRLF RWS, with a space. Any other
 // line break stays, to be refused later.
 func unfold(value string) string {
-	if !strings.Contains(value, "\r\n") {
+	if !strings.Contains(value, "\r") {
 		return value
 	}
 	lines := strings.Split(value, "\r\n")

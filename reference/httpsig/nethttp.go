@@ -117,15 +117,15 @@ func (m *Message) readBody(body *io.ReadCloser, trailer *http.Header) error {
 
 // appendFields adds lines sorted by name, as package http writes them.
 func appendFields(fields Fields, header http.Header, except string) Fields {
-	start := len(fields)
-	for name, values := range header {
-		for _, value := range values {
+	names := slices.AppendSeq(make([]string, 0, len(header)), maps.Keys(header))
+	slices.Sort(names)
+	for _, name := range names {
+		for _, value := range header[name] {
 			if name != except {
 				fields.Add(name, value)
 			}
 		}
 	}
-	slices.SortStableFunc(fields[start:], func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 	return fields
 }
 

@@ -141,9 +141,11 @@ func (m *Message) checkRoomFor(label string) error {
 
 // checkSurvivesSigning refuses to cover the whole of a field that signing adds a line to.
 func (in Input) checkSurvivesSigning() error {
-	for _, s := range slices.Concat(in.selectors("signature"), in.selectors("signature-input")) {
-		if !s.hasMember && !s.req && !s.tr {
-			return refuse(ErrInvalidComponent, "signing changes the %s field: cover its members with key", s.name)
+	for _, name := range [...]string{"signature", "signature-input"} {
+		for s := range in.selectors(name) {
+			if !s.hasMember && !s.req && !s.tr {
+				return refuse(ErrInvalidComponent, "signing changes the %s field: cover its members with key", name)
+			}
 		}
 	}
 	return nil

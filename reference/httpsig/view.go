@@ -63,11 +63,22 @@ func (s *section) values(name string) []string {
 		return s.fields.Values(name)
 	}
 	if s.index == nil {
-		s.index = make(map[string][]string, len(s.fields))
-		for _, field := range s.fields {
-			lower := lowerASCII(field.Name)
-			s.index[lower] = append(s.index[lower], field.bareValue())
-		}
+		s.index = indexOf(s.fields)
 	}
 	return s.index[name]
+}
+
+// indexOf returns the values of each field by its lowercase name.
+func indexOf(fields Fields) map[string][]string {
+	index, values := make(map[string][]string, len(fields)), make([]string, len(fields))
+	for i, field := range fields {
+		name := lowerASCII(field.Name)
+		values[i] = field.bareValue()
+		if earlier, repeated := index[name]; repeated {
+			index[name] = append(earlier, values[i])
+		} else {
+			index[name] = values[i : i+1 : i+1] // spares each field an array of its own
+		}
+	}
+	return index
 }

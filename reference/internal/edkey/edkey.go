@@ -32,7 +32,7 @@ const (
 
 var (
 	shared    cache
-	baseTable = sync.OnceValue(func() *table { return newTable(edwards25519.NewGeneratorPoint(), baseRows, baseRowBytes) })
+	baseTable = sync.OnceValue(func() *table { return new(newTable(edwards25519.NewGeneratorPoint(), baseRows, baseRowBytes)) })
 )
 
 // Verify reports whether signature is key's signature of message. It accepts
@@ -67,31 +67,35 @@ type publicKey [ed25519.PublicKeySize]byte
 // A row of the table holds that sum, times P, for every choice of signs in a run of
 // bytes. It leaves out those that end in a minus, since they negate the others.
 type table struct {
-	point    edwards25519.Point
-	rowBytes int
-	rows     [][]edwards25519.Point
+	point          edwards25519.Point
+	rows, rowBytes int
+	sums           []edwards25519.Point // row after row
 }
 
-func newTable(point *edwards25519.Point, rows, rowBytes int) *table {
-	t, power := &table{point: *point, rowBytes: rowBytes}, *point
-	for range rows {
-		powers := make([]edwards25519.Point, rowBytes)
+func newTable(point *edwards25519.Point, rows, rowBytes int) table {
+	t := table{*point, rows, rowBytes, make([]edwards25519.Point, rows<<(rowBytes-1))}
+	power, powers := *point, make([]edwards25519.Point, rowBytes)
+	for r := range rows {
 		for i := range powers {
 			powers[i] = power
 			for range 8 {
 				power.Double(&power)
 			}
 		}
-		t.rows = append(t.rows, signedSums(powers))
+		fillSignedSums(t.row(r), powers)
 	}
 	return t
 }
 
-// signedSums returns every sum of ±points in which the last is positive. Bit i of an
-// index is set where point i is positive.
-func signedSums(points []edwards25519.Point) []edwards25519.Point {
+func (t *table) row(r int) []edwards25519.Point {
+	size := 1 << (t.rowBytes - 1)
+	return t.sums[r*size:][:size]
+}
+
+// fillSignedSums writes every sum of ±points in which the last is positive. Bit i
+// of an index is set where point i is positive.
+func fillSignedSums(sums, points []edwards25519.Point) {
 	last := len(points) - 1
-	sums := make([]edwards25519.Point, 1<<last)
 	sums[0] = points[last]
 	for i := range last {
 		sums[0].Subtract(&sums[0], &points[i])
@@ -102,7 +106,6 @@ func signedSums(points []edwards25519.Point) []edwards25519.Point {
 			sums[index|1<<i].Add(&sums[index], twice)
 		}
 	}
-	return sums
 }
 
 // signs holds a bit for each sign of a number, set for plus.
@@ -114,19 +117,19 @@ func (t *table) signsOf(scalar []byte) (s signs) {
 	for i := range scalar {
 		s[i] = s[i]>>1 | s[i+1]<<7
 	}
-	s[len(t.rows)*t.rowBytes-1] |= 0x80
+	s[t.rows*t.rowBytes-1] |= 0x80
 	return s
 }
 
 type term struct {
-	point    edwards25519.Point
+	point    *edwards25519.Point
 	negative bool
 }
 
 // appendColumn appends the terms of one column, which are one from each row.
 func (t *table) appendColumn(terms []term, s *signs, column int) []term {
-	for r, row := range t.rows {
-		index := 0
+	for r := range t.rows {
+		row, index := t.row(r), 0
 		for i, b := range s[r*t.rowBytes:][:t.rowBytes] {
 			index |= int(b>>column&1) << i
 		}
@@ -134,33 +137,37 @@ func (t *table) appendColumn(terms []term, s *signs, column int) []term {
 		if negative {
 			index = ^index
 		}
-		terms = append(terms, term{row[index&(len(row)-1)], negative})
+		terms = append(terms, term{&row[index&(len(row)-1)], negative})
 	}
 	return terms
 }
 
 // addToBase returns [k]P + [s]B. It never reduces a scalar by the order of B,
 // which is not the order of every P.
-func (t *table) addToBase(k, s []byte) *edwards25519.Point {
+func (t *table) addToBase(k, s []byte) edwards25519.Point {
 	const perColumn = keyRows + baseRows
 	base := baseTable()
 	kSigns, sSigns := t.signsOf(k), base.signsOf(s)
-	// Fetching every term before adding any lets the cache misses overlap.
 	terms := make([]term, 0, 8*perColumn)
 	for column := 7; column >= 0; column-- {
 		terms = t.appendColumn(terms, &kSigns, column)
 		terms = base.appendColumn(terms, &sSigns, column)
 	}
+	// Fetching every point before adding any lets the cache misses overlap.
+	var fetched [8 * perColumn]edwards25519.Point
+	for i, term := range terms {
+		fetched[i] = *term.point
+	}
 
 	sum := edwards25519.NewIdentityPoint()
-	for i := range terms {
+	for i, term := range terms {
 		if i > 0 && i%perColumn == 0 {
 			sum.Double(sum)
 		}
-		if terms[i].negative {
-			sum.Subtract(sum, &terms[i].point)
+		if term.negative {
+			sum.Subtract(sum, &fetched[i])
 		} else {
-			sum.Add(sum, &terms[i].point)
+			sum.Add(sum, &fetched[i])
 		}
 	}
 	// An even scalar was taken to be one more.
@@ -170,13 +177,13 @@ func (t *table) addToBase(k, s []byte) *edwards25519.Point {
 	if s[0]%2 == 0 {
 		sum.Subtract(sum, &base.point)
 	}
-	return sum
+	return *sum
 }
 
 // A preparedKey is a key with the table of its negation.
 type preparedKey struct {
 	key      publicKey
-	negation *table
+	negation table
 	lastUsed atomic.Int64 // by the cache's clock
 }
 
@@ -207,7 +214,8 @@ func (p *preparedKey) verify(message, signature []byte) bool {
 	if err != nil {
 		return false
 	}
-	return bytes.Equal(p.negation.addToBase(k.Bytes(), s.Bytes()).Bytes(), r)
+	sum := p.negation.addToBase(k.Bytes(), s.Bytes())
+	return bytes.Equal(sum.Bytes(), r)
 }
 
 // A cache decides which keys have tables. Using one takes no lock.

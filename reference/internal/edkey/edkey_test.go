@@ -163,7 +163,7 @@ func TestTableMultipliesEdgeScalars(t *testing.T) {
 		k := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edge)))
 		s := must(edwards25519.NewScalar().SetCanonicalBytes(littleEndian(edges[len(edges)-1-i])))
 		want := new(edwards25519.Point).VarTimeDoubleScalarBaseMult(k, point, s)
-		require.Equal(t, 1, table.addToBase(k.Bytes(), s.Bytes()).Equal(want), "scalar %x", edge)
+		require.Equal(t, 1, want.Equal(new(table.addToBase(k.Bytes(), s.Bytes()))), "scalar %x", edge)
 	}
 }
 

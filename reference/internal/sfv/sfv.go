@@ -24,12 +24,13 @@ func Parse[T any](unmarshal func([]string) (T, error), lines []string) (T, error
 	if _, badBase64 := errors.AsType[base64.CorruptInputError](err); !badBase64 {
 		return value, err
 	}
-	return unmarshal([]string{withColons.ReplaceAllStringFunc(strings.Join(lines, ","), pad)})
+	return unmarshal([]string{lexeme.ReplaceAllStringFunc(strings.Join(lines, ","), pad)})
 }
 
-// withColons matches whatever can hold a colon: a Display String, a String, a
-// Token, or a Byte Sequence. An unclosed string matches too, which keeps the cost linear.
-var withColons = regexp.MustCompile(`%"[^"]*"?|"(?:[^"\\]|\\.)*"?|[A-Za-z*][^\s",;=()]*|:[A-Za-z0-9+/=]*:`)
+// lexeme matches a Display String, a String, a Token or key, a Byte Sequence or a number,
+// so that text inside one is never taken for another. An unclosed string matches
+// too, which keeps the cost linear.
+var lexeme = regexp.MustCompile(`%"[^"]*"?|"(?:[^"\\]|\\.)*"?|[A-Za-z*][^\s",;=()]*|:[A-Za-z0-9+/=]*:|-?[0-9.]+`)
 
 // pad completes the base64 of a Byte Sequence, and leaves other text alone.
 func pad(text string) string {
@@ -48,8 +49,22 @@ func ParseDictionary(lines []string) (*httpsfv.Dictionary, Repeats, error) {
 		return dict, Repeats{}, err
 	}
 	commas, semicolons := separators(strings.Join(lines, ","))
-	eachItem(dict, func(_ *any, params *httpsfv.Params) { semicolons -= len(params.Names()) })
-	return dict, Repeats{Member: commas >= len(dict.Names()), Param: semicolons > 0}, nil
+	return dict, Repeats{Member: commas >= len(dict.Names()), Param: semicolons > countParams(dict)}, nil
+}
+
+func countParams(dict *httpsfv.Dictionary) (count int) {
+	for _, name := range dict.Names() {
+		switch member, _ := dict.Get(name); member := member.(type) {
+		case httpsfv.Item:
+			count += len(member.Params.Names())
+		case httpsfv.InnerList:
+			count += len(member.Params.Names())
+			for _, item := range member.Items {
+				count += len(item.Params.Names())
+			}
+		}
+	}
+	return count
 }
 
 // separators counts the commas and semicolons outside quotes in well-formed text.
@@ -75,46 +90,13 @@ func separators(text string) (commas, semicolons int) {
 // Marshal returns the strict serialization of a value.
 func Marshal(value httpsfv.StructuredFieldValue) (string, error) {
 	text, err := httpsfv.Marshal(value)
-	if err != nil || !strings.Contains(text, "-0.0") {
+	if !strings.Contains(text, "-0.0") {
 		return text, err
 	}
-	return httpsfv.Marshal(eachItem(value, func(bare *any, params *httpsfv.Params) {
-		*bare = unsignedZero(*bare)
-		for _, name := range params.Names() {
-			param, _ := params.Get(name)
-			params.Add(name, unsignedZero(param))
+	return lexeme.ReplaceAllStringFunc(text, func(part string) string {
+		if part == "-0.0" {
+			return "0.0"
 		}
-	}))
-}
-
-func unsignedZero(bare any) any {
-	if decimal, ok := bare.(float64); ok && decimal == 0 {
-		return 0.0
-	}
-	return bare
-}
-
-// eachItem lets visit see and change every Item and Inner List in a value, and
-// returns the result. The bare value of an Inner List is nil.
-func eachItem(value httpsfv.StructuredFieldValue, visit func(bare *any, params *httpsfv.Params)) httpsfv.StructuredFieldValue {
-	switch value := value.(type) {
-	case httpsfv.Item:
-		visit(&value.Value, value.Params)
-		return value
-	case httpsfv.InnerList:
-		for i := range value.Items {
-			visit(&value.Items[i].Value, value.Items[i].Params)
-		}
-		visit(new(any), value.Params)
-	case httpsfv.List:
-		for i, member := range value {
-			value[i] = eachItem(member, visit).(httpsfv.Member)
-		}
-	case *httpsfv.Dictionary:
-		for _, name := range value.Names() {
-			member, _ := value.Get(name)
-			value.Add(name, eachItem(member, visit).(httpsfv.Member))
-		}
-	}
-	return value
+		return part
+	}), nil
 }

@@ -42,9 +42,9 @@ func TestOnlyByteSequencesArePadded(t *testing.T) {
 }
 
 func TestMarshalDropsTheSignOfZero(t *testing.T) {
-	dict, _, err := ParseDictionary([]string{`a=-0.0;p=-0.00, b=(-0.0 -0.01 "-0.0");q=-0.0`})
+	dict, _, err := ParseDictionary([]string{`a=-0.0;p=-0.00, b=(-0.0 -0.01 "-0.0" t-0.0);q=-0.0, k-0.0`})
 	require.NoError(t, err)
 	text, err := Marshal(dict)
 	require.NoError(t, err)
-	assert.Equal(t, `a=0.0;p=0.0, b=(0.0 -0.01 "-0.0");q=0.0`, text)
+	assert.Equal(t, `a=0.0;p=0.0, b=(0.0 -0.01 "-0.0" t-0.0);q=0.0, k-0.0`, text)
 }
