@@ -30,9 +30,17 @@ type Selection struct {
 
 // Select returns the cases that a filter chooses for a target, or for any
 // target if info is nil. An entry that matches nothing is an error.
-func Select(f Filter, info *core.Info) ([]Selection, error) {
-	named := map[*core.Suite]bool{}
-	only := ""
+func Select(f Filter, info *core.Info) ([]Selection, error) { return f.choose(info, f.admits()) }
+
+// List is [Select] for any target, and quicker, for those who need only to
+// describe the cases: a built-in one has its [core.About], and cannot be run.
+func List(f Filter) ([]Selection, error) {
+	return f.choose(nil, func(*core.About) bool { return false })
+}
+
+// choose applies the filter. Of the built-in cases, it loads in full only those that are wanted.
+func (f Filter) choose(info *core.Info, wanted func(*core.About) bool) ([]Selection, error) {
+	named, only := map[*core.Suite]bool{}, ""
 	for _, name := range f.Suites {
 		suite, err := FindSuite(name)
 		if err != nil {
@@ -44,29 +52,32 @@ func Select(f Filter, info *core.Info) ([]Selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	suitesOfIDs, allIDsTell := f.suitesOfIDs()
 	var chosen []Selection
 	for _, suite := range Suites() {
 		if len(f.Suites) > 0 && !named[suite] || len(f.Paths) > 0 && files[suite] == nil {
 			continue
 		}
-		asked := named[suite] || slices.ContainsFunc(f.IDs, func(id string) bool { return strings.HasPrefix(id, suite.Name+"/") })
-		if err := Carries(info, suite, asked || len(files) == 1); err == nil {
-			chosen = append(chosen, Selection{Suite: suite})
-		} else if asked || len(files) == 1 {
+		asked := named[suite] || suitesOfIDs[suite] || len(files) == 1
+		err := Carries(info, suite, asked)
+		if err != nil && asked {
 			return nil, err
+		} else if err == nil && (asked || !allIDsTell) {
+			chosen = append(chosen, Selection{Suite: suite})
 		}
 	}
+
 	var loading errgroup.Group
 	for i := range chosen {
 		s := &chosen[i]
 		loading.Go(func() (err error) {
-			if len(f.Paths) > 0 {
-				s.Cases, err = load(s.Suite, files[s.Suite])
-			} else {
-				s.Cases, err = Cases(s.Suite)
-				if info != nil && s.Suite.Own != nil {
-					s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
-				}
+			if len(f.Paths) > 0 { // a mistake in the user's files is reported wherever it is
+				s.Cases, err = load(s.Suite, files[s.Suite], everyCase)
+				return err
+			}
+			s.Cases, err = load(s.Suite, builtInFiles(s.Suite), wanted)
+			if info != nil && s.Suite.Own != nil {
+				s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
 			}
 			return err
 		})
@@ -76,6 +87,31 @@ func Select(f Filter, info *core.Info) ([]Selection, error) {
 	}
 	return f.narrow(chosen)
 }
+
+// suitesOfIDs returns the suites that the filter's ids start with, and whether it has ids that all start with one.
+func (f Filter) suitesOfIDs() (suites map[*core.Suite]bool, all bool) {
+	suites, all = map[*core.Suite]bool{}, len(f.IDs) > 0
+	for _, id := range f.IDs {
+		name, _, _ := strings.Cut(id, "/")
+		if suite, err := FindSuite(name); err == nil {
+			suites[suite] = true
+		} else {
+			all = false
+		}
+	}
+	return suites, all
+}
+
+// admits returns the test of whether a case matches the filter's ids and rules.
+func (f Filter) admits() func(*core.About) bool {
+	patterns := globPatterns(f.IDs)
+	return func(c *core.About) bool {
+		hasRule := slices.ContainsFunc(c.Rules, func(rule string) bool { return containsFold(f.Rules, rule) })
+		return patterns.admit(c.ID) && (hasRule || len(f.Rules) == 0)
+	}
+}
+
+func everyCase(*core.About) bool { return true }
 
 // Carries says why a target cannot be sent a suite, or is not unless asked.
 func Carries(info *core.Info, suite *core.Suite, asked bool) error {
@@ -95,6 +131,7 @@ func Carries(info *core.Info, suite *core.Suite, asked bool) error {
 	return nil
 }
 
+// narrow keeps the cases that the filter admits, and reports an entry that matches none.
 func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	var ids, rules []string
 	for _, s := range chosen {
@@ -113,11 +150,9 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 			return nil, fmt.Errorf("no case has the rule %q%s", rule, near.Suggest(rule, rules))
 		}
 	}
+	admits := f.admits()
 	for i := range chosen {
-		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c core.Case) bool {
-			return !patterns.admit(c.ID) ||
-				len(f.Rules) > 0 && !slices.ContainsFunc(c.Rules, func(rule string) bool { return containsFold(f.Rules, rule) })
-		})
+		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c core.Case) bool { return !admits(&c.About) })
 	}
 	if chosen = slices.DeleteFunc(chosen, func(s Selection) bool { return len(s.Cases) == 0 }); len(chosen) == 0 {
 		return nil, errors.New("no case is selected: none matches every filter in a suite that the target has")

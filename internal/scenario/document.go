@@ -16,72 +16,109 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// document holds what godog's pickles leave out, by the ids that the parser gives to nodes.
+// document holds what Gherkin's pickles (its flat form of scenarios) leave out, by the ids that the parser gives to nodes.
 type document struct {
-	suite, path string
-	lines       map[string]int64
-	keywords    map[string]string
+	suite, topic, path string
+	lines              map[string]int64
+	keywords           map[string]string
 	// scenarios holds the claim and the hint of each scenario, and examples the "id" cell of each row.
 	scenarios map[string]core.About
 	examples  map[string]string
 }
 
-func parse(suite string, file core.File) (*document, error) {
-	ast, err := gherkin.ParseGherkinDocument(bytes.NewReader(file.Text), (&messages.Incrementing{}).NewId)
-	if err != nil {
+// script is a scenario or an example: the case as far as its title and tags describe it, and the steps that will complete it.
+type script struct {
+	core.Case
+	doc   *document
+	steps []*messages.PickleStep
+}
+
+// parse returns a script for each scenario and example in a file.
+func parse(suite string, file core.File) ([]*script, error) {
+	ids := &messages.Incrementing{}
+	ast, err := gherkin.ParseGherkinDocument(bytes.NewReader(file.Text), ids.NewId)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
-	}
-	if ast.Feature == nil {
+	case ast.Feature == nil:
 		return nil, fmt.Errorf("%s: there is no Feature", file.Path)
-	} else if strings.Contains(ast.Feature.Name, "\r") {
+	case strings.Contains(ast.Feature.Name, "\r"):
 		return nil, fmt.Errorf("%s: its lines end in CR alone: save it with LF or CRLF", file.Path)
 	}
-	doc := &document{
-		suite: suite, path: file.Path, lines: map[string]int64{}, keywords: map[string]string{},
-		scenarios: map[string]core.About{}, examples: map[string]string{},
+	doc, err := index(suite, file.Path, ast.Feature)
+	if err != nil {
+		return nil, err
 	}
-	for _, child := range ast.Feature.Children {
-		doc.add(child.Background, child.Scenario, &messages.Rule{})
+	var scripts []*script
+	for _, pickle := range gherkin.Pickles(*ast, file.Path, ids.NewId) {
+		c, err := doc.describe(pickle)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Source, err)
+		}
+		scripts = append(scripts, &script{Case: c, doc: doc, steps: pickle.Steps})
+	}
+	return scripts, nil
+}
+
+func index(suite, path string, feature *messages.Feature) (*document, error) {
+	d := &document{
+		suite: suite, path: filepath.ToSlash(path), topic: slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
+		lines: map[string]int64{}, keywords: map[string]string{}, scenarios: map[string]core.About{}, examples: map[string]string{},
+	}
+	for _, child := range feature.Children {
+		if err := d.add(child.Background, child.Scenario, &messages.Rule{}); err != nil {
+			return nil, err
+		}
 		if child.Rule == nil {
 			continue
 		}
-		before := len(doc.scenarios)
+		before := len(d.scenarios)
 		for _, inner := range child.Rule.Children {
-			doc.add(inner.Background, inner.Scenario, child.Rule)
-		}
-		if len(doc.scenarios) == before {
-			return nil, fmt.Errorf("%s:%d: the rule %q has no scenario", file.Path, child.Rule.Location.Line, child.Rule.Name)
-		}
-	}
-	return doc, nil
-}
-
-func (d *document) add(background *messages.Background, scenario *messages.Scenario, rule *messages.Rule) {
-	var steps []*messages.Step
-	if background != nil {
-		steps = background.Steps
-	}
-	if scenario != nil {
-		steps = scenario.Steps
-		d.lines[scenario.Id] = scenario.Location.Line
-		hint := strings.Join(strings.Fields(cmp.Or(scenario.Description, rule.Description)), " ")
-		d.scenarios[scenario.Id] = core.About{Claim: rule.Name, Hint: hint}
-		for _, examples := range scenario.Examples {
-			for _, row := range examples.TableBody {
-				d.lines[row.Id] = row.Location.Line
-				column := slices.IndexFunc(examples.TableHeader.Cells, func(c *messages.TableCell) bool { return c.Value == "id" })
-				d.examples[row.Id] = row.Cells[max(0, column)].Value
+			if err := d.add(inner.Background, inner.Scenario, child.Rule); err != nil {
+				return nil, err
 			}
 		}
+		if len(d.scenarios) == before {
+			return nil, fmt.Errorf("%s:%d: the rule %q has no scenario", d.path, child.Rule.Location.Line, child.Rule.Name)
+		}
 	}
+	return d, nil
+}
+
+// add notes a child of a feature or a rule, which is a background, a scenario or neither.
+func (d *document) add(background *messages.Background, scenario *messages.Scenario, rule *messages.Rule) error {
+	if background != nil {
+		d.addSteps(background.Steps)
+	}
+	if scenario == nil {
+		return nil
+	}
+	d.lines[scenario.Id] = scenario.Location.Line
+	if len(scenario.Steps) == 0 {
+		return fmt.Errorf("%s: the scenario has no steps", d.position(scenario.Id))
+	}
+	d.addSteps(scenario.Steps)
+	hint := strings.Join(strings.Fields(cmp.Or(scenario.Description, rule.Description)), " ")
+	d.scenarios[scenario.Id] = core.About{Claim: rule.Name, Hint: hint}
+	for _, examples := range scenario.Examples {
+		if len(examples.TableBody) == 0 {
+			return fmt.Errorf("%s:%d: the examples have no row under their heading", d.path, examples.Location.Line)
+		}
+		column := slices.IndexFunc(examples.TableHeader.Cells, func(c *messages.TableCell) bool { return c.Value == "id" })
+		for _, row := range examples.TableBody {
+			d.lines[row.Id], d.examples[row.Id] = row.Location.Line, row.Cells[max(0, column)].Value
+		}
+	}
+	return nil
+}
+
+func (d *document) addSteps(steps []*messages.Step) {
 	for _, step := range steps {
 		d.lines[step.Id], d.keywords[step.Id] = step.Location.Line, step.Keyword
 	}
 }
 
-func (d *document) position(node string) string {
-	return fmt.Sprintf("%s:%d", filepath.ToSlash(d.path), d.lines[node])
-}
+func (d *document) position(node string) string { return fmt.Sprintf("%s:%d", d.path, d.lines[node]) }
 
 // describe starts the case for a pickle, from its tags and its place in the document.
 func (d *document) describe(pickle *messages.Pickle) (core.Case, error) {
@@ -98,13 +135,13 @@ func (d *document) describe(pickle *messages.Pickle) (core.Case, error) {
 		}
 	}
 	if c.Level == "" {
-		if c.Level = core.Should; c.Basis == core.Promised || c.Basis == core.Observed {
+		c.Level = core.Should
+		if c.Basis == core.Promised || c.Basis == core.Observed {
 			c.Level = core.Must
 		}
 	}
 	name = cmp.Or(strings.Trim(name+"-"+d.examples[example], "-"), pickle.Name)
-	topic := strings.TrimSuffix(filepath.Base(d.path), filepath.Ext(d.path))
-	c.ID = d.suite + "/" + slug(topic) + "/" + slug(name)
+	c.ID = d.suite + "/" + d.topic + "/" + slug(name)
 	return c, nil
 }
 

@@ -17,13 +17,14 @@
 package scenario
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"regexp"
+	"runtime"
+	"slices"
+	"sync"
 
-	"github.com/cucumber/godog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -36,85 +37,75 @@ type Step struct {
 	Do any
 }
 
-// silent is a godog formatter that prints nothing. Outcomes are collected in hooks.
-type silent struct{ *godog.BaseFmt }
-
-func (silent) Summary() {}
-
-func init() {
-	godog.Format("silent", "prints nothing", func(suite string, out io.Writer) godog.Formatter {
-		return silent{godog.NewBaseFmt(suite, out)}
-	})
+// Reader returns the reader of a suite's scenarios. Each scenario and example
+// starts from the zero S, on which the steps of the vocabulary act. Then finish
+// fills in the case's set-up, control and exchanges. Scenarios are read in parallel.
+func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *core.Case) error) core.ScenarioReader {
+	r := &reader[S]{suite: suite, vocabulary: vocabulary, finish: finish}
+	r.phrases = sync.OnceValue(r.compile)
+	return r.read
 }
 
-// Load makes a case of every scenario and example in the files. Each starts
-// from the zero S, on which the steps act. Then finish fills in the case's
-// set-up, control and exchanges.
-func Load[S any](suite string, files []core.File, vocabulary func(*S) []Step, finish func(*S, *core.Case) error) ([]core.Case, error) {
-	state := new(S)
-	steps := vocabulary(state)
-	phrases := make([]*regexp.Regexp, len(steps))
-	for i, step := range steps {
-		phrases[i] = regexp.MustCompile("^(?:" + step.Phrase + ")$")
-	}
+type reader[S any] struct {
+	suite      string
+	vocabulary func(*S) []Step
+	finish     func(*S, *core.Case) error
+	// phrases has a pattern for each step of the vocabulary.
+	phrases func() []*regexp.Regexp
+}
 
-	var cases []core.Case
+func (r *reader[S]) compile() (phrases []*regexp.Regexp) {
+	for _, step := range r.vocabulary(new(S)) {
+		phrases = append(phrases, regexp.MustCompile("^(?:"+step.Phrase+")$"))
+	}
+	return phrases
+}
+
+func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]core.Case, error) {
+	var all, chosen []*script
 	for _, file := range files {
-		doc, err := parse(suite, file)
+		scripts, err := parse(r.suite, file)
 		if err != nil {
 			return nil, err
 		}
-		var first error
-		register := func(ts *godog.TestSuiteContext) {
-			sc := ts.ScenarioContext()
-			for i, step := range steps {
-				sc.Step(phrases[i], step.Do)
-			}
-			sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {
-				*state = *new(S)
-				return ctx, nil
-			})
-			sc.StepContext().After(func(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
-				if status == godog.StepUndefined {
-					err = errors.New("no such step; docs/writing-cases.md lists them")
-				}
-				if err != nil && first == nil {
-					first = fmt.Errorf("%s: %q: %w", doc.position(step.AstNodeIds[0]), step.Text, err)
-				}
-				return ctx, nil
-			})
-			sc.After(func(ctx context.Context, pickle *godog.Scenario, _ error) (context.Context, error) {
-				if first == nil {
-					var c core.Case
-					c, first = makeCase(doc, pickle, func(c *core.Case) error { return finish(state, c) })
-					cases = append(cases, c)
-				}
-				return ctx, nil
-			})
+		all = append(all, scripts...)
+	}
+	for _, s := range all {
+		if wanted(&s.About) {
+			chosen = append(chosen, s)
 		}
-		status := godog.TestSuite{TestSuiteInitializer: register, Options: &godog.Options{
-			FeatureContents: []godog.Feature{{Name: "scenarios.feature", Contents: file.Text}},
-			Format:          "silent", Output: io.Discard, Strict: true,
-		}}.Run()
-		if first != nil {
-			return nil, first
-		} else if status != 0 {
-			return nil, fmt.Errorf("%s: a scenario is incomplete", file.Path)
-		}
+	}
+
+	batches := slices.Collect(slices.Chunk(chosen, batchSize))
+	errs := make([]error, len(batches))
+	var running errgroup.Group
+	running.SetLimit(runtime.GOMAXPROCS(0))
+	for i, batch := range batches {
+		running.Go(func() error {
+			errs[i] = r.run(batch)
+			return errs[i]
+		})
+	}
+	if running.Wait() != nil {
+		return nil, cmp.Or(errs...) // the first in the files, not the first in time
+	}
+
+	cases := make([]core.Case, len(all))
+	for i, s := range all {
+		cases[i] = s.Case
 	}
 	return cases, nil
 }
 
-func makeCase(doc *document, pickle *godog.Scenario, finish func(*core.Case) error) (core.Case, error) {
-	c, err := doc.describe(pickle)
+// complete makes a case of what the steps of a script have left in state.
+func (r *reader[S]) complete(s *script, state *S) error {
+	s.steps = nil // a large file need not be held twice
+	err := r.finish(state, &s.Case)
 	if err == nil {
-		err = finish(&c)
-	}
-	if err == nil {
-		err = c.Validate()
+		err = s.Validate()
 	}
 	if err != nil {
-		return c, fmt.Errorf("%s: %w", c.Source, err)
+		return fmt.Errorf("%s: %w", s.Source, err)
 	}
-	return c, nil
+	return nil
 }

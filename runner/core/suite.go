@@ -26,7 +26,7 @@ type Suite struct {
 	Capabilities []Capability
 
 	// Scenarios turns Gherkin into cases.
-	Scenarios func(files []File) ([]Case, error)
+	Scenarios ScenarioReader
 	// Recipe decodes a recipe from a case file.
 	Recipe func(op string, text json.RawMessage) (Recipe, error)
 	// Render writes the set-up that c.Setup describes. Where a target reads the
@@ -56,6 +56,10 @@ type Suite struct {
 	Reference Support
 }
 
+// ScenarioReader makes a case of every scenario and example in some files. It runs the
+// steps only of those that are wanted: any other has just what its title and tags say.
+type ScenarioReader func(files []File, wanted func(*About) bool) ([]Case, error)
+
 // Try sends exchanges as one case, whatever they want, and returns their answers, or nil unless each got a verdict.
 type Try func(exchanges ...Exchange) []Answer
 
@@ -71,6 +75,11 @@ type Capability struct {
 	// Variant marks a profile or dialect, which changes what is sent. To lack one
 	// leaves nothing untested, and a golden vector has only those that its case needs.
 	Variant bool
+}
+
+// HasCapability reports whether a name is that of one of the suite's capabilities.
+func (s *Suite) HasCapability(name string) bool {
+	return slices.ContainsFunc(s.Capabilities, func(c Capability) bool { return c.Name == name })
 }
 
 // Variants returns the variants among some capabilities, in the suite's order.

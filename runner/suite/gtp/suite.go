@@ -79,7 +79,7 @@ func suite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *co
 	return &core.Suite{
 		Name: name, Carriers: carriers, Unasked: carriers, Rules: rules,
 		Capabilities: []core.Capability{{Name: core.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probe: clock}},
-		Scenarios:    func(files []core.File) ([]core.Case, error) { return scenario.Load(name, files, vocabulary, finish) },
+		Scenarios:    scenario.Reader(name, vocabulary, finish),
 		Recipe:       decodeRecipe,
 		Render:       render,
 		Plainest:     core.Exchange{Recipe: plainest, Want: passes},

@@ -46,7 +46,7 @@ func Suite() *core.Suite {
 	return &core.Suite{
 		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Unasked: []core.Carrier{core.Adapter},
 		Rules: rules, Capabilities: capabilities,
-		Scenarios:  func(files []core.File) ([]core.Case, error) { return scenario.Load(Name, files, vocabulary, finish) },
+		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   core.Exchange{Recipe: valid("pay", "1"), Want: runs},

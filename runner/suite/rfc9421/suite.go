@@ -38,14 +38,12 @@ var (
 // Suite returns the suite.
 func Suite() *core.Suite {
 	suite := &core.Suite{
-		Name:     Name,
-		Credit:   credit,
-		Carriers: []core.Carrier{core.Adapter},
-		Unasked:  []core.Carrier{core.Adapter},
-		Rules:    rules(),
-		Scenarios: func(files []core.File) ([]core.Case, error) {
-			return scenario.Load(Name, files, vocabulary, finish)
-		},
+		Name:         Name,
+		Credit:       credit,
+		Carriers:     []core.Carrier{core.Adapter},
+		Unasked:      []core.Carrier{core.Adapter},
+		Rules:        rules(),
+		Scenarios:    scenario.Reader(Name, vocabulary, finish),
 		Capabilities: capabilities(),
 		Recipe:       decodeRecipe,
 		// Each input carries its own keys, so there is nothing to set up.

@@ -72,7 +72,7 @@ func Suite() *core.Suite {
 			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
 		},
 		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}},
-		Scenarios:  func(files []core.File) ([]core.Case, error) { return scenario.Load(Name, files, vocabulary, finish) },
+		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   core.Exchange{Recipe: plainest, Want: accepted(agentURL)},
