@@ -88,7 +88,7 @@ func (f Filter) gone(report *core.Report) known.Gone {
 
 var builtInIDs = sync.OnceValue(func() map[string]bool {
 	ids := map[string]bool{}
-	all, _ := Select(Filter{}, nil) // tests show that the built-in cases load
+	all, _ := List(Filter{}) // tests show that the built-in cases load
 	for _, s := range all {
 		for _, c := range s.Cases {
 			ids[c.ID] = true

@@ -23,7 +23,7 @@ func listCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: []string{"cases", "rules", "capabilities"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			selections, err := runner.Select(filter, nil)
+			selections, err := runner.List(filter)
 			if err != nil {
 				return err
 			}
