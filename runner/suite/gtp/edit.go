@@ -56,13 +56,17 @@ const (
 	Mangle Change = "mangle"
 )
 
+func (e Edit) sets(part string) bool { return e.Do == Set && e.Part == part }
+
 func (e Edit) apply(t Turn, d *draft) error {
-	if text := map[string]*string{PartMethod: &d.method, PartPath: &d.path, PartTool: &d.tool}[e.Part]; text != nil && e.Do == Set {
-		*text = d.expand(e.Value, *text)
-		return nil
-	}
 	switch {
-	case e.Part == PartBody && e.Do == Set:
+	case e.sets(PartMethod):
+		d.method = d.expand(e.Value, d.method)
+	case e.sets(PartPath):
+		d.path = d.expand(e.Value, d.path)
+	case e.sets(PartTool):
+		d.tool = d.expand(e.Value, d.tool)
+	case e.sets(PartBody):
 		d.body = t.pad(d.expand(e.Value, string(d.body)))
 	case e.Part == PartBody && e.Do == Remove:
 		d.body = nil

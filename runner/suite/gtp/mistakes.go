@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Mistake is a way in which implementations get the signature wrong. The zero Mistake is none.
@@ -93,6 +92,18 @@ var Mistakes = []Mistake{
 	{Name: "created in milliseconds", Fix: "created is in seconds", Milliseconds: true},
 }
 
+// mistakeNamed returns one of [Mistakes], or none for no name.
+func mistakeNamed(name string) (Mistake, error) {
+	if name == "" {
+		return Mistake{}, nil
+	}
+	at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Name == name })
+	if at < 0 {
+		return Mistake{}, fmt.Errorf("there is no mistake %q", name)
+	}
+	return Mistakes[at], nil
+}
+
 func changing(name string, change func(string) string) func(ref.Base) ref.Base {
 	return func(b ref.Base) ref.Base {
 		for i := range b {
@@ -110,58 +121,11 @@ func without(drop func(ref.Line) bool) func(ref.Base) ref.Base {
 
 func withEveryField(b ref.Base) ref.Base {
 	at := 2
-	for _, name := range ref.FieldNames()[:10] {
+	for _, name := range signingOrder[:slices.Index(signingOrder, ref.FieldDigest)] {
 		if b[at].Name != name {
 			b = slices.Insert(b, at, ref.Line{Name: name})
 		}
 		at++
 	}
 	return b
-}
-
-// CallTargets lists the signed methods and paths that an MCP binding might plausibly have chosen.
-func CallTargets() (dialects []ref.Dialect) {
-	for _, method := range []string{"MCP", "tools/call", "POST", "CALL"} {
-		for _, path := range []string{"tools/call/{tool}", "/tools/call/{tool}", "{tool}", "/{tool}", "tools/{tool}", "/tools/{tool}", "/mcp/{tool}", "/mcp/tools/{tool}", "mcp:{tool}", "tools/call:{tool}"} {
-			dialects = append(dialects, ref.Dialect{CallMethod: method, CallPath: path})
-		}
-	}
-	return dialects
-}
-
-// diagnose returns the function that says why a target refuses plainest.
-func diagnose(plainest Turn) func(*core.Env, func(core.Recipe) bool) string {
-	return func(env *core.Env, accepts func(core.Recipe) bool) string {
-		for _, mistake := range Mistakes {
-			mistaken := plainest
-			if mistaken.Mistake = mistake.Name; accepts(mistaken) {
-				return fmt.Sprintf("It does accept that turn signed with %s. Fix that: %s.", mistake.Name, mistake.Fix)
-			}
-		}
-		if plainest.Call || env.Carrier == core.MCP {
-			return diagnoseCall(plainest, accepts)
-		}
-		if text := diagnoseRewrite(env, plainest, accepts); text != "" {
-			return text
-		}
-		withDigest := plainest
-		if withDigest.Body = &(core.Bytes{}); accepts(withDigest) {
-			return "It does accept that turn with the digest of an empty body. Demand a digest only of a request that has a body or names one."
-		}
-		return "It makes none of the usual signing mistakes. Check that it reads the substrate that it is given, " +
-			"and compare its signature base with the one from `gtp-conform explain " + plainestID + "`."
-	}
-}
-
-func diagnoseCall(plainest Turn, accepts func(core.Recipe) bool) string {
-	const settings = "The protocol's documents leave open the signed method and path of a call (--call-method, --call-path), " +
-		"the place of the digest in the base (--digest-after) and what absent arguments hash as (--absent-arguments). "
-	for _, dialect := range CallTargets() {
-		for _, dialect.DigestAfter = range []string{ref.FieldCommit, "@path", "@keyid"} {
-			if plainest.dialect = &dialect; accepts(plainest) {
-				return settings + fmt.Sprintf("This target accepts the call with --call-method %s --call-path '%s' --digest-after %s.", dialect.CallMethod, dialect.CallPath, dialect.DigestAfter)
-			}
-		}
-	}
-	return settings + "To find this target's settings, give `gtp-conform explain` one call that its own signer made."
 }

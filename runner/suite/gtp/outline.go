@@ -1,7 +1,6 @@
 package gtp
 
 import (
-	"cmp"
 	"slices"
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -31,19 +30,15 @@ func (t Turn) Outline(c *core.Context) (Outline, error) {
 	if err != nil {
 		return Outline{}, err
 	}
-	o := Outline{Signed: d.dialect.Base(d.envelope(), d.params)}
-	d.fields = append(d.fields,
-		field{name: ref.FieldSignatureInput, value: d.expand(cmp.Or(t.Layout, "{value}"), d.params.String())},
-		field{name: ref.FieldSignature, value: StandIn})
-	for _, edit := range t.After {
-		if err := edit.apply(t, d); err != nil {
-			return Outline{}, err
-		}
+	o := Outline{Signed: d.base()}
+	if err := t.finish(d, StandIn); err != nil {
+		return Outline{}, err
 	}
 	o.Method, o.Path, o.Tool, o.Body = d.method, d.path, d.tool, d.body
 	o.Fields = slices.Grow(o.Fields, len(d.fields))
 	for _, f := range d.fields {
-		if o.Fields = append(o.Fields, core.Header{Name: f.name, Value: f.value}); f.raw {
+		o.Fields = append(o.Fields, core.Header{Name: f.name, Value: f.value})
+		if f.raw {
 			o.Raw = append(o.Raw, f.name)
 		}
 	}

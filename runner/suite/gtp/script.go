@@ -39,14 +39,16 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 	if sameNonce != "" {
 		t.NonceName, t.Nonce = s.turn.NonceName, s.turn.Nonce
 	}
-	if t.Call = kind == "call"; t.Call {
-		t.Body = new(core.Bytes(defaultArguments))
+	if kind == "call" {
+		t, _ = t.asCall() // a valid turn has nothing that a call cannot
 	}
-	if s.turn = t; s.control == nil {
-		s.control = new(t.Clone())
-		if entry := Catalog[slug]; entry.Verb == ref.CanAct && entry.Reversibility == ref.Irreversible {
-			return s.control.Use("cart.add") // the nearest write that can pass
-		}
+	s.turn = t
+	if s.control != nil {
+		return nil
+	}
+	s.control = new(t.Clone())
+	if fixtures.Role(slug) == core.Irreversible {
+		return s.control.Use("cart.add") // the nearest write that can pass
 	}
 	return nil
 }
@@ -140,8 +142,7 @@ func (s *script) omit(part string) error {
 	case part == "digest":
 		s.turn.NoDigest = true
 	case part == "envelope":
-		s.turn.After = append(s.turn.After, Edit{Do: Remove, Part: PartEvery})
-		s.turn.Carry.NoEnvelope = true
+		s.turn = s.turn.unsigned()
 	case !has:
 		return fmt.Errorf("the turn has no %s anyway", part)
 	}
@@ -211,6 +212,14 @@ func (s *script) expect(outcome, ideally string) error {
 	return errors.Join(err, s.Expect(wants, prefer))
 }
 
+func (s *script) expectSignature(orRefuses string) error {
+	wants := []core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}
+	if orRefuses != "" {
+		wants = append(wants, core.Want{Verdict: core.Refused})
+	}
+	return s.Expect(wants, nil)
+}
+
 func (s *script) expectOne(others string) error {
 	wants, err := Wants(others)
 	return errors.Join(err, s.ExpectOne(passes, wants, nil))
@@ -238,16 +247,17 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 	if strength == "should have" {
 		x.Prefer = []core.Want{{Verdict: want.Verdict, Facts: facts, Explicit: true}}
 	}
-	t, isTurn := x.Recipe.(Turn)
-	if t.Inspect = true; isTurn {
+	if t, isTurn := x.Recipe.(Turn); isTurn {
+		t.Inspect = true
 		x.Recipe = t
 	}
 	return nil
 }
 
-func finish(s *script, c *core.Case) (err error) {
+func finishCase(s *script, c *core.Case) (err error) {
 	c.Exchanges = s.Exchanges
-	if s.control != nil && s.turn.Ask == "" && (s.setup.WindowMs == 0 || s.setup.WindowMs >= minControlWindow) {
+	arrivesInTime := s.setup.WindowMs == nil || *s.setup.WindowMs >= minControlWindow
+	if s.control != nil && s.turn.Ask == "" && arrivesInTime {
 		c.Control = &core.Exchange{Recipe: *s.control, Want: passes}
 	}
 	if s.setup != (Setup{}) {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 const (
-	text   = scenario.Quoted
-	name   = `"([^"]*)"`
-	number = `(-?\d+)`
+	text     = scenario.Quoted
+	name     = `"([^"]*)"`
+	number   = `(-?\d+)`
+	duration = number + ` (ms|seconds?)`
 	// part is a field, or another part of a message.
 	part = `(every field|[A-Za-z-]+)`
 	it   = `(?:the turn|the call)`
@@ -25,7 +25,7 @@ func vocabulary(s *script) []scenario.Step {
 	return []scenario.Step{
 		// The substrate.
 		{Phrase: `the level is (L\d)`, Do: func(level string) { s.setup.Level = level }},
-		{Phrase: `the window is ` + number + ` ms`, Do: func(ms int64) { s.setup.WindowMs = ms }},
+		{Phrase: `the window is ` + duration, Do: func(n int64, unit string) { s.setup.WindowMs = new(milliseconds(n, unit)) }},
 		{Phrase: `masks are wide, and written as (.+)`, Do: func(form string) { s.setup.Masks = form }},
 
 		// The turn, before it is signed.
@@ -40,7 +40,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setBytes(&t.Hashed, hashed) }},
 		{Phrase: `its padding is ` + number + ` bytes`, Do: func(n int) { t.Padding = n }},
 		{Phrase: `it has no ` + part, Do: s.omit},
-		{Phrase: `it was created ` + number + ` seconds from now`, Do: func(offset int64) { t.Offset = s.At/1000 + offset }},
+		{Phrase: `it was created ` + number + ` seconds? from now`, Do: func(offset int64) { t.Offset = s.At/1000 + offset }},
 		{Phrase: `it is signed by the key of ` + name, Do: func(key string) { t.Key = key }},
 		{Phrase: `it is signed with (.+)`, Do: func(mistake string) { t.Mistake, t.Symbols = mistake, true }},
 		{Phrase: `its signature happens to hold both "\+" and "/"`, Do: func() { t.Symbols = true }},
@@ -66,10 +66,10 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: it + ` is presented ` + number + ` times at once`, Do: s.present},
 		{Phrase: it + ` is presented ` + number + ` times in a row`, Do: s.presentInARow},
 		{Phrase: it + ` has been presented, and (.+)`, Do: func(outcome string) error { s.present(1); return s.expect(outcome, "") }},
-		{Phrase: number + ` other turns pass`, Do: s.others},
+		{Phrase: number + ` other (?:turns pass|turn passes)`, Do: s.others},
 		{Phrase: number + ` different turns pass at once, and each is presented again`, Do: s.crowd},
-		{Phrase: number + ` ms (?:have|has) gone by`, Do: func(ms int64) { s.At += ms }},
-		{Phrase: `the clock steps back ` + number + ` ms`, Do: func(ms int64) { s.At -= ms }},
+		{Phrase: duration + ` (?:have|has) gone by`, Do: func(n int64, unit string) { s.At += milliseconds(n, unit) }},
+		{Phrase: `the clock steps back ` + duration, Do: func(n int64, unit string) { s.At -= milliseconds(n, unit) }},
 		{Phrase: `the library is asked (?:to|for its) (sign|base)(?: it)?`, Do: func(ask string) { t.Ask = ask; s.present(1) }},
 		{Phrase: `the library is asked to (parse|canonicalize) ` + text, Do: s.ask},
 
@@ -77,15 +77,16 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `(?:` + it + `|each|the text) ((?:passes|goes|does|gets|is refused|is held)[^;]*)(?:; ideally it (.+))?`, Do: s.expect},
 		{Phrase: `one passes, and each of the others (.+)`, Do: s.expectOne},
 		{Phrase: `the answer (has|should have|may have):`, Do: s.expectFacts},
-		{Phrase: `its envelope verifies(, or it refuses)?`, Do: func(orRefuses string) error {
-			wants := []core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}
-			if orRefuses != "" {
-				wants = append(wants, core.Want{Verdict: core.Refused})
-			}
-			return s.Expect(wants, nil)
-		}},
+		{Phrase: `its envelope verifies(, or it refuses)?`, Do: s.expectSignature},
 		{Phrase: `it gives ` + text, Do: s.expectValue},
 	}
+}
+
+func milliseconds(n int64, unit string) int64 {
+	if unit == "ms" {
+		return n
+	}
+	return n * 1000
 }
 
 // changes holds the edits that take no value, by the phrase for each.

@@ -3,6 +3,13 @@
 //
 // Steps describe a [Turn]: a valid one with one thing changed, before or after
 // signing. The turn signs itself just before it is sent, and reads the reply.
+//
+//	Gherkin to cases      steps.go, script.go, wants.go
+//	What targets trust    fixtures.go, substrate.go
+//	A turn to a message   turn.go, draft.go, edit.go, mistakes.go, message.go
+//	A reply to an answer  read.go, read_mcp.go, said.go
+//	Libraries             operations.go, signer.go, library.go
+//	Real deployments      deployment*.go, on internal/deploy
 package gtp
 
 import (
@@ -11,6 +18,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp/internal/deploy"
 )
 
 // The names of the suites.
@@ -25,7 +33,7 @@ const plainestID = Name + "/envelope/plainest"
 func Suite() *core.Suite {
 	plainest := Plainest()
 	withBody := plainest.Clone()
-	withBody.Body = new(core.Bytes(defaultArguments))
+	withBody.Body = new(core.Bytes(deploy.UsualBody))
 	tampered := withBody.Clone()
 	tampered.NonceName, tampered.After = "2", []Edit{{Do: Set, Part: PartBody, Value: `{"sku":"B-2"}`}}
 
@@ -46,7 +54,7 @@ func Suite() *core.Suite {
 // CallsSuite returns the suite "gtp-mcp".
 func CallsSuite() *core.Suite {
 	plainest := Plainest()
-	plainest.Call, plainest.Body = true, new(core.Bytes(defaultArguments))
+	plainest.Call, plainest.Body = true, new(core.Bytes(deploy.UsualBody))
 
 	s := suite(CallsName, CallsName+"/binding/plainest", plainest, core.Adapter, core.MCP)
 	s.Capabilities[0].Probe = nil // no case here needs the clock
@@ -68,18 +76,16 @@ func Plainest() Turn {
 }
 
 func suite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *core.Suite {
-	// The frozen clock is far from the real one, so only a target that reads it can pass a turn made by it.
-	clock := &core.Case{Needs: []string{core.Clock}, Exchanges: []core.Exchange{
-		{Recipe: plainest, Want: passes},
-	}}
+	// The frozen clock is 30 days ahead, so only a target that reads it passes the first turn and refuses the second.
 	stale := plainest.Clone()
 	stale.NonceName, stale.Offset = "2", -30*24*60*60
-	clock.Exchanges = append(clock.Exchanges, core.Exchange{Recipe: stale, Want: []core.Want{{Verdict: core.Refused}}})
-
+	clock := &core.Case{Needs: []string{core.Clock}, Exchanges: []core.Exchange{
+		{Recipe: plainest, Want: passes}, {Recipe: stale, Want: []core.Want{{Verdict: core.Refused}}},
+	}}
 	return &core.Suite{
 		Name: name, Carriers: carriers, Unasked: carriers, Rules: rules,
 		Capabilities: []core.Capability{{Name: core.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probe: clock}},
-		Scenarios:    scenario.Reader(name, vocabulary, finish),
+		Scenarios:    scenario.Reader(name, vocabulary, finishCase),
 		Recipe:       decodeRecipe,
 		Render:       render,
 		Plainest:     core.Exchange{Recipe: plainest, Want: passes},
@@ -87,7 +93,7 @@ func suite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *co
 		Diagnose:     diagnose(plainest),
 		Review:       review(plainest),
 		Own:          ownCases(name),
-		Adapt:        adapt,
+		Adapt:        withStandIn,
 	}
 }
 

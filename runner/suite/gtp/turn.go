@@ -2,18 +2,15 @@ package gtp
 
 import (
 	"cmp"
-	"crypto/ed25519"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp/internal/deploy"
 )
 
 // Turn is the recipe for one envelope: what is signed, and what is done to it afterwards.
@@ -69,7 +66,7 @@ type Turn struct {
 	relayed *ref.Envelope
 	// placed is true once the turn is in the terms of a deployment, and action is where it then goes.
 	placed bool
-	action action
+	action deploy.Action
 }
 
 // Valid returns a turn in the open session, from the driver of a fixture key,
@@ -90,8 +87,8 @@ func Valid(key, slug string) (Turn, error) {
 
 // Use makes the turn use a capability of the catalog, with an intent if it is a write.
 func (t *Turn) Use(slug string) error {
-	entry := entryOf(slug)
-	if entry.Verb == "" {
+	entry, listed := fixtures.Entry(slug)
+	if !listed {
 		return fmt.Errorf("there is no capability %q: choose from %s", slug, strings.Join(slices.Sorted(maps.Keys(Catalog)), ", "))
 	}
 	t.Fields[ref.FieldCapability] = fmt.Sprintf(`service=shop; slug="%s"; verb=%s; bit=%d`, slug, entry.Verb, entry.Bit)
@@ -115,181 +112,43 @@ func (t Turn) Op() string {
 	return cmp.Or(t.Ask, opVerify)
 }
 
-// defaultArguments are those of a turn that was not written as a call but travels as one.
-const defaultArguments = `{"sku":"A-1"}`
+func (t Turn) dialectIn(c *core.Context) ref.Dialect { return *cmp.Or(t.dialect, &c.Settings.GTP) }
 
-// draft is a turn on its way to the wire.
-type draft struct {
-	method, path string
-	fields       []field
-	// tool is set for a call. body is nil when there is none.
-	tool         string
-	body, hashed []byte
-	dialect      ref.Dialect
-	params       ref.Params
-	// base is the signature base that a verifier should build, if there is one.
-	base []byte
-	// action is the user's own route or tool that it goes to, if any.
-	action action
+// after returns the turn with one more edit.
+func (t Turn) after(e Edit) Turn {
+	t = t.Clone()
+	t.After = append(t.After, e)
+	return t
 }
 
-type field struct {
-	name, value string
-	// raw is true if value is JSON that is not a string.
-	raw bool
+// unsigned returns the turn with no envelope at all.
+func (t Turn) unsigned() Turn {
+	t.Carry.NoEnvelope = true
+	return t.after(Edit{Do: Remove, Part: PartEvery})
+}
+
+// asCall returns the turn as an MCP call. One that was not written as a call gets the usual arguments.
+func (t Turn) asCall() (Turn, error) {
+	if t.Call {
+		return t, nil
+	}
+	if t.Method != "" || t.Path != "" || t.Body != nil {
+		return t, core.Cannot("an MCP call has no method, path or body of its own")
+	}
+	t.Call, t.Body = true, new(core.Bytes(deploy.UsualBody))
+	return t, nil
 }
 
 var slugPattern = regexp.MustCompile(`slug[ \t]*=[ \t]*"?([^"; \t]*)`)
 
-var errNoRequest = core.Cannot("an MCP call has no method, path or body of its own")
-
-// prepare settles everything that the signature will cover.
-func (t Turn) prepare(c *core.Context) (*draft, error) {
-	d := &draft{method: cmp.Or(t.Method, usualMethod), path: cmp.Or(t.Path, usualPath), action: t.action, dialect: *cmp.Or(t.dialect, &c.Settings.GTP)}
-	if t.Body != nil {
-		d.body = t.pad(string(*t.Body))
+// tool returns the tool that the turn is signed for: by default the one that
+// its capability names, or any tool if that names none.
+func (t Turn) tool() string {
+	if t.Tool != "" {
+		return t.Tool
 	}
-	isCall := t.Call || c.Carrier == core.MCP
-	if isCall {
-		if !t.Call && (t.Method != "" || t.Path != "" || t.Body != nil) {
-			return nil, errNoRequest
-		} else if !t.Call {
-			d.body = []byte(defaultArguments)
-		}
-		d.tool = cmp.Or(t.Tool, toolFor(t.Fields[ref.FieldCapability]))
-		method, path := d.dialect.CallTarget(d.tool)
-		d.method, d.path = d.expand(cmp.Or(t.Method, method), method), d.expand(cmp.Or(t.Path, path), path)
-	}
-
-	switch {
-	case t.Hashed != nil:
-		d.hashed = t.pad(string(*t.Hashed))
-	case d.body == nil && isCall:
-		d.hashed, _ = d.dialect.AbsentBody()
-	case d.body != nil && (isCall || t.JSON):
-		if d.hashed, _ = canon.JSON(d.body); d.hashed == nil {
-			d.hashed = d.body // it has no canonical form, and no verifier should accept it
-		}
-	default:
-		d.hashed = d.body
-	}
-	fields := maps.Clone(t.Fields)
-	if _, own := fields[ref.FieldDigest]; !own && !t.NoDigest && d.hashed != nil && fields != nil {
-		fields[ref.FieldDigest] = ref.Digest(d.hashed)
-	}
-	order := ref.FieldNames()
-	for _, name := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, a), slices.Index(order, b)), cmp.Compare(a, b))
-	}) {
-		d.fields = append(d.fields, field{name: name, value: fields[name]})
-	}
-
-	d.params = ref.Params{
-		Created: strconv.FormatInt(c.Start.Unix()+t.Offset, 10),
-		Nonce:   c.Nonce(t.NonceName),
-		KeyID:   cmp.Or(Drivers[t.Key].KeyID, "ed25519:"+t.Key),
-	}
-	written := func(text *string, usual string) string { return d.expand(*cmp.Or(text, &usual), usual) }
-	d.params = ref.Params{Created: written(t.Created, d.params.Created), Nonce: written(t.Nonce, d.params.Nonce), KeyID: written(t.KeyID, d.params.KeyID)}
-	return d, nil
-}
-
-// toolFor returns the tool that a capability names, or any tool if it names none.
-func toolFor(capability string) string {
-	if match := slugPattern.FindStringSubmatch(capability); match != nil && entryOf(match[1]).Verb != "" {
+	if match := slugPattern.FindStringSubmatch(t.Fields[ref.FieldCapability]); match != nil && fixtures.Has(match[1]) {
 		return match[1]
 	}
 	return "stock.read"
-}
-
-// maxPadding keeps a case file from asking for more than any carrier takes.
-const maxPadding = 8 << 20
-
-func (t Turn) pad(body string) []byte {
-	return append([]byte{}, strings.Replace(body, "{padding}", strings.Repeat("x", max(0, min(t.Padding, maxPadding))), 1)...)
-}
-
-// expand fills in a template. {value} stands for what is being replaced.
-func (d *draft) expand(template, value string) string {
-	if !strings.Contains(template, "{") {
-		return template
-	}
-	created, _ := strconv.ParseInt(d.params.Created, 10, 64) // 0 if it is no number
-	return strings.NewReplacer(
-		"{value}", value, "{created}", d.params.Created, "{nonce}", d.params.Nonce, "{keyid}", d.params.KeyID,
-		"{created+1}", strconv.FormatInt(created+1, 10), "{created-hex}", "0x"+strconv.FormatInt(created, 16),
-	).Replace(template)
-}
-
-func (d *draft) envelope() ref.Envelope {
-	e := ref.Envelope{Method: d.method, Path: d.path, Fields: make(map[string]string, len(d.fields))}
-	for _, f := range d.fields {
-		if !f.raw {
-			e.Fields[f.name] = f.value
-		}
-	}
-	return e
-}
-
-// maxTries ends the search for symbols under a mistake that leaves the nonce unsigned. Otherwise every other try finds them.
-const maxTries = 64
-
-// sign adds the two signature fields.
-func (t Turn) sign(c *core.Context, d *draft) error {
-	at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Name == t.Mistake })
-	mistake := Mistake{}
-	if at >= 0 {
-		mistake = Mistakes[at]
-	} else if t.Mistake != "" {
-		return fmt.Errorf("there is no mistake %q", t.Mistake)
-	}
-	if mistake.Milliseconds {
-		d.params.Created += "000"
-	}
-	for nonce, tries := d.params.Nonce, 0; ; tries++ {
-		base := d.dialect.Base(d.envelope(), d.params)
-		d.base = base.Bytes()
-		signature := ed25519.Sign(c.Keys.Private(t.Key), mistake.Signed(base))
-		standard := base64.StdEncoding.EncodeToString(signature)
-		if t.Symbols && tries < maxTries && (!strings.Contains(standard, "+") || !strings.Contains(standard, "/")) {
-			d.params.Nonce = nonce + "s" + strconv.Itoa(tries)
-			continue
-		}
-		input := d.params.String()
-		d.fields = append(d.fields,
-			field{name: ref.FieldSignatureInput, value: d.expand(cmp.Or(t.Layout, "{value}"), input)},
-			field{name: ref.FieldSignature, value: mistake.Encode(signature)})
-		return nil
-	}
-}
-
-// draft signs the turn and applies its edits.
-func (t Turn) draft(c *core.Context) (*draft, error) {
-	t, err := t.place(c)
-	if err != nil {
-		return nil, err
-	}
-	d, err := t.prepare(c)
-	if err != nil {
-		return nil, err
-	}
-	if t.relayed != nil {
-		return t.relay(c, d)
-	}
-	if err := t.sign(c, d); err != nil {
-		return nil, err
-	}
-	for _, edit := range t.After {
-		if err := edit.apply(t, d); err != nil {
-			return nil, err
-		}
-	}
-	if len(t.After) > 0 {
-		e := d.envelope()
-		d.base = nil
-		if params, err := e.Params(); err == nil {
-			d.base = d.dialect.Base(e, params).Bytes()
-		}
-	}
-	return d, nil
 }

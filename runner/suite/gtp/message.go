@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -46,17 +44,12 @@ func (t Turn) Build(c *core.Context) (m core.Message, err error) {
 	if err != nil {
 		return m, err
 	}
-	m = core.Message{Lines: t.lines(d), Base: d.base}
-	if t.Call || t.JSON {
-		m.Hashed = d.hashed
-	}
+	m = t.describe(d, t.verifiersBase(d))
 	switch {
-	case d.tool != "":
-		call := &core.ToolCall{Name: d.tool, Arguments: d.body, Meta: t.wrap(d, `{"`+ref.MetaKey+`":{envelope}}`)}
-		if m.Call = call; c.Carrier != core.MCP {
-			m.Call = nil
-			m.Operation, err = c.Operation(t.Op(), callInput{Params: call.Params()})
-		}
+	case c.Carrier == core.MCP:
+		m.Call = t.toolCall(d)
+	case t.Call:
+		m.Operation, err = c.Operation(t.Op(), callInput{Params: t.toolCall(d).Params()})
 	case c.Carrier == core.Adapter:
 		m.Operation, err = c.Operation(t.Op(), verifyInput{Envelope: d.json(), body: t.bodyOf(d)})
 	case c.Carrier == core.Hook:
@@ -72,34 +65,36 @@ func (t Turn) Build(c *core.Context) (m core.Message, err error) {
 
 // json writes the envelope with its fields in the order that they are sent.
 func (d *draft) json() json.RawMessage {
-	text := append([]byte(`{"method":`), quote(d.method)...)
-	text = append(append(append(text, `,"path":`...), quote(d.path)...), `,"fields":{`...)
+	members := make([]string, len(d.fields))
 	for i, f := range d.fields {
-		if i > 0 {
-			text = append(text, ',')
+		value := f.value
+		if !f.raw {
+			value = quote(value)
 		}
-		if text = append(append(text, quote(f.name)...), ':'); f.raw {
-			text = append(text, f.value...)
-		} else {
-			text = append(text, quote(f.value)...)
-		}
+		members[i] = quote(f.name) + ":" + value
 	}
-	return append(text, "}}"...)
+	return fmt.Appendf(nil, `{"method":%s,"path":%s,"fields":{%s}}`, quote(d.method), quote(d.path), strings.Join(members, ","))
 }
 
-func quote(s string) []byte {
+func quote(s string) string {
 	text, _ := core.Marshal(s) // a string always encodes
-	return text
+	return string(text)
 }
 
+// wrap returns the envelope within the turn's wrapper, or else the usual one.
 func (t Turn) wrap(d *draft, usual string) []byte {
-	wrapper := *cmp.Or(t.Carry.Wrapper, &usual)
-	if wrapper == "" {
+	switch wrapper := *cmp.Or(t.Carry.Wrapper, &usual); {
+	case wrapper == "":
 		return nil
-	} else if t.Carry.NoEnvelope {
+	case t.Carry.NoEnvelope:
 		return []byte("{}")
+	default:
+		return bytes.ReplaceAll(t.pad(wrapper), []byte("{envelope}"), d.json())
 	}
-	return bytes.ReplaceAll(t.pad(wrapper), []byte("{envelope}"), d.json())
+}
+
+func (t Turn) toolCall(d *draft) *core.ToolCall {
+	return &core.ToolCall{Name: d.tool, Arguments: d.body, Meta: t.wrap(d, `{"`+ref.MetaKey+`":{envelope}}`)}
 }
 
 func (t Turn) bodyOf(d *draft) body {
@@ -121,21 +116,30 @@ func (t Turn) hookRun(c *core.Context, d *draft) (*core.HookRun, error) {
 	if t.Carry.Nonces != nil {
 		run.Nonces = append([]byte{}, *t.Carry.Nonces...)
 	}
-	if t.Carry.Substrate == nil && t.Carry.Spoil == nil && (!c.Frozen || c.Now.Equal(c.Start)) {
+	clockMoved := c.Frozen && !c.Now.Equal(c.Start)
+	if t.Carry.Substrate == nil && t.Carry.Spoil == nil && !clockMoved {
 		return run, nil
 	}
 	usual, err := render(c)
-	text := string(usual)
-	if t.Carry.Substrate != nil {
-		text = strings.Replace(*t.Carry.Substrate, "{value}", text, 1)
+	if err != nil {
+		return nil, err
 	}
-	if spoil := t.Carry.Spoil; len(spoil) == 2 && strings.Contains(text, spoil[0]) {
-		text = strings.Replace(text, spoil[0], spoil[1], 1)
-	} else if spoil != nil {
-		return nil, fmt.Errorf("the substrate cannot be spoiled by %q", spoil)
-	}
-	run.Substrate = append([]byte{}, text...)
+	run.Substrate, err = t.Carry.substrate(string(usual))
 	return run, err
+}
+
+// substrate returns what a hook's substrate file holds in place of the usual text.
+func (c Carry) substrate(text string) ([]byte, error) {
+	if c.Substrate != nil {
+		text = strings.Replace(*c.Substrate, "{value}", text, 1)
+	}
+	if c.Spoil != nil {
+		if len(c.Spoil) != 2 || !strings.Contains(text, c.Spoil[0]) {
+			return nil, fmt.Errorf("the substrate cannot be spoiled by %q", c.Spoil)
+		}
+		text = strings.Replace(text, c.Spoil[0], c.Spoil[1], 1)
+	}
+	return append([]byte{}, text...), nil
 }
 
 func (t Turn) request(d *draft) (*core.Request, error) {
@@ -155,52 +159,7 @@ func (t Turn) request(d *draft) (*core.Request, error) {
 		r.Headers = append(r.Headers, core.Header{Name: f.name, Value: f.value})
 	}
 	if len(d.body) > 0 {
-		r.Headers = append(r.Headers, core.Header{Name: "Content-Type", Value: d.contentType()})
+		r.Headers = append(r.Headers, core.Header{Name: "Content-Type", Value: d.action.ContentType(d.body)})
 	}
 	return r, wire.Check(r)
-}
-
-// lines shows the turn to people.
-func (t Turn) lines(d *draft) []core.Line {
-	lines := []core.Line{{Text: "@method: " + d.method}, {Text: "@path: " + d.path}}
-	add := func(name, value string, role core.LineRole) {
-		lines = append(lines, core.Line{Text: name + ": " + value, Role: role})
-	}
-	for _, f := range d.fields {
-		var role core.LineRole
-		switch {
-		case f.name == ref.FieldCapability:
-			role = core.Essential
-		case f.name != ref.FieldSignature && f.name != ref.FieldSignatureInput && f.name != ref.FieldDigest:
-		case slices.ContainsFunc(t.After, func(e Edit) bool { return e.Part == f.name }):
-		case f.name == ref.FieldSignatureInput && (t.Created != nil || t.Nonce != nil || t.KeyID != nil || t.Layout != ""):
-		case f.name == ref.FieldDigest && t.Fields[ref.FieldDigest] != "":
-		default:
-			role = core.Noise
-		}
-		add(f.name, f.value, role)
-	}
-	if d.action.name != "" {
-		lines = append(lines, d.action.line())
-	}
-	if d.tool != "" {
-		add("(tool)", d.tool, "")
-	}
-	if d.body != nil {
-		add("(body)", string(d.body[:min(len(d.body), 400)]), "")
-	}
-	if d.hashed != nil && !bytes.Equal(d.hashed, d.body) {
-		add("(digest is of)", string(d.hashed[:min(len(d.hashed), 400)]), "")
-	}
-	add("(signed by)", strings.TrimSuffix(t.Key+", with "+t.Mistake, ", with "), "")
-	if t.Offset != 0 {
-		add("(created)", strconv.FormatInt(t.Offset, 10)+" s from the start of the case", "")
-	}
-	for _, e := range t.After {
-		add("(after signing)", strings.TrimSpace(string(e.Do)+" "+cmp.Or(e.Part, e.Value)), "")
-	}
-	if carry, _ := core.Marshal(t.Carry); string(carry) != "{}" {
-		add("(carried with)", string(carry), "")
-	}
-	return lines
 }

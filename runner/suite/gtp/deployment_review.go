@@ -1,12 +1,12 @@
 package gtp
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp/internal/deploy"
 )
 
 // reviewer looks for the faults of a deployment behind the failures of a run.
@@ -38,51 +38,47 @@ func (r reviewer) unexplained(keep func(*core.Result) bool) (found []*core.Resul
 	return found
 }
 
+// explain names the cause of some results.
 func explain(results []*core.Result, cause string) {
 	for _, result := range results {
 		result.Cause = cause
 	}
 }
 
-func (a action) line() core.Line {
-	return core.Line{Text: "(sent to): " + a.name, Role: core.Essential}
-}
-
-func (a action) took(result *core.Result) bool {
-	return slices.ContainsFunc(result.Failure.Sent, func(l core.Line) bool { return l.Text == a.line().Text })
-}
-
 // answer returns the answer to one turn, which is empty if there is none.
 func (r reviewer) answer(t Turn) core.Answer {
-	return append(r.try(core.Exchange{Recipe: t}), core.Answer{})[0]
+	if answers := r.try(core.Exchange{Recipe: t}); answers != nil {
+		return answers[0]
+	}
+	return core.Answer{}
 }
 
 func (r reviewer) accepts(t Turn) bool { return r.answer(t).Verdict == core.Accepted }
 
 // unguarded names each route or tool that runs for a message with no envelope.
 func (r reviewer) unguarded() (diagnoses []string) {
-	names := nameSlugs(r.env.Settings.Deployment, "")
-	for _, a := range names.actions {
-		unsigned, cause := a.valid(names).unsigned(), a.name+" has no guard"
-		failures := r.unexplained(func(result *core.Result) bool { return result.LetThrough && a.took(result) })
+	mapping := fixtures.Map(r.env.Settings.Deployment, "")
+	for _, a := range mapping.Actions {
+		unsigned, cause := validFor(a, mapping).unsigned(), a.Name+" has no guard"
+		failures := r.unexplained(func(result *core.Result) bool { return result.LetThrough && a.Received(result.Failure) })
 		if len(failures) > 0 && r.accepts(unsigned) {
 			explain(failures, cause)
-			diagnoses = append(diagnoses, fmt.Sprintf("Unguarded: %s runs for a message with no envelope at all. Put the gate in front of it, at level L1 or above.", a.name))
-		} else if passes := r.passesOf(a); a.route == nil && len(passes) > 0 && r.failsByItself(unsigned) {
+			diagnoses = append(diagnoses, fmt.Sprintf("Unguarded: %s runs for a message with no envelope at all. Put the gate in front of it, at level L1 or above.", a.Name))
+		} else if passes := r.passesOf(a); a.Route == nil && len(passes) > 0 && r.failsByItself(unsigned) {
 			for _, result := range passes {
 				result.Outcome, result.Reason, result.Cause = core.Blocked, "the tool's own error is not a refusal", cause
 			}
 			diagnoses = append(diagnoses, fmt.Sprintf("Unguarded: %s fails a call with no envelope with an error of its own, where other tools give a verdict. "+
-				"Put the guard in front of it.", a.name))
+				"Put the guard in front of it.", a.Name))
 		}
 	}
 	return diagnoses
 }
 
 // passesOf returns the cases that were made for an action and passed.
-func (r reviewer) passesOf(a action) (found []*core.Result) {
+func (r reviewer) passesOf(a deploy.Action) (found []*core.Result) {
 	for i, result := range r.results {
-		if result.Outcome == core.Pass && result.Claim == guardClaim && strings.Contains(result.Title, " "+a.name+" ") {
+		if result.Outcome == core.Pass && result.Claim == guardClaim && strings.Contains(result.Title, " "+a.Name+" ") {
 			found = append(found, &r.results[i])
 		}
 	}
@@ -97,18 +93,19 @@ func (r reviewer) failsByItself(unsigned Turn) bool {
 
 // undigested names each route that takes its sample body only when no digest is signed.
 func (r reviewer) undigested() (diagnoses []string) {
-	names := nameSlugs(r.env.Settings.Deployment, "")
-	for _, a := range names.actions {
-		failures := r.unexplained(func(result *core.Result) bool { return !result.LetThrough && a.took(result) })
-		if len(failures) == 0 || a.route == nil || a.sample == "" || a.role == core.Irreversible {
+	mapping := fixtures.Map(r.env.Settings.Deployment, "")
+	for _, a := range mapping.Actions {
+		failures := r.unexplained(func(result *core.Result) bool { return !result.LetThrough && a.Received(result.Failure) })
+		if len(failures) == 0 || a.Route == nil || a.Sample == "" || a.Role == core.Irreversible {
 			continue
 		}
-		valid := a.valid(names)
+		valid := validFor(a, mapping)
 		bare, err := valid.place(&core.Context{Env: r.env})
-		if bare.NoDigest = true; err == nil && !r.accepts(valid) && r.accepts(bare) {
-			explain(failures, a.name+" takes no digest")
+		bare.NoDigest = true
+		if err == nil && !r.accepts(valid) && r.accepts(bare) {
+			explain(failures, a.Name+" takes no digest")
 			diagnoses = append(diagnoses, fmt.Sprintf("%s accepts a valid turn only without content-digest. Cover that field in the signature base, "+
-				"or say where it goes with --digest-after, or give the route no-digest: true.", a.name))
+				"or say where it goes with --digest-after, or give the route no-digest: true.", a.Name))
 		}
 	}
 	return diagnoses
@@ -133,15 +130,17 @@ func (r reviewer) workers() string {
 	for i := range replayRounds * replayWidth {
 		exchanges = append(exchanges, core.Exchange{Recipe: r.plainest, Together: i%replayWidth > 0})
 	}
-	accepted, lately := 0, 0
+	accepted, inLastRound := 0, 0
 	for i, a := range r.try(exchanges...) {
-		if a.Verdict == core.Accepted {
-			if accepted++; i >= len(exchanges)-replayWidth {
-				lately++
-			}
+		if a.Verdict != core.Accepted {
+			continue
+		}
+		accepted++
+		if i >= len(exchanges)-replayWidth {
+			inLastRound++
 		}
 	}
-	if accepted < 2 || lately > replayWidth/2 {
+	if accepted < 2 || inLastRound > replayWidth/2 {
 		return ""
 	}
 	explain(failures, "each worker has its own nonce store")
@@ -157,16 +156,20 @@ const rewriteAdvice = "A proxy or a mounted router rewrites the signed path befo
 func (r reviewer) tidiedPaths() string {
 	failures := r.unexplained(func(result *core.Result) bool {
 		return slices.ContainsFunc(result.Failure.Sent, func(l core.Line) bool {
-			return l.Role == core.Differs && strings.HasPrefix(l.Text, "@path: ") && oddTarget.MatchString(strings.TrimPrefix(l.Text, "@path: "))
+			path, isPath := strings.CutPrefix(l.Text, "@path: ")
+			return isPath && l.Role == core.Differs && deploy.IsOddPath(path)
 		})
 	})
+	if len(failures) == 0 || r.env.Carrier != core.Gate {
+		return ""
+	}
 	for _, spelling := range []string{"/api/tur%6E", "/api//turn"} {
 		t := r.plainest.after(Edit{Do: Set, Part: PartPath, Value: spelling})
 		placed, err := t.place(&core.Context{Env: r.env})
-		if len(failures) > 0 && r.env.Carrier == core.Gate && err == nil && r.accepts(t) {
+		if err == nil && r.accepts(t) {
 			explain(failures, "the signed path is rewritten")
-			signed, sent := placed.ends(PartPath, cmp.Or(placed.Path, usualPath))
-			return fmt.Sprintf("A turn signed for %s is accepted at %s. Unless the verifier tidies paths itself: %s", signed, sent, rewriteAdvice)
+			path := placed.path()
+			return fmt.Sprintf("A turn signed for %s is accepted at %s. Unless the verifier tidies paths itself: %s", path.signed, path.sent, rewriteAdvice)
 		}
 	}
 	return ""
@@ -178,17 +181,10 @@ func diagnoseRewrite(env *core.Env, plainest Turn, accepts func(core.Recipe) boo
 	if err != nil || env.Carrier != core.Gate {
 		return ""
 	}
-	sent := cmp.Or(t.Path, usualPath)
-	path, _, _ := strings.Cut(sent, "?")
-	guesses := []string{"/" + sent[len(path):], "/api" + sent}
-	for i := 1; i < len(path); i++ {
-		if rest := sent[i:]; path[i] == '/' {
-			guesses = append(guesses, rest, "/"+rest, "/api"+rest)
-		}
-	}
-	for _, guess := range guesses {
-		other := t.Clone()
-		if other.setEnds(PartPath, &other.Path, guess, sent); guess != sent && accepts(other) {
+	sent := t.path().sent
+	for _, guess := range deploy.Rewrites(sent) {
+		t.setPath(versions{signed: guess, sent: sent})
+		if guess != sent && accepts(t) {
 			return fmt.Sprintf("It does accept that turn at %s when it is signed for %s. %s", sent, guess, rewriteAdvice)
 		}
 	}

@@ -8,26 +8,17 @@ import (
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/runner/suite/gtp/internal/deploy"
 )
 
-// valid returns the plainest turn that is right for an action.
-func (a action) valid(names naming) Turn {
-	t, _ := Valid("clerk", names.fixtureFor(a)) // both are fixtures
-	if t.Via, t.Call = a.name, a.route == nil; t.Call {
-		t.Body = new(core.Bytes(defaultArguments))
+// validFor returns the plainest turn that is right for an action.
+func validFor(a deploy.Action, mapping deploy.Mapping) Turn {
+	t, _ := Valid("clerk", mapping.FixtureOf(a)) // both are fixtures
+	t.Via = a.Name
+	if a.Route == nil {
+		t, _ = t.asCall() // a valid turn has nothing that a call cannot
 	}
 	return t
-}
-
-func (t Turn) after(e Edit) Turn {
-	t = t.Clone()
-	t.After = append(t.After, e)
-	return t
-}
-
-func (t Turn) unsigned() Turn {
-	t.Carry.NoEnvelope = true
-	return t.after(Edit{Do: Remove, Part: PartEvery})
 }
 
 var notInID = regexp.MustCompile(`[^A-Za-z0-9._]+`)
@@ -38,43 +29,44 @@ const guardClaim = "Every route and tool is behind the gate"
 // ownCases returns the function that makes cases for each of a user's routes, or for each tool.
 func ownCases(suite string) func(core.Deployment) []core.Case {
 	return func(d core.Deployment) (cases []core.Case) {
-		names := nameSlugs(d, "")
+		mapping := fixtures.Map(d, "")
 		var stems []string
-		for i, a := range names.actions {
-			topic, stem := "tools", a.slug
-			if a.route != nil {
-				topic, stem = "routes", strings.ToLower(a.name)
+		for i, a := range mapping.Actions {
+			owner, topic, stem := CallsName, "tools", a.Slug
+			if a.Route != nil {
+				owner, topic, stem = Name, "routes", strings.ToLower(a.Name)
 			}
-			if (a.route == nil) != (suite == CallsName) {
+			if owner != suite {
 				continue
 			}
-			if stem = strings.Trim(notInID.ReplaceAllString(stem, "-"), "-"); slices.Contains(stems, stem) {
+			stem = strings.Trim(notInID.ReplaceAllString(stem, "-"), "-")
+			if slices.Contains(stems, stem) {
 				stem = fmt.Sprintf("%s.%d", stem, i+1)
 			}
 			stems = append(stems, stem)
-			cases = append(cases, a.cases(names, suite, suite+"/"+topic+"/"+stem)...)
+			cases = append(cases, casesFor(a, validFor(a, mapping), suite, suite+"/"+topic+"/"+stem)...)
 		}
 		return cases
 	}
 }
 
-func (a action) cases(names naming, suite, id string) (cases []core.Case) {
-	valid := a.valid(names)
+// casesFor returns the three cases of an action: its valid turn, no envelope, and a wrong signature.
+func casesFor(a deploy.Action, valid Turn, suite, id string) (cases []core.Case) {
 	add := func(name, rule, title string, t Turn, outcome string) {
 		wants, _ := Wants(outcome) // each is written below
 		c := core.Case{
 			About: core.About{
 				ID: id + "-" + name, Suite: suite, Rules: []string{rule}, Level: core.Must, Basis: core.Promised,
-				Title: fmt.Sprintf(title, a.name), Claim: guardClaim,
+				Title: fmt.Sprintf(title, a.Name), Claim: guardClaim,
 			},
 			Exchanges: []core.Exchange{{Recipe: t, Want: wants}},
 		}
-		if a.role != core.Irreversible {
+		if a.Role != core.Irreversible {
 			c.Control = &core.Exchange{Recipe: valid, Want: passes}
 		}
 		cases = append(cases, c)
 	}
-	if a.role == core.Irreversible {
+	if a.Role == core.Irreversible {
 		add("held", "GTP-007", "A valid turn for %s is held", valid, "is held with 423 under GTP-007")
 	} else {
 		add("valid", "GTP-006", "A valid turn for %s passes", valid, "passes")

@@ -1,0 +1,103 @@
+package gtp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// said is whatever a target may say about a turn: a check result, a verdict or a refusal body.
+type said struct {
+	Verdict, Refusal *said
+	Enforced         *bool
+	Status           ref.Status
+	HTTPCode         int
+	Code, Rule       string
+	Detail           json.RawMessage
+	// Base is the signature base, which an adapter may add.
+	Base core.Bytes
+}
+
+// parseSaid reads one JSON object. A member of the wrong type is as good as absent.
+func parseSaid(text []byte) (s said) {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !json.Valid(text) {
+		return s
+	}
+	_ = json.Unmarshal(text, &s)
+	if inner := cmp.Or(s.Verdict, s.Refusal); inner != nil && s.Rule == "" && s.Code == "" {
+		inner.Enforced, inner.Base = s.Enforced, s.Base
+		s = *inner
+	}
+	return s
+}
+
+func (s said) hasStatus() bool {
+	return s.Status == ref.Pass || s.Status == ref.Paused || s.Status == ref.Refused
+}
+
+// isVerdict reports whether it is plainly the verifier that speaks. An application's own errors often have a code too.
+func (s said) isVerdict() bool {
+	return s.hasStatus() || strings.HasPrefix(s.Rule, "GTP-") || strings.HasPrefix(s.Code, "GTP_")
+}
+
+// stopped says how a turn that did not go ahead was stopped.
+func (s said) stopped(otherwise core.Verdict) core.Verdict {
+	switch {
+	case s.Status == ref.Paused || s.Status == "" && (s.Code == "GTP_PAUSED" || s.HTTPCode == http.StatusLocked):
+		return core.Held
+	case s.Status == ref.Refused || slices.Contains(knownCodes, s.Code):
+		return core.Refused
+	default:
+		return otherwise
+	}
+}
+
+// answer makes an answer of what a target said, which was parsed from text.
+func (t Turn) answer(verdict core.Verdict, s said, text []byte) core.Answer {
+	a := core.Answer{Verdict: verdict, Status: s.HTTPCode, Rule: s.Rule, Value: s.Base, Facts: map[string]string{}}
+	// A code from another vocabulary is reported once, by the case about codes.
+	if slices.Contains(knownCodes, s.Code) {
+		a.Code = s.Code
+	}
+	if s.hasStatus() {
+		a.Facts["status"] = string(s.Status)
+	}
+	var detail struct{ Message string }
+	if json.Unmarshal(s.Detail, &a.Detail) != nil && json.Unmarshal(s.Detail, &detail) == nil {
+		a.Detail = detail.Message
+	}
+	if t.Inspect {
+		if s.Rule != "" {
+			a.Facts["rule named"] = s.Rule
+		}
+		if s.Code != "" && s.isVerdict() {
+			a.Facts["code named"] = s.Code
+		}
+		flatten("", text, a.Facts)
+	}
+	return a
+}
+
+// maxFactDepth is deeper than any member of a check result.
+const maxFactDepth = 3
+
+// flatten keeps each member of a JSON object as a fact, by its dotted path.
+func flatten(prefix string, text []byte, facts map[string]string) {
+	var members map[string]json.RawMessage
+	if strings.Count(prefix, ".") > maxFactDepth || json.Unmarshal(text, &members) != nil {
+		return
+	}
+	for name, value := range members {
+		facts[prefix+name] = string(value)
+		if bytes.HasPrefix(value, []byte("{")) {
+			facts[prefix+name] = "an object"
+			flatten(prefix+name+".", value, facts)
+		}
+	}
+}
