@@ -61,6 +61,14 @@ Feature: Signature-Agent, and whom a request is attributed to
       When it is presented
       Then it is accepted, if the target is "permissive"
 
+    @id:relabelled-whole-field
+    Scenario: A relabelled signature that covers the whole field too is its member's
+      Given it also covers `"signature-agent"`
+      And after signing, `sig1=(` in its Signature-Input becomes `moved=(`
+      And after signing, `sig1=` in its Signature becomes `moved=`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
     Scenario Outline: A request whose member was <change> after signing is refused
       Given after signing, its Signature-Agent becomes `<field>`
       When it is presented
@@ -119,8 +127,7 @@ Feature: Signature-Agent, and whom a request is attributed to
 
   @WBA-IDENTITY
   Rule: A request is attributed only to an agent that is known to publish the key
-    Look a key up by the agent's URL and the keyid together, and compare whole URLs. A verifier that claims to know
-    only which key signed should declare "key-identity".
+    Look a key up by the agent's URL and the keyid together, and compare whole URLs.
 
     Background:
       Given a valid request

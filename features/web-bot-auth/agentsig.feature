@@ -98,6 +98,7 @@ Feature: The policy of @agentsig/core
         | id                    | what                              | form       | field           | old          | new                                     | reason                     | status     |
         | covers-signature      | Signature covered                 | Dictionary | Signature-Input | "@method"    | "@method" "signature"                   | unsupported-profile        | unverified |
         | covers-input          | Signature-Input covered           | Dictionary | Signature-Input | "@method"    | "@method" "signature-input"             | unsupported-profile        | unverified |
+        | trailer               | a trailer covered                 | Dictionary | Signature-Input | "@method"    | "@method" "expires";tr                  | unsupported-profile        | unverified |
         | legacy-status         | @status beside a legacy agent     | legacy     | Signature-Input | "@method"    | "@method" "@status"                     | unsupported-profile        | unverified |
         | legacy-parameter      | a parameter beside a legacy agent | legacy     | Signature-Input | "@method"    | "@method" "@query-param";name="a"       | unsupported-profile        | unverified |
         | agent-twice           | an agent given twice              | Dictionary | Signature-Agent | .example"    | .example", sig1="https://agent.example" | malformed-agent            | invalid    |
@@ -176,6 +177,12 @@ Feature: The policy of @agentsig/core
         | id            | size | padding | reason          |
         | longest-agent | 2048 | 2026    | malformed-agent |
         | long-agent    | 2049 | 2027    | resource-limit  |
+
+    @id:nonce-quota @needs:replay
+    Scenario: A key that has 1,000 live nonces gets no more
+      Given 1000 other valid requests are accepted
+      When it is presented
+      Then it is refused, and called unverified (per-key-quota-exceeded)
 
     Scenario Outline: A request with <count> signatures is refused as <reason>
       Given it has <count> signatures in all
@@ -285,7 +292,7 @@ Feature: The policy of @agentsig/core
       Given a request to sign for `https://shop.example/`
       And the signer's agent is `https://agent.example/`
       When the target signs it
-      Then the signed request gives its agent no type but directory
+      Then the signed request leads a verifier to the agent's directory
 
     Scenario Outline: A signer that is given <what> refuses
       Given a request to sign for `https://shop.example/`

@@ -34,6 +34,12 @@ Feature: Finding an agent's keys
         | id               | what                          | keys                             |
         | unknown-key-type | beside one of an unknown type | {"kty":"future"},{{jwk:crawler}} |
 
+    @id:short-rsa-key @should
+    Scenario: A key is found beside an RSA key that is too short to use
+      Given "https://crawler.example" serves `{"keys":[{"kty":"RSA","e":"AQAB","n":"uPyRN3mpkL2kGpnmNiwv76G8hNfBZAn2jXQ_t6ZAmpay8HvOg4c42BsEOqEEKa4ipYIFS57XYZOsVce13FbGeQ"},{{jwk:crawler}}]}`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
     @should
     Scenario Outline: A key that is marked for <what> verifies nothing
       Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},<mark>}]}`
@@ -59,13 +65,21 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is refused (unknown-key)
 
-    @id:lying-kid
+    @id:lying-kid @should
     Scenario: A kid does not make a key another one
-      Compute each key's thumbprint. A directory can write anything in kid.
+      The draft lets a verifier select by kid, but a directory can write anything there. Compute each key's thumbprint.
       Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},"kid":"{keyid:agent}"}]}`
       And its parameter keyid is `"{keyid:agent}"`
       When it is presented
       Then it is refused (unknown-key)
+
+    @id:test-key @should
+    Scenario: RFC 9421's test key verifies nothing
+      Its private half is published, so anyone can sign with it.
+      Given "https://crawler.example" publishes the key "rfc9421-test"
+      And it is signed by the key "rfc9421-test"
+      When it is presented
+      Then it is refused (test-key-disallowed)
 
     @id:shared-secret
     Scenario: A shared secret in a directory verifies nothing
@@ -96,34 +110,77 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is refused (malformed-agent)
 
-    @id:jwks-uri
-    Scenario: A member of type jwks_uri names the set itself
-      Given the target is not "draft-01"
-      And "https://crawler.example/keys.json" serves `{"keys":[{{jwk:crawler},"kid":"2027-01"}]}`
-      And it does so with the header `Content-Type: application/jwk-set+json`
-      And a valid request in the Dictionary form
-      And it is signed by the key "crawler" for "https://crawler.example"
-      And it has the header `Signature-Agent: sig1="https://crawler.example/keys.json";type=jwks_uri`
-      When it is presented
-      Then it is accepted, if the target is "permissive"
-
-    @id:escaped-slash @WBA-IDENTITY
-    Scenario: The keys at one path do not speak for a URL that spells its slash as %2F
-      Normalizing a URL decodes only unreserved characters.
-      Given the target is not "draft-01"
-      And "https://crawler.example/team/keys.json" publishes the key "crawler"
-      And a valid request in the Dictionary form
-      And it is signed by the key "crawler" for "https://crawler.example"
-      And it has the header `Signature-Agent: sig1="https://crawler.example/team%2Fkeys.json";type=jwks_uri`
-      When it is presented
-      Then it is refused
-
     @id:fetched-as-sent @needs:draft-01
     Scenario: Under draft -01 the URL is fetched as it was sent
       Given "https://crawler.example/keys?v=2" serves `{"keys":[{{jwk:crawler},"kid":"2027-01","alg":"EdDSA"}]}`
       And its agent is `https://crawler.example/keys?v=2`
       When it is presented
       Then it is accepted
+
+  @needs:discovery @on:adapter @WBA-IDENTITY
+  Rule: A key set at another URL speaks for that URL alone
+    A host may let anyone serve files. Keep the path in the agent's identity and in the key of the cache.
+
+    Background:
+      Given a valid request in the Dictionary form
+      And it is signed by the key "crawler"
+      And "https://crawler.example/team/keys.json" serves `{"keys":[{{jwk:crawler},"kid":"2027-01"}]}`
+      And it does so with the header `Content-Type: application/jwk-set+json`
+
+    @id:jwks-uri
+    Scenario: A member may name the set itself
+      Given its agent is the key set at `https://crawler.example/team/keys.json`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+
+    @id:escaped-slash
+    Scenario: Its keys do not speak for a URL that spells its slash as %2F
+      Normalizing a URL decodes only unreserved characters.
+      Given its agent is the key set at `https://crawler.example/team%2Fkeys.json`
+      When it is presented
+      Then it is refused
+
+    Scenario Outline: Once fetched, its keys do not speak for <whom>
+      Given "<url>" publishes the key "famous"
+      And its agent is the key set at `https://crawler.example/team/keys.json`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      Given a valid request in the Dictionary form
+      And it is signed by the key "crawler"
+      And its agent is <agent>
+      When it is presented
+      Then it is refused
+      Examples:
+        | id                   | whom              | url                                | agent                                               |
+        | cached-for-its-host  | its host          | https://crawler.example            | `https://crawler.example`                           |
+        | cached-for-a-sibling | another set there | https://crawler.example/staff.json | the key set at `https://crawler.example/staff.json` |
+
+  @needs:discovery @on:adapter @WBA-IDENTITY @should
+  Rule: An agent's identifier is the URL of its keys, normalized, without query or fragment
+    Otherwise one set has as many identities as its URL has spellings.
+
+    Background:
+      Given a valid request in the Dictionary form
+      And it is signed by the key "crawler"
+
+    Scenario Outline: The set at <url> is known as <identifier>
+      Given "<identifier>" publishes the key "crawler"
+      And "<fetched>" publishes the key "crawler"
+      And its agent is the key set at `<url>`
+      When it is presented
+      Then it is accepted under the identifier "<identifier>", if the target is "permissive"
+      Examples:
+        | id                 | url                                   | fetched                          | identifier                   |
+        | identifier-query   | https://crawler.example/keys?v=2#main | https://crawler.example/keys?v=2 | https://crawler.example/keys |
+        | identifier-escaped | https://Crawler.example/%6beys        | https://crawler.example/%6beys   | https://crawler.example/keys |
+
+    @id:identifier-root
+    Scenario: A set that the home page serves does not get the name of the host's directory
+      Given the target is not "draft-01"
+      And "https://crawler.example/?user=mallory" publishes the key "crawler"
+      And its agent is the key set at `https://crawler.example?user=mallory`
+      When it is presented
+      Then it is accepted under the identifier "https://crawler.example/", if the target is "permissive"
 
   @needs:discovery @on:adapter
   Rule: Any status but 200 is a failure, and no redirect is followed

@@ -1,6 +1,6 @@
 Feature: Time, replay and the body
-  The draft advises these checks and sets no number but a day's lifetime, so each case keeps far from any other limit.
-  They bind a target that declares "freshness", "replay" or "body".
+  The draft sets no number but a day's lifetime, so each case keeps far from any other limit. It only advises most of
+  these checks, which then bind a target that declares "freshness", "replay" or "body".
 
   Background:
     Given a valid request
@@ -19,6 +19,16 @@ Feature: Time, replay and the body
       Given it holds from -3600 to 82800 seconds from now
       When it is presented
       Then it is accepted, if the target is "permissive"
+
+  @WBA-TIME
+  Rule: A signature is not a long-lived credential
+    Section 6.9 forbids that, whatever the tolerance of a verifier's clock. Compare expires with the time.
+
+    @id:expired-last-year
+    Scenario: A signature that expired a year ago is refused
+      Given it holds from -31536060 to -31536000 seconds from now
+      When it is presented
+      Then it is refused (signature-expired)
 
   @WBA-TIME @must-with:freshness
   Rule: A signature is not good at any other time

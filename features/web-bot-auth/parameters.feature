@@ -126,6 +126,16 @@ Feature: Signature parameters and keys
       When it is presented
       Then it is accepted
 
+    @id:rsa @needs:rsa @must-with:rsa
+    Scenario: An RSA key is found by its thumbprint
+      The thumbprint of an RSA key hashes e, kty and n, in that order.
+      Given the target is not "agentsig"
+      And the agent also publishes the key "rsa"
+      And it is signed by the key "rsa"
+      And its parameter alg is `"rsa-pss-sha512"`
+      When it is presented
+      Then it is accepted
+
   @WBA-KEY
   Rule: The key decides the algorithm, and that is never HMAC
 

@@ -14,6 +14,13 @@ Feature: The signature
       When it is presented
       Then it is accepted
 
+    @id:target-uri
+    Scenario: The target URI is the whole URL
+      A server is handed only the path and the query. Put the scheme and the authority before them.
+      Given it covers `"@method" "@authority" "@target-uri" {agent}`
+      When it is presented
+      Then it is accepted
+
     Scenario Outline: A request for <url> is accepted
       The target URI goes into the signature base as it arrived. Do not decode, sort or rebuild it.
       Given its URL is `<url>`
@@ -187,3 +194,14 @@ Feature: The signature
       And after signing, its Signature-Input is removed
       When it is presented
       Then it is refused, and called unsigned
+
+  @WBA-RESULT @should @needs:draft-01 @on:gate
+  Rule: Under draft -01 a gate that wants a signature asks for one
+
+    @id:accept-signature
+    Scenario: The refusal of an unsigned request has Accept-Signature
+      Given it has no Signature-Agent
+      And after signing, its Signature is removed
+      And after signing, its Signature-Input is removed
+      When it is presented
+      Then it is refused with a request for a signature

@@ -40,6 +40,22 @@ Feature: Signers
       When the target signs it
       Then the signed request covers any Content-Digest that it has, and the right one
 
+    @id:key-set
+    Scenario: An agent with a path is named as a key set
+      Draft -00 reads a member without type=jwks_uri as an origin. Draft -01 ignores one that has any parameter.
+      Given the target is not "legacy-only"
+      And a request to sign for `https://shop.example/`
+      And the signer's agent is `https://agent.example/team/keys.json`
+      When the target signs it
+      Then the signed request leads a verifier to that key set, if the target is "permissive"
+
+    @id:key-set-draft-01 @needs:draft-01
+    Scenario: Under draft -01 the member has no parameter, and keeps its query
+      Given a request to sign for `https://shop.example/`
+      And the signer's agent is `https://agent.example/keys?v=2`
+      When the target signs it
+      Then the signed request leads a verifier to that key set
+
     @id:no-hmac
     Scenario: A shared secret signs nothing
       Given a request to sign for `https://shop.example/`
@@ -70,4 +86,4 @@ Feature: Signers
     Scenario: The signed request does not call its agent a JWK Set
       Given a request to sign for `https://shop.example/`
       When the target signs it
-      Then the signed request gives its agent no type but directory
+      Then the signed request leads a verifier to the agent's directory

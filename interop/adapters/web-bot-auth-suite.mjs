@@ -1,9 +1,10 @@
 // npm web-bot-auth's part in the suite web-bot-auth. The library never reads Signature-Agent:
 // it hands its caller a keyid, so it can say only which key signed.
-import { signatureHeaders, verify } from 'web-bot-auth';
+import { directoryResponseHeaders, MediaType, signatureHeaders, verify } from 'web-bot-auth';
 import { signerFromJWK, verifierFromJWK } from 'web-bot-auth/crypto';
 
 const LIFETIME_MS = 60_000;
+const times = (now) => ({ created: new Date(now), expires: new Date(now + LIFETIME_MS) });
 
 async function open({ agents }) {
   const verifiers = new Map();
@@ -29,9 +30,22 @@ async function open({ agents }) {
       const field = ['Signature-Agent', `"${agent}"`];
       try {
         const request = new Request(url, { method, headers: [...headers, field] });
-        const times = { created: new Date(now), expires: new Date(now + LIFETIME_MS) };
-        const signed = await signatureHeaders(request, await signerFromJWK(key), times);
+        const signed = await signatureHeaders(request, await signerFromJWK(key), times(now));
         return { headers: [field, ...Object.entries(signed)] };
+      } catch (error) {
+        return { refused: error.message };
+      }
+    },
+
+    // The caller writes the set, and the library signs the response.
+    async directory({ url, keys }, now) {
+      try {
+        const signers = await Promise.all(keys.map(signerFromJWK));
+        const body = JSON.stringify({ keys: keys.map(({ kty, crv, x }, i) => ({ kty, crv, x, kid: signers[i].keyid })) });
+        const headers = { 'Content-Type': MediaType.HTTP_MESSAGE_SIGNATURES_DIRECTORY };
+        const exchange = { request: new Request(url), response: new Response(body, { headers }) };
+        const signed = await directoryResponseHeaders(exchange, signers, times(now));
+        return { status: 200, headers: Object.entries({ ...headers, ...signed }), body };
       } catch (error) {
         return { refused: error.message };
       }
@@ -39,4 +53,4 @@ async function open({ agents }) {
   };
 }
 
-export const webBotAuth = { capabilities: ['verify', 'sign', 'freshness', 'legacy', 'key-identity'], open };
+export const webBotAuth = { capabilities: ['verify', 'sign', 'directory', 'freshness', 'legacy', 'key-identity'], open };

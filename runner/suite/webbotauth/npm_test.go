@@ -28,6 +28,8 @@ func TestNPMWebBotAuthHasItsKnownFaults(t *testing.T) {
 		"coverage/lookalike-field", "coverage/named-in-a-parameter",
 		// It ignores the key parameter of a component.
 		"agent/dictionary", "signing/dictionary",
+		// It signs a directory's host, but not its keys.
+		"directory/digest",
 		// It drops port 80 from any authority.
 		"signature/authority-port-80", "signature/https-on-port-80", "signing/https-on-port-80",
 		// It never compares alg with the key.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,9 +14,12 @@ import (
 
 // The facts of an answer.
 const (
-	factAgent  = "agent"
-	factStatus = "status"
-	factTrap   = "fetched from loopback"
+	// factAgent is who was credited, and factIdentifier how the target spelled that.
+	factAgent      = "agent"
+	factIdentifier = "identifier"
+	factAsks       = "sends Accept-Signature"
+	factStatus     = "status"
+	factTrap       = "fetched from loopback"
 )
 
 // verifyOutput is an adapter's output, and may be a gate's body.
@@ -59,6 +63,9 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 	if out.Status != statusRefused {
 		a.Facts[factStatus] = string(out.Status)
 	}
+	if c.Carrier == core.Gate {
+		a.Facts[factAsks] = yesOrNo(reply.Header.Get("Accept-Signature") != "")
+	}
 	if trapped {
 		a.Facts[factTrap] = yesOrNo(visited)
 	}
@@ -67,31 +74,28 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 		a.Code = out.Reason
 	}
 
-	if out.Status == ref.Verified {
+	switch {
+	case out.Status == ref.Verified:
 		a.Verdict = core.Accepted
-		if len(out.Agents) > 0 {
-			a.Facts[factAgent] = agentsOf(out.Agents)
-		} else if r.KeyOnly && c.Has(isKeyIdentity) {
-			return a, core.Cannot("the target says only which key signed, and so names no agent wrongly")
-		}
+		return a, r.noteAgents(c, out.Agents, &a)
+	case out.Reason == string(ref.SignatureMismatch): // No policy explains a failure of the cryptography.
 		return a, nil
 	}
-	// No policy explains a failure of the cryptography.
-	if !r.owed(c.Env) && out.Reason != string(ref.SignatureMismatch) {
-		return a, core.Cannot("refused, as the draft allows; the capability %q says that it should not be", r.OwedWith)
-	}
-	return a, nil
+	return a, r.excuse(c.Env)
 }
 
-// owed reports whether the target has said that its policy admits the request.
-func (r Request) owed(env *core.Env) bool {
-	switch r.OwedWith {
-	case "":
-		return true
-	case canLegacy:
-		return env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
+// noteAgents adds to an answer whom the target attributed the request to.
+func (r Request) noteAgents(c *core.Context, agents []string, a *core.Answer) error {
+	switch {
+	case len(agents) > 0:
+		a.Facts[factAgent], a.Facts[factIdentifier] = agentsOf(agents), strings.Join(agents, " and ")
+	case r.KeyOnly && c.Has(isKeyIdentity):
+		return core.Cannot("the target says only which key signed, and so names no agent wrongly")
+	case r.KeyOnly:
+		a.Hint = `The signature is good, but does not speak for the agent that it names. Look keys up under the agent that ` +
+			`is covered. If the target trusts its keys alike and never acts on Signature-Agent, run with --with key-identity.`
 	}
-	return env.Has(r.OwedWith) && !env.Has(isAgentsig)
+	return nil
 }
 
 // readOutput goes by a gate's HTTP status, unless the gate lets everything
@@ -112,16 +116,18 @@ func readOutput(carrier core.Carrier, reply core.Reply) (out verifyOutput, err e
 	return out, nil
 }
 
-// agentsOf lists agents by origin, however the target spelled their URLs.
+// agentsOf lists agents in one spelling, however the target wrote their URLs.
 func agentsOf(urls []string) string {
-	origins := make([]string, len(urls))
-	for i, url := range urls {
-		scheme, rest, _ := strings.Cut(strings.ToLower(url), "://")
-		authority, _, _ := strings.Cut(rest, "/")
-		origins[i] = scheme + "://" + strings.TrimSuffix(authority, ":443")
+	names := make([]string, len(urls))
+	for i, text := range urls {
+		names[i] = text
+		if u, err := url.Parse(text); err == nil {
+			host := strings.TrimSuffix(strings.ToLower(u.Host), ":443")
+			names[i] = u.Scheme + "://" + host + strings.TrimSuffix(strings.TrimSuffix(u.Path, ref.DirectoryPath), "/")
+		}
 	}
-	slices.Sort(origins)
-	return strings.Join(slices.Compact(origins), " and ")
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " and ")
 }
 
 func yesOrNo(holds bool) string {

@@ -1,7 +1,6 @@
 package webbotauth
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -21,15 +20,6 @@ const (
 	formDictionary = "Dictionary"
 	formLegacy     = "legacy"
 )
-
-// HTTP is a request as an adapter is given it.
-type HTTP struct {
-	Method string `json:"method"`
-	URL    string `json:"url"`
-	// Headers are names and values, in order.
-	Headers [][2]string `json:"headers,omitzero"`
-	Body    string      `json:"body,omitempty"`
-}
 
 type verifyInput struct {
 	HTTP
@@ -53,10 +43,7 @@ type Request struct {
 	// Web is what can be fetched.
 	Web []Served `json:"web,omitempty"`
 
-	// Unless names a capability with which the request has no meaning.
-	Unless string `json:"unless,omitempty"`
-	// OwedWith names a capability. A target without it may refuse the request, and is then skipped.
-	OwedWith string `json:"owedWith,omitempty"`
+	Terms
 	// KeyOnly marks a request whose signature is good, and whose only fault is the agent that it claims.
 	KeyOnly bool `json:"keyOnly,omitempty"`
 
@@ -69,6 +56,8 @@ type Signature struct {
 	Label string `json:"label"`
 	Key   string `json:"key"`
 	Agent string `json:"agent"`
+	// KeySet says that Agent is the URL of a JWK Set, which draft -00 marks with a type.
+	KeySet bool `json:"keySet,omitempty"`
 	// Covers is the text between the parentheses. Each of Params is "name=value".
 	Covers string   `json:"covers"`
 	Params []string `json:"params"`
@@ -76,26 +65,20 @@ type Signature struct {
 	Forgery string `json:"forgery,omitempty"`
 }
 
+// coversFor spares a target that cannot build @target-uri. Beside the authority
+// and the path, the query binds as much of the URL.
+func (s Signature) coversFor(env *core.Env) string {
+	covers := func(name string) bool { return strings.Contains(s.Covers, `"`+name+`"`) }
+	if env.Has(isWithoutURI) && covers("@authority") && covers("@path") && !covers("@query") {
+		return strings.ReplaceAll(s.Covers, `"@target-uri"`, `"@query"`)
+	}
+	return s.Covers
+}
+
 // member returns the signature's member of the field Signature.
 func (s Signature) member(value []byte) string {
 	return s.Label + "=:" + base64.StdEncoding.EncodeToString(value) + ":"
 }
-
-// Edit changes the method, the URL, the body or a field.
-type Edit struct {
-	Part string `json:"part"`
-	// Old, if set, is the text in the part that Value replaces. Otherwise Value
-	// replaces all of it, or with Again is one more line. A nil Value removes the part.
-	Old   string  `json:"old,omitempty"`
-	Value *string `json:"value"`
-	Again bool    `json:"again,omitempty"`
-}
-
-const (
-	partMethod = "method"
-	partURL    = "URL"
-	partBody   = "body"
-)
 
 // forgeries make a wrong signature from the right one, its base and its key.
 var forgeries = map[string]func(value, base []byte, k key) []byte{
@@ -152,8 +135,8 @@ func (Request) Op() string { return opVerify }
 
 // Build implements [core.Recipe].
 func (r Request) Build(c *core.Context) (m core.Message, err error) {
-	if c.Has(r.Unless) {
-		return m, core.Cannot("not for a target with %q", r.Unless)
+	if err := r.skip(c.Env); err != nil {
+		return m, err
 	}
 	if len(r.Signatures) == 0 {
 		return m, errors.New("the recipe has no signature")
@@ -238,6 +221,9 @@ func (r Request) agentLines(env *core.Env) []string {
 	members := make([]string, len(r.Signatures))
 	for i, s := range r.Signatures {
 		members[i] = s.Label + `="` + s.Agent + `"`
+		if s.KeySet && !env.Has(isDraft01) {
+			members[i] += ";type=jwks_uri"
+		}
 	}
 	return []string{strings.Join(members, ", ")}
 }
@@ -245,7 +231,7 @@ func (r Request) agentLines(env *core.Env) []string {
 // sign signs even what RFC 9421 gives no base for, as a verifier that forgets
 // the rule would build it: a component that has no value gets an empty one.
 func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value []byte, err error) {
-	covers, problem := f.fill("(" + f.signature.Covers + ")")
+	covers, problem := f.fill("(" + f.signature.coversFor(f.Env) + ")")
 	params, err := f.fill(strings.Join(append([]string{""}, f.signature.Params...), ";"))
 	parsed, malformed := httpsig.ParseInput(covers)
 	if err := errors.Join(problem, err, malformed); err != nil {
@@ -270,72 +256,4 @@ func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value 
 		return "", nil, fmt.Errorf("no forgery is called %q", f.signature.Forgery)
 	}
 	return covers + params, forge(value, *base, k), nil
-}
-
-func (h *HTTP) apply(e Edit, f filler) error {
-	old, err := f.fill(e.Old)
-	value, problem := f.fill(*cmp.Or(e.Value, new("")))
-	if err := errors.Join(err, problem); err != nil {
-		return err
-	}
-	line := slices.IndexFunc(h.Headers, func(field [2]string) bool { return field[0] == e.Part })
-	part := map[string]*string{partMethod: &h.Method, partURL: &h.URL, partBody: &h.Body}[e.Part]
-	switch {
-	case e.Again || part == nil && line < 0 && e.Value != nil && old == "":
-		h.Headers = append(h.Headers, [2]string{e.Part, value})
-		return nil
-	case part == nil && line < 0:
-		return fmt.Errorf("the request has no %s", e.Part)
-	case part == nil && e.Value == nil:
-		h.Headers = slices.Delete(h.Headers, line, line+1)
-		return nil
-	case part == nil:
-		part = &h.Headers[line][1]
-	}
-	switch {
-	case old == "":
-		*part = value
-	case strings.Contains(*part, old):
-		*part = strings.Replace(*part, old, value, 1)
-	default:
-		return fmt.Errorf("the %s %q does not hold %q", e.Part, *part, old)
-	}
-	return nil
-}
-
-func (h HTTP) message() *httpsig.Message {
-	return &httpsig.Message{Method: h.Method, Target: h.URL, Header: fields(h.Headers), Body: []byte(h.Body)}
-}
-
-func fields(headers [][2]string) (section httpsig.Fields) {
-	for _, field := range headers {
-		section.Add(field[0], field[1])
-	}
-	return section
-}
-
-// forGate sends the request as a proxy that has ended TLS would pass it on.
-func (h HTTP) forGate(env *core.Env) *core.Request {
-	scheme, rest, _ := strings.Cut(h.URL, "://")
-	host, path, _ := strings.Cut(rest, "/")
-	r := &core.Request{Method: h.Method, Target: "/" + path, Body: []byte(h.Body), Headers: []core.Header{{Name: "Host", Value: host}}}
-	if !env.Has(isCleartext) {
-		r.Headers = append(r.Headers, core.Header{Name: "X-Forwarded-Host", Value: host}, core.Header{Name: "X-Forwarded-Proto", Value: scheme})
-	}
-	for _, field := range h.Headers {
-		r.Headers = append(r.Headers, core.Header{Name: field[0], Value: field[1]})
-	}
-	return r
-}
-
-func (h HTTP) lines() []core.Line {
-	lines := []core.Line{{Text: "request: " + h.Method + " " + h.URL, Role: core.Essential}}
-	roles := map[string]core.LineRole{ref.FieldAgent: core.Essential, httpsig.FieldSignatureInput: core.Essential, httpsig.FieldSignature: core.Noise}
-	for _, field := range h.Headers {
-		lines = append(lines, core.Line{Text: field[0] + ": " + field[1], Role: roles[field[0]]})
-	}
-	if h.Body != "" {
-		lines = append(lines, core.Line{Text: "body: " + h.Body})
-	}
-	return lines
 }

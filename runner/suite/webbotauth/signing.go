@@ -1,9 +1,7 @@
 package webbotauth
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -24,8 +22,9 @@ type Signing struct {
 	Key string `json:"key"`
 	// Kid is a label in the key's JWK, which is not its keyid.
 	Kid string `json:"kid,omitempty"`
-	// Agent, if set, is the agent's URL as the signer is given it.
-	Agent string `json:"agent,omitempty"`
+	// Agent is the agent's URL as the signer is given it.
+	Agent string `json:"agent"`
+	Terms
 }
 
 type signInput struct {
@@ -48,19 +47,19 @@ func (s Signing) Build(c *core.Context) (m core.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, core.Cannot("only a library signs")
 	}
-	k := fixtureKey(c.Keys, s.Key)
-	input := signInput{HTTP: s.HTTP, Key: k.public, Agent: cmp.Or(s.Agent, agentURL)}
-	if input.Key.Kid = s.Kid; s.Key != keySecret {
-		input.Key.D = base64.RawURLEncoding.EncodeToString(k.seed)
+	if err := s.skip(c.Env); err != nil {
+		return m, err
 	}
+	input := signInput{HTTP: s.HTTP, Key: fixtureKey(c.Keys, s.Key).private, Agent: s.Agent}
+	input.Key.Kid = s.Kid
 	input.Headers = append([][2]string{}, s.Headers...)
-	m.Lines = s.lines()
+	m.Lines = append(s.lines(), core.Line{Text: "agent: " + s.Agent, Role: core.Essential})
 	m.Operation, err = c.Operation(opSign, input)
 	return m, err
 }
 
-// Signs implements [core.Signing].
-func (Signing) Signs() bool { return true }
+// Signs implements [core.Signing]. Verifiers know the keys of one agent.
+func (s Signing) Signs() bool { return agentsOf([]string{s.Agent}) == agentURL }
 
 // Relay implements [core.Signing].
 func (s Signing) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
@@ -68,25 +67,29 @@ func (s Signing) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
 	err := json.Unmarshal(reply.Body, &out)
 	s.Headers = slices.Concat(s.Headers, out.Headers)
 	// A gate that sees http:// has not been sent the URL that was signed.
-	return Request{HTTP: s.HTTP, Signatures: []Signature{{Key: s.Key, Agent: agentURL}}, Unless: isCleartext, relayed: true}, err
+	return Request{HTTP: s.HTTP, Signatures: []Signature{{Key: s.Key, Agent: agentURL}}, Terms: Terms{Unless: isCleartext}, relayed: true}, err
 }
 
-// signed is a request that the target has signed.
+// clockSlack is how far a target's own clock may be from ours by the time that it answers.
+const clockSlack = time.Minute
+
+// signed is a signature that the target has made, with the key and the agent that it was given.
 type signed struct {
 	*core.Context
 	httpsig.Signature
 	message *httpsig.Message
 	key     key
+	agent   string
 }
 
-// claims are what a scenario can say of a signed request.
-var claims = map[string]func(signed) bool{
-	"verifies":                    func(s signed) bool { return s.Verify(s.message, s.key.Key, nil) == nil },
+// signingClaims are what a scenario can say of a signed request.
+var signingClaims = map[string]func(signed) bool{
+	"verifies":                    signed.verifies,
+	"names its key by thumbprint": signed.namesItsKey,
 	"is tagged web-bot-auth":      func(s signed) bool { return s.Params.Get("tag") == ref.Tag },
-	"names its key by thumbprint": func(s signed) bool { return s.Params.Get("keyid") == thumbprint(s.key.public) },
 	"was created now": func(s signed) bool {
 		created, _ := s.Params.Int("created")
-		return s.Now.Sub(time.Unix(created, 0)).Abs() <= time.Minute
+		return s.Now.Sub(time.Unix(created, 0)).Abs() <= clockSlack
 	},
 	"expires later":       func(s signed) bool { return s.lifetime() > 0 },
 	"lasts at most a day": func(s signed) bool { return s.lifetime() <= 24*60*60 },
@@ -97,22 +100,43 @@ var claims = map[string]func(signed) bool{
 		}
 		return s.Covers("signature-agent", httpsig.Param{Name: "key", Value: s.Label})
 	},
-	"names the agent in a member called after its label": func(s signed) bool {
-		url := s.member().Value
-		return url == agentURL || url == agentURL+"/"
+	"names the agent in a member called after its label": signed.namesItsAgent,
+	"leads a verifier to the agent's directory": func(s signed) bool {
+		return s.typeIs(nil) || !s.Has(isDraft01) && s.typeIs(httpsfv.Token("directory"))
 	},
-	"gives its agent no type but directory": func(s signed) bool {
-		kind, stated := s.member().Params.Get("type")
-		return !stated || kind == httpsfv.Token("directory")
+	"leads a verifier to that key set": func(s signed) bool {
+		if s.Has(isDraft01) {
+			return s.namesItsAgent() && len(s.member().Params.Names()) == 0
+		}
+		return s.namesItsAgent() && s.typeIs(httpsfv.Token("jwks_uri"))
 	},
 	"covers any Content-Digest that it has, and the right one": func(s signed) bool {
-		covered := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" })
-		return s.message.Header.Values(httpsig.FieldContentDigest) == nil || covered && s.CheckBody(s.message) == nil
+		return s.message.Header.Values(httpsig.FieldContentDigest) == nil || s.coversRightDigest()
 	},
 	"has a new nonce, or none": signed.hasNewNonce,
 	"covers the method and the target URI, and has a nonce": func(s signed) bool {
 		return s.Covers("@method") && s.Covers("@target-uri") && s.Params.Get("nonce") != nil
 	},
+}
+
+func (s signed) verifies() bool { return s.Verify(s.message, s.key.Key, nil) == nil }
+
+func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == s.key.id }
+
+func (s signed) namesItsAgent() bool {
+	url, _ := s.member().Value.(string)
+	return strings.TrimSuffix(url, "/") == strings.TrimSuffix(s.agent, "/")
+}
+
+// typeIs compares the type of the agent's member, which is nil if it has none.
+func (s signed) typeIs(kind any) bool {
+	stated, _ := s.member().Params.Get("type")
+	return stated == kind
+}
+
+func (s signed) coversRightDigest() bool {
+	covered := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" })
+	return covered && s.CheckBody(s.message) == nil
 }
 
 // member returns the signature's member of Signature-Agent, or an empty one.
@@ -149,7 +173,7 @@ func (s Signing) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 		return core.Answer{}, fmt.Errorf(`no signature: wanted "headers" or "refused" in %.200q`, reply.Body)
 	}
 	if out.Refused != "" {
-		return core.Answer{Verdict: core.Refused, Detail: out.Refused}, nil
+		return core.Answer{Verdict: core.Refused, Detail: out.Refused}, s.excuse(c.Env)
 	}
 	a, m := core.Answer{Verdict: core.Accepted, Facts: map[string]string{}}, s.message()
 	m.Header = append(m.Header, fields(out.Headers)...)
@@ -159,8 +183,8 @@ func (s Signing) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 		return a, nil //nolint:nilerr // a malformed signature is a wrong answer, not a broken target
 	}
 	a.Detail = strings.Join(slices.Concat(m.Header.Values(ref.FieldAgent), m.Header.Values(httpsig.FieldSignatureInput)), " | ")
-	result := signed{c, signatures[0], m, fixtureKey(c.Keys, s.Key)}
-	for claim, holds := range claims {
+	result := signed{c, signatures[0], m, fixtureKey(c.Keys, s.Key), s.Agent}
+	for claim, holds := range signingClaims {
 		a.Facts[claim] = yesOrNo(holds(result))
 	}
 	return a, nil

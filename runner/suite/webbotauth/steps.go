@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ const (
 	text   = scenario.Quoted
 	name   = `"([^"]*)"`
 	part   = `([A-Za-z-]+)`
+	ifOwed = `(?:, if the target is ` + name + `)?`
 	reason = `(?: \(([a-z-]+)\))?`
 )
 
@@ -24,10 +26,11 @@ const (
 type script struct {
 	setup Setup
 	// request is the one that steps speak of, and control is the first valid one.
-	request Request
-	control *Request
-	signing Signing
-	web     []Served
+	request    Request
+	control    *Request
+	signing    Signing
+	publishing Publishing
+	web        []Served
 	// proof, if not nil, was added after the request's signatures.
 	proof  *Signature
 	unless string
@@ -68,6 +71,9 @@ func vocabulary(s *script) []scenario.Step {
 			s.last().Key, s.last().Agent = key, cmp.Or(agent, s.last().Agent)
 		}},
 		{Phrase: `its agent is ` + text, Do: func(agent string) { s.last().Agent = agent }},
+		{Phrase: `its agent is the key set at ` + text, Do: func(url string) {
+			r.Form, s.last().Agent, s.last().KeySet = formDictionary, url, true
+		}},
 		{Phrase: `its label is ` + text, Do: func(label string) { s.last().Label = label }},
 		{Phrase: `it covers ` + text, Do: func(covers string) { s.last().Covers = covers }},
 		{Phrase: `it also covers ` + text, Do: func(covers string) { s.last().Covers += " " + covers }},
@@ -97,13 +103,17 @@ func vocabulary(s *script) []scenario.Step {
 			other.Offset = s.At / 1000
 			s.SendTraffic(count, other, accepted(agentURL))
 		}},
-		{Phrase: `it is accepted(?: as ` + name + `)?(?:, if the target is ` + name + `)?`, Do: s.expectAccepted},
+		{Phrase: `it is accepted(?: as ` + name + `)?` + ifOwed, Do: s.expectAccepted},
+		{Phrase: `it is accepted under the identifier ` + name + ifOwed, Do: func(identifier, owedWith string) error {
+			amend(s, func(r *Request) { r.OwedWith = owedWith })
+			return s.expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{factIdentifier: identifier}}})
+		}},
 		{Phrase: `it is accepted \(([a-z-]+)\)`, Do: func(reason string) error {
 			return s.expect([]core.Want{{Verdict: core.Accepted, Codes: []string{reason}}})
 		}},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
 		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error {
-			s.amend(func(r *Request) { r.KeyOnly = true })
+			amend(s, func(r *Request) { r.KeyOnly = true })
 			return s.expect(refused(reason))
 		}},
 		{Phrase: `it is refused, or accepted as ` + name, Do: func(agent string) error { return s.expect(append(refused(""), accepted(agent)...)) }},
@@ -111,6 +121,7 @@ func vocabulary(s *script) []scenario.Step {
 			return s.expectRefusalWith(factStatus, status, reason)
 		}},
 		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no", "") }},
+		{Phrase: `it is refused with a request for a signature`, Do: func() error { return s.expectRefusalWith(factAsks, "yes", "") }},
 		{Phrase: `exactly one is accepted`, Do: s.expectOne},
 
 		// Signers.
@@ -121,8 +132,29 @@ func vocabulary(s *script) []scenario.Step {
 			field, value, _ := strings.Cut(line, ": ")
 			s.signing.Headers = append(s.signing.Headers, [2]string{field, value})
 		}},
-		{Phrase: `the target signs it(?: again)?`, Do: func() { s.Send(s.signing) }},
-		{Phrase: `the signed request (.+)`, Do: s.expectClaim},
+		{Phrase: `the target signs it(?: again)?`, Do: func() {
+			s.signing.Unless = s.unless
+			s.Send(s.signing)
+		}},
+		{Phrase: `the signed request (.+?)` + ifOwed, Do: func(claim, owedWith string) error {
+			amend(s, func(signing *Signing) { signing.OwedWith = owedWith })
+			return expectClaim(s, signingClaims, claim)
+		}},
+
+		// Directories.
+		{Phrase: `a directory for ` + text + ` of the keys? ` + name, Do: func(agent, keys string) {
+			s.publishing = Publishing{Agent: agent, Keys: strings.Split(keys, ", ")}
+		}},
+		{Phrase: `its first key has the kid ` + name, Do: func(kid string) { s.publishing.Kid = kid }},
+		{Phrase: `the target serves it(?: again)?`, Do: func() { s.Send(s.publishing) }},
+		{Phrase: `the directory (.+)`, Do: func(claim string) error { return expectClaim(s, directoryClaims, claim) }},
+		{Phrase: `it is refused, or the directory (.+)`, Do: func(claim string) error {
+			return expectClaim(s, directoryClaims, claim, refused("")...)
+		}},
+		{Phrase: `each signature on the directory (.+)`, Do: func(claim string) error {
+			amend(s, func(p *Publishing) { p.OfSignatures = true })
+			return expectClaim(s, proofClaims, claim)
+		}},
 	}
 }
 
@@ -142,7 +174,7 @@ func (s *script) begin(form, sameNonce string) {
 }
 
 func (s *script) beginSigning(url, body string) {
-	s.signing = Signing{HTTP: HTTP{Method: http.MethodGet, URL: url, Body: body}, Key: "agent"}
+	s.signing = Signing{HTTP: HTTP{Method: http.MethodGet, URL: url, Body: body}, Key: "agent", Agent: agentURL}
 	if body != "" {
 		s.signing.Method = http.MethodPost
 	}
@@ -218,10 +250,10 @@ func (s *script) present(times int) {
 
 func (s *script) expect(wants []core.Want) error { return s.Expect(wants, nil) }
 
-// amend changes the requests of which nothing is expected yet.
-func (s *script) amend(change func(*Request)) {
+// amend changes the recipes of one kind of which nothing is expected yet.
+func amend[R core.Recipe](s *script, change func(*R)) {
 	for i, x := range s.Open() {
-		if r, ok := x.Recipe.(Request); ok {
+		if r, ok := x.Recipe.(R); ok {
 			change(&r)
 			s.Open()[i].Recipe = r
 		}
@@ -229,7 +261,7 @@ func (s *script) amend(change func(*Request)) {
 }
 
 func (s *script) expectAccepted(agent, owedWith string) error {
-	s.amend(func(r *Request) { r.OwedWith = owedWith })
+	amend(s, func(r *Request) { r.OwedWith = owedWith })
 	if len(s.request.Signatures) == 1 {
 		agent = cmp.Or(agent, agentsOf([]string{s.last().Agent}))
 	}
@@ -246,11 +278,12 @@ func (s *script) expectOne() error {
 	return s.ExpectOne(accepted(agentURL), refused(string(ref.ReplayDetected)), nil)
 }
 
-func (s *script) expectClaim(claim string) error {
+// expectClaim wants one of some claims to hold, or else one of the other answers.
+func expectClaim[T any](s *script, claims map[string]func(T) bool, claim string, others ...core.Want) error {
 	if claims[claim] == nil {
-		return errors.New("no such claim can be checked")
+		return fmt.Errorf("no such claim can be checked: choose from %q", slices.Sorted(maps.Keys(claims)))
 	}
-	return s.expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{claim: "yes"}, Explicit: true}})
+	return s.expect(append(others, core.Want{Verdict: core.Accepted, Facts: map[string]string{claim: "yes"}, Explicit: true}))
 }
 
 func finish(s *script, c *core.Case) (err error) {

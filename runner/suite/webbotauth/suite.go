@@ -1,9 +1,14 @@
-// Package webbotauth is the suite "web-bot-auth", for verifiers, gates and signers.
+// Package webbotauth is the suite "web-bot-auth", for verifiers, gates, signers and directories.
 //
-// Steps describe a [Request]: a valid one with one thing changed, before or
+// Most steps describe a [Request]: a valid one with one thing changed, before or
 // after signing. The draft makes no verifier accept anything, so the suite's
 // valid request satisfies every policy that we know of, and one that a policy
 // may refuse is skipped if it is refused.
+//
+// An agent's side is tested the other way round. The target is asked for a
+// [Signing] or a [Publishing], and a scenario makes a claim about what comes back.
+//
+// Every target is given a [Site], from which the reference makes its verifier and its gate.
 package webbotauth
 
 import (
@@ -19,8 +24,9 @@ const Name = "web-bot-auth"
 
 // The operations, and the other capabilities.
 const (
-	opVerify = "verify"
-	opSign   = "sign"
+	opVerify    = "verify"
+	opSign      = "sign"
+	opDirectory = "directory"
 
 	canBody       = "body"
 	canDiscovery  = "discovery"
@@ -29,12 +35,14 @@ const (
 	canProof      = "proof"
 	canReplay     = "replay"
 	canECDSA      = "ecdsa"
+	canRSA        = "rsa"
 	isPermissive  = "permissive"
 	isKeyIdentity = "key-identity"
 	isAgentsig    = "agentsig"
 	isDraft01     = "draft-01"
 	isLegacyOnly  = "legacy-only"
 	isCleartext   = "cleartext"
+	isWithoutURI  = "no-target-uri"
 )
 
 // Suite returns the suite.
@@ -56,12 +64,14 @@ func Suite() *core.Suite {
 		Capabilities: []core.Capability{
 			{Name: opVerify, Means: "verify a request"},
 			{Name: opSign, Means: "sign a request"},
+			{Name: opDirectory, Means: "serve an agent's directory"},
 			{Name: core.Clock, Means: "judge at a time that it is given"},
 			{Name: canFreshness, Means: "be held to refusing expired and future-dated signatures"},
 			{Name: canReplay, Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
 			{Name: canBody, Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
 			{Name: canECDSA, Means: "verify with P-256 keys"},
+			{Name: canRSA, Means: "verify with RSA keys"},
 			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
 			{Name: canProof, Means: "use only the keys that have signed their directory, when the site says so"},
 			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
@@ -70,8 +80,9 @@ func Suite() *core.Suite {
 			{Name: isDraft01, Means: "find keys as draft -01 says", Variant: true},
 			{Name: isLegacyOnly, Means: "read only the legacy form of Signature-Agent", Variant: true},
 			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
+			{Name: isWithoutURI, Means: "verify the authority, path and query, but not @target-uri", Variant: true},
 		},
-		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}},
+		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI}},
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
@@ -81,7 +92,8 @@ func Suite() *core.Suite {
 			return `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be ` + shopURL + "."
 		},
 		Reference: core.Support{Open: openReference, Capabilities: []string{
-			opVerify, opSign, core.Clock, canFreshness, canReplay, canBody, canLegacy, canECDSA, canDiscovery, canProof, isPermissive,
+			opVerify, opSign, opDirectory, core.Clock, canFreshness, canReplay, canBody,
+			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,
 		}},
 	}
 }
@@ -92,6 +104,8 @@ func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
 		return core.Decode[Request](text)
 	case opSign:
 		return core.Decode[Signing](text)
+	case opDirectory:
+		return core.Decode[Publishing](text)
 	}
 	return nil, fmt.Errorf("the suite has no operation %q", op)
 }
@@ -109,9 +123,10 @@ var rules = []core.Rule{
 	{ID: "WBA-REPLAY", Says: "A tracked nonce is good once"},
 	{ID: "WBA-BODY", Says: "A covered digest is that of the body"},
 	{ID: "WBA-TLS", Says: "Signatures travel over TLS"},
-	{ID: "WBA-RESULT", Says: "Unsigned, invalid and unverified differ"},
+	{ID: "WBA-RESULT", Says: "A refusal says what kind it is"},
 	{ID: "WBA-DISCOVERY", Says: "Keys come from the agent's own, current directory"},
 	{ID: "WBA-PROOF", Says: "A directory's signature is checked before it is relied on"},
 	{ID: "WBA-SIGN", Says: "A signer writes what the draft requires"},
+	{ID: "WBA-DIRECTORY", Says: "A directory lists an agent's public keys, and they sign it"},
 	{ID: "WBA-AGENTSIG", Says: "The local policy of @agentsig/core"},
 }

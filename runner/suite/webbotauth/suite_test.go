@@ -28,7 +28,7 @@ import (
 var allCases = sync.OnceValues(func() ([]core.Case, error) { return runner.Cases(webbotauth.Suite()) })
 
 // run plays the cases whose ids go on with prefix. It reads the scenarios once,
-// and leaves out the one that sends hundreds of requests, to keep many runs quick.
+// and leaves out those that send hundreds of requests, to keep many runs quick.
 func run(t *testing.T, target core.Target, prefix string, with ...string) *core.Report {
 	t.Helper()
 	defer func() { require.NoError(t, target.Close()) }()
@@ -39,11 +39,13 @@ func run(t *testing.T, target core.Target, prefix string, with ...string) *core.
 	prepared, err := session.Prepare(t.Context(), webbotauth.Suite())
 	require.NoError(t, err)
 	results, err := prepared.Cases(t.Context(), slices.DeleteFunc(slices.Clone(cases), func(c core.Case) bool {
-		return !strings.HasPrefix(c.ID, webbotauth.Name+"/"+prefix) || strings.HasSuffix(c.ID, "/replayed-after-traffic")
+		return !strings.HasPrefix(c.ID, webbotauth.Name+"/"+prefix) || slices.ContainsFunc(c.Exchanges, isTraffic)
 	}))
 	require.NoError(t, err)
 	return &core.Report{Cases: results, Notes: prepared.Notes, Diagnoses: prepared.Diagnoses}
 }
+
+func isTraffic(x core.Exchange) bool { return x.Repeat > 0 }
 
 // flagged returns the outcome of each case that failed or warned, by topic and name.
 func flagged(report *core.Report) map[string]core.Outcome {
@@ -83,7 +85,7 @@ type offline struct{}
 func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, net.ErrClosed }
 
 func TestTheReferenceConformsInEveryProfile(t *testing.T) {
-	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-01"}} {
+	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "rsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-01"}} {
 		for _, target := range []core.Target{runner.Reference(), gate(nil, nil)} {
 			report := run(t, target, "", with...)
 			for _, result := range reports.Failures(report) {
@@ -137,6 +139,24 @@ func TestFreshnessBindsOnlyWhenDeclared(t *testing.T) {
 	assert.Equal(t, core.Fail, flagged(run(t, gate(timeless, nil), "freshness/future", "freshness"))["freshness/future"])
 }
 
+func TestAGateThatNeverReadsExpiresFailsByDefault(t *testing.T) {
+	timeless := func(c *ref.Config) { c.Policy.ClockSkew = 10 * 365 * 24 * time.Hour }
+	assert.Equal(t, core.Fail, flagged(run(t, gate(timeless, nil), "freshness/expired-last"))["freshness/expired-last-year"])
+}
+
+func TestAGateThatCannotBuildTheTargetURIIsStillTested(t *testing.T) {
+	got := flagged(run(t, gate(nil, func(next http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if strings.Contains(r.Header.Get(httpsig.FieldSignatureInput), "@target-uri") {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			next.ServeHTTP(w, r)
+		}
+	}), "signature"))
+	assert.Equal(t, map[string]core.Outcome{"signature/target-uri": core.Fail}, got)
+}
+
 func TestALegacyOnlyGateIsStillTested(t *testing.T) {
 	report := run(t, gate(func(c *ref.Config) { c.Policy.Forms = []ref.Form{ref.Legacy} }, nil), "")
 	assert.Contains(t, strings.Join(report.Notes, "\n"), "legacy-only")
@@ -175,21 +195,40 @@ func TestAFetchFromLoopbackIsCaught(t *testing.T) {
 	assert.Equal(t, map[string]core.Outcome{"discovery/loopback-address": core.Warn}, got)
 }
 
+// library is the reference with one capability, behind a wrapper that is made anew for each case.
+func library(capability string, wrap func(core.Handler) core.Handler) core.Target {
+	open := func(setup json.RawMessage) (func() core.Handler, error) {
+		fresh, err := webbotauth.Suite().Reference.Open(setup)
+		return func() core.Handler { return wrap(fresh()) }, err
+	}
+	return runner.Library("a library", core.Library{webbotauth.Name: {Capabilities: []string{capability, core.Clock}, Open: open}})
+}
+
+// stuck gives its first answer for ever.
+func stuck(handle core.Handler) core.Handler {
+	var first any
+	return func(ctx context.Context, op core.Operation) (_ any, err error) {
+		if first == nil {
+			first, err = handle(ctx, op)
+		}
+		return first, err
+	}
+}
+
 func TestASignerThatRepeatsItselfIsCaught(t *testing.T) {
-	reference := webbotauth.Suite().Reference
-	stuck := core.Support{Capabilities: []string{"sign"}, Open: func(setup json.RawMessage) (func() core.Handler, error) {
-		fresh, err := reference.Open(setup)
-		return func() core.Handler {
-			handle := fresh()
-			var first any
-			return func(ctx context.Context, op core.Operation) (_ any, err error) {
-				if first == nil {
-					first, err = handle(ctx, op)
-				}
-				return first, err
-			}
-		}, err
-	}}
-	got := flagged(run(t, runner.Library("a signer", core.Library{webbotauth.Name: stuck}), "signing"))
-	assert.Equal(t, map[string]core.Outcome{"signing/new-nonce": core.Warn}, got)
+	assert.Equal(t, map[string]core.Outcome{"signing/new-nonce": core.Warn}, flagged(run(t, library("sign", stuck), "signing")))
+}
+
+func TestADirectoryThatIsSignedOnlyOnceIsCaught(t *testing.T) {
+	assert.Equal(t, map[string]core.Outcome{"directory/a-year-on": core.Fail}, flagged(run(t, library("directory", stuck), "directory")))
+}
+
+func TestADirectoryThatServesWhatItWasGivenIsCaught(t *testing.T) {
+	echo := func(_ context.Context, op core.Operation) (any, error) {
+		return map[string]any{"status": 200, "headers": [][]string{{"Content-Type", "application/json"}}, "body": string(op.Input)}, nil
+	}
+	assert.Equal(t, map[string]core.Outcome{
+		"directory/media-type": core.Fail, "directory/public": core.Fail, "directory/kid": core.Fail, "directory/shared-secret": core.Fail,
+		"directory/signed-by-one": core.Warn, "directory/signed-by-three": core.Warn,
+	}, flagged(run(t, library("directory", func(core.Handler) core.Handler { return echo }), "directory")))
 }

@@ -71,10 +71,10 @@ func (f filler) value(name, argument string) (string, error) {
 		offset, err := strconv.ParseInt(cmp.Or(argument, "0"), 10, 64)
 		return strconv.FormatInt(f.Start.Unix()+f.request.Offset+offset, 10), err
 	case "keyid":
-		return thumbprint(fixtureKey(f.Keys, cmp.Or(argument, f.signature.Key)).public), nil
+		return fixtureKey(f.Keys, cmp.Or(argument, f.signature.Key)).id, nil
 	case "misspelt":
 		if misspell := misspellings[argument]; misspell != nil {
-			return misspell(thumbprint(fixtureKey(f.Keys, f.signature.Key).public)), nil
+			return misspell(fixtureKey(f.Keys, f.signature.Key).id), nil
 		}
 	case "jwk":
 		text, err := core.Marshal(fixtureKey(f.Keys, argument).public)

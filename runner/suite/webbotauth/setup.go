@@ -1,14 +1,7 @@
 package webbotauth
 
 import (
-	"crypto"
-	"crypto/ecdsa"
-	"crypto/ed25519"
-	"crypto/elliptic"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"io"
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -23,18 +16,8 @@ const (
 	otherURL   = "https://other.example"
 )
 
-// The keys that are not plain Ed25519 ones. Any other name gives one of those.
-const (
-	keyECDSA     = "ecdsa"
-	keyPublished = "rfc9421-test"
-	keySecret    = "secret"
-)
-
 // The keys that the two agents publish.
 var agentKeys, otherKeys = []string{"agent-old", "agent", "agent-next"}, []string{"other"}
-
-// publishedSeed is that of test-key-ed25519 in RFC 9421, appendix B.1.4.
-const publishedSeed = "n4Ni-HpISpVObnQMW0wOhCKROaIKqKtW_2ZYb2p9KcU"
 
 // Setup is how a case's site differs from the plain one.
 type Setup struct {
@@ -60,6 +43,11 @@ type Site struct {
 	Revision string `json:"revision,omitempty"`
 }
 
+// keySet is a JWK Set.
+type keySet struct {
+	Keys []httpsig.JWK `json:"keys"`
+}
+
 func render(c *core.Context) (json.RawMessage, error) {
 	setup, err := core.SetupOf[Setup](c)
 	if err != nil {
@@ -80,62 +68,13 @@ func render(c *core.Context) (json.RawMessage, error) {
 		published[agentURL] = append(published[agentURL], setup.Key)
 	}
 	for url, names := range published {
-		var set struct {
-			Keys []httpsig.JWK `json:"keys"`
-		}
+		var set keySet
 		for _, name := range names {
-			jwk := fixtureKey(c.Keys, name).public
-			jwk.Kid = thumbprint(jwk)
-			set.Keys = append(set.Keys, jwk)
+			k := fixtureKey(c.Keys, name)
+			k.public.Kid = k.id
+			set.Keys = append(set.Keys, k.public)
 		}
 		site.Agents[url], _ = core.Marshal(set) // strings always encode
 	}
 	return core.Marshal(site)
-}
-
-type key struct {
-	httpsig.Key
-	// public is what the agent would publish. For a shared secret that is the secret.
-	public httpsig.JWK
-	seed   []byte
-}
-
-func fixtureKey(keys *core.Keys, name string) key {
-	k := key{seed: keys.Seed(name)}
-	var err error
-	switch name {
-	case keySecret:
-		k.Key, err = httpsig.NewKey(httpsig.HMACSHA256, k.seed)
-		k.public = httpsig.JWK{Kty: "oct", K: base64.RawURLEncoding.EncodeToString(k.seed)}
-	case keyECDSA:
-		k.seed[0] &= 0x7f // below the order of the curve
-		var private *ecdsa.PrivateKey
-		if private, err = ecdsa.ParseRawPrivateKey(elliptic.P256(), k.seed); err == nil {
-			k.Key, err = httpsig.NewKey("", repeatable{private})
-		}
-	case keyPublished:
-		k.seed, _ = base64.RawURLEncoding.DecodeString(publishedSeed)
-		k.Key, err = httpsig.NewKey("", ed25519.NewKeyFromSeed(k.seed))
-	default:
-		k.Key, err = httpsig.NewKey("", keys.Private(name))
-	}
-	if err == nil && name != keySecret {
-		k.public, err = k.JWK()
-	}
-	if err != nil {
-		panic(fmt.Errorf("the fixture key %q: %w", name, err)) // any 32 bytes make each kind
-	}
-	return k
-}
-
-func thumbprint(jwk httpsig.JWK) string {
-	text, _ := jwk.Thumbprint() // every fixture key has one
-	return text
-}
-
-// repeatable signs by RFC 6979, so that a golden vector never changes.
-type repeatable struct{ *ecdsa.PrivateKey }
-
-func (k repeatable) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
-	return k.PrivateKey.Sign(nil, digest, options)
 }

@@ -1,0 +1,106 @@
+package webbotauth
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// HTTP is a request as an adapter is given it.
+type HTTP struct {
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	// Headers are names and values, in order.
+	Headers [][2]string `json:"headers,omitzero"`
+	Body    string      `json:"body,omitempty"`
+}
+
+// Edit changes the method, the URL, the body or a field.
+type Edit struct {
+	Part string `json:"part"`
+	// Old, if set, is the text in the part that Value replaces. Otherwise Value
+	// replaces all of it, or with Again is one more line. A nil Value removes the part.
+	Old   string  `json:"old,omitempty"`
+	Value *string `json:"value"`
+	Again bool    `json:"again,omitempty"`
+}
+
+const (
+	partMethod = "method"
+	partURL    = "URL"
+	partBody   = "body"
+)
+
+func (h *HTTP) apply(e Edit, f filler) error {
+	old, err := f.fill(e.Old)
+	value, problem := f.fill(*cmp.Or(e.Value, new("")))
+	if err := errors.Join(err, problem); err != nil {
+		return err
+	}
+	line := slices.IndexFunc(h.Headers, func(field [2]string) bool { return field[0] == e.Part })
+	part := map[string]*string{partMethod: &h.Method, partURL: &h.URL, partBody: &h.Body}[e.Part]
+	switch {
+	case e.Again || part == nil && line < 0 && e.Value != nil && old == "":
+		h.Headers = append(h.Headers, [2]string{e.Part, value})
+		return nil
+	case part == nil && line < 0:
+		return fmt.Errorf("the request has no %s", e.Part)
+	case part == nil && e.Value == nil:
+		h.Headers = slices.Delete(h.Headers, line, line+1)
+		return nil
+	case part == nil:
+		part = &h.Headers[line][1]
+	}
+	switch {
+	case old == "":
+		*part = value
+	case strings.Contains(*part, old):
+		*part = strings.Replace(*part, old, value, 1)
+	default:
+		return fmt.Errorf("the %s %q does not hold %q", e.Part, *part, old)
+	}
+	return nil
+}
+
+func (h HTTP) message() *httpsig.Message {
+	return &httpsig.Message{Method: h.Method, Target: h.URL, Header: fields(h.Headers), Body: []byte(h.Body)}
+}
+
+func fields(headers [][2]string) (section httpsig.Fields) {
+	for _, field := range headers {
+		section.Add(field[0], field[1])
+	}
+	return section
+}
+
+// forGate sends the request as a proxy that has ended TLS would pass it on.
+func (h HTTP) forGate(env *core.Env) *core.Request {
+	scheme, rest, _ := strings.Cut(h.URL, "://")
+	host, path, _ := strings.Cut(rest, "/")
+	r := &core.Request{Method: h.Method, Target: "/" + path, Body: []byte(h.Body), Headers: []core.Header{{Name: "Host", Value: host}}}
+	if !env.Has(isCleartext) {
+		r.Headers = append(r.Headers, core.Header{Name: "X-Forwarded-Host", Value: host}, core.Header{Name: "X-Forwarded-Proto", Value: scheme})
+	}
+	for _, field := range h.Headers {
+		r.Headers = append(r.Headers, core.Header{Name: field[0], Value: field[1]})
+	}
+	return r
+}
+
+func (h HTTP) lines() []core.Line {
+	lines := []core.Line{{Text: "request: " + h.Method + " " + h.URL, Role: core.Essential}}
+	roles := map[string]core.LineRole{ref.FieldAgent: core.Essential, httpsig.FieldSignatureInput: core.Essential, httpsig.FieldSignature: core.Noise}
+	for _, field := range h.Headers {
+		lines = append(lines, core.Line{Text: field[0] + ": " + field[1], Role: roles[field[0]]})
+	}
+	if h.Body != "" {
+		lines = append(lines, core.Line{Text: "body: " + h.Body})
+	}
+	return lines
+}

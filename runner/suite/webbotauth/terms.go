@@ -1,0 +1,31 @@
+package webbotauth
+
+import "github.com/gtp-conform/gtp-conform/runner/core"
+
+// Terms say which targets a recipe binds.
+type Terms struct {
+	// Unless names a capability with which the recipe has no meaning.
+	Unless string `json:"unless,omitempty"`
+	// OwedWith names a capability. A target without it may refuse, and is then skipped.
+	OwedWith string `json:"owedWith,omitempty"`
+}
+
+// skip returns the reason not to send the recipe, if there is one.
+func (t Terms) skip(env *core.Env) error {
+	if env.Has(t.Unless) {
+		return core.Cannot("not for a target with %q", t.Unless)
+	}
+	return nil
+}
+
+// excuse returns the reason why a refusal shows nothing, unless the target has said that its policy admits the recipe.
+func (t Terms) excuse(env *core.Env) error {
+	owed := t.OwedWith == "" || env.Has(t.OwedWith) && !env.Has(isAgentsig)
+	if t.OwedWith == canLegacy {
+		owed = env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
+	}
+	if owed {
+		return nil
+	}
+	return core.Cannot("refused, as the draft allows; the capability %q says that it should not be", t.OwedWith)
+}
