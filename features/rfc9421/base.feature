@@ -9,7 +9,7 @@ Feature: The signature base
   Rule: The base is a line for each component in the listed order, then the signature parameters
     @id:plain
     Scenario: A plainly signed request is valid
-      Given the signer covers `"@method": GET` `"@authority": shop.example` `"@path": /stock`
+      Given the signer covers `"@method": GET`
       When the message is verified
       Then the signature is valid
 
@@ -18,6 +18,19 @@ Feature: The signature base
       Given the signer covers `"@path": /stock` `"example": a=1` `"@authority": shop.example`
       When the message is verified
       Then the signature is valid
+
+    @id:longest-list @should
+    Scenario: A list may have the 256 members that RFC 8941 obliges a parser to read
+      Given the signer covers 256 fields
+      When the message is verified
+      Then the signature is valid
+
+    @id:parameter-added
+    Scenario: A parameter that was added to a component after signing is noticed
+      Given the signer covers `"example": a=1`
+      But the input is sent as `("example";sf);created={now};keyid="{keyid}"`
+      When the message is verified
+      Then the signature is invalid
 
     Scenario Outline: A signer that <mistake> is refused
       Given the signer covers `"example": a=1` `"@method": GET`

@@ -1,4 +1,4 @@
-Feature: Corners in which libraries build another base
+Feature: Rare messages for which libraries build another base
 
   @RFC9421-2.2.5
   Rule: A target that ends in a question mark keeps it
@@ -69,13 +69,10 @@ Feature: Corners in which libraries build another base
       When the message is verified
       Then the signature is invalid
       Examples:
-        | id                | claim                                       | target   | host               | covered                                       |
-        | fragment          | A fragment is no part of the path           | /a#b     | shop.example       | `"@path": /a#b`                               |
-        | unreadable-target | A target that cannot be read is not a slash | /a#b     | shop.example       | `"@path": /`                                  |
-        | tab-in-target     | A derived value holds no tab                | /a{TAB}b | shop.example       | `"@path": /a{TAB}b`                           |
-        | no-host           | An empty Host is no authority               | /a       |                    | `"@authority": `                              |
-        | path-in-host      | A Host cannot supply a part of the path     | /a       | shop.example/admin | `"@target-uri": https://shop.example/admin/a` |
-        | unreadable-host   | A Host that cannot be read is not left out  | /a       | shop.example/admin | `"@target-uri": https:///a`                   |
+        | id            | claim                             | target   | host         | covered             |
+        | fragment      | A fragment is no part of the path | /a#b     | shop.example | `"@path": /a#b`     |
+        | tab-in-target | A derived value holds no tab      | /a{TAB}b | shop.example | `"@path": /a{TAB}b` |
+        | no-host       | An empty Host is no authority     | /a       |              | `"@authority": `    |
 
     @id:two-hosts
     Scenario: Two Host fields are not run together

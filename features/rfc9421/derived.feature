@@ -40,16 +40,17 @@ Feature: Derived components of a request
       When the message is verified
       Then the signature is <verdict>
       Examples:
-        | id                      | claim                              | origin                       | value                | verdict |
-        | authority-case          | The host is lowercased             | https://SHOP.Example         | shop.example         | valid   |
-        | authority-https-443     | Port 443 is dropped for https      | https://shop.example:443     | shop.example         | valid   |
-        | authority-http-80       | Port 80 is dropped for http        | http://shop.example:80       | shop.example         | valid   |
-        | authority-http-443      | Port 443 is kept for http          | http://shop.example:443      | shop.example:443     | valid   |
-        | authority-https-80      | Port 80 is kept for https          | https://shop.example:80      | shop.example:80      | valid   |
-        | authority-other-port    | Another port is kept, once         | https://shop.example:8443    | shop.example:8443    | valid   |
-        | authority-ipv6          | An IPv6 address keeps its brackets | https://[2001:db8::443]:8443 | [2001:db8::443]:8443 | valid   |
-        | authority-port-added    | An added port is noticed           | https://shop.example:8443    | shop.example         | invalid |
-        | authority-port-80-added | Port 80 added to https is noticed  | https://shop.example:80      | shop.example         | invalid |
+        | id                      | claim                                             | origin                       | value                | verdict |
+        | authority-case          | The host is lowercased                            | https://SHOP.Example         | shop.example         | valid   |
+        | authority-https-443     | Port 443 is dropped for https                     | https://shop.example:443     | shop.example         | valid   |
+        | authority-http-80       | Port 80 is dropped for http                       | http://shop.example:80       | shop.example         | valid   |
+        | authority-http-443      | Port 443 is kept for http                         | http://shop.example:443      | shop.example:443     | valid   |
+        | authority-https-80      | Port 80 is kept for https                         | https://shop.example:80      | shop.example:80      | valid   |
+        | authority-other-port    | Another port is kept, once                        | https://shop.example:8443    | shop.example:8443    | valid   |
+        | authority-ipv6          | An IPv6 address keeps its brackets                | https://[2001:db8::443]:8443 | [2001:db8::443]:8443 | valid   |
+        | authority-ipv6-443      | An IPv6 address keeps its brackets without a port | https://[2001:db8::1]:443    | [2001:db8::1]        | valid   |
+        | authority-port-added    | An added port is noticed                          | https://shop.example:8443    | shop.example         | invalid |
+        | authority-port-80-added | Port 80 added to https is noticed                 | https://shop.example:80      | shop.example         | invalid |
 
       @should
       Examples: RFC 3986 drops an empty port, and RFC 9421 does not mention it

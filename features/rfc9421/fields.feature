@@ -48,6 +48,15 @@ Feature: HTTP fields as components
       When the message is verified
       Then the signature is valid
 
+    @id:digest-as-sent
+    Scenario: Content-Digest is covered as it was sent, and not worked out from the body
+      Given the request `POST /orders` to `https://shop.example`
+      And the body is `tea`
+      And the header `Content-Digest: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:,sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==:`
+      And the signer covers `"content-digest": sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:,sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==:`
+      When the message is verified
+      Then the signature is valid
+
     @id:uncovered-field @should
     Scenario: A field that is not covered is not examined
       Given the header `Example: tea` `Other: café`
@@ -69,6 +78,7 @@ Feature: HTTP fields as components
         | uppercase-name  | An uppercase name is an error               | `Example: tea`                  | `"Example": tea`                  |
         | absent-as-empty | An absent field is not an empty one         | `Other: tea`                    | `"example": `                     |
         | absent-as-text  | An absent field is not the word "undefined" | `Other: tea`                    | `"example": undefined`            |
+        | absent-length   | An absent Content-Length is not zero        | `Other: tea`                    | `"content-length": 0`             |
         | non-ascii       | A value that is not ASCII is an error       | `Example: café`                 | `"example": café`                 |
         | newline         | A newline cannot forge a line of the base   | `Example: a{LF}"@method": POST` | `"example": a{LF}"@method": POST` |
 
@@ -104,15 +114,16 @@ Feature: HTTP fields as components
       When the message is verified
       Then the signature is <verdict>
       Examples:
-        | id           | claim                                | lines                     | value          | verdict |
-        | bs-trimmed   | Only outer whitespace is dropped     | `Example:   a  b `        | :YSAgYg==:     | valid   |
-        | bs-fold      | A fold becomes a space first         | `Example: a{CR}{LF}  b`   | :YSBi:         | valid   |
-        | bs-empty     | An empty line is an empty sequence   | `Example: ` `Example: a`  | ::, :YQ==:     | valid   |
-        | bs-alphabet  | The base64 alphabet is the usual one | `Example: ???>>>`         | :Pz8/Pj4+:     | valid   |
-        | bs-non-ascii | Bytes that are not ASCII are wrapped | `Example: café`           | :Y2Fmw6k=:     | valid   |
-        | bs-joined    | Lines are not joined before wrapping | `Example: a` `Example: b` | :YSwgYg==:     | invalid |
-        | bs-split     | A line is not split at its commas    | `Example: a, b`           | :YQ==:, :Yg==: | invalid |
-        | bs-ignored   | The parameter is not ignored         | `Example: a`              | a              | invalid |
+        | id             | claim                                | lines                     | value          | verdict |
+        | bs-trimmed     | Only outer whitespace is dropped     | `Example:   a  b `        | :YSAgYg==:     | valid   |
+        | bs-fold        | A fold becomes a space first         | `Example: a{CR}{LF}  b`   | :YSBi:         | valid   |
+        | bs-inner-comma | A comma within a line gains no space | `Example: a,b`            | :YSxi:         | valid   |
+        | bs-empty       | An empty line is an empty sequence   | `Example: ` `Example: a`  | ::, :YQ==:     | valid   |
+        | bs-alphabet    | The base64 alphabet is the usual one | `Example: ???>>>`         | :Pz8/Pj4+:     | valid   |
+        | bs-non-ascii   | Bytes that are not ASCII are wrapped | `Example: café`           | :Y2Fmw6k=:     | valid   |
+        | bs-joined      | Lines are not joined before wrapping | `Example: a` `Example: b` | :YSwgYg==:     | invalid |
+        | bs-split       | A line is not split at its commas    | `Example: a, b`           | :YQ==:, :Yg==: | invalid |
+        | bs-ignored     | The parameter is not ignored         | `Example: a`              | a              | invalid |
 
   @RFC9421-2.1.4
   Rule: A header and a trailer of one name are two components, and tr names the trailer

@@ -17,7 +17,7 @@ Feature: Signature parameters
         | all            | All six are kept in the RFC's order          | ;created={now};expires={now+600};nonce="n";alg="ed25519";keyid="{keyid}";tag="t" |
         | unusual-order  | They are kept in any other order             | ;tag="t";keyid="{keyid}";expires={now+600};alg="ed25519";nonce="n";created={now} |
         | base64-nonce   | A String may hold =, + and /                 | ;created={now};keyid="{keyid}";nonce="a+b/cw=="                                  |
-        | delimiters     | A String may hold the field's own delimiters | ;created={now};keyid="{keyid}";nonce="a;b, sig1=(c)  d:"                         |
+        | delimiters     | A String may hold the field's own delimiters | ;created={now};keyid="{keyid}";nonce="a;b, sig1=(c) d:"                          |
         | escapes        | A String keeps its escapes                   | ;created={now};keyid="{keyid}";nonce="a\"b\\\\c"                                 |
         | percent-escape | A String may start with a percent sign       | ;created={now};keyid="{keyid}";nonce="%\",a"                                     |
         | empty-string   | An empty String is kept                      | ;created={now};keyid="{keyid}";tag=""                                            |
@@ -71,7 +71,8 @@ Feature: Signature parameters
       But the input is sent as `<sent>`
       When the message is verified
       Then the signature is valid
-      Examples:
+      @should
+      Examples: Section 4.1 has the signer send the very text that it signed, so a verifier may refuse any other
         | id               | claim                                         | sent                                                  |
         | list-spaces      | Optional spaces in the list are dropped       | ( "@method"   "@path" );created={now};keyid="{keyid}" |
         | parameter-spaces | Optional spaces before parameters are dropped | ("@method" "@path"); created={now};  keyid="{keyid}"  |

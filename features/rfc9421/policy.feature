@@ -120,15 +120,16 @@ Feature: Requirements that an application adds
       When the message is verified
       Then the signature is <verdict>
       Examples:
-        | id                      | claim                                            | header                                                               | trailer                                                | covered                                                                                                          | verdict |
-        | digest-member           | A digest may be covered as one member            | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | x-sum=:AQI=:                                           | `"content-digest";key="sha-256": :qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`                                 | valid   |
-        | digest-member-wrong     | A wrong digest is noticed as a member            | sha-256=:AQI=:                                                       | x-sum=:AQI=:                                           | `"content-digest";key="sha-256": :AQI=:`                                                                         | invalid |
-        | digest-member-uncovered | A member that is not covered vouches for nothing | x-sum=:AQI=:, sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=: | x-sum=:AQI=:                                           | `"content-digest";key="x-sum": :AQI=:`                                                                           | invalid |
-        | digest-trailer-wrong    | A wrong trailer is noticed beside a right header | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | sha-256=:AQI=:                                         | `"content-digest": sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:` `"content-digest";tr: sha-256=:AQI=:` | invalid |
+        | id                      | claim                                            | header                                                               | trailer        | covered                                                                                                          | verdict |
+        | digest-member           | A digest may be covered as one member            | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | x-sum=:AQI=:   | `"content-digest";key="sha-256": :qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`                                 | valid   |
+        | digest-member-wrong     | A wrong digest is noticed as a member            | sha-256=:AQI=:                                                       | x-sum=:AQI=:   | `"content-digest";key="sha-256": :AQI=:`                                                                         | invalid |
+        | digest-member-uncovered | A member that is not covered vouches for nothing | x-sum=:AQI=:, sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=: | x-sum=:AQI=:   | `"content-digest";key="x-sum": :AQI=:`                                                                           | invalid |
+        | digest-trailer-wrong    | A wrong trailer is noticed beside a right header | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | sha-256=:AQI=: | `"content-digest": sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:` `"content-digest";tr: sha-256=:AQI=:` | invalid |
 
     @id:digest-of-request @should
     Scenario: The request's digest is not held against the response's body
-      Given the header `Content-Digest: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
+      Given the body is `tea`
+      And the header `Content-Digest: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
       And a response with status 200
       And the signer covers `"@status": 200` `"content-digest";req: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
       When the message is verified

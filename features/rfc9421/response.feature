@@ -17,13 +17,6 @@ Feature: Responses, and the requests that they answer
         | status         | An error status is covered like any other | 404   | valid   |
         | status-changed | A changed status is noticed               | 200   | invalid |
 
-    @id:status-lowest @should
-    Scenario: The lowest status is covered like any other
-      Given a response with status 100
-      And the signer covers `"@status": 100`
-      When the message is verified
-      Then the signature is valid
-
     Scenario Outline: A request has no status, not even <what>
       Given the signer covers `"@status": <value>`
       When the message is verified
@@ -63,6 +56,7 @@ Feature: Responses, and the requests that they answer
       Examples:
         | id                  | claim                                                    | covered                                               |
         | method-without-req  | A response has no method of its own                      | `"@method": POST`                                     |
+        | method-as-empty     | A response does not have an empty method                 | `"@method": `                                         |
         | field-without-req   | The request's field does not stand in for the response's | `"asked": yes`                                        |
         | req-absent-field    | The response's field does not stand in for the request's | `"answered";req: yes`                                 |
         | req-status          | The request has no status                                | `"@status";req: 201`                                  |

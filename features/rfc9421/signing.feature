@@ -1,6 +1,6 @@
 Feature: Signing
-  The target is given a message, a key, components and parameters. It may order the parameters as it
-  likes and add its own. Its signature must verify over the lines given here and the input that it sent.
+  The target is given a message, a key, components and parameters. It may reorder the last two and
+  add to them. Its signature must verify over the lines given here and the input that it sent.
 
   Background:
     Given the request `POST /green%20tea?kind=loose+leaf` to `https://shop.example`
@@ -25,31 +25,32 @@ Feature: Signing
     @id:p256-padding @races
     Scenario: It pads r and s, one of which is short in every 128th signature
       Given the signer holds the ecdsa-p256-sha256 key
-      And the signer's parameters are `;created={now};keyid="{keyid}";nonce="{nonce}"`
+      And the header `Example: {nonce}`
+      And the signer covers `"example": {nonce}`
       When the target is asked to sign 600 times
       Then it signs that base
 
   @RFC9421-3.1
   Rule: A signer signs the base of the components and parameters that it is given
     Scenario Outline: It covers <what>
-      Given the header `Example: a=1,  b=(x  y)` `Example: c` `Empty: `
+      Given the header `Example: a=1,b=(x y),c` `Twice: b` `Twice: a` `Empty: `
       And the trailer `Example: d`
       And "example" is known to be a Structured Field Dictionary
       And the signer covers <covered>
       When the target is asked to sign
       Then it signs that base
       Examples:
-        | id             | what                          | covered                                                                                                                |
-        | order          | components in the order given | `"@scheme": https` `"@method": POST` `"@authority": shop.example`                                                      |
-        | target         | the target with its escapes   | `"@target-uri": https://shop.example/green%20tea?kind=loose+leaf` `"@path": /green%20tea` `"@query": ?kind=loose+leaf` |
-        | request-target | the request line's target     | `"@request-target": /green%20tea?kind=loose+leaf`                                                                      |
-        | query-param    | a query parameter             | `"@query-param";name="kind": loose%20leaf`                                                                             |
-        | lines          | a field of two lines          | `"example": a=1,  b=(x  y), c`                                                                                         |
-        | empty          | an empty field                | `"empty": `                                                                                                            |
-        | sf             | a Structured Field            | `"example";sf: a=1, b=(x y), c`                                                                                        |
-        | key            | Dictionary members            | `"example";key="c": ?1` `"example";key="b": (x y)`                                                                     |
-        | bs             | wrapped lines                 | `"example";bs: :YT0xLCAgYj0oeCAgeSk=:, :Yw==:`                                                                         |
-        | tr             | a trailer                     | `"example";tr: d`                                                                                                      |
+        | id             | what                        | covered                                                                                                                |
+        | order          | several derived components  | `"@scheme": https` `"@method": POST` `"@authority": shop.example`                                                      |
+        | target         | the target with its escapes | `"@target-uri": https://shop.example/green%20tea?kind=loose+leaf` `"@path": /green%20tea` `"@query": ?kind=loose+leaf` |
+        | request-target | the request line's target   | `"@request-target": /green%20tea?kind=loose+leaf`                                                                      |
+        | query-param    | a query parameter           | `"@query-param";name="kind": loose%20leaf`                                                                             |
+        | lines          | a field of two lines        | `"twice": b, a`                                                                                                        |
+        | empty          | an empty field              | `"empty": `                                                                                                            |
+        | sf             | a Structured Field          | `"example";sf: a=1, b=(x y), c`                                                                                        |
+        | key            | Dictionary members          | `"example";key="c": ?1` `"example";key="b": (x y)`                                                                     |
+        | bs             | wrapped lines               | `"twice";bs: :Yg==:, :YQ==:`                                                                                           |
+        | tr             | a trailer                   | `"example";tr: d`                                                                                                      |
 
     Scenario Outline: It derives <what>
       Given the request `<request>` to `<origin>`
@@ -80,7 +81,7 @@ Feature: Signing
         | escaped-string | a String with its quotes and backslashes escaped once | ;nonce="a\"b\\\\c"                                           |
 
     @id:label
-    Scenario: It uses the label that it is given
+    Scenario: It should use the label that it is given, though a signer may choose its own
       Given the signature is labelled "my-sig_2.a"
       When the target is asked to sign
       Then it signs that base

@@ -94,6 +94,7 @@ Feature: Structured Fields as components
       Examples:
         | id            | claim                                    | lines               | covered                                       |
         | key-absent    | An absent member is not an empty one     | `Example: a=1`      | `"example";key="b": `                         |
+        | key-empty     | An empty key is not the whole field      | `Example: a=1`      | `"example";key="": a=1`                       |
         | key-twice     | A member is covered at most once         | `Example: a=1`      | `"example";key="a": 1` `"example";key="a": 1` |
         | key-malformed | The whole Dictionary must be well formed | `Example: a=1, b=(` | `"example";key="a": 1`                        |
         | key-token     | The key is a String, not a Token         | `Example: a=1`      | `"example";key=a: 1`                          |

@@ -15,7 +15,9 @@ function verify({ message, keys, policy = {} }, now) {
   return attempt(async (show) => {
     const keyLookup = async ({ keyid }) => {
       const key = trusted.find(({ id }) => id === keyid);
-      return key && { id: key.id, algs: [key.alg], verify: showing(show, createVerifier(material(key), key.alg)) };
+      // Only the base of the signature under the label explains a failure.
+      const verify = key && showing(key === keys[0] ? show : () => {}, createVerifier(material(key), key.alg));
+      return key && { id: key.id, algs: [key.alg], verify };
     };
     const requiredFields = policy.coverage?.map(({ name }) => name);
     const config = { keyLookup, requiredFields, all: policy.all, maxAge: policy.maxAge };

@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/yaronf/httpsign"
@@ -41,6 +42,17 @@ func verify(in input) error {
 	}
 	schemes := []string{httpsign.DigestSha256, httpsign.DigestSha512}
 	return httpsign.ValidateContentDigestHeader(request.Header.Values("Content-Digest"), &request.Body, schemes)
+}
+
+// lacks returns the type of Structured Field that an error says the library cannot read, if any.
+// It knows only Dictionaries, and section 2.1.1 lets it refuse the others.
+func lacks(in input, err error) string {
+	for name, fieldType := range in.FieldTypes {
+		if err != nil && fieldType != "dictionary" && strings.Contains(err.Error(), name+", possibly not a structured field") {
+			return fieldType
+		}
+	}
+	return ""
 }
 
 func sign(in input) (signatureInput, signature string, err error) {

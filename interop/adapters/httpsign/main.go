@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"os"
@@ -17,10 +18,11 @@ type request struct {
 }
 
 type input struct {
-	Message message
-	Label   string
-	Keys    []key
-	Policy  struct {
+	Message    message
+	Label      string
+	FieldTypes map[string]string
+	Keys       []key
+	Policy     struct {
 		MaxAge         int64
 		Expiry, Digest bool
 		Coverage       []component
@@ -43,6 +45,7 @@ type response struct {
 	Suites      map[string][]string `json:"suites,omitempty"`
 	Output      *output             `json:"output,omitempty"`
 	Unsupported string              `json:"unsupported,omitempty"`
+	Error       string              `json:"error,omitempty"`
 }
 
 type output struct {
@@ -68,8 +71,13 @@ func main() {
 	}
 }
 
-func answer(r request) response {
-	reply := response{ID: r.ID}
+func answer(r request) (reply response) {
+	reply.ID = r.ID
+	defer func() {
+		if value := recover(); value != nil { // A panic is no refusal.
+			reply.Error = fmt.Sprint("panic: ", value)
+		}
+	}()
 	switch r.Op {
 	case "hello":
 		reply.Protocol, reply.Name = 1, "yaronf/httpsign 0.5.0"
@@ -78,7 +86,10 @@ func answer(r request) response {
 		}
 	case "setup":
 	case "verify":
-		reply.Output = outputOf("", "", verify(r.Input))
+		err := verify(r.Input)
+		if reply.Unsupported = lacks(r.Input, err); reply.Unsupported == "" {
+			reply.Output = outputOf("", "", err)
+		}
 	case "sign":
 		reply.Output = outputOf(sign(r.Input))
 	default:

@@ -51,6 +51,9 @@ var Mistakes = []Mistake{
 	{"puts a space after each semicolon", "the parameters are strictly serialized", onValue("@signature-params", func(v string, _ Signing) string {
 		return strings.ReplaceAll(v, ";", "; ")
 	})},
+	{"moves keyid to the front of the parameters", "the parameters keep the order of Signature-Input", onValue("@signature-params", func(v string, _ Signing) string {
+		return laterKeyID.ReplaceAllString(v, ")$2$1")
+	})},
 	{"writes the method in lower case", "@method is as it is sent", onValue("@method", func(v string, _ Signing) string { return strings.ToLower(v) })},
 	{"puts the query in @path", "@path stops before the ?", onValue("@path", func(_ string, s Signing) string { return s.Message.Target })},
 	{"decodes @path", "@path keeps its percent-escapes", onValue("@path", unescaped)},
@@ -93,7 +96,10 @@ var Mistakes = []Mistake{
 	}},
 }
 
-var quotedName = regexp.MustCompile(`(?m)^"([^"]*)"`)
+var (
+	quotedName = regexp.MustCompile(`(?m)^"([^"]*)"`)
+	laterKeyID = regexp.MustCompile(`\)(;.*)(;keyid="[^"]*")`)
+)
 
 // onValue changes the value of a component that has no parameters.
 func onValue(name string, change func(value string, s Signing) string) func(Signing) string {

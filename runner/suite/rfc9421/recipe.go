@@ -23,9 +23,9 @@ const (
 // Recipe is a message and what its signer did, right or wrong. The signer works
 // nothing out: it signs the lines that it is given, followed by its input.
 //
-// In Covers, Params, SentInput and Sent, {now} and {now+60} are times, {nonce} is
-// fresh and {keyid} is the key's id. In Sent, {input} and {value} are the two halves
-// of the signature, and {bad-value} is the key's signature of other bytes.
+// In header values, Covers, Params, SentInput and Sent, {now} and {now+60} are times,
+// {nonce} is fresh and {keyid} is the key's id. In Sent, {input} and {value} are the two
+// halves of the signature, and {bad-value} is the key's signature of other bytes.
 // {second-keyid} and, if Sent is set, {second-input} and {second-value} are a second signer's.
 type Recipe struct {
 	Operation string `json:"-"`
@@ -92,6 +92,9 @@ func (r Recipe) draft(c *core.Context) (d *draft, err error) {
 		return nil, err
 	}
 	d.values = map[string]string{"nonce": c.Nonce("1"), "keyid": d.key.id, "second-keyid": d.second.id}
+	for i, line := range d.Message.Headers {
+		d.Message.Headers[i][1] = core.Bytes(d.expand(string(line[1])))
+	}
 
 	usual := []string{`"@method": ` + r.Message.Method}
 	if r.Message.Status != 0 {
@@ -129,6 +132,9 @@ func (d *draft) base() string {
 var placeholder = regexp.MustCompile(`\{(now([+-]\d{1,12})?|[a-z-]+)\}`)
 
 func (d *draft) expand(text string) string {
+	if !strings.Contains(text, "{") {
+		return text
+	}
 	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
 		name := match[1 : len(match)-1]
 		if offset, err := strconv.ParseInt(cmp.Or(strings.TrimPrefix(name, "now"), "0"), 10, 64); err == nil {
@@ -253,7 +259,7 @@ func (r Recipe) Read(c *core.Context, sent core.Message, reply core.Reply) (core
 			answer.Facts[factBase] = asWritten
 		}
 	case OpSign:
-		return readSignature(sent, output)
+		return readSignature(sent.Operation.Input, output)
 	}
 	return answer, nil
 }

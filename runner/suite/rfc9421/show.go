@@ -8,6 +8,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+// toSign heads the line that shows what a target was asked to sign.
+const toSign = "to sign"
+
 // show returns the lines by which a failure presents the message.
 func (d *draft) show() []core.Line {
 	var lines []core.Line
@@ -35,7 +38,7 @@ func (d *draft) show() []core.Line {
 	}
 	switch {
 	case d.Operation == OpSign:
-		add(core.Essential, "to sign: %s, by %s", d.input, d.key.alg)
+		add(core.Essential, "%s: %s, by %s", toSign, d.input, d.key.alg)
 	case !d.Signed:
 		for _, line := range d.lines {
 			add(core.Essential, "signed: %s", line)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -13,56 +15,73 @@ import (
 
 // What the reference finds in a target's signature.
 const (
-	// factSignature is "valid", or the reason that it is not.
-	factSignature = "signature"
+	// factSignature is sound, or the reason that the signature is not.
+	factSignature, sound = "signature", "valid"
 	// factInput is asAsked if it has the components and parameters that it was asked for.
 	factInput, asAsked = "input", "as asked"
-	// factCreated is "sent" or "absent". The RFC only recommends the parameter.
-	factCreated = "created"
+	// factLabel is asAsked or "its own". The RFC leaves the label to the signer.
+	factLabel = "label"
+	// factCreated is sent or "absent". The RFC only recommends the parameter.
+	factCreated, sent = "created", "sent"
 )
 
-// createdTolerance, in seconds, lets a signer read its own clock rather than take the time it is given.
-const createdTolerance = 120
+// clockTolerance, in seconds, lets a signer read its own clock rather than take the time it is given.
+const clockTolerance = 120
+
+// fields returns the two field lines that a signer made.
+func (o Output) fields() []Field {
+	return []Field{field(httpsig.FieldSignatureInput, o.SignatureInput), field(httpsig.FieldSignature, o.Signature)}
+}
+
+func (o Output) label() string {
+	label, _, _ := strings.Cut(o.SignatureInput, "=")
+	return label
+}
 
 // readSignature has the reference check the fields that a target made.
-func readSignature(sent core.Message, output Output) (core.Answer, error) {
+func readSignature(input json.RawMessage, output Output) (core.Answer, error) {
 	var asked Input
-	if err := json.Unmarshal(sent.Operation.Input, &asked); err != nil {
+	if err := json.Unmarshal(input, &asked); err != nil {
 		return core.Answer{}, err
 	}
-	key, err := asked.Key.parsed()
-	if err != nil {
-		return core.Answer{}, err
-	}
-	asked.Message.Headers = append(asked.Message.Headers,
-		field(httpsig.FieldSignatureInput, output.SignatureInput), field(httpsig.FieldSignature, output.Signature))
+	signed := asked
+	signed.Label, signed.Message.Headers = output.label(), slices.Concat(asked.Message.Headers, output.fields())
 
-	answer := core.Answer{
-		Verdict: core.Accepted,
-		Facts:   map[string]string{factSignature: "valid"},
-		Detail:  "it sent " + output.SignatureInput,
-	}
-	signature, err := labelled(asked)
-	if err == nil {
-		err = signature.Verify(asked.Message.parsed(), key, asked.FieldTypes)
-	}
-	// Section 4.1: the field holds the same text as the last line of the base.
-	if err == nil && output.SignatureInput != asked.Label+"="+signature.String() {
-		err = &httpsig.Error{Reason: httpsig.ErrMalformed, Detail: "Signature-Input is not strictly serialized"}
-	}
+	answer := core.Answer{Verdict: core.Accepted, Detail: "it sent " + output.SignatureInput}
+	signature, err := checkSignature(signed, output.SignatureInput)
 	if refusal, ok := errors.AsType[*httpsig.Error](err); ok {
-		answer.Facts[factSignature], answer.Detail = string(refusal.Reason), fmt.Sprintf("%v; %s", err, answer.Detail)
-		if base, _ := referenceBase(asked); !bytes.Equal(base, output.Base) {
+		answer.Facts, answer.Detail = map[string]string{factSignature: string(refusal.Reason)}, fmt.Sprintf("%v; %s", err, answer.Detail)
+		// A right base may order the parameters otherwise than the scenario does, which is no difference to show.
+		if base, _ := referenceBase(signed); !bytes.Equal(base, output.Base) {
 			answer.Value = output.Base
 		}
 		return answer, nil
 	}
 
-	answer.Facts[factInput], answer.Facts[factCreated] = compareInput(asked, signature.Input), "sent"
+	answer.Facts = map[string]string{factSignature: sound, factInput: compareInput(asked, signature.Input), factLabel: asAsked, factCreated: sent}
+	if signed.Label != asked.Label {
+		answer.Facts[factLabel] = "its own"
+	}
 	if signature.Params.Get("created") == nil {
 		answer.Facts[factCreated] = "absent"
 	}
 	return answer, err
+}
+
+func checkSignature(signed Input, inputField string) (httpsig.Signature, error) {
+	key, err := signed.Key.parsed()
+	if err != nil {
+		return httpsig.Signature{}, err
+	}
+	signature, err := labelled(signed)
+	if err != nil {
+		return signature, err
+	}
+	// Section 4.1: the field holds the same text as the last line of the base.
+	if inputField != signed.Label+"="+signature.String() {
+		return signature, &httpsig.Error{Reason: httpsig.ErrMalformed, Detail: "Signature-Input is not strictly serialized"}
+	}
+	return signature, signature.Verify(signed.Message.parsed(), key, signed.FieldTypes)
 }
 
 // Signs implements [core.Signing].
@@ -72,9 +91,8 @@ func (r Recipe) Signs() bool { return r.Operation == OpSign }
 func (r Recipe) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
 	var output Output
 	err := json.Unmarshal(reply.Body, &output)
-	r.Operation, r.Signed = OpVerify, true
-	r.Message.Headers = append(slices.Clip(r.Message.Headers),
-		field(httpsig.FieldSignatureInput, output.SignatureInput), field(httpsig.FieldSignature, output.Signature))
+	r.Operation, r.Signed, r.Label = OpVerify, true, output.label()
+	r.Message.Headers = slices.Concat(r.Message.Headers, output.fields())
 	return r, err
 }
 
@@ -87,13 +105,20 @@ func compareInput(asked Input, got httpsig.Input) string {
 		}
 	}
 	for _, param := range asked.Params.list() {
-		if param.Name != "created" && got.Params.Get(param.Name) != param.Value {
+		given, isTime := param.Value.(int64)
+		switch actual, present := got.Params.Int(param.Name); {
+		case !isTime && got.Params.Get(param.Name) != param.Value, !present && param.Name == "expires":
 			return "without the " + param.Name + " given"
+		case present && !onTime(actual, given, asked.Params.Created):
+			return "with another time for " + param.Name
 		}
 	}
-	created, sent := got.Params.Int("created")
-	if offset := created - asked.Params.Created; sent && max(offset, -offset) > createdTolerance {
-		return "created at another time"
-	}
 	return asAsked
+}
+
+// onTime reports whether a signer's time is the one given, by the run's clock, which
+// stood at start, or by the real one.
+func onTime(actual, given, start int64) bool {
+	near := func(a, b int64) bool { return max(a-b, b-a) <= clockTolerance }
+	return near(actual, given) || near(actual, given-start+time.Now().Unix())
 }

@@ -29,8 +29,8 @@ const (
 	declines = "it refuses, or repairs the request"
 )
 
-// several is the phrase for one or more texts between backticks.
-const several = "((?:`[^`]*` ?)+)"
+// backticked is the phrase for one or more texts between backticks.
+const backticked = "((?:`[^`]*` ?)+)"
 
 func vocabulary(s *story) []scenario.Step {
 	const quoted = scenario.Quoted
@@ -39,20 +39,21 @@ func vocabulary(s *story) []scenario.Step {
 		{Phrase: "the request " + quoted + " to " + quoted, Do: s.request},
 		{Phrase: `a response with status (\d{3})`, Do: func(status int) { s.Message = Message{Status: status, Request: new(s.Message)} }},
 		{Phrase: "its request is not known", Do: func() { s.Message.Request = nil }},
-		{Phrase: "the header " + several, Do: addFields(&s.Message.Headers)},
-		{Phrase: "the trailer " + several, Do: addFields(&s.Message.Trailers)},
+		{Phrase: "the header " + backticked, Do: addFields(&s.Message.Headers)},
+		{Phrase: "the trailer " + backticked, Do: addFields(&s.Message.Trailers)},
 		{Phrase: "the body is " + quoted, Do: s.body},
 		{Phrase: `"([^"]+)" is known to be a Structured Field (Item|List|Dictionary)`, Do: s.fieldType},
 
 		// What the signer does.
 		{Phrase: `the signer holds the (\S+) key`, Do: func(key string) { s.Key = key }},
 		{Phrase: "the signer covers (nothing|(?:`[^`]*` ?)+)", Do: func(lines string) (err error) { s.Covers, err = texts(lines); return err }},
+		{Phrase: `the signer covers (\d{1,4}) fields`, Do: s.coverFields},
 		{Phrase: "the signer lists " + quoted, Do: setText(&s.Lists)},
 		{Phrase: "the signer's parameters are " + quoted, Do: setText(&s.Params)},
 		{Phrase: "the signer " + oneOf(slices.Sorted(maps.Keys(quirks))...), Do: func(quirk string) { s.Quirk = quirk }},
 		{Phrase: `the signature is labelled "([^"]+)"`, Do: func(label string) { s.Label = label }},
 		{Phrase: "the input is sent as " + quoted, Do: setText(&s.SentInput)},
-		{Phrase: "the signature is sent as " + several, Do: addFields(&s.Sent)},
+		{Phrase: "the signature is sent as " + backticked, Do: addFields(&s.Sent)},
 		{Phrase: "the signature is sent in the trailer", Do: func() { s.InTrailer = true }},
 
 		// What the verifier is told.
@@ -139,6 +140,13 @@ func (s *story) fieldType(name, fieldType string) {
 	s.FieldTypes[name] = httpsig.FieldType(strings.ToLower(fieldType))
 }
 
+func (s *story) coverFields(count int) {
+	for i := range count {
+		name := fmt.Sprint("f", i)
+		s.Message.Headers, s.Covers = append(s.Message.Headers, field(name, "1")), append(s.Covers, `"`+name+`": 1`)
+	}
+}
+
 func (s *story) require(list string) error {
 	input, err := httpsig.ParseInput("(" + list + ")")
 	s.Policy.Coverage = componentsOf(input.Components)
@@ -154,8 +162,6 @@ func acceptedWith(facts map[string]string) []core.Want {
 	return []core.Want{{Verdict: core.Accepted, Facts: facts}}
 }
 
-// finish turns the story into exchanges. What a scenario says about a base is put
-// both to a verifier and to a base builder, whichever of the two the target is.
 func finish(s *story, c *core.Case) error {
 	if s.Message.Target == "" && s.Message.Status == 0 {
 		return errors.New("the scenario gives no request")
@@ -164,36 +170,40 @@ func finish(s *story, c *core.Case) error {
 		return errors.New("the scenario needs a When, and a Then that suits it")
 	}
 	c.Needs = append(c.Needs, s.Policy.needs()...)
-	c.Control = new(s.control())
-
-	builder := s.Recipe
-	builder.Operation = OpBase
-	switch aboutBase := s.Key == "" && s.Quirk == "" && c.Needs == nil; {
-	case s.outcome == valid && aboutBase:
-		c.Exchanges = []core.Exchange{
-			{Recipe: builder, Optional: true, Want: SignersBase},
-			{Recipe: s.Recipe, Optional: true, Want: accepted},
-		}
-	case s.outcome == valid:
-		c.Exchanges = []core.Exchange{{Recipe: s.Recipe, Want: accepted}}
-	case s.outcome == invalid:
-		c.Exchanges = []core.Exchange{{Recipe: s.Recipe, Want: refused}}
-	case s.outcome == noBase:
-		c.Exchanges = []core.Exchange{{Recipe: s.Recipe, Optional: true, Want: refused}, {Recipe: builder, Optional: true, Want: refused}}
-	case s.outcome == signs:
-		c.Exchanges = []core.Exchange{{
-			Recipe: s.Recipe,
-			Repeat: s.repeat,
-			Want:   acceptedWith(map[string]string{factSignature: "valid", factInput: asAsked}),
-			Prefer: acceptedWith(map[string]string{factCreated: "sent"}),
-		}}
-	default:
-		c.Exchanges = []core.Exchange{{Recipe: s.Recipe, Want: append(acceptedWith(map[string]string{factSignature: "valid"}), refused...)}}
-	}
-	if s.outcome == valid || s.outcome == signs {
-		c.Control = nil // refusing these is a fault of its own
+	c.Exchanges = s.exchanges(s.Key == "" && s.Quirk == "" && c.Needs == nil)
+	if s.outcome != valid && s.outcome != signs {
+		c.Control = new(s.control())
 	}
 	return nil
+}
+
+// exchanges puts what a scenario says about a base both to a verifier and to a base
+// builder, whichever of the two the target is.
+func (s *story) exchanges(aboutBase bool) []core.Exchange {
+	builder := s.Recipe
+	builder.Operation = OpBase
+	switch {
+	case s.outcome == valid && aboutBase:
+		return []core.Exchange{{Recipe: builder, Optional: true, Want: SignersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
+	case s.outcome == valid:
+		return []core.Exchange{{Recipe: s.Recipe, Want: accepted}}
+	case s.outcome == invalid:
+		return []core.Exchange{{Recipe: s.Recipe, Want: refused}}
+	case s.outcome == noBase:
+		return []core.Exchange{{Recipe: s.Recipe, Optional: true, Want: refused}, {Recipe: builder, Optional: true, Want: refused}}
+	case s.outcome == signs:
+		preferred := map[string]string{factCreated: sent}
+		if s.Label != "" {
+			preferred[factLabel] = asAsked
+		}
+		return []core.Exchange{{
+			Recipe: s.Recipe,
+			Repeat: s.repeat,
+			Want:   acceptedWith(map[string]string{factSignature: sound, factInput: asAsked}),
+			Prefer: acceptedWith(preferred),
+		}}
+	}
+	return []core.Exchange{{Recipe: s.Recipe, Want: append(acceptedWith(map[string]string{factSignature: sound}), refused...)}}
 }
 
 // control is a plain message of the story's kind, under its key.

@@ -29,10 +29,7 @@ const credit = "The cases under rfc9421/examples and the keys named test-… are
 
 var (
 	plainRequest = Message{Method: "GET", Scheme: "https", Target: "/stock", Headers: []Field{field("Host", "shop.example")}}
-	plainest     = Recipe{
-		Operation: OpVerify, Message: plainRequest,
-		Covers: []string{`"@method": GET`, `"@authority": shop.example`, `"@path": /stock`},
-	}
+	plainest     = Recipe{Operation: OpVerify, Message: plainRequest}
 )
 
 // Suite returns the suite.
@@ -51,6 +48,7 @@ func Suite() *core.Suite {
 		Plainest:   core.Exchange{Recipe: plainest, Want: accepted},
 		PlainestID: Name + "/base/plain",
 		Diagnose:   diagnose,
+		Review:     review,
 	}
 	suite.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {
 		return func() core.Handler { return answer }, nil
@@ -60,6 +58,9 @@ func Suite() *core.Suite {
 	}
 	return suite
 }
+
+// derivedNames lists the derived components that a library may lack. Nearly every case covers @method.
+var derivedNames = []string{"@target-uri", "@authority", "@scheme", "@request-target", "@path", "@query", "@query-param"}
 
 func capabilities() []core.Capability {
 	list := []core.Capability{
@@ -82,8 +83,15 @@ func capabilities() []core.Capability {
 		// lacks a feature must still refuse its misuse. It may answer "unsupported".
 		{Name: "response", Means: "handle responses"},
 		{Name: "several", Means: "handle a message with several signatures"},
-		{Name: "@query-param", Means: "cover a query parameter"},
-		{Name: "@request-target", Means: "cover the request target"},
+		{Name: "list", Means: "serialize a List with sf"},
+		{Name: "item", Means: "serialize an Item with sf"},
+		{Name: "sha-256", Means: "check a SHA-256 digest"},
+		{Name: "sha-512", Means: "check a SHA-512 digest"},
+		{Name: "parameters", Means: "sign with a given expires, nonce, alg and tag"},
+		{Name: "no-policy", Means: "verify with no demands of its own"},
+	}
+	for _, name := range derivedNames {
+		list = append(list, core.Capability{Name: name, Means: "cover " + name})
 	}
 	for _, param := range []string{"sf", "key", "bs", "tr", "req"} {
 		list = append(list, core.Capability{Name: param, Means: "use the component parameter " + param})

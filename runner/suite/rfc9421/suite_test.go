@@ -2,10 +2,12 @@ package rfc9421_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,7 +57,7 @@ func altered(t *testing.T, operation string, before func(*rfc9421.Input), after 
 		return output, err
 	}
 	return runner.Library("altered", core.Library{rfc9421.Name: {
-		Capabilities: []string{operation},
+		Capabilities: []string{operation, core.Clock},
 		Open:         func(json.RawMessage) (func() core.Handler, error) { return func() core.Handler { return handle }, nil },
 	}})
 }
@@ -97,6 +99,7 @@ func TestRefusingEverythingUnderAKeyShowsNothing(t *testing.T) {
 
 func TestSigners(t *testing.T) {
 	for name, c := range map[string]struct {
+		id     string
 		before func(*rfc9421.Input)
 		after  func(*rfc9421.Output)
 		want   core.Outcome
@@ -105,20 +108,34 @@ func TestSigners(t *testing.T) {
 		"adds a parameter": {before: func(in *rfc9421.Input) { in.Params.Tag = "own" }, want: core.Pass},
 		"omits created":    {before: func(in *rfc9421.Input) { in.Params.Created = 0 }, want: core.Warn, got: "created=absent"},
 		"uses milliseconds": {
-			before: func(in *rfc9421.Input) { in.Params.Created *= 1000 }, want: core.Fail, got: "created at another time",
+			before: func(in *rfc9421.Input) { in.Params.Created *= 1000 }, want: core.Fail, got: "another time for created",
 		},
 		"drops a component": {
 			before: func(in *rfc9421.Input) { in.Components = in.Components[1:] }, want: core.Fail, got: `without "@scheme"`,
 		},
-		"picks its own label": {before: func(in *rfc9421.Input) { in.Label = "own" }, want: core.Fail, got: "no-signature"},
+		"picks its own label": {before: func(in *rfc9421.Input) { in.Label = "own" }, want: core.Pass},
+		"ignores the label given": {
+			id: "label", before: func(in *rfc9421.Input) { in.Label = "own" }, want: core.Warn, got: "label=its own",
+		},
+		"reads the real clock": {
+			id: "parameters",
+			before: func(in *rfc9421.Input) {
+				in.Params.Created = time.Now().Unix()
+				in.Params.Expires = in.Params.Created + 601
+			},
+			want: core.Pass,
+		},
+		"omits expires":     {id: "parameters", before: func(in *rfc9421.Input) { in.Params.Expires = 0 }, want: core.Fail, got: "without the expires"},
+		"changes the nonce": {id: "parameters", before: func(in *rfc9421.Input) { in.Params.Nonce = "own" }, want: core.Fail, got: "without the nonce"},
 		"sends loose text": {
 			after: func(out *rfc9421.Output) { out.SignatureInput = strings.Replace(out.SignatureInput, "(", "( ", 1) },
 			want:  core.Fail, got: "malformed-signature",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, results := run(t, altered(t, rfc9421.OpSign, c.before, c.after), only("signing/order"))
-			result := results["signing/order"]
+			id := "signing/" + cmp.Or(c.id, "order")
+			_, results := run(t, altered(t, rfc9421.OpSign, c.before, c.after), only(id))
+			result := results[id]
 			require.Equal(t, c.want, result.Outcome)
 			if c.want != core.Pass {
 				assert.Contains(t, result.Failure.Got, c.got)
