@@ -128,10 +128,12 @@ func FuzzWebBotAuthAgent(f *testing.F) {
 			}
 			again, err := webbotauth.ParseAgent(`"`+agent.URL+`"`, "", webbotauth.Draft01)
 			require.NoError(t, err)
-			require.Equal(t, agent.URL, again.URL)
-
 			name, err := url.Parse(agent.URL)
 			require.NoError(t, err)
+			if name.Path != "/" { // which only draft -00 tells from the bare origin
+				require.Equal(t, agent.URL, again.URL)
+			}
+
 			keys, err := url.Parse(agent.KeysURL)
 			require.NoError(t, err)
 			require.Equal(t, "https://"+name.Host, keys.Scheme+"://"+keys.Host)

@@ -31,14 +31,14 @@ Feature: The signature
         | root           | https://shop.example/                                |
         | escapes        | https://shop.example/a%2Fb/%7e?q=a%20b+c             |
         | unsorted-query | https://shop.example/Items/?z=1&a=2&z=&a             |
-        | other-port     | https://shop.example:8443/items                      |
+        | other-port     | https://shop.example:8443/items?sku=42               |
         | url-in-query   | https://shop.example/login?next=http://shop.example/ |
 
     @id:https-on-port-80
     Scenario: A request for https on port 80 is accepted
       The authority omits only its own scheme's default port. For https, that is not 80.
       Given the target is not "cleartext"
-      And its URL is `https://shop.example:80/items`
+      And its URL is `https://shop.example:80/items?sku=42`
       When it is presented
       Then it is accepted
 
