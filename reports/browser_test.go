@@ -109,8 +109,10 @@ func TestInABrowser(t *testing.T) {
 		assert.Zero(t, v.visible("#filters"), "filters that would do nothing")
 		assert.Equal(t, len(open.Rules), v.visible("#map .cell"))
 		assert.Zero(t, v.visible("#f1 dl"))
-		v.do(chromedp.Click(chromedp.CSS("#f1 > summary")), chromedp.Click(chromedp.CSS("#f1 dd summary")))
-		f := reports.Failures(open)[1].Failure
+		for _, closed := range []string{".alike > summary", "#f1 > summary", "#f1 dd summary"} {
+			v.do(chromedp.Click(chromedp.CSS(closed)))
+		}
+		f := reports.Causes(open)[0][1].Failure
 		shown := eval[string](v, `document.getElementById("f1").innerText`)
 		for _, text := range []string{f.Wanted, f.Got, f.Scenario[0], string(f.Wire), "wrongly let through"} {
 			assert.Contains(t, shown, text)
@@ -141,7 +143,7 @@ func TestInABrowser(t *testing.T) {
 	t.Run("filters and links", func(t *testing.T) {
 		v := newTab(ctx, t, matrixOf(kinds["right"].(*core.Report), kinds["broken"].(*core.Report), open)).load()
 		const rows = "#failures [data-is]"
-		assert.Equal(t, 2*failures, v.visible(rows))
+		assert.Equal(t, 2, v.visible(rows), "the first case of each target's one cause")
 		assert.Zero(t, eval[int](v, `[...document.links].filter(a => !document.querySelector(a.hash)).length`), "dead links")
 		v.set("outcome", "through")
 		assert.Equal(t, failures, v.visible(rows))
@@ -157,6 +159,8 @@ func TestInABrowser(t *testing.T) {
 		assert.Zero(t, v.visible("#cases details"))
 		v.do(chromedp.Click(chromedp.CSS("#map a.fail")))
 		assert.Equal(t, 1, v.visible("#cases details[open]"), "a link clears the filter and opens its rule")
+		eval[bool](v, `document.querySelector("a[href='#f1']").click(), true`)
+		assert.Equal(t, 1, v.visible("#f1 dl"), "a link opens a failure inside its cause")
 	})
 
 	t.Run("light and dark", func(t *testing.T) {

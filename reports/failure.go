@@ -28,40 +28,47 @@ func Failure(r core.Result) string { return forLog(Screen{}.failure(r)) }
 const indent = "      "
 
 func (s Screen) failure(r core.Result) string {
-	const labelWidth = len("differs ")
 	f := r.Failure
-	var out strings.Builder
-	// pair puts two texts on one line if they fit.
-	pair := func(lead, first, second string) {
-		gap := "  "
-		if s.Width > 0 && width(lead+first+gap+second) > s.Width {
-			gap = "\n" + indent
-		}
-		out.WriteString(strings.TrimRight(lead+first+gap+second, " \n") + "\n")
-	}
-	row := func(label string, limit int, texts ...string) {
-		for _, text := range slices.DeleteFunc(texts, func(text string) bool { return text == "" }) {
-			for _, line := range wrap(Clean(text), limit-len(indent)-labelWidth) {
-				fmt.Fprintf(&out, "%s%s%s\n", indent, s.faint(fmt.Sprintf("%-*s", labelWidth, label)), line)
-				label = ""
-			}
-		}
-	}
-	pair(s.label(r.Outcome), s.bold(Clean(r.ID)), Clean(Labels(r)))
-	pair(indent, strings.Join(wrap(Clean(r.Title), s.Width-len(indent)), "\n"+indent), s.faint(Clean(r.Source)))
-	row("rule", s.columns(), r.Claim)
-	row("blocked", s.Width, r.Reason)
-	row("sent", s.Width, sentLines(f)...)
-	row("wanted", s.Width, f.Wanted)
-	row("got", s.Width, f.Got, f.Detail)
+	title := strings.Join(wrap(Clean(r.Title), s.Width-len(indent)), "\n"+indent)
+	text := s.pair(s.label(r.Outcome)+s.bold(Clean(r.ID)), Clean(Labels(r))) +
+		s.pair(indent+title, s.faint(Clean(r.Source))) +
+		s.row("rule", s.columns(), r.Claim) +
+		s.row("blocked", s.Width, r.Reason) +
+		s.row("sent", s.Width, sentLines(f)...) +
+		s.row("wanted", s.Width, f.Wanted) +
+		s.row("got", s.Width, f.Got, f.Detail)
 	if d := f.Diff; d != nil {
-		row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), "right:  "+d.Want, "target: "+d.Got)
+		text += s.row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), "right:  "+d.Want, "target: "+d.Got)
 	}
 	if r.Outcome != core.Fail {
-		row("stderr", s.Width, logLines(f.Log)...)
+		text += s.row("stderr", s.Width, logLines(f.Log)...)
 	}
-	row("hint", s.columns(), r.Hint)
-	row("again", 0, f.Again) // whole, so that it can be copied
+	// The command is left whole, so that it can be copied.
+	return text + s.row("hint", s.columns(), r.Hint) + s.row("again", 0, f.Again)
+}
+
+// pair puts two texts on one line if they fit, and otherwise on two.
+func (s Screen) pair(first, second string) string {
+	gap := "  "
+	if s.Width > 0 && width(first+gap+second) > s.Width {
+		gap = "\n" + indent
+	}
+	return strings.TrimRight(first+gap+second, " \n") + "\n"
+}
+
+// row writes texts one below the other beside a label, wrapped to a width. With no text it is empty.
+func (s Screen) row(label string, limit int, texts ...string) string {
+	const labelWidth = len("differs ")
+	var out strings.Builder
+	for _, text := range texts {
+		if text == "" {
+			continue
+		}
+		for _, line := range wrap(Clean(text), limit-len(indent)-labelWidth) {
+			fmt.Fprintf(&out, "%s%s%s\n", indent, s.faint(fmt.Sprintf("%-*s", labelWidth, label)), line)
+			label = ""
+		}
+	}
 	return out.String()
 }
 
@@ -118,62 +125,18 @@ func Failures(r *core.Report) (failed []core.Result) {
 	return failed
 }
 
-// cause is the failures that one fault probably explains: the same wrong answer to one claim.
-type cause []core.Result
-
-// causes groups a run's failures, the worst first.
-func causes(r *core.Report) (groups []cause) {
-	type key struct {
-		outcome    core.Outcome
-		claim, got string
-	}
-	index := map[key]int{}
-	for _, c := range Failures(r) {
-		k := key{c.Outcome, cmp.Or(c.Claim, strings.Join(c.Rules, " ")), c.Failure.Got}
-		if c.Outcome == core.Blocked || c.Outcome == core.Error {
-			k.claim = "" // the target broke, whatever the case was about
-		}
-		if c.Cause != "" {
-			k = key{claim: c.Cause}
-		}
-		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], c)
-	}
-	return groups
-}
-
 // maxAlike is how many of a cause's other cases are named.
 const maxAlike = 5
 
-// alike names the cause's cases after the first, a line each.
-func (c cause) alike() (lines []string) {
+// cause shows the first failure in full, and names the others.
+func (s Screen) cause(c Cause) string {
+	var others []string
 	named, more := firstOf(c[1:], maxAlike)
 	for _, other := range named {
-		lines = append(lines, Clean(other.ID))
+		others = append(others, other.ID)
 	}
 	if more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
+		others = append(others, fmt.Sprintf("and %d more", more))
 	}
-	return lines
-}
-
-// cause shows the first failure in full, and names the others.
-func (s Screen) cause(c cause) string {
-	text, label := s.failure(c[0]), "alike"
-	for _, line := range c.alike() {
-		text += fmt.Sprintf("%s%s %s\n", indent, s.faint(fmt.Sprintf("%-7s", label)), line)
-		label = ""
-	}
-	return text
-}
-
-// brief names a cause in one line.
-func (c cause) brief() string {
-	text := c[0].ID
-	if len(c) > 1 {
-		text += fmt.Sprintf(" and %d alike", len(c)-1)
-	}
-	return Clean(text + ": " + c[0].Failure.Got)
+	return s.failure(*c[0]) + s.row("alike", 0, others...)
 }

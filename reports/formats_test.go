@@ -95,13 +95,20 @@ func TestJUnitIsRedExactlyWhenTheExitCodeIs(t *testing.T) {
 
 		// Some systems count the tests, and others believe the attributes.
 		var claimed struct {
-			Tests   int `xml:"tests,attr"`
-			Failed  int `xml:"failures,attr"`
-			Error   int `xml:"errors,attr"`
-			Skipped int `xml:"skipped,attr"`
+			Tests  int `xml:"tests,attr"`
+			Failed int `xml:"failures,attr"`
+			Error  int `xml:"errors,attr"`
+			Suites []struct {
+				Skipped int `xml:"skipped,attr"`
+			} `xml:"testsuite"`
 		}
 		require.NoError(t, xml.Unmarshal([]byte(text), &claimed))
-		assert.Equal(t, junit.Totals{Tests: claimed.Tests, Failed: claimed.Failed, Error: claimed.Error, Skipped: claimed.Skipped}, totals)
+		counted := junit.Totals{Tests: claimed.Tests, Failed: claimed.Failed, Error: claimed.Error}
+		for _, suite := range claimed.Suites {
+			counted.Skipped += suite.Skipped
+		}
+		assert.Equal(t, counted, totals)
+		assert.NotRegexp(t, `<testsuites[^>]* skipped=`, text, "Jenkins's schema refuses it")
 	})
 }
 
@@ -165,7 +172,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 func TestMarkdownFitsAJobSummary(t *testing.T) {
 	r := large(t, 3000, 1)
 	for i := range r.Cases {
-		r.Cases[i].Claim = r.Cases[i].ID
+		r.Cases[i].Claim, r.Cases[i].Rules = r.Cases[i].ID, nil
 	}
 	for _, results := range []core.Results{r, matrixOf(r, r)} {
 		text := render(t, reports.Markdown, results)
@@ -219,10 +226,42 @@ func TestTerminalStaysShortWithManyFailures(t *testing.T) {
 	r := large(t, 600, 3)
 	text := render(t, terminal(reports.Screen{}), r)
 	_, failures, _ := strings.Cut(text, "┘\n")
-	assert.Less(t, strings.Count(failures, "\n"), 250)
-	assert.Contains(t, failures, "12 of 200 are shown in full")
-	assert.Contains(t, failures, "and 163 more causes")
+	assert.Less(t, strings.Count(failures, "\n"), 100)
+	assert.Contains(t, failures, "Failures: 200 likely causes")
+	assert.Contains(t, failures, "and 188 more causes")
 	assert.Regexp(t, `\nDOES NOT CONFORM: 400 passed, 200 failed; 200 wrongly let through \(large, .*\)\n$`, text)
+}
+
+func TestTerminalGivesManyWarningsALineEach(t *testing.T) {
+	r := large(t, 8, 1)
+	for i := range r.Cases {
+		r.Cases[i].Outcome = core.Warn
+	}
+	text := render(t, terminal(reports.Screen{}), r)
+	assert.Contains(t, text, "Warnings: 8 likely causes")
+	assert.NotContains(t, text, "wanted")
+	assert.Contains(t, text, "\nCONFORMS: 0 passed, 0 failed, 8 warned (")
+
+	r.Strict = true
+	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "wanted")
+}
+
+func TestHeadlineSaysWhatKnownFailuresDid(t *testing.T) {
+	for kind, headline := range map[string]string{
+		"right": "Conforms", "open": "Does not conform", "hostile": "Does not conform",
+		"excused": "Conforms apart from known failures", "stale": "Known failures are out of date",
+	} {
+		assert.Contains(t, render(t, reports.HTML, everyKind(t)[kind]), "<h1>"+headline+"</h1>")
+	}
+}
+
+func TestAnnotationsKeepTheAdviceOnManyOutdatedEntries(t *testing.T) {
+	t.Setenv("GITHUB_WORKSPACE", testenv.Path(t))
+	r := &core.Report{KnownFailures: "known.txt", Cases: []core.Result{{Outcome: core.Pass}}}
+	for line := range 40 {
+		r.Stale = append(r.Stale, core.Stale{ID: noEnvelope, Line: line + 1, Problem: "now passes"})
+	}
+	assert.Regexp(t, `(?s)file=reports/known.txt,line=1::.*and 35 more.*line=40::.*--write-known-failures`, render(t, reports.Annotations, r))
 }
 
 func TestWhatWasLetThroughComesFirst(t *testing.T) {

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 const maxAnnotations = 10
 
 var (
+	annotationLevels   = map[causeKind]string{failing: "error", warning: "warning"}
 	annotationText     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	annotationProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
@@ -34,15 +36,15 @@ func Annotations(w io.Writer, results core.Results) error {
 			}
 			byLevel[level] = append(byLevel[level], a)
 		}
-		for _, p := range problems(r) {
-			add("error", annotation{p.Name, p.Text, p.file, p.line})
+		for _, p := range fewProblems(r) {
+			add("error", annotation{p.Name, p.Text, inWorkspace(p.file), p.line})
 		}
-		for _, c := range causes(r) {
-			level := "warning"
-			if c[0].FailsRun(r.Strict) {
-				level = "error"
+		for _, list := range causesByKind(r) {
+			for _, c := range list.Causes {
+				if level, shown := annotationLevels[list.Kind]; shown {
+					add(level, annotation{title: c.Summary(), text: Screen{}.cause(c)})
+				}
 			}
-			add(level, annotation{title: c[0].ID, text: Screen{}.cause(c)})
 		}
 	}
 	var out strings.Builder
@@ -59,6 +61,15 @@ func Annotations(w io.Writer, results core.Results) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// inWorkspace gives a path from the root of the repository, as GitHub wants it, whatever the step's directory.
+func inWorkspace(path string) string {
+	absolute, _ := filepath.Abs(path) // without it, Rel fails
+	if relative, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), absolute); path != "" && err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
 }
 
 func (a annotation) properties() string {

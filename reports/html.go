@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -28,7 +29,7 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"clean": Clean, "count": count, "number": number, "labels": Labels, "problems": problems, "notes": notes,
+		"clean": Clean, "count": count, "others": func(c Cause) Cause { return c[1:] }, "number": number, "labels": Labels, "problems": problems, "notes": notes,
 		"tone": tone, "worst": worst, "mark": mark, "heat": heat, "score": score, "cellTone": cellTone, "splitDiff": splitDiff,
 		"lines":  func(text []byte) string { return cleanLines(string(text)) },
 		"log":    func(log string) string { return cleanLines(strings.Join(logLines(log), "\n")) },
@@ -48,34 +49,47 @@ func contentPolicy() string {
 // page is what the template shows.
 type page struct {
 	*overview
-	// Failures has every result with a failure, known ones too, the worst first.
-	Failures []pageFailure
-	// FailureOf numbers the results that are in Failures, and RuleOf the rules, for links.
+	// Findings has each target's causes of each kind: all failures, then all warnings, then those that are known.
+	Findings []findings
+	// FailureOf numbers the results that have a failure, and RuleOf the rules, for links.
 	FailureOf map[*core.Result]int
 	RuleOf    map[*ruleRow]int
 	// Suites names those that were run.
 	Suites []string
 }
 
-type pageFailure struct {
-	*core.Result
+type findings struct {
+	causeList
 	// Target is an index into the matrix's targets.
 	Target int
+}
+
+// pageFailure is a failure as one row of the page.
+type pageFailure struct {
+	*core.Result
+	Number, Target int
+	Open           bool
+}
+
+// Row prepares a target's failure for the page. A lone cause is shown open.
+func (p page) Row(result *core.Result, target int) pageFailure {
+	number, first := p.FailureOf[result], p.Findings[0]
+	return pageFailure{result, number, target, number == 0 && first.Kind == failing && len(first.Causes) == 1}
 }
 
 // HTML writes one self-contained page. Everything in it can be read without scripts, which only add the filters.
 func HTML(w io.Writer, results core.Results) error {
 	p := page{overview: overviewOf(results), FailureOf: map[*core.Result]int{}, RuleOf: map[*ruleRow]int{}}
-	for t, r := range p.Targets {
-		for i, c := range r.Cases {
-			if c.Failure != nil {
-				p.Failures = append(p.Failures, pageFailure{&r.Cases[i], t})
-			}
+	for target, r := range p.Targets {
+		for _, list := range causesByKind(r) {
+			p.Findings = append(p.Findings, findings{list, target})
 		}
 	}
-	slices.SortStableFunc(p.Failures, func(a, b pageFailure) int { return worseFirst(*a.Result, *b.Result) })
-	for i, f := range p.Failures {
-		p.FailureOf[f.Result] = i
+	slices.SortStableFunc(p.Findings, func(a, b findings) int { return cmp.Compare(a.Kind, b.Kind) })
+	for _, f := range p.Findings {
+		for _, result := range slices.Concat(f.Causes...) {
+			p.FailureOf[result] = len(p.FailureOf)
+		}
 	}
 	for i, rule := range p.Rules {
 		if p.RuleOf[rule] = i; !slices.Contains(p.Suites, rule.Suite) {

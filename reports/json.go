@@ -11,7 +11,24 @@ import (
 type jsonReport struct {
 	Conclusion core.Conclusion `json:"conclusion"`
 	Totals     core.Tally      `json:"totals"`
+	Causes     []jsonCause     `json:"causes,omitempty"`
 	*core.Report
+}
+
+type jsonCause struct {
+	Summary string   `json:"summary"`
+	Cases   []string `json:"cases"`
+}
+
+func jsonCauses(r *core.Report) (causes []jsonCause) {
+	for _, c := range Causes(r) {
+		cause := jsonCause{Summary: c.Summary()}
+		for _, result := range c {
+			cause.Cases = append(cause.Cases, result.ID)
+		}
+		causes = append(causes, cause)
+	}
+	return causes
 }
 
 type jsonMatrix struct {
@@ -24,7 +41,7 @@ type jsonMatrix struct {
 func JSON(w io.Writer, results core.Results) error {
 	m := jsonMatrix{Conclusion: results.Conclusion(), Matrix: results.Matrix(), Targets: []jsonReport{}}
 	for _, r := range m.Matrix.Targets {
-		m.Targets = append(m.Targets, jsonReport{r.Conclusion(), r.Tally(), r})
+		m.Targets = append(m.Targets, jsonReport{r.Conclusion(), r.Tally(), jsonCauses(r), r})
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

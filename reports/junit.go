@@ -12,7 +12,6 @@ type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitFile struct {
@@ -26,6 +25,8 @@ type junitFile struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
+	// Skipped is not counted in the root, where the schema that Jenkins checks against forbids it.
+	Skipped int `xml:"skipped,attr"`
 	// Seconds is the suite's share of the run's time, by its number of cases.
 	Seconds    float64         `xml:"time,attr"`
 	Timestamp  string          `xml:"timestamp,attr"`
@@ -76,10 +77,16 @@ func JUnit(w io.Writer, results core.Results) error {
 		if cases := junitProblems(r); cases != nil {
 			add(r, core.SuiteReport{Name: "run"}, cases)
 		}
+		alike := map[string]string{} // for each failure, the first case of its cause
+		for _, c := range Causes(r) {
+			for _, result := range c[1:] {
+				alike[result.ID] = c[0].ID
+			}
+		}
 		for _, suite := range r.Suites {
 			var cases []junitCase
 			for _, c := range casesOf(r, suite.Name) {
-				cases = append(cases, junitResult(c, r.Strict))
+				cases = append(cases, junitResult(c, alike[c.ID], r.Strict))
 			}
 			add(r, suite, cases)
 		}
@@ -94,22 +101,18 @@ func JUnit(w io.Writer, results core.Results) error {
 func (f *junitFile) add(suite junitSuite) {
 	for i, c := range suite.Cases {
 		suite.Cases[i].Class = suite.Name
-		suite.count(c)
-		f.count(c)
+		switch {
+		case c.Failure != nil:
+			suite.Failures++
+		case c.Error != nil:
+			suite.Errors++
+		case c.Skipped != nil:
+			suite.Skipped++
+		}
 	}
+	suite.Tests = len(suite.Cases)
+	f.Tests, f.Failures, f.Errors = f.Tests+suite.Tests, f.Failures+suite.Failures, f.Errors+suite.Errors
 	f.Suites = append(f.Suites, suite)
-}
-
-func (n *junitCounts) count(c junitCase) {
-	n.Tests++
-	switch {
-	case c.Failure != nil:
-		n.Failures++
-	case c.Error != nil:
-		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
-	}
 }
 
 func junitProblems(r *core.Report) (cases []junitCase) {
@@ -120,7 +123,7 @@ func junitProblems(r *core.Report) (cases []junitCase) {
 	return cases
 }
 
-func junitResult(c core.Result, strict bool) junitCase {
+func junitResult(c core.Result, alike string, strict bool) junitCase {
 	test := junitCase{Name: Clean(c.ID)}
 	if c.Failure == nil {
 		if c.Outcome != core.Pass { // for what a diagnosis blocked, the diagnosis is the error
@@ -128,7 +131,11 @@ func junitResult(c core.Result, strict bool) junitCase {
 		}
 		return test
 	}
-	message := &junitMessage{Message: Clean("wanted " + c.Failure.Wanted + "; got " + c.Failure.Got), Type: string(c.Outcome), Text: Failure(c)}
+	message := &junitMessage{
+		Message: Clean("wanted " + c.Failure.Wanted + "; got " + c.Failure.Got),
+		Type:    string(c.Outcome),
+		Text:    Failure(c) + Screen{}.row("alike", 0, alike),
+	}
 	switch fails := c.FailsRun(strict); {
 	case fails && (c.Outcome == core.Error || c.Outcome == core.Blocked):
 		test.Error = message

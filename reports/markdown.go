@@ -17,14 +17,14 @@ const (
 	maxTables   = 900 << 10
 )
 
-var signs = map[core.Outcome]string{
+var emoji = map[core.Outcome]string{
 	core.Pass: "✅", core.Fail: "❌", core.Error: "❌", core.Blocked: "❌", core.Warn: "⚠️", core.Known: "☑️",
 }
 
 // Markdown writes GitHub-flavoured Markdown, short enough for a job summary.
 func Markdown(w io.Writer, results core.Results) error {
 	m := markdown{overview: overviewOf(results)}
-	m.block("## %s %s", signs[tone(m.Conclusion())], m.Headline())
+	m.block("## %s %s", emoji[m.Tone()], m.Headline())
 	if m.Single {
 		m.block("%s: %s.", code(m.Targets[0].Target), m.Totals())
 	} else {
@@ -81,7 +81,7 @@ func (m *markdown) summary() {
 	rows := [][]string{{m.PartKind(), "Verdict"}}
 	var tallies []core.Tally
 	for _, part := range m.Parts() {
-		rows = append(rows, []string{code(part.Name), signs[tone(part.Conclusion)] + " " + string(part.Conclusion)})
+		rows = append(rows, []string{code(part.Name), emoji[tone(part.Conclusion)] + " " + string(part.Conclusion)})
 		tallies = append(tallies, part.Tally)
 	}
 	if len(tallies) > 0 {
@@ -101,18 +101,28 @@ func (m *markdown) findings(r *core.Report, limit int) {
 	for _, note := range notes(r) {
 		m.block("> Note: %s", prose(note))
 	}
-	found := causes(r)
-	for i, c := range found {
-		if m.out.Len() > limit {
-			m.block("And %s: the HTML report has every failure.", count(len(found)-i, "more cause"))
-			break
+	for _, list := range causesByKind(r) {
+		m.block("#### %s", list.Heading())
+		for i, c := range list.Causes {
+			if m.out.Len() > limit {
+				m.block("And %s: the HTML report has every failure.", count(len(list.Causes)-i, "more cause"))
+				break
+			}
+			m.cause(c)
 		}
-		summary := fmt.Sprintf("%s %s <code>%s</code>", signs[c[0].Outcome], html.EscapeString(Clean(c[0].Title)), html.EscapeString(c.brief()))
-		if c[0].LetThrough {
-			summary += " <b>wrongly let through</b>"
-		}
-		m.block("<details><summary>%s</summary>\n\n%s\n\n</details>", summary, fenced(Screen{}.cause(c)))
 	}
+}
+
+// cause writes a line that opens to the cause's first failure.
+func (m *markdown) cause(c Cause) {
+	summary := fmt.Sprintf("%s %s: <code>%s</code>", emoji[c[0].Outcome], html.EscapeString(c.Summary()), html.EscapeString(Clean(c[0].ID)))
+	if len(c) > 1 {
+		summary += fmt.Sprintf(" and %d alike", len(c)-1)
+	}
+	if c[0].LetThrough {
+		summary += ", <b>wrongly let through</b>"
+	}
+	m.block("<details><summary>%s</summary>\n\n%s\n\n</details>", summary, fenced(Screen{}.cause(c)))
 }
 
 func (m *markdown) rules() {
@@ -142,11 +152,11 @@ func (m *markdown) rules() {
 
 func (m *markdown) ruleCells(rule *ruleRow) []string {
 	if m.Single {
-		return []string{strings.TrimSpace(signs[worst(rule.Tallies[0])] + " " + code(rule.ID)), prose(rule.Says)}
+		return []string{strings.TrimSpace(emoji[worst(rule.Tallies[0])] + " " + code(rule.ID)), prose(rule.Says)}
 	}
 	cells := []string{code(rule.Suite + " " + rule.ID), prose(rule.Says)}
 	for _, tally := range rule.Tallies {
-		cells = append(cells, strings.TrimSpace(signs[worst(tally)]+" "+mark(tally)))
+		cells = append(cells, strings.TrimSpace(emoji[worst(tally)]+" "+mark(tally)))
 	}
 	return cells
 }
@@ -160,7 +170,7 @@ func (m *markdown) grids() {
 		for _, signer := range grid.Rows {
 			row := []string{code(signer.Signer)}
 			for _, cell := range signer.Cells {
-				row = append(row, strings.TrimSpace(signs[cellTone(cell)]+" "+score(cell)))
+				row = append(row, strings.TrimSpace(emoji[cellTone(cell)]+" "+score(cell)))
 			}
 			rows = append(rows, row)
 		}

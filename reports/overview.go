@@ -81,9 +81,28 @@ func (row *ruleRow) count(targets int) {
 	}
 }
 
-// rank puts disagreements first, then the rules that no target gets right.
+// The ranks of a rule in a matrix, in the order in which they are shown.
+const (
+	disputed = iota
+	wrongEverywhere
+	rightEverywhere
+)
+
+var rankHeadings = [...]string{
+	disputed:        "Rules on which the targets disagree",
+	wrongEverywhere: "Rules that every target which ran them gets wrong",
+	rightEverywhere: "Rules that no target gets wrong",
+}
+
 func (row *ruleRow) rank() int {
-	return slices.Index([]bool{row.Disputed, row.Troubled, true}, true)
+	switch {
+	case row.Disputed:
+		return disputed
+	case row.Troubled:
+		return wrongEverywhere
+	default:
+		return rightEverywhere
+	}
 }
 
 // ruleGroup is some of the rules, under a heading.
@@ -108,21 +127,8 @@ func (o *overview) Groups() []ruleGroup {
 	if o.Single {
 		return o.groupRules(func(row *ruleRow) string { return row.Suite })
 	}
-	return o.groupRules(func(row *ruleRow) string {
-		return []string{"Rules on which the targets disagree", "Rules that every target which ran them gets wrong", "Rules that no target gets wrong"}[row.rank()]
-	})
+	return o.groupRules(func(row *ruleRow) string { return rankHeadings[row.rank()] })
 }
-
-// Totals counts the cases of a run, or the targets of a matrix, in words.
-func (o *overview) Totals() string {
-	if o.Single {
-		return totals(o.Targets[0])
-	}
-	return matrixTotals(o.Matrix)
-}
-
-// Headline is the conclusion, with a capital.
-func (o *overview) Headline() string { return capital(string(o.Conclusion())) }
 
 // Stamp says which build ran, when and for how long. Results that were made reproducible have none.
 func (o *overview) Stamp() string {

@@ -97,7 +97,7 @@ func hostileRun(t testing.TB) *core.Report {
 	r.Diagnoses, r.Notes, r.Rules[0].Says = []string{hostile}, []string{hostile}, hostile
 	r.KnownFailures, r.Stale = hostile, []core.Stale{{ID: noEnvelope, Line: 3, Problem: hostile}}
 	for i, c := range r.Cases {
-		r.Cases[i].Title, r.Cases[i].Hint, r.Cases[i].Reason = hostile, hostile, hostile
+		r.Cases[i].Title, r.Cases[i].Hint, r.Cases[i].Reason, r.Cases[i].Cause = hostile, hostile, hostile, hostile
 		if f := c.Failure; f != nil {
 			r.Cases[i].Outcome = core.Error // for its log to be shown
 			f.Log, f.Again, f.Wire, f.Base, f.Scenario = hostile, hostile, core.Bytes(hostile), core.Bytes(hostile), []string{hostile}
@@ -160,11 +160,13 @@ func large(t testing.TB, cases, failEvery int) *core.Report {
 		r.Rules = append(r.Rules, core.Rule{ID: fmt.Sprintf("R-%d", i), Suite: "gtp", Says: failed.Hint})
 	}
 	for i := range cases {
-		c := passed
+		c, rule := passed, r.Rules[i*rules/cases].ID
 		if i%failEvery == 0 {
+			own := *failed.Failure
+			own.Sent = append([]core.Line{{Text: fmt.Sprintf("field: %d", i), Role: core.Differs}}, own.Sent...)
 			c = failed
+			c.Failure = &own
 		}
-		rule := r.Rules[i*rules/cases].ID
 		c.ID, c.Rules, c.Claim = fmt.Sprintf("gtp/large/case-%d", i), []string{rule}, rule
 		r.Cases = append(r.Cases, c)
 	}
@@ -174,12 +176,7 @@ func large(t testing.TB, cases, failEvery int) *core.Report {
 type format func(io.Writer, core.Results) error
 
 func terminal(screen reports.Screen) format {
-	return func(w io.Writer, results core.Results) error {
-		if r, single := results.(*core.Report); single {
-			return reports.Terminal(w, r, screen)
-		}
-		return reports.TerminalMatrix(w, results.Matrix(), screen)
-	}
+	return func(w io.Writer, results core.Results) error { return reports.Terminal(w, results, screen) }
 }
 
 func render(t testing.TB, write format, results core.Results) string {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,32 +16,44 @@ import (
 const (
 	// allInFull is the most failures that are all shown in full, however alike.
 	allInFull = 6
-	// causesInFull and causesInBrief are how many causes are shown in full, and then a line each.
-	causesInFull  = 12
-	causesInBrief = 25
-	// causesPerTarget is how many causes a matrix names for each target.
-	causesPerTarget = 8
+	// causesInFull is how many of the causes that fail a run are shown in full.
+	causesInFull = 5
+	// causesListed is how many causes of each kind get a line.
+	causesListed = 12
 )
 
-// Terminal writes a table with a row for each rule, the failures, a summary of
-// each suite and the verdict. What matters most comes last, where it stays on the screen.
-func Terminal(w io.Writer, r *core.Report, screen Screen) error {
-	t := terminal{Screen: screen, overview: overviewOf(r)}
-	if len(t.Rules) > 0 {
+// Terminal writes the results for people. What matters most comes last, where it stays on the screen.
+func Terminal(w io.Writer, results core.Results, screen Screen) error {
+	t := terminal{Screen: screen, overview: overviewOf(results)}
+	verdict := strings.ToUpper(t.Headline()) + ": " + t.Totals()
+	if t.Single {
+		t.run(t.Targets[0])
+		verdict += fmt.Sprintf(" (%s, %.2f s)", t.Targets[0].Target, t.Seconds)
+	} else if t.matrix(); t.Seconds > 0 {
+		verdict += fmt.Sprintf(" (%.2f s)", t.Seconds)
+	}
+	t.line(t.outcome(t.Tone(), t.fold(Clean(verdict))))
+	_, err := io.WriteString(w, forLog(t.out.String()))
+	return errors.Join(t.err, err)
+}
+
+// run writes a row for each rule, the failures and their causes, and a row for each suite.
+func (t *terminal) run(r *core.Report) {
+	// When a diagnosis has kept every case from passing, the table would only bury it.
+	if len(t.Rules) > 0 && (len(r.Diagnoses) == 0 || r.Tally()[core.Pass] > 0) {
 		t.rules()
+		t.line("")
 	}
 	t.failures(r)
 	if len(r.Suites) > 1 {
 		t.summary()
 	}
 	t.remarks(r)
-	return t.finish(w, Verdict(r))
 }
 
-// TerminalMatrix writes the rules that some target gets wrong, disagreements
-// first, then the grids, each target's failures in brief, a summary and the verdict.
-func TerminalMatrix(w io.Writer, m *core.Matrix, screen Screen) error {
-	t := terminal{Screen: screen, overview: overviewOf(m)}
+// matrix writes the rules that some target gets wrong, disagreements first,
+// then the grids, each target's causes of failure, and a row for each target.
+func (t *terminal) matrix() {
 	for _, group := range t.Groups() {
 		if group.Rules[0].Troubled {
 			t.sideBySide(group)
@@ -51,16 +64,17 @@ func TerminalMatrix(w io.Writer, m *core.Matrix, screen Screen) error {
 	for _, grid := range t.GridTables() {
 		t.grid(grid)
 	}
-	for _, r := range m.Targets {
-		if found := causes(r); len(found)+len(problems(r))+len(notes(r)) > 0 {
-			t.line(t.bold(t.fold(Clean(r.Target))))
-			t.briefs(found, causesPerTarget)
+	for _, r := range t.Targets {
+		if lists := causesByKind(r); len(lists)+len(problems(r))+len(notes(r)) > 0 {
+			t.line(t.bold(t.fold("[" + Clean(r.Target) + "]")))
+			for _, list := range lists {
+				t.causes(list)
+			}
 			t.remarks(r)
 			t.line("")
 		}
 	}
 	t.summary()
-	return t.finish(w, matrixVerdict(m))
 }
 
 // terminal collects the output, and the first errors in making it.
@@ -76,12 +90,6 @@ func (t *terminal) line(text string) { t.out.WriteString(text + "\n") }
 // table writes rows, of which the first is the header.
 func (t *terminal) table(rows [][]string, firstNumber int) {
 	t.err = errors.Join(t.err, Table(&t.out, rows[0], rows[1:], firstNumber))
-}
-
-func (t *terminal) finish(w io.Writer, verdict string) error {
-	t.line(t.outcome(tone(t.Conclusion()), t.fold(Clean(verdict))))
-	_, err := io.WriteString(w, forLog(t.out.String()))
-	return errors.Join(t.err, err)
 }
 
 // rules writes one table, in which a row names each suite.
@@ -114,37 +122,43 @@ func (t *terminal) summary() {
 	t.table(rows, 2)
 }
 
+// failures shows a few failures in full. Of many it shows the worst causes, and then lists the causes.
 func (t *terminal) failures(r *core.Report) {
-	failed := Failures(r)
-	if len(failed) == 0 {
-		return
-	}
-	t.line("")
-	if len(failed) <= allInFull {
+	failed, lists := Failures(r), causesByKind(r)
+	many := len(failed) > allInFull
+	if !many {
 		for _, c := range failed {
 			t.line(t.failure(c))
 		}
-		return
+	} else if lists[0].Kind == failing {
+		worst, _ := firstOf(lists[0].Causes, causesInFull)
+		for _, c := range worst {
+			t.line(t.cause(c))
+		}
 	}
-	found := causes(r)
-	full, _ := firstOf(found, causesInFull)
-	for _, c := range full {
-		t.line(t.cause(c))
+	lists = slices.DeleteFunc(lists, func(list causeList) bool { return !many && list.Kind != excused })
+	for _, list := range slices.Backward(lists) {
+		t.causes(list)
 	}
-	t.briefs(found[len(full):], causesInBrief)
-	if len(full) < len(failed) {
-		t.line(t.faint(t.fold(fmt.Sprintf("%d of %d are shown in full. --case ID shows any one, and --report html:FILE all.", len(full), len(failed)))) + "\n")
+	if many {
+		t.line(t.faint(t.fold("--case ID shows any case in full, and --report html:FILE shows them all.")) + "\n")
 	}
 }
 
-func (t *terminal) briefs(found []cause, limit int) {
-	shown, more := firstOf(found, limit)
+// causes gives each cause a line: how many cases it has, the first of them, and what is wrong.
+func (t *terminal) causes(list causeList) {
+	shown, more := firstOf(list.Causes, causesListed)
+	idWidth := 0
 	for _, c := range shown {
-		label := t.label(c[0].Outcome)
-		t.line(label + shorten(c.brief(), t.columns()-width(label)))
+		idWidth = max(idWidth, len(c[0].ID))
+	}
+	t.line(t.outcome(shown[0][0].Outcome, list.Heading()))
+	for _, c := range shown {
+		line := fmt.Sprintf("%5d × %-*s  %s", len(c), idWidth, Clean(c[0].ID), c.Summary())
+		t.line(shorten(line, cmp.Or(t.Width, width(line))))
 	}
 	if more > 0 {
-		t.line(fmt.Sprintf("%sand %s", indent, count(more, "more cause")))
+		t.line(fmt.Sprintf("        and %s", count(more, "more cause")))
 	}
 }
 

@@ -1,26 +1,45 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Verdict sums up a run in one line.
-func Verdict(r *core.Report) string {
-	return fmt.Sprintf("%s: %s (%s, %.2f s)", strings.ToUpper(string(r.Conclusion())), totals(r), r.Target, r.Seconds)
+// Headline is the conclusion, with the part that known failures have in it.
+func (o *overview) Headline() string {
+	switch conclusion := o.Conclusion(); {
+	case o.Tone() == core.Known:
+		return "Conforms apart from known failures"
+	case conclusion == core.DoesNotConform && !slices.ContainsFunc(o.Targets, failsAfresh):
+		return "Known failures are out of date"
+	default:
+		return capital(string(conclusion))
+	}
 }
 
-// matrixVerdict sums up several targets in one line.
-func matrixVerdict(m *core.Matrix) string {
-	text := fmt.Sprintf("%s: %s", strings.ToUpper(string(m.Conclusion())), matrixTotals(m))
-	if m.Seconds > 0 {
-		text += fmt.Sprintf(" (%.2f s)", m.Seconds)
+// Tone is the outcome whose colour the headline takes.
+func (o *overview) Tone() core.Outcome {
+	if o.Conclusion() == core.Conforms && slices.Contains(o.Outcomes(), core.Known) {
+		return core.Known
 	}
-	return text
+	return tone(o.Conclusion())
+}
+
+// failsAfresh reports whether a run fails for more than an outdated known-failures file.
+func failsAfresh(r *core.Report) bool {
+	current := *r
+	current.Stale = nil
+	return current.Conclusion() == core.DoesNotConform
+}
+
+// Totals counts the cases of a run, or the targets of a matrix, in words.
+func (o *overview) Totals() string {
+	if o.Single {
+		return totals(o.Targets[0])
+	}
+	return matrixTotals(o.Matrix)
 }
 
 // totals counts a run's results in words.
@@ -28,34 +47,29 @@ func totals(r *core.Report) string {
 	if r.Error != "" {
 		return "no case was sent"
 	}
-	tally := r.Tally()
-	var text strings.Builder
-	fmt.Fprintf(&text, "%d passed, %d failed", tally[core.Pass], tally[core.Fail])
-	for _, part := range []struct {
-		n      int
-		format string
-	}{
-		{tally[core.Error], ", %d in error"}, {tally[core.Blocked], ", %d blocked"}, {tally[core.Warn], ", %d warned"},
-		{tally[core.Known], ", %d known to fail"}, {tally[core.Skipped], ", %d skipped"},
-		{letThrough(r), "; %d wrongly let through"}, {len(r.Stale), "; %d not as the known failures record"},
-	} {
-		if part.n > 0 {
-			fmt.Fprintf(&text, part.format, part.n)
-		}
-	}
-	if r.Incomplete {
-		text.WriteString("; the run was interrupted")
-	}
-	return text.String()
-}
-
-func letThrough(r *core.Report) (n int) {
+	tally, letThrough := r.Tally(), 0
 	for _, c := range r.Cases {
-		if c.LetThrough && c.Outcome != core.Known {
-			n++
+		if c.LetThrough && c.FailsRun(r.Strict) {
+			letThrough++
 		}
 	}
-	return n
+	text := fmt.Sprintf("%d passed, %d failed", tally[core.Pass], tally[core.Fail])
+	add := func(format string, n int) {
+		if n > 0 {
+			text += fmt.Sprintf(format, n)
+		}
+	}
+	add(", %d in error", tally[core.Error])
+	add(", %d blocked", tally[core.Blocked])
+	add(", %d warned", tally[core.Warn])
+	add(", %d known to fail", tally[core.Known])
+	add(", %d skipped", tally[core.Skipped])
+	add("; %d wrongly let through", letThrough)
+	add("; %d not as recorded", len(r.Stale))
+	if r.Incomplete {
+		text += "; the run was interrupted"
+	}
+	return text
 }
 
 // matrixTotals counts a matrix's targets in words.
@@ -81,7 +95,14 @@ func matrixTotals(m *core.Matrix) string {
 
 // tone is the outcome whose colour a conclusion takes.
 func tone(c core.Conclusion) core.Outcome {
-	return cmp.Or(map[core.Conclusion]core.Outcome{core.Conforms: core.Pass, core.Partial: core.Warn}[c], core.Fail)
+	switch c {
+	case core.Conforms:
+		return core.Pass
+	case core.Partial:
+		return core.Warn
+	default:
+		return core.Fail
+	}
 }
 
 // problem is a reason for a run to fail that is not the failure of a case.
@@ -132,14 +153,15 @@ func withProblems(m *core.Matrix) []*core.Report {
 	return append(slices.Clone(m.Targets), &core.Report{Target: "matrix", Incomplete: m.Incomplete})
 }
 
-// maxProblems bounds a list of problems in a format that must stay short.
-const maxProblems = 20
+// maxStale bounds the outdated known failures that a short format names.
+const maxStale = 5
 
-// fewProblems leaves out the middle of a long list, whose end says what to do.
+// fewProblems leaves out the middle of a long list of outdated known failures, whose end says what to do.
 func fewProblems(r *core.Report) []problem {
 	all := problems(r)
-	if left := len(all) - maxProblems; left > 1 {
-		return append(all[:maxProblems-1], problem{Name: "known failures", Text: fmt.Sprintf("… and %d more …", left)}, all[len(all)-1])
+	if left := len(r.Stale) - maxStale; left > 1 {
+		last := len(all) - 1
+		return slices.Replace(all, last-left, last, problem{Name: "known failures", Text: fmt.Sprintf("… and %d more …", left)})
 	}
 	return all
 }

@@ -152,10 +152,7 @@ func (o *outputs) show(results core.Results) error {
 		screen.Colour = useColour(console)
 		screen.Width, _, _ = term.GetSize(int(console.Fd())) // 0 is a usable width
 	}
-	if report, single := results.(*core.Report); single {
-		return reports.Terminal(o.console(), report, screen)
-	}
-	return reports.TerminalMatrix(o.console(), results.Matrix(), screen)
+	return reports.Terminal(o.console(), results, screen)
 }
 
 // tellGitHub adds annotations and a job summary, under GitHub Actions only.

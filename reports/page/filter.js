@@ -32,7 +32,11 @@ function filter() {
   };
   const shownFailures = failures.filter(show).length;
   const shownRules = rules.filter((rule) => !(rule.element.hidden = rule.cases.filter(show).length === 0)).length;
-  byId("failures")?.toggleAttribute("hidden", shownFailures === 0);
+  const filtering = controls.some((control) => control.value);
+  for (const group of document.querySelectorAll("#failures :is(section, article, .alike)")) {
+    group.hidden = !group.querySelector("[data-is]:not([hidden])");
+    if (group.matches(".alike")) group.open = filtering;
+  }
   byId("shown").value = `${shownFailures} of ${failures.length} failures, ${shownRules} of ${rules.length} rules`;
 }
 
@@ -45,6 +49,7 @@ function reveal(hash) {
     filter();
   }
   element.open = true;
+  element.closest(".alike")?.setAttribute("open", "");
 }
 
 if (byId("filters")) {

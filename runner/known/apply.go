@@ -1,9 +1,11 @@
 package known
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -40,7 +42,7 @@ func Unsound(r *core.Report) string {
 	case r.Conclusion() == core.NotRun:
 		return "no case could be run"
 	case len(r.Diagnoses) > 0:
-		return "a fault that cannot be excused kept cases from running"
+		return "a fault that has a diagnosis cannot be a known failure"
 	}
 	return ""
 }
@@ -81,6 +83,7 @@ func (f *File) Apply(r *core.Report, gone Gone) {
 			stale(e, "no longer exists: remove its line")
 		}
 	}
+	slices.SortStableFunc(r.Stale, func(a, b core.Stale) int { return cmp.Compare(a.Line, b.Line) })
 }
 
 // Update makes the file describe a run to which it has not been applied. Entries
@@ -115,6 +118,27 @@ func (f *File) Update(r *core.Report, gone Gone) {
 		}
 	}
 	f.Entries, f.foot = kept, append(orphans, f.foot...)
+	f.nameCauses(r)
+}
+
+// nameCauses gives the entry of each case in a run its likely cause, if it failed.
+func (f *File) nameCauses(r *core.Report) {
+	causes := make(map[string]string, len(r.Cases))
+	for _, c := range r.Cases {
+		if !lucky(c) {
+			causes[c.ID] = ""
+		}
+	}
+	for _, cause := range reports.Causes(r) {
+		for _, c := range cause {
+			causes[c.ID] = oneLine(cause.Summary())
+		}
+	}
+	for i, e := range f.Entries {
+		if cause, ran := causes[e.ID]; ran {
+			f.Entries[i].cause = cause
+		}
+	}
 }
 
 func (f *File) byID() map[string]Entry {

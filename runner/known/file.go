@@ -8,9 +8,11 @@
 //	gtp/body/swapped  skip  the target lacks the capability "body"  # planned
 //
 // An entry is a case id, an outcome and the answer, separated by white space.
-// A comment runs from # to the end of its line. [File.Apply] excuses the results
-// that are exactly as recorded and reports every other difference, so the file
-// can only shrink unless somebody changes it. [File.Update] records a run.
+// A comment runs from # to the end of its line. One that starts with #> is ours,
+// and names a likely cause; the user's own are kept when the file is rewritten.
+//
+// [File.Apply] excuses the results that are exactly as recorded and reports every
+// other difference. [File.Update] records a run.
 package known
 
 import (
@@ -26,8 +28,9 @@ import (
 
 const (
 	formatLine  = "format 1"
+	causeMark   = "#>"
 	defaultHead = "# Known failures: case id, outcome, answer. Any change fails the run.\n" +
-		"# gtp-conform rewrites this file with --write-known-failures, and keeps comments."
+		"# gtp-conform rewrites this file with --write-known-failures. It keeps your # comments, and writes the #> ones afresh."
 )
 
 // File is a known-failures file. The zero File has no entries.
@@ -48,6 +51,8 @@ type Entry struct {
 	// Line counts from 1.
 	Line int
 
+	// cause is the likely cause, when the file was last written.
+	cause string
 	// above holds the comments and blank lines since the entry before, and beside is the comment on its own line.
 	above  []string
 	beside string
@@ -60,8 +65,10 @@ func Parse(path string, text []byte) (*File, error) {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
 		line = strings.TrimSpace(line)
 		content, _, _ := strings.Cut(line, "#")
-		words, comment := strings.Fields(content), line[len(content):]
+		words := strings.Fields(content)
+		cause, comment := cutCause(line[len(content):])
 		switch {
+		case len(words) == 0 && cause != "" && comment == "":
 		case len(words) == 0:
 			f.foot = append(f.foot, comment)
 		case strings.EqualFold(words[0], "format"):
@@ -81,11 +88,21 @@ func Parse(path string, text []byte) (*File, error) {
 			} else if earlier, twice := seen[e.ID]; twice {
 				return nil, fmt.Errorf("%s:%d: %s is already on line %d", path, i+1, e.ID, earlier)
 			}
-			e.Line, e.above, e.beside = i+1, f.foot, comment
+			e.Line, e.cause, e.above, e.beside = i+1, cause, f.foot, comment
 			f.Entries, f.foot, seen[e.ID] = append(f.Entries, e), nil, e.Line
 		}
 	}
 	return f, nil
+}
+
+// cutCause splits our own comment from any of the user's that follows it.
+func cutCause(comment string) (cause, rest string) {
+	text, ours := strings.CutPrefix(comment, causeMark)
+	if !ours {
+		return "", comment
+	}
+	cause, _, _ = strings.Cut(text, "#")
+	return strings.TrimSpace(cause), text[len(cause):]
 }
 
 func parseEntry(words []string) (Entry, error) {
@@ -114,10 +131,34 @@ func (f *File) Text() []byte {
 	if strings.Join(lines, "") == "" {
 		lines = []string{defaultHead}
 	}
-	lines = append(lines, formatLine, "")
-	for _, e := range slices.SortedFunc(slices.Values(f.Entries), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) }) {
-		lines = append(append(lines, e.above...), strings.TrimSpace(fmt.Sprintf("%s  %s  %s  %s", e.ID, e.Outcome, e.Answer, e.beside)))
+	entries := slices.SortedFunc(slices.Values(f.Entries), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) })
+	lines = slices.Concat(lines, []string{formatLine, ""}, listCauses(entries), []string{""})
+	for _, e := range entries {
+		lines = append(append(lines, e.above...), e.text())
 	}
 	lines = slices.CompactFunc(append(lines, f.foot...), func(a, b string) bool { return a == "" && b == "" })
 	return append(bytes.TrimSpace([]byte(strings.Join(lines, "\n"))), '\n')
+}
+
+func (e Entry) text() string {
+	text := fmt.Sprintf("%s  %s  %s", e.ID, e.Outcome, e.Answer)
+	if e.cause != "" {
+		text += "  " + causeMark + " " + e.cause
+	}
+	return strings.TrimSpace(text + "  " + e.beside)
+}
+
+// listCauses returns comments that name each cause once. They have no counts, on which two branches would conflict.
+func listCauses(entries []Entry) []string {
+	var lines []string
+	for _, e := range entries {
+		if e.cause != "" {
+			lines = append(lines, causeMark+"   "+e.cause)
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	slices.Sort(lines)
+	return append([]string{causeMark + " The likely causes of these failures:"}, slices.Compact(lines)...)
 }

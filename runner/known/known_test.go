@@ -3,6 +3,7 @@ package known_test
 import (
 	"fmt"
 	"log"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func parse(t *testing.T, text string) *known.File {
 }
 
 func result(id string, outcome core.Outcome, answer string) core.Result {
-	c := core.Result{About: core.About{ID: id, Level: core.Must}, Outcome: outcome}
+	c := core.Result{About: core.About{ID: id, Level: core.Must, Claim: "A claim"}, Outcome: outcome}
 	if outcome == core.Skipped {
 		c.Reason = answer
 	} else if outcome != core.Pass {
@@ -40,6 +41,8 @@ func with(c core.Result, change func(*core.Result)) core.Result {
 func report(cases ...core.Result) *core.Report {
 	return &core.Report{Cases: append(cases, result("gtp/a/valid", core.Pass, ""))}
 }
+
+var ourComments = regexp.MustCompile(` *#>.*`)
 
 func allGone(string) bool  { return true }
 func noneGone(string) bool { return false }
@@ -97,7 +100,7 @@ func TestApplyAndUpdate(t *testing.T) {
 			}
 
 			file.Update(run(), allGone)
-			_, entries, _ := strings.Cut(string(file.Text()), "format 1")
+			_, entries, _ := strings.Cut(ourComments.ReplaceAllString(string(file.Text()), ""), "format 1")
 			assert.Equal(t, c.after, strings.TrimSpace(entries))
 			r = run()
 			parse(t, string(file.Text())).Apply(r, allGone)
@@ -138,14 +141,15 @@ func TestAnUnsoundRunIsNeitherExcusedNorStale(t *testing.T) {
 func TestCommentsSurviveARewrite(t *testing.T) {
 	file := parse(t, `# Ours.
 format 1
+#> An old cause
 # Above z.
-gtp/z/z fail old # beside z
+gtp/z/z fail old #> An old cause # beside z
 
 
 # Heads a group.
 gtp/m/fixed fail accepted # goes with its line
 # Above n.
-gtp/n/n fail accepted
+gtp/n/n fail accepted #> Not run this time
 # The end.`)
 	file.Update(report(
 		result("gtp/z/z", core.Fail, "new"), result("gtp/m/fixed", core.Pass, ""), result("gtp/b/b", core.Error, "no verdict"),
@@ -153,14 +157,19 @@ gtp/n/n fail accepted
 	assert.Equal(t, `# Ours.
 format 1
 
-gtp/b/b  error  no verdict
+#> The likely causes of these failures:
+#>   Breaks: A claim
+#>   Not run this time
+#>   no verdict
+
+gtp/b/b  error  no verdict  #> no verdict
 
 # Heads a group.
 
 # Above n.
-gtp/n/n  fail  accepted
+gtp/n/n  fail  accepted  #> Not run this time
 # Above z.
-gtp/z/z  fail  new  # beside z
+gtp/z/z  fail  new  #> Breaks: A claim  # beside z
 # The end.
 `, string(file.Text()))
 }
