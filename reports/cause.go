@@ -11,7 +11,7 @@ import (
 // Cause is the failures that one fault probably explains. The first is the one to start with.
 type Cause []*core.Result
 
-// Summary says what is wrong: a diagnosis, how the target broke, or else the claim that it does not keep.
+// Summary says what is wrong: the fault if the suite has named it, how the target broke, or else the claim that it does not keep.
 func (c Cause) Summary() string {
 	switch first := c[0]; {
 	case first.Cause != "":
@@ -149,7 +149,7 @@ type sign struct{ kind, value, answer string }
 // signs lists those that a failure shows, the surest first.
 func (s *symptom) signs() []sign {
 	if s.Cause != "" {
-		return []sign{{"diagnosis", s.Cause, ""}}
+		return []sign{{"named fault", s.Cause, ""}}
 	}
 	var signs []sign
 	switch claim := cmp.Or(s.Claim, strings.Join(s.Rules, " ")); s.Outcome {

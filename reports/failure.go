@@ -33,6 +33,7 @@ func (s Screen) failure(r core.Result) string {
 	text := s.pair(s.label(r.Outcome)+s.bold(Clean(r.ID)), Clean(Labels(r))) +
 		s.pair(indent+title, s.faint(Clean(r.Source))) +
 		s.row("rule", s.columns(), r.Claim) +
+		s.row("cause", s.columns(), r.Cause) +
 		s.row("blocked", s.Width, r.Reason) +
 		s.row("sent", s.Width, sentLines(f)...) +
 		s.row("wanted", s.Width, f.Wanted) +

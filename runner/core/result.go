@@ -33,7 +33,7 @@ type Result struct {
 	Inapplicable bool `json:"inapplicable,omitempty"`
 	// LetThrough marks the worst result: something went ahead that should not have.
 	LetThrough bool `json:"letThrough,omitempty"`
-	// Cause names the one fault, told in full by a diagnosis, that is behind this failure and others.
+	// Cause names the fault behind this failure and others, where the suite can tell. A diagnosis may say more.
 	Cause   string   `json:"cause,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
 }
