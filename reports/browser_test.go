@@ -86,6 +86,11 @@ func (v *tab) visible(selector string) int {
 	return eval[int](v, `[...document.querySelectorAll("`+selector+`")].filter(e => e.checkVisibility()).length`)
 }
 
+// click aims at an element and not at a point, which moves while rows are still being laid out.
+func (v *tab) click(selector string) {
+	eval[bool](v, `document.querySelector("`+selector+`").click(), true`)
+}
+
 func (v *tab) set(control, value string) {
 	eval[bool](v, `{const e = document.getElementById("`+control+`"); e.value = "`+value+`"; e.dispatchEvent(new Event("input", {bubbles: true}))}`)
 }
@@ -110,10 +115,11 @@ func TestInABrowser(t *testing.T) {
 		assert.Equal(t, len(open.Rules), v.visible("#map .cell"))
 		assert.Zero(t, v.visible("#f1 dl"))
 		for _, closed := range []string{".alike > summary", "#f1 > summary", "#f1 dd summary"} {
-			v.do(chromedp.Click(chromedp.CSS(closed)))
+			v.click(closed)
 		}
 		f := reports.Causes(open)[0][1].Failure
-		shown := eval[string](v, `document.getElementById("f1").innerText`)
+		assert.Equal(t, 1, v.visible("#f1 .wire"))
+		shown := eval[string](v, `document.getElementById("f1").textContent`)
 		for _, text := range []string{f.Wanted, f.Got, f.Scenario[0], string(f.Wire), "wrongly let through"} {
 			assert.Contains(t, shown, text)
 		}
@@ -157,9 +163,9 @@ func TestInABrowser(t *testing.T) {
 		assert.Positive(t, v.visible("#cases details"))
 		v.set("words", "no such thing")
 		assert.Zero(t, v.visible("#cases details"))
-		v.do(chromedp.Click(chromedp.CSS("#map a.fail")))
+		v.click("#map a.fail")
 		assert.Equal(t, 1, v.visible("#cases details[open]"), "a link clears the filter and opens its rule")
-		eval[bool](v, `document.querySelector("a[href='#f1']").click(), true`)
+		v.click("a[href='#f1']")
 		assert.Equal(t, 1, v.visible("#f1 dl"), "a link opens a failure inside its cause")
 	})
 
