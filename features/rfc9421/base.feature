@@ -21,7 +21,9 @@ Feature: The signature base
 
     @id:longest-list @should
     Scenario: A list may have the 256 members that RFC 8941 obliges a parser to read
-      Given the signer covers 256 fields
+      Given the header `Example: b=2`
+      And the signer covers `"example": a=1, b=2`
+      And the signer covers 255 other fields first
       When the message is verified
       Then the signature is valid
 

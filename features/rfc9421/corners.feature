@@ -69,10 +69,11 @@ Feature: Rare messages for which libraries build another base
       When the message is verified
       Then the signature is invalid
       Examples:
-        | id            | claim                             | target   | host         | covered             |
-        | fragment      | A fragment is no part of the path | /a#b     | shop.example | `"@path": /a#b`     |
-        | tab-in-target | A derived value holds no tab      | /a{TAB}b | shop.example | `"@path": /a{TAB}b` |
-        | no-host       | An empty Host is no authority     | /a       |              | `"@authority": `    |
+        | id            | claim                                   | target   | host               | covered                                       |
+        | fragment      | A fragment is no part of the path       | /a#b     | shop.example       | `"@path": /a#b`                               |
+        | tab-in-target | A derived value holds no tab            | /a{TAB}b | shop.example       | `"@path": /a{TAB}b`                           |
+        | no-host       | An empty Host is no authority           | /a       |                    | `"@authority": `                              |
+        | path-in-host  | A Host cannot supply a part of the path | /a       | shop.example/admin | `"@target-uri": https://shop.example/admin/a` |
 
     @id:two-hosts
     Scenario: Two Host fields are not run together

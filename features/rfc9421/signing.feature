@@ -110,6 +110,12 @@ Feature: Signing
         | status-on-request   | the status of a request        | "@status"               |
         | req-on-request      | req in a request               | "@method";req           |
 
+    @id:bad-label
+    Scenario: It makes no signature under a label that is not a Dictionary key
+      Given the signature is labelled "Sig1"
+      When the target is asked to sign
+      Then it refuses, or repairs the request
+
     @id:other-algorithm @should
     Scenario: It makes no signature whose alg is not that of its key
       Given the signer's parameters are `;created={now};keyid="{keyid}";alg="ecdsa-p256-sha256"`

@@ -258,6 +258,9 @@ func (s *signing) noteParams(r *grammar.Ruling) {
 	if slices.ContainsFunc(s.params, func(p string) bool { return strings.HasPrefix(p, "x-") }) {
 		r.Add(grammar.Soft, ruleParams, "a signature parameter is unknown")
 	}
+	if s.spaced {
+		r.Add(grammar.Soft, ruleParams, "Signature-Input is not the very text that was signed")
+	}
 }
 
 // wellFormed is false where splicing or shrinking has spoiled an escape or a fold.

@@ -46,7 +46,7 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 		"the type of a Structured Field is guessed",
 		"the types of signature parameters are not checked",
 		"base/key-over-bs", "corners/negative-zero", "corners/no-host", "derived/path-empty",
-		"examples/2.1.4-trailer", "signing/escaped-string", "structured/flag-with-value", "structured/sf-long-integer",
+		"examples/2.1.4-trailer", "signing/bad-label", "signing/escaped-string", "structured/flag-with-value", "structured/sf-long-integer",
 	)
 }
 
@@ -98,7 +98,7 @@ func TestPeerWebBotAuth(t *testing.T) {
 		"sf is ignored",
 		"the types of signature parameters are not checked",
 		"tr is ignored",
-		"fields/uppercase-name-lowered", "labels/in-trailer", "labels/label-characters", "signing/escaped-string",
+		"fields/uppercase-name-lowered", "labels/in-trailer", "labels/label-characters", "signing/bad-label", "signing/escaped-string",
 	)
 }
 

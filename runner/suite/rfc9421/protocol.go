@@ -185,7 +185,9 @@ func (m Message) complete() Message {
 	if m.Status != 0 {
 		return m
 	}
-	origin := m.Scheme + "://" + strings.Join(fieldsOf(m.Headers).Values("host"), ", ")
+	// A slash in a bad Host must not become part of the path, or the fault would be ours.
+	host := strings.Join(fieldsOf(m.Headers).Values("host"), ", ")
+	origin := m.Scheme + "://" + strings.ReplaceAll(host, "/", "%2F")
 	switch {
 	case strings.HasPrefix(m.Target, "/"):
 		m.URI = origin + m.Target

@@ -52,7 +52,7 @@ func readSignature(input json.RawMessage, output Output) (core.Answer, error) {
 	if refusal, ok := errors.AsType[*httpsig.Error](err); ok {
 		answer.Facts, answer.Detail = map[string]string{factSignature: string(refusal.Reason)}, fmt.Sprintf("%v; %s", err, answer.Detail)
 		// A right base may order the parameters otherwise than the scenario does, which is no difference to show.
-		if base, _ := referenceBase(signed); !bytes.Equal(base, output.Base) {
+		if base, _ := referenceBase(signed); base != nil && !bytes.Equal(base, output.Base) {
 			answer.Value = output.Base
 		}
 		return answer, nil

@@ -47,7 +47,7 @@ func vocabulary(s *story) []scenario.Step {
 		// What the signer does.
 		{Phrase: `the signer holds the (\S+) key`, Do: func(key string) { s.Key = key }},
 		{Phrase: "the signer covers (nothing|(?:`[^`]*` ?)+)", Do: func(lines string) (err error) { s.Covers, err = texts(lines); return err }},
-		{Phrase: `the signer covers (\d{1,4}) fields`, Do: s.coverFields},
+		{Phrase: `the signer covers (\d{1,4}) other fields first`, Do: s.coverFields},
 		{Phrase: "the signer lists " + quoted, Do: setText(&s.Lists)},
 		{Phrase: "the signer's parameters are " + quoted, Do: setText(&s.Params)},
 		{Phrase: "the signer " + oneOf(slices.Sorted(maps.Keys(quirks))...), Do: func(quirk string) { s.Quirk = quirk }},
@@ -141,10 +141,12 @@ func (s *story) fieldType(name, fieldType string) {
 }
 
 func (s *story) coverFields(count int) {
-	for i := range count {
+	lines := make([]string, count)
+	for i := range lines {
 		name := fmt.Sprint("f", i)
-		s.Message.Headers, s.Covers = append(s.Message.Headers, field(name, "1")), append(s.Covers, `"`+name+`": 1`)
+		s.Message.Headers, lines[i] = append(s.Message.Headers, field(name, "1")), `"`+name+`": 1`
 	}
+	s.Covers = append(lines, s.Covers...)
 }
 
 func (s *story) require(list string) error {
