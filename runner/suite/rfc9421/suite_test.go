@@ -169,7 +169,7 @@ func TestSigningScenariosGiveTheRightLines(t *testing.T) {
 	checked := 0
 	for _, signing := range cases {
 		recipe := signing.Exchanges[0].Recipe.(rfc9421.Recipe)
-		if recipe.Operation != rfc9421.OpSign || recipe.Lists != "" {
+		if recipe.Operation != rfc9421.OpSign || core.Allows(signing.Exchanges[0].Want, core.Refused) {
 			continue
 		}
 		written, err := recipe.Build(c)
