@@ -36,6 +36,9 @@ func (k Keys) ResolveKey(keyID string) (Key, error) {
 
 // Verifier verifies messages under a policy (sections 3.2 and 3.2.1). Only Keys must
 // be set. It is safe for concurrent use.
+//
+// It checks that the authority was signed, not that it is yours. A server that answers
+// to any Host must check that itself.
 type Verifier struct {
 	Keys  KeyResolver
 	Types FieldTypes

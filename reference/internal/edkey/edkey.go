@@ -59,7 +59,7 @@ func Check(key ed25519.PublicKey) error {
 
 type publicKey [ed25519.PublicKeySize]byte
 
-// A table multiplies a point P by the signed comb method (Hamburg, eprint 2012/309).
+// A table multiplies a point P by the signed comb method.
 //
 // An odd number is a sum of ±2^i with one sign for each i. Group those signs in
 // eights, like the bits of bytes, and call the jth of every byte column j. The

@@ -21,10 +21,11 @@ type cause struct {
 }
 
 // causes lists the faults of published libraries. A failure goes to the first that
-// explains it, so a feature that fails in its plainest use comes before its details.
+// explains it, so a feature that fails as a whole comes before its details.
 var causes = []cause{
 	{says: "even the plainest base is wrong", proof: "base/plain", uses: "("},
 	{says: "responses are refused", proof: "response/status", cases: "response/* signing/response examples/2.1.4-* examples/2.2.9-* examples/2.4-re* examples/7.2.8-* examples/b.2.4"},
+	{says: "an unknown, misplaced or contradictory component parameter is accepted", cases: "base/*-over-* */unknown-parameter* base/*-on-* base/parameter-dropped"},
 	{says: "sf is ignored", proof: "structured/sf-ignored", uses: ";sf"},
 	{says: "key is ignored", proof: "structured/key-ignored", uses: ";key="},
 	{says: "bs is ignored", proof: "fields/bs-ignored", uses: ";bs"},
@@ -47,9 +48,7 @@ var causes = []cause{
 	{says: "the plainest use of @query fails", proof: "derived/query-order", uses: `"@query"`},
 	{says: "the plainest use of @query-param fails", proof: "query-param/several", uses: `"@query-param"`},
 
-	{says: "a component may be covered twice", cases: "*/*-twice signing/twice structured/key-twice-with-sf"},
-	{says: "an unknown or misplaced component parameter is accepted", cases: "*/unknown-parameter* base/*-on-* base/parameter-dropped"},
-	{says: "bs is accepted beside sf or key", cases: "base/*-over-*"},
+	{says: "a component that is covered twice is accepted", cases: "*/*-twice signing/twice structured/key-twice-with-sf"},
 	{says: "an uppercase component name is accepted", cases: "*/uppercase-*"},
 	{says: "a Token or a String is taken for another type in a component identifier", cases: "base/token-name* query-param/token-name structured/key-token structured/flag-with-value"},
 	{says: "an absent field counts as empty", cases: "fields/absent-* signing/absent-field"},
@@ -80,7 +79,7 @@ var causes = []cause{
 	{says: "the types of signature parameters are not checked", cases: "parameters/created-string parameters/created-decimal parameters/expires-string parameters/nonce-integer parameters/*-token"},
 	{says: "unknown signature parameters are refused", cases: "parameters/unknown parameters/unknown-types parameters/unknown-decimal"},
 	{says: "Signature-Input is copied into the base, not serialized", cases: "parameters/text-copied parameters/*-spaces parameters/leading-zero"},
-	{says: "alg may contradict the key", cases: "algorithms/alg-* signing/other-algorithm"},
+	{says: "an alg that contradicts the key is accepted", cases: "algorithms/alg-* signing/other-algorithm"},
 	{says: "the RSA-PSS salt is not held to 64 bytes", proof: "algorithms/rsa-pss-salt-*", cases: "algorithms/rsa-pss-salt-* signing/rsa-pss"},
 	{says: "only the first line of a signature field is read", proof: "labels/separate-lines", cases: "labels/separate-lines labels/repeated-first-good"},
 	{says: "repeated and unpaired labels are accepted", cases: "labels/repeated-* labels/spare-*"},
