@@ -47,7 +47,7 @@ func (f *Finding) Save(dir string) (string, error) {
 
 // symptom is how a case went wrong, without what varies between cases of one cause.
 type symptom struct {
-	op, got string
+	code, got string
 	// broke is true if the target gave no verdict, and ran if its handler ran after a refusal.
 	broke, ran bool
 }
@@ -64,14 +64,13 @@ func wrong(r core.Result) bool {
 }
 
 func symptomOf(t trial, r core.Result) symptom {
-	s := symptom{op: t.grammar.Op, got: r.Failure.Got}
-	switch verdict, _, _ := strings.Cut(strings.Replace(s.got, ",", " ", 1), " "); core.Verdict(verdict) {
+	// What follows a comma depends on what the case wanted.
+	answer, _, _ := strings.Cut(r.Failure.Got, ",")
+	switch verdict, _, _ := strings.Cut(answer, " "); core.Verdict(verdict) {
 	case core.Accepted, core.Held, core.Refused, core.Stopped:
-		s.ran = r.LetThrough && verdict != string(core.Accepted)
-	default:
-		s.broke = true
+		return symptom{code: t.grammar.Reaches, got: answer, ran: r.LetThrough && verdict != string(core.Accepted)}
 	}
-	return s
+	return symptom{code: t.grammar.Reaches, got: r.Failure.Got, broke: true}
 }
 
 // causeOf reads the cause from a shrunk trial. What the oracle saw names it best.
@@ -97,7 +96,7 @@ func within(some, all []string) bool {
 
 // triage makes a finding of a wrong answer, unless it is of a known cause or does not come again.
 func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.Result) error {
-	if !wrong(result) || c.known(s, t, result) || interrupted(ctx) || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
+	if !wrong(result) || c.known(t, result) || interrupted(ctx) || c.report.Stopped != "" || len(c.report.Findings) >= maxFindings {
 		return nil
 	}
 	found := shrinker{subject: s, best: t, result: result}
@@ -120,7 +119,7 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 	if s.Env.Carrier == core.Hook || c.overdue() {
 		shrinks = fewShrinks
 	}
-	if err := found.shrink(ctx, shrinks); err != nil || c.known(s, found.best, found.result) {
+	if err := found.shrink(ctx, shrinks); err != nil || c.known(found.best, found.result) {
 		return err
 	}
 	finding := s.finding(found.best, found.result)
@@ -131,8 +130,8 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 }
 
 // known counts a wrong answer under the finding that explains it, if one does.
-func (c *campaign) known(s *subject, t trial, result core.Result) bool {
-	at := slices.IndexFunc(c.report.Findings, func(f *Finding) bool { return f.suite == s.suite && f.cause.explains(t, result) })
+func (c *campaign) known(t trial, result core.Result) bool {
+	at := slices.IndexFunc(c.report.Findings, func(f *Finding) bool { return f.cause.explains(t, result) })
 	if at >= 0 {
 		c.report.Findings[at].Times++
 	}

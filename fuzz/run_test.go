@@ -2,6 +2,8 @@ package fuzz_test
 
 import (
 	"context"
+	"crypto/ed25519"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"slices"
@@ -124,6 +126,19 @@ func TestOneCauseIsOneFinding(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, report.Findings, 1, shown(report))
 	assert.Equal(t, "The budget is spent", report.Findings[0].Case.Title)
+	assert.Greater(t, report.Findings[0].Times, 1)
+}
+
+func TestARefusalOfWhatIsValidIsOneFindingWhateverElseIsWrong(t *testing.T) {
+	target := bending(func(e gtp.Envelope, r *gtp.Result) {
+		if len(e.Fields[gtp.FieldSignature]) == base64.RawStdEncoding.EncodedLen(ed25519.SignatureSize) {
+			r.Verdict = gtp.Verdict{Status: gtp.Refused, HTTPCode: http.StatusUnauthorized}
+		}
+	})
+	report, err := fuzz.Run(t.Context(), target, fuzz.Options{Seed: 1, Cases: 900})
+	require.NoError(t, err)
+	require.Len(t, report.Findings, 1, shown(report))
+	assert.Equal(t, "The signature has no padding", report.Findings[0].Case.Title)
 	assert.Greater(t, report.Findings[0].Times, 1)
 }
 

@@ -61,6 +61,8 @@ type Grammar struct {
 	Weight int
 	// Rule is that of a case in which the oracle sees no other.
 	Rule string
+	// Reaches names the code that the cases test. Grammars that reach the same code share their findings.
+	Reaches string
 
 	kinds []Kind[struct{}]
 	// deck holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
@@ -71,7 +73,7 @@ type Grammar struct {
 // New returns the grammar that applies changes to start(), and has judge make a
 // case of the result. Judge says false for a message that is not worth sending.
 func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*core.Env, *S) (Probe, bool)) *Grammar {
-	g := &Grammar{Op: op, Weight: weight, Rule: rule}
+	g := &Grammar{Op: op, Weight: weight, Rule: rule, Reaches: rule + " " + op}
 	for i, kind := range kinds {
 		g.kinds = append(g.kinds, Kind[struct{}]{Name: kind.Name, Parts: kind.Parts, Text: kind.Text})
 		g.deck = append(g.deck, slices.Repeat([]int{i}, max(1, kind.Weight))...)

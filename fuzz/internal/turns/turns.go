@@ -35,6 +35,7 @@ func Grammars(suite *core.Suite, env *core.Env) ([]*grammar.Grammar, error) {
 	verify := grammar.New(valid.Op(), 8, notAllowed.Rule, storyKinds(env, valid.Call), start, func(env *core.Env, s *story) (grammar.Probe, bool) {
 		return judgeStory(env, &substrate, s)
 	})
+	verify.Reaches = "the checks of a turn" // whether or not it is a tool call
 	if valid.Call {
 		return []*grammar.Grammar{verify, grammar.New(gtp.OpCanonicalize, 2, ruleCanon, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
 	}
