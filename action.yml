@@ -80,8 +80,9 @@ runs:
           echo "::error::gtp-conform needs one of the inputs adapter, hook, gate and mcp"
           exit 2
         fi
-        args=("--strict=${INPUT_STRICT:-false}")
+        args=()
         add() { if [ -n "$2" ]; then args+=("$1$2$3"); fi; }
+        if [ "$INPUT_STRICT" != false ]; then add --strict= "$INPUT_STRICT"; fi
         add --adapter= "$INPUT_ADAPTER"
         add --hook= "$INPUT_HOOK"
         add --gate= "$INPUT_GATE"

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -47,7 +46,8 @@ type targetsFile[E any] struct {
 //	    with: [body]
 //
 // Commands run in the file's folder, and its paths are taken from there.
-func ReadTargets(path string) ([]Entry, error) {
+// If names are given, it returns only those targets.
+func ReadTargets(path string, names ...string) ([]Entry, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
@@ -65,14 +65,57 @@ func ReadTargets(path string) ([]Entry, error) {
 			}
 		}
 	}
-	return entries, nil
+	for _, name := range names {
+		if all := namesOf(entries); !containsFold(all, name) {
+			return nil, fmt.Errorf("%s has no target %q%s", path, name, near.Suggest(name, all))
+		}
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return len(names) > 0 && !containsFold(names, e.Name) }), nil
+}
+
+// ReadTarget returns one target of a targets file. The name may be empty if the file has no other.
+func ReadTarget(path, name string) (Entry, error) {
+	var names []string
+	if name != "" {
+		names = append(names, name)
+	}
+	entries, err := ReadTargets(path, names...)
+	if err != nil {
+		return Entry{}, err
+	} else if len(entries) > 1 {
+		return Entry{}, fmt.Errorf("%s has several targets: give --target with one of %s", path, strings.Join(namesOf(entries), ", "))
+	}
+	return entries[0], nil
+}
+
+func namesOf(entries []Entry) (names []string) {
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+// Or returns the spec with each setting that it lacks taken from another.
+func (s Spec) Or(defaults Spec) Spec {
+	fillIn(reflect.ValueOf(&s).Elem(), reflect.ValueOf(defaults))
+	return s
+}
+
+func fillIn(value, defaults reflect.Value) {
+	if value.IsZero() {
+		value.Set(defaults)
+	} else if value.Kind() == reflect.Struct {
+		for i := range value.NumField() {
+			fillIn(value.Field(i), defaults.Field(i))
+		}
+	}
 }
 
 func parseTargets(text []byte) ([]Entry, error) {
 	// The first reading has the lines, and finds the version whatever keys another one has.
 	var outline targetsFile[yaml.Node]
 	if err := yaml.Unmarshal(text, &outline); err != nil {
-		return nil, plainly(err)
+		return nil, yamlError(err)
 	} else if outline.Version != targetsVersion && outline.Version != 0 {
 		return nil, fmt.Errorf("it has version %d, and this release reads version %d", outline.Version, targetsVersion)
 	}
@@ -80,7 +123,7 @@ func parseTargets(text []byte) ([]Entry, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, plainly(err)
+		return nil, yamlError(err)
 	}
 	var rest any
 	switch err := decoder.Decode(&rest); {
@@ -126,61 +169,4 @@ func (e *Entry) check() error {
 	}
 	_, err := e.Settled()
 	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.GTP.Validate(), err)
-}
-
-var (
-	unknownKey = regexp.MustCompile(`(?s)^(line \d+): field (.*) not found in type`)
-	// A value is left out, since it may be a secret in the wrong place.
-	wrongType = regexp.MustCompile(`(?s)^(line \d+): cannot unmarshal .* into (.+)$`)
-)
-
-// plainly says what the YAML library found without speaking of Go's types.
-func plainly(err error) error {
-	typeError, ok := errors.AsType[*yaml.TypeError](err)
-	if !ok {
-		return errors.New(strings.NewReplacer("yaml: ", "", "that cannot start any token", "that YAML does not allow there, such as a tab in an indent, ` or @").Replace(err.Error()))
-	}
-	first := typeError.Errors[0]
-	if match := unknownKey.FindStringSubmatch(first); match != nil {
-		others := slices.DeleteFunc(keysOf(reflect.TypeFor[targetsFile[Entry]]()), func(key string) bool { return key == match[2] })
-		return fmt.Errorf("%s: the key %q is not known here%s", match[1], match[2], near.Suggest(match[2], others))
-	}
-	if match := wrongType.FindStringSubmatch(first); match != nil {
-		forms := map[string]string{"time.Duration": "a duration such as 30s", "int": "a whole number", "bool": "true or false", "string": "one piece of text"}
-		if strings.HasPrefix(match[2], "[]") {
-			forms[match[2]] = "a list"
-		}
-		return fmt.Errorf("%s: wanted %s", match[1], cmp.Or(forms[match[2]], "keys and values"))
-	}
-	return errors.New(first)
-}
-
-// keysOf lists the YAML keys of a type, at any depth.
-func keysOf(t reflect.Type) (keys []string) {
-	switch t.Kind() {
-	case reflect.Slice:
-		return keysOf(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
-				keys = append(keys, key)
-			}
-			keys = append(keys, keysOf(field.Type)...)
-		}
-	}
-	return keys
-}
-
-// FindTargets returns the entries with these names, in the file's order, or all of them if no name is given.
-func FindTargets(entries []Entry, names ...string) ([]Entry, error) {
-	known := make([]string, len(entries))
-	for i, e := range entries {
-		known[i] = e.Name
-	}
-	for _, name := range names {
-		if !containsFold(known, name) {
-			return nil, fmt.Errorf("there is no target %q%s", name, near.Suggest(name, known))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return len(names) > 0 && !containsFold(names, e.Name) }), nil
 }

@@ -56,6 +56,8 @@ func TestBadTargetsFile(t *testing.T) {
 		"version: 1\n":                       `it lists no "targets"`,
 		"version: 1\ntargets:\n  a: b\n":     "line 3: wanted a list",
 		start + "    timout: 1s\n":           `line 5: the key "timout" is not known here; did you mean timeout`,
+		start + "    call-path: /x\n":        `line 5: the key "call-path" is not known here; it belongs under "gtp"`,
+		start + "      jobs: 1\n":            "line 5: a key cannot start here: check the indent",
 		start + "    hook: ./b\n":            `line 5: mapping key "hook" already defined at line 4`,
 		start + "    timeout: 30\n":          "line 5: wanted a duration such as 30s",
 		start + "    with: body\n":           "line 5: wanted a list",
@@ -75,9 +77,7 @@ func TestBadTargetsFile(t *testing.T) {
 }
 
 func TestInteropTargetsAreReadable(t *testing.T) {
-	entries, err := runner.ReadTargets(testenv.Path(t, "interop", "targets.yaml"))
-	require.NoError(t, err)
-	found, err := runner.FindTargets(entries, "node-hook", "Reference")
+	found, err := runner.ReadTargets(testenv.Path(t, "interop", "targets.yaml"), "node-hook", "Reference")
 	require.NoError(t, err)
 	require.Len(t, found, 2)
 	assert.True(t, found[0].Reference)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,12 +24,12 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
 		Example: `  gtp-conform fixtures fixtures
   GTP_SUBSTRATE=fixtures/substrate.json PORT=8080 ./gate &
   gtp-conform run --gate http://127.0.0.1:8080 --fixtures fixtures`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArgument("folder to write to"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := fixtures.WriteFor(args[0], runner.Suites(), spec.Deployment); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Start your server on %s, then run with --fixtures %s.\n", filepath.Join(args[0], "substrate.json"), args[0])
+			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n", fixtures.SubstrateFile(args[0]), args[0])
 			return nil
 		},
 	}

@@ -37,7 +37,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 		Example: `  gtp-conform fuzz --gate 'node gate.js' --duration 1m
   gtp-conform fuzz --adapter 'python3 adapter.py' --suite rfc9421 --seed 7
   gtp-conform run --gate 'node gate.js' --cases findings`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if out == "" {
 				return errors.New("--out needs a folder")

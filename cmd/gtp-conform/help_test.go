@@ -11,13 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
-	visit(cmd)
-	for _, sub := range cmd.Commands() {
-		eachCommand(sub, visit)
-	}
-}
-
 func TestEveryHelpHasExamples(t *testing.T) {
 	eachCommand(rootCommand(), func(cmd *cobra.Command) {
 		var help bytes.Buffer

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -20,45 +21,58 @@ func listCommand() *cobra.Command {
 		Example: `  gtp-conform list --rule GTP-009
   gtp-conform list rules --suite gtp
   gtp-conform list capabilities`,
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: []string{"cases", "rules", "capabilities"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			selections, err := runner.List(filter)
-			if err != nil {
-				return err
+			what := strings.Join(args, " ")
+			if what != "" && !slices.Contains(cmd.ValidArgs, what) {
+				return usageError(cmd, "list takes cases, rules or capabilities, not %q; --suite, --rule and --case choose among them", what)
 			}
+			rows, err := listed(filter, what)
 			out := bufio.NewWriter(cmd.OutOrStdout())
 			columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-			for _, s := range selections {
-				for _, row := range listed(s, strings.Join(args, "")) {
-					for i := range row {
-						row[i] = reports.Clean(row[i])
-					}
-					fmt.Fprintln(columns, strings.Join(row, "\t"))
-				}
+			for _, row := range rows {
+				fmt.Fprintln(columns, strings.Join(row, "\t"))
 			}
 			_, _ = columns.Flush(), out.Flush() // a reader such as head may have seen enough
-			return nil
+			return err
 		},
 	}
 	addFilterFlags(cmd, &filter)
 	return cmd
 }
 
-func listed(s runner.Selection, what string) (rows [][]string) {
-	switch what {
-	case "rules":
-		for _, rule := range s.Rules() {
-			rows = append(rows, []string{rule.Suite, rule.ID, rule.Says})
-		}
-	case "capabilities":
-		for _, capability := range s.Suite.Capabilities {
-			rows = append(rows, []string{s.Suite.Name, capability.Name, "the target can " + capability.Means})
-		}
-	default:
-		for _, c := range s.Cases {
-			rows = append(rows, []string{c.ID, string(c.Level), strings.Join(c.Rules, ","), c.Title})
+// listed returns a row for each case, rule or capability.
+func listed(filter runner.Filter, what string) (rows [][]string, err error) {
+	selections, err := runner.List(filter)
+	for _, s := range selections {
+		switch what {
+		case "rules":
+			for _, rule := range s.Rules() {
+				rows = append(rows, []string{rule.Suite, reports.Clean(rule.ID), reports.Clean(rule.Says)})
+			}
+		case "capabilities":
+			for _, capability := range s.Suite.Capabilities {
+				rows = append(rows, []string{s.Suite.Name, capability.Name, "the target can " + capability.Means})
+			}
+		default:
+			for _, c := range s.Cases {
+				rows = append(rows, []string{c.ID, string(c.Level), reports.Clean(strings.Join(c.Rules, ",")), reports.Clean(c.Title)})
+			}
 		}
 	}
-	return rows
+	return rows, err
+}
+
+// completeListed offers the shell one column of a list.
+func completeListed(what string, column int) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		rows, _ := listed(runner.Filter{}, what) // the shell has no way to show an error
+		for _, row := range rows {
+			if strings.HasPrefix(row[column], typed) {
+				names = append(names, row[column])
+			}
+		}
+		slices.Sort(names)
+		return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+	}
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // exitCode is the error of a command that has already said what happened.
@@ -21,6 +23,11 @@ type exitCode int
 func (e exitCode) Error() string { return fmt.Sprintf("exit %d", int(e)) }
 
 const couldNotRun = 2
+
+// exitWith returns the error, or else the conclusion's exit code.
+func exitWith(conclusion core.Conclusion, err error) error {
+	return cmp.Or(err, error(exitCode(conclusion.ExitCode())))
+}
 
 func main() { os.Exit(run()) }
 
@@ -49,14 +56,14 @@ func rootCommand() *cobra.Command {
 Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 		Example: `  gtp-conform run                          the built-in reference
   gtp-conform run --hook 'node check.js'   your hook
-  gtp-conform run --gate 'node gate.js'    your HTTP gate`,
+  gtp-conform run --gate 'node gate.js'    your HTTP gate
+  gtp-conform init node                    a starter adapter for your library, and a CI workflow`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Args:          needsSubcommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
-	})
 	root.AddCommand(
 		runCommand(),
 		fuzzCommand(),
@@ -68,5 +75,14 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 		serveCommand(),
 		initCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	eachCommand(completion, func(cmd *cobra.Command) {
+		cmd.Example = `  source <(gtp-conform completion bash)
+  source <(gtp-conform completion zsh)
+  gtp-conform completion fish | source
+  gtp-conform completion powershell | Out-String | Invoke-Expression`
+	})
+	improveUsage(root)
 	return root
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gtp-conform/gtp-conform/internal/publish"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -14,12 +15,13 @@ func runCommand() *cobra.Command {
 	var (
 		spec runner.Spec
 		opts runner.Options
-		out  outputs
+		job  publish.Job
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Check one target, or the built-in reference",
 		Long: `Run sends every case that the target can carry, and prints what it gets wrong.
+Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.
 
 A CMD is split into words as a shell would, and runs in this directory with:
   GTP_SUBSTRATE  a file of the keys, sessions and catalog to trust
@@ -37,19 +39,22 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 			if len(args) == 1 && opts.WriteKnownFailures {
 				return fmt.Errorf("--write-known-failures takes no value: give --known-failures %s as well", args[0])
 			}
-			return cobra.NoArgs(cmd, args)
+			return onlyFlags(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			out.target = cmp.Or(spec.Hook, spec.Gate, spec.MCP, spec.Adapter, runner.ReferenceName)
-			return out.publish(cmd, func() (core.Results, error) { return check(cmd, spec, opts) })
+			job.Run = func() (core.Results, error) { return check(cmd, spec, opts) }
+			job.NotRun = func(err error) core.Results {
+				return notRun(cmd, withoutPassword(cmp.Or(spec.Hook, spec.Gate, spec.MCP, spec.Adapter, runner.ReferenceName)), err)
+			}
+			return exitWith(job.Do())
 		},
 	}
 	addTargetFlags(cmd, &spec)
 	addFilterFlags(cmd, &opts.Filter)
+	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
 	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
 	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
-	out.addFlag(cmd)
 	return cmd
 }
 
@@ -80,3 +85,13 @@ func sayHowToRepeat(report *core.Report, command string) {
 		}
 	}
 }
+
+// notRun returns the report of a run that has no results.
+func notRun(cmd *cobra.Command, target string, err error) *core.Report {
+	report := runner.NotRun(target, err)
+	report.Command = repeatLine(cmd)
+	return report
+}
+
+// repeatLine returns the command that repeats this run. It leaves the known failures as they are.
+func repeatLine(cmd *cobra.Command) string { return commandLine(cmd, "write-known-failures") }

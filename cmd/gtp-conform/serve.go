@@ -23,7 +23,7 @@ func serveCommand() *cobra.Command {
 		Use:     "serve",
 		Short:   "Run the reference as a gate, an MCP server or an adapter",
 		Example: `  gtp-conform serve gate --substrate fixtures/substrate.json --port 8080`,
-		Args:    cobra.NoArgs,
+		Args:    needsSubcommand,
 		RunE:    func(*cobra.Command, []string) error { return errors.New("serve what? Choose gate, mcp or adapter") },
 	}
 	cmd.AddCommand(serveGateCommand(), serveMCPCommand(), &cobra.Command{
@@ -61,7 +61,7 @@ func (s *server) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.port, "port", "", "the `PORT` to listen on (default $PORT, or 8080)")
 	flags.StringVar(&s.Redis, "redis", "", "keep nonces in the Redis at `URL`, shared with other gates (default $GTP_REDIS)")
 	flags.BoolVar(&s.RedisIsNew, "redis-is-new", false, "no gate has used this Redis before, so skip the quarantine; give it once only")
-	addDialectFlags(flags, &s.Settings.GTP)
+	addDialectFlags(cmd, &s.Settings.GTP)
 	cmd.PreRun = func(*cobra.Command, []string) {
 		s.Substrate, s.Witness = cmp.Or(s.Substrate, os.Getenv(child.SubstrateVariable)), os.Getenv(child.WitnessVariable)
 		s.port, s.Redis = cmp.Or(s.port, os.Getenv("PORT"), "8080"), cmp.Or(s.Redis, os.Getenv("GTP_REDIS"))

@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gtp-conform/gtp-conform/internal/sign"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
@@ -42,8 +37,10 @@ bit. A write gets gtp-intent: present=true. Each turn can be used once.`,
   gtp-conform sign --new-key bot.pem bot
   gtp-conform sign --key bot.pem bot cart.add --session s1 --verb can_act --bit 2 --field 'gtp-commit: mode=pause'`,
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-			names := [][]string{slices.Sorted(maps.Keys(gtpsuite.Drivers)), slices.Sorted(maps.Keys(gtpsuite.Catalog)), nil}
-			return names[min(len(args), 2)], cobra.ShellCompDirectiveNoFileComp
+			if len(args) == 0 {
+				return slices.Sorted(maps.Keys(gtpsuite.Drivers)), cobra.ShellCompDirectiveNoFileComp
+			}
+			return slices.Sorted(maps.Keys(gtpsuite.Catalog)), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := f.run(cmd, args)
@@ -54,7 +51,6 @@ bit. A write gets gtp-intent: present=true. Each turn can be used once.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&f.fixtures, "fixtures", "", "take the key and the substrate from the `DIR` that the fixtures command wrote")
 	flags.StringVar(&f.key, "key", "", "sign with the Ed25519 private key in this PEM `FILE`")
 	flags.StringVar(&f.newKey, "new-key", "", "sign nothing: write a new private key for DRIVER to `FILE`, and print its registry entry")
@@ -71,9 +67,9 @@ bit. A write gets gtp-intent: present=true. Each turn can be used once.`,
 	flags.StringVar(&f.json, "json", "", "a JSON body or a call's arguments, hashed in canonical form: `TEXT`, @FILE or @-")
 	flags.BoolVar(&f.Call, "call", false, "make it an MCP call of the tool SLUG")
 	flags.StringVar(&f.curl, "curl", "", "print a curl command that sends it to `URL`")
-	flags.Var(&timeFlag{&f.Created}, "created", "the `TIME` of signing, in Unix seconds or RFC 3339 (default now)")
+	flags.Var(timeFlag{&f.Created}, "created", "the `TIME` of signing, in Unix seconds or RFC 3339 (default now)")
 	flags.StringVar(&f.Nonce, "nonce", "", "the `NONCE` (default random)")
-	addDialectFlags(flags, &f.Dialect)
+	addDialectFlags(cmd, &f.Dialect)
 	for _, exclusive := range [][]string{{"fixtures", "key", "new-key"}, {"fixtures", "substrate"}, {"body", "json"}, {"call", "body"}, {"call", "method"}, {"call", "path"}} {
 		cmd.MarkFlagsMutuallyExclusive(exclusive...)
 	}
@@ -96,11 +92,8 @@ func (f *signFlags) run(cmd *cobra.Command, args []string) (text []byte, err err
 		return nil, errors.New("name a driver and a capability, as in: gtp-conform sign --fixtures DIR clerk cart.add")
 	}
 	f.Driver.ID, f.Slug = args[0], args[1]
-	if err := cmp.Or(f.readKey(), f.readBody(cmd)); err != nil {
+	if err := f.load(cmd.Flags()); err != nil {
 		return nil, err
-	}
-	if !cmd.Flags().Changed("bit") {
-		f.Bit = -1
 	}
 	if cmd.Flags().Changed("curl") {
 		command, err := f.Curl(f.curl)
@@ -110,85 +103,22 @@ func (f *signFlags) run(cmd *cobra.Command, args []string) (text []byte, err err
 	return signed.JSON(), err
 }
 
-func (f *signFlags) readKey() (err error) {
-	switch {
-	case f.fixtures != "":
-		return f.UseFixtures(f.fixtures)
-	case f.key == "":
-		return errors.New("give a private key with --key, or a folder from `gtp-conform fixtures` with --fixtures")
-	case f.substrate != "":
-		if f.Substrate, err = gtp.LoadSubstrate(f.substrate); err != nil {
+// load completes the turn from the flags that name files, or whose absence counts.
+func (f *signFlags) load(flags *pflag.FlagSet) error {
+	if !flags.Changed("bit") {
+		f.Bit = -1
+	}
+	if isJSON := flags.Changed("json"); isJSON || flags.Changed("body") {
+		if err := f.UseBody(cmp.Or(f.json, f.body), isJSON); err != nil {
 			return err
 		}
 	}
-	f.Key, err = sign.ReadKey(f.key)
-	return err
-}
-
-func (f *signFlags) readBody(cmd *cobra.Command) (err error) {
-	if f.JSON = cmd.Flags().Changed("json"); !f.JSON && !cmd.Flags().Changed("body") {
-		return nil
-	}
-	given := f.body + f.json
-	path, isFile := strings.CutPrefix(given, "@")
 	switch {
-	case !isFile:
-		f.Body = []byte(given)
-	case f.JSON:
-		f.Body, err = readText(cmd, path)
+	case f.fixtures != "":
+		return f.UseFixtures(f.fixtures)
+	case f.key != "":
+		return f.UseKey(f.key, f.substrate)
 	default:
-		f.Body, err = readBytes(cmd, path)
+		return errors.New("give a private key with --key, or a folder from `gtp-conform fixtures` with --fixtures")
 	}
-	if err == nil && f.JSON && len(f.Body) == 0 {
-		err = errors.New("--json is empty")
-	}
-	return err
-}
-
-// readText reads a text file, or stdin for "-".
-func readText(cmd *cobra.Command, path string) ([]byte, error) {
-	if path == "-" {
-		return textfile.Decode("stdin", cmd.InOrStdin())
-	}
-	return textfile.Read(path)
-}
-
-// readBytes is readText for a body, in which even a byte-order mark counts.
-func readBytes(cmd *cobra.Command, path string) ([]byte, error) {
-	source := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close() //nolint:errcheck // only read
-		source = file
-	}
-	body, err := io.ReadAll(io.LimitReader(source, textfile.MaxBytes+1))
-	if len(body) > textfile.MaxBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, textfile.MaxBytes>>20)
-	}
-	return body, err
-}
-
-// timeFlag takes Unix seconds or RFC 3339.
-type timeFlag struct{ value *time.Time }
-
-func (f *timeFlag) String() string { return "" }
-func (f *timeFlag) Type() string   { return "time" }
-
-func (f *timeFlag) Set(text string) (err error) {
-	if seconds, err := strconv.ParseUint(text, 10, 47); err == nil {
-		*f.value = time.Unix(int64(seconds), 0)
-		return nil
-	}
-	if *f.value, err = time.Parse(time.RFC3339, text); err != nil {
-		return errors.New("it is neither Unix seconds nor a time such as 2027-01-02T09:00:00Z")
-	}
-	return nil
-}
-
-// completeWith offers a flag's values to the shell.
-func completeWith(cmd *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -27,6 +26,10 @@ const (
 // capture is an RFC 9421 message, or else a GTP envelope with what came with it.
 type capture struct {
 	message *httpsig.Message
+	// scheme is empty unless the text shows it.
+	scheme string
+	// bodyLeftOut marks the head of a message that says it has a body.
+	bodyLeftOut bool
 
 	// kind says what it was read as.
 	kind     string
@@ -38,15 +41,15 @@ type capture struct {
 }
 
 func parse(text []byte) (c capture, err error) {
-	switch text = bytes.TrimLeft(text, " \t\r\n"); {
-	case len(text) == 0:
+	switch trimmed := bytes.TrimSpace(text); {
+	case len(trimmed) == 0:
 		return c, errors.New("it is empty")
 	case len(text) > maxCaptureBytes:
 		return c, fmt.Errorf("it is larger than %d MiB", maxCaptureBytes>>20)
-	case text[0] == '{' || text[0] == '[':
+	case trimmed[0] == '{' || trimmed[0] == '[':
 		c, err = parseJSON(text)
 	default:
-		c, err = parseHTTP(text)
+		c, err = parseHTTP(string(text))
 	}
 	if len(c.envelope.Method)+len(c.envelope.Path) > maxTargetBytes {
 		return c, fmt.Errorf("its method and path are longer than %d KiB", maxTargetBytes>>10)
@@ -94,33 +97,28 @@ func unwrap(text []byte) (capture, bool) {
 	return capture{}, false
 }
 
-var (
-	// laterHTTP is how curl and browsers print the start line of HTTP/2 and HTTP/3.
-	laterHTTP = regexp.MustCompile(`\A((?:\S+ \S+ )?HTTP/)[23](?:\.0)?\b`)
-	endOfHead = regexp.MustCompile(`\n[ \t]*\r?\n`)
-	// lineEnd includes the blanks that copying from a terminal leaves, which no signature covers.
-	lineEnd = regexp.MustCompile(`[ \t]*\r?\n`)
-)
-
-// parseHTTP reads a request or a response, whose lines end in LF or CRLF.
-func parseHTTP(text []byte) (capture, error) {
-	parts := append(endOfHead.Split(string(text), 2), "")
-	head := laterHTTP.ReplaceAllString(lineEnd.ReplaceAllString(strings.TrimRight(parts[0], " \t\r\n"), "\n"), "${1}1.1")
-	if strings.Contains(head, "\r") {
-		return capture{}, errors.New("a line ends in CR alone: save it with LF or CRLF")
+// parseHTTP reads a request, a response or a curl command.
+func parseHTTP(text string) (capture, error) {
+	split := splitPasted
+	if curlCommand.MatchString(text) && !startLine.MatchString(text) {
+		split = splitCurl
 	}
-	rest := bufio.NewReader(strings.NewReader(head + "\n\n" + parts[1]))
-	if bytes.HasPrefix(text, []byte("HTTP/")) {
-		response, err := http.ReadResponse(rest, nil) //nolint:bodyclose // it reads from memory
-		if err != nil {
-			return capture{}, fmt.Errorf("not an HTTP response: %w", err)
-		}
-		message, err := httpsig.FromResponse(response)
-		return capture{message: message}, cutShort(err)
+	head, body, err := split(text)
+	if err != nil {
+		return capture{}, err
+	}
+	head, scheme := toOriginForm(head)
+	rest := bufio.NewReader(strings.NewReader(head + "\n\n" + body))
+	if strings.HasPrefix(head, "HTTP/") {
+		return parseResponse(rest, body)
 	}
 	request, err := http.ReadRequest(rest)
 	if err != nil {
-		return capture{}, fmt.Errorf("neither JSON nor an HTTP request: %w", err)
+		return capture{}, fmt.Errorf("the HTTP request cannot be read: %w", err)
+	}
+	c := capture{scheme: scheme, bodyLeftOut: request.ContentLength != 0 && body == ""}
+	if c.bodyLeftOut {
+		request.Body = http.NoBody
 	}
 	message, err := httpsig.FromRequest(request)
 	if err != nil {
@@ -132,7 +130,19 @@ func parseHTTP(text []byte) (capture, error) {
 		}
 		message.Body = unframed
 	}
-	return classify(request, message), nil
+	return c.classify(request, message), nil
+}
+
+func parseResponse(text *bufio.Reader, body string) (c capture, err error) {
+	response, err := http.ReadResponse(text, nil) //nolint:bodyclose // it reads from memory
+	if err != nil {
+		return c, fmt.Errorf("the HTTP response cannot be read: %w", err)
+	}
+	if c.bodyLeftOut = response.ContentLength != 0 && body == ""; c.bodyLeftOut {
+		response.Body = http.NoBody
+	}
+	c.message, err = httpsig.FromResponse(response)
+	return c, cutShort(err)
 }
 
 func cutShort(err error) error {
@@ -143,9 +153,9 @@ func cutShort(err error) error {
 }
 
 // classify tells the protocols apart, since both use the fields Signature and Signature-Input.
-func classify(request *http.Request, message *httpsig.Message) capture {
-	c := capture{kind: "an HTTP request", envelope: gtp.FromRequest(request)}
-	if _, hasDigest := c.envelope.Fields[gtp.FieldDigest]; hasDigest || len(message.Body) > 0 {
+func (c capture) classify(request *http.Request, message *httpsig.Message) capture {
+	c.kind, c.envelope = "an HTTP request", gtp.FromRequest(request)
+	if _, hasDigest := c.envelope.Fields[gtp.FieldDigest]; hasDigest && !c.bodyLeftOut || len(message.Body) > 0 {
 		c.body = append([]byte{}, message.Body...)
 	}
 	for name := range c.envelope.Fields {
@@ -158,7 +168,7 @@ func classify(request *http.Request, message *httpsig.Message) capture {
 		return inner
 	}
 	if _, err := httpsig.Signatures(message); !errors.Is(err, httpsig.ErrNoSignature) {
-		return capture{message: message}
+		c.message = message
 	}
 	return c
 }

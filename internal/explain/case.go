@@ -23,6 +23,9 @@ func Case(ctx context.Context, s *core.Suite, c core.Case, carrier core.Carrier,
 	if err := settings.GTP.Validate(); err != nil {
 		return nil, err
 	}
+	if carrier != "" && !slices.Contains(core.Carriers(), carrier) {
+		return nil, fmt.Errorf("there is no carrier %q: choose from adapter, hook, gate, mcp", carrier)
+	}
 	carriers := slices.DeleteFunc(slices.Clone(s.Carriers), func(k core.Carrier) bool {
 		return carrier != "" && k != carrier || len(c.On) > 0 && !slices.Contains(c.On, k)
 	})
@@ -30,7 +33,7 @@ func Case(ctx context.Context, s *core.Suite, c core.Case, carrier core.Carrier,
 	for _, capability := range s.Capabilities {
 		every = append(every, capability.Name)
 	}
-	err := fmt.Errorf("%s is not for the carrier %q", c.ID, carrier)
+	err := fmt.Errorf("%s is not sent to %s", c.ID, carrier.Noun())
 	for _, carrier := range carriers {
 		// A golden vector assumes every capability, but a few cases are only for a target without one.
 		for _, capabilities := range [][]string{every, c.Needs} {

@@ -7,6 +7,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -35,14 +36,14 @@ type Options struct {
 // Outcome sums up an explanation.
 type Outcome int
 
-// The outcomes, from best to worst.
+// The outcomes, which are also the command's exit codes.
 const (
 	// Sound means that the signature verifies, and that every check which could be made holds.
 	Sound Outcome = iota
-	// Unjudged means that no key was given to check the signature with.
-	Unjudged
 	// Stopped means that the message is refused or held.
 	Stopped
+	// Unjudged means that no key was given to check the signature with.
+	Unjudged
 )
 
 // Explanation is text for a terminal, in which nothing from the message can act.
@@ -65,7 +66,8 @@ func Capture(ctx context.Context, text []byte, o Options) (*Explanation, error) 
 	}
 	e := new(Explanation)
 	if c.message != nil {
-		e.httpsig(c.message, o)
+		o.Scheme = cmp.Or(o.Scheme, c.scheme, "https")
+		e.httpsig(c, o)
 		return e, nil
 	}
 	return e, e.gtp(ctx, c, o)
@@ -122,6 +124,8 @@ const (
 	// advised marks what a verifier may refuse, though the protocol does not say that it must.
 	advised mark = "note"
 )
+
+const noBody = "it has a digest, but no body was given to check it against: see --body"
 
 func (e *Explanation) check(m mark, demand, detail string) {
 	if m == fails || m == held {

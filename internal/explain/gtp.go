@@ -181,7 +181,7 @@ func (t *turn) passed(step, deciding gtp.Step) (m mark, detail string) {
 	case step == gtp.StepDriver && t.keyAssumed:
 		return unchecked, "taken on trust, since the key is from --key"
 	case step == gtp.StepBody && hasDigest && t.call == nil && t.body == nil:
-		return unchecked, "it has a digest, but no body was given to check it against"
+		return unchecked, noBody
 	case step == gtp.StepNonce && t.nonces == nil:
 		return unchecked, "only the verifier that received it knows"
 	}

@@ -59,6 +59,8 @@ func TestEveryFormOfATurn(t *testing.T) {
 	hook, request := wire(t, suite.Plainest(), core.Hook, gtp.Dialect{}), wire(t, suite.Plainest(), core.Gate, gtp.Dialect{})
 	posted, params := wire(t, withBody, core.Gate, gtp.Dialect{}), wire(t, suite.Plainest(), core.MCP, gtp.Dialect{})
 	rpc := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
+	head, _, _ := strings.Cut(posted, "\r\n\r\n")
+	head += "\r\nContent-Length: 3"
 	quoted, err := json.Marshal(params)
 	require.NoError(t, err)
 
@@ -75,6 +77,13 @@ func TestEveryFormOfATurn(t *testing.T) {
 		"no last line":        "\n\n" + strings.TrimSpace(request),
 		"trailing blanks":     strings.ReplaceAll(request, "\r\n", " \n"),
 		"HTTP/2":              strings.Replace(request, "HTTP/1.1", "HTTP/2", 1),
+		"no version":          strings.Replace(request, " HTTP/1.1", "", 1),
+		"whole URL":           strings.Replace(request, " /", " https://shop.example/", 1),
+		"indented":            "    " + strings.ReplaceAll(posted, "\n", "\n    "),
+		"in a fence":          "It sends:\n```http\n" + posted + "\n```\nand is refused.",
+		"folded as in an RFC": "NOTE: '\\' line wrapping per RFC 8792\n\n" + strings.Replace(request, "; nonce", "; \\\n  nonce", 1),
+		"curl -v":             "$ curl -v http://a\n* Connected\n> " + strings.ReplaceAll(head, "\n", "\n> ") + "\n>\n} [3 bytes data]\n< HTTP/1.1 200 OK\n",
+		"body left out":       head,
 		"body without length": posted,
 		"newline after body":  strings.Replace(posted, "\r\n", "\r\nContent-Length: 3\r\n", 1) + "\n",
 		"chunked":             strings.NewReplacer("HTTP/1.1", "HTTP/1.1\r\nTransfer-Encoding: chunked", "\na=1", "\n3\r\na=1\r\n0\r\n\r\n").Replace(posted),
@@ -92,7 +101,9 @@ func TestWhatIsNoMessage(t *testing.T) {
 		`{"method":"GET"}`:            "neither an envelope",
 		"GET / HTTP/1.1\rHost: a\r\r": "CR alone",
 		`[1]`:                         "neither an envelope",
-		"curl http://a.example/":      "neither JSON nor an HTTP request",
+		"Host: a.example":             "starts with a line such as",
+		"curl a.example":              "no http or https URL",
+		"curl 'http://a":              "cannot be read",
 		"POST / HTTP/1.1\nContent-Length: 9\n\nabc":                                "shorter than its Content-Length",
 		"POST / HTTP/1.1\nContent-Length: 1\n\nabc":                                "2 bytes follow",
 		`{"method":"GET","fields":{},"path":"` + strings.Repeat("a", 1<<20) + `"}`: "longer than",

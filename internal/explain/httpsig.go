@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,9 +10,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
-func (e *Explanation) httpsig(m *httpsig.Message, o Options) {
-	m.Scheme = cmp.Or(o.Scheme, "https")
-	if o.Body != nil {
+func (e *Explanation) httpsig(c capture, o Options) {
+	m := c.message
+	if m.Scheme = o.Scheme; o.Body != nil {
 		m.Body = o.Body
 	}
 	if o.At.IsZero() {
@@ -34,7 +33,7 @@ func (e *Explanation) httpsig(m *httpsig.Message, o Options) {
 	o.Keys = nameKeys(m, signatures, o.Keys)
 	judged := false
 	for _, signature := range signatures {
-		judged = e.signature(m, signature, o) || judged
+		judged = e.signature(c, signature, o) || judged
 	}
 	switch {
 	case e.Outcome == Stopped:
@@ -48,7 +47,8 @@ func (e *Explanation) httpsig(m *httpsig.Message, o Options) {
 }
 
 // signature lists the checks of one signature, and reports whether there was a key to check it with.
-func (e *Explanation) signature(m *httpsig.Message, s httpsig.Signature, o Options) (judged bool) {
+func (e *Explanation) signature(c capture, s httpsig.Signature, o Options) (judged bool) {
+	m := c.message
 	base, err := httpsig.Base(m, s.Input, guessTypes(m, s.Input))
 	if err == nil {
 		e.base(base, strings.Split(string(base), "\n"))
@@ -71,7 +71,12 @@ func (e *Explanation) signature(m *httpsig.Message, s httpsig.Signature, o Optio
 		return true
 	}
 
-	if s.Covers("content-digest") && !e.require("the body matches its digest", s.CheckBody(m)) {
+	const digested = "the body matches its digest"
+	switch {
+	case !s.Covers("content-digest"):
+	case c.bodyLeftOut && o.Body == nil:
+		e.check(unchecked, digested, noBody)
+	case !e.require(digested, s.CheckBody(m)):
 		e.section("Cause", hashedInstead(strings.Join(m.Header.Values(httpsig.FieldContentDigest), ", "), m.Body))
 		return true
 	}

@@ -57,7 +57,7 @@ func parseKeys(source string, text []byte) (keys []Key, err error) {
 		}
 		_, err = read("")
 	}
-	if !bytes.HasPrefix(text, []byte("{")) {
+	if !bytes.HasPrefix(text, []byte("{")) && !bytes.HasPrefix(text, []byte("[")) {
 		add("", "", func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
 		return keys, err
 	}
@@ -65,8 +65,11 @@ func parseKeys(source string, text []byte) (keys []Key, err error) {
 		httpsig.JWK
 		Keys []httpsig.JWK
 	}
-	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, fmt.Errorf("not a JWK or a JWK Set: %w", err)
+	err = json.Unmarshal(text, &file)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("not a JWK or a JWK Set: %w", syntax)
+	} else if err != nil || file.Keys == nil && file.Kty == "" {
+		return nil, errors.New(`it is JSON, but neither a JWK {"kty", …} nor a JWK Set {"keys": […]}; a substrate goes with --substrate`)
 	}
 	if file.Keys == nil {
 		file.Keys = append(file.Keys, file.JWK)

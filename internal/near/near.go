@@ -2,33 +2,36 @@
 package near
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-// Suggest returns "; did you mean …?" with up to three of the names, or nothing if there are none.
+// Suggest returns "; did you mean …?" with up to three of the closest names, or nothing if none is close.
 func Suggest(typed string, names []string) string {
 	typed = strings.ToLower(strings.Trim(typed[:min(len(typed), 200)], "*"))
-	distances := make(map[string]int, len(names))
+	best, closest := 2+len(typed)/2, []string(nil)
 	for _, name := range names {
-		if lower := strings.ToLower(name); strings.Contains(lower, typed) {
-			distances[name] = 0
-		} else {
-			// A name that starts much like what was typed is nearly as good as one that is much like it.
-			start := lower[:min(len(lower), len(typed)+1)]
-			distances[name] = min(levenshtein.ComputeDistance(typed, lower), 1+levenshtein.ComputeDistance(typed, start))
+		if d := distance(typed, strings.ToLower(name)); d < best {
+			best, closest = d, []string{name}
+		} else if d == best && closest != nil {
+			closest = append(closest, name)
 		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
-		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
-	})
-	if len(ranked) == 0 {
+	if closest == nil {
 		return ""
 	}
-	ranked = slices.DeleteFunc(ranked[:min(3, len(ranked))], func(name string) bool { return distances[name] > distances[ranked[0]]+2 })
-	return "; did you mean " + strings.Join(ranked, ", ") + "?"
+	slices.Sort(closest)
+	closest = slices.Compact(closest)
+	return "; did you mean " + strings.Join(closest[:min(3, len(closest))], ", ") + "?"
+}
+
+func distance(typed, name string) int {
+	if strings.Contains(name, typed) {
+		return 0
+	}
+	// A name that starts much like what was typed is nearly as good as one that is much like it.
+	start := name[:min(len(name), len(typed)+1)]
+	return min(levenshtein.ComputeDistance(typed, name), 1+levenshtein.ComputeDistance(typed, start))
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,11 +17,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/internal/near"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	suite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
 // Turn says what to sign. A substrate fills in what it can of the rest.
@@ -50,34 +47,6 @@ type Turn struct {
 	Created time.Time
 	Nonce   string
 	Dialect gtp.Dialect
-}
-
-// UseFixtures takes the key, the substrate and the open session from a fixtures folder. Driver.ID is the name of a key there.
-func (t *Turn) UseFixtures(dir string) (err error) {
-	name := t.Driver.ID
-	driver, known := suite.Drivers[name]
-	if !known {
-		return fmt.Errorf("the fixtures have no driver %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(suite.Drivers)), ", "))
-	}
-	t.Driver.ID, t.Session = cmp.Or(driver.ID, name), cmp.Or(t.Session, "open")
-	if t.Substrate, err = gtp.LoadSubstrate(filepath.Join(dir, "substrate.json")); err != nil {
-		return fmt.Errorf("%s is not a folder from `gtp-conform fixtures`: %w", dir, err)
-	}
-	t.Key, err = ReadKey(filepath.Join(dir, "private", name+".pem"))
-	return err
-}
-
-// ReadKey reads an Ed25519 private key in PEM.
-func ReadKey(path string) (ed25519.PrivateKey, error) {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	key, err := gtp.ParsePrivateKey(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s is %w", path, err)
-	}
-	return key, nil
 }
 
 // Signed is a signed turn.

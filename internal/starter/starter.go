@@ -112,3 +112,17 @@ func (l Language) workflow(action string) ([]byte, error) {
 	}{l, action, KnownFailures})
 	return text.Bytes(), err
 }
+
+// NextSteps tells the user what to do with the files.
+func (l Language) NextSteps(action string) string {
+	steps := fmt.Sprintf(`
+Next, in the project's root:
+  1. Fill in the two TODOs in %[1]s.
+  2. See what fails:    gtp-conform run --adapter '%[2]s'
+  3. Accept it for now: gtp-conform run --adapter '%[2]s' --known-failures %[3]s --write-known-failures
+`, l.Adapter, l.Command, KnownFailures)
+	if path, local := strings.CutPrefix(action, "./"); local {
+		steps += "  4. Give CI the tool:  git submodule add URL " + path + "   (URL is where you cloned gtp-conform from)\n"
+	}
+	return steps
+}

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -17,18 +18,45 @@ import (
 const MaxBytes = 64 << 20
 
 // Read returns a file's text as UTF-8, without a byte-order mark.
-func Read(path string) ([]byte, error) {
+func Read(path string) ([]byte, error) { return readFile(path, unicode.BOMOverride(transform.Nop)) }
+
+// stdinPath stands for stdin on a command line.
+const stdinPath = "-"
+
+// InputName is what a message calls a file that was named on the command line.
+func InputName(path string) string {
+	if path == stdinPath {
+		return "stdin"
+	}
+	return path
+}
+
+// ReadInput is [Read] for a file that was named on the command line, where "-" is stdin.
+func ReadInput(path string) ([]byte, error) {
+	return readInput(path, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadExact is [ReadInput] for bytes that are signed, in which even a byte-order mark counts.
+func ReadExact(path string) ([]byte, error) { return readInput(path, transform.Nop) }
+
+func readInput(path string, decoder transform.Transformer) ([]byte, error) {
+	if path == stdinPath {
+		return readAll(InputName(path), os.Stdin, decoder)
+	}
+	return readFile(path, decoder)
+}
+
+func readFile(path string, decoder transform.Transformer) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	return Decode(path, file)
+	return readAll(path, file, decoder)
 }
 
-// Decode is [Read] for a stream.
-func Decode(name string, r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+func readAll(name string, r io.Reader, decoder transform.Transformer) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, decoder), MaxBytes+1))
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB", name, MaxBytes>>20)
 	}
@@ -37,28 +65,28 @@ func Decode(name string, r io.Reader) ([]byte, error) {
 
 // Write replaces a file in one step, and makes its folder if need be. A link
 // is followed, and a device or pipe such as /dev/stdout is simply written to.
+// The file is never more open than mode, the umask, or the file that it replaces.
 func Write(path string, text []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, text, mode)
+	} else if err == nil {
+		mode &= info.Mode()
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+	temp := filepath.Join(filepath.Dir(path), ".gtp-conform-"+rand.Text())
+	err := Create(temp, text, mode)
+	if err == nil {
+		if err = os.Rename(temp, path); err != nil {
+			_ = os.Remove(temp) // the first error is the one to tell
+		}
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
+	// The name of the temporary file would only confuse.
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == temp {
+		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
 	}
-	_, err = temp.Write(text)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("write %s: %w", path, err), os.Remove(temp.Name()))
-	}
-	return nil
+	return err
 }
 
 // Create writes a new file, and makes its folder if need be. It fails with

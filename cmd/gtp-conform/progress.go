@@ -6,14 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/term"
+	"github.com/gtp-conform/gtp-conform/internal/publish"
 )
-
-func isTerminal(file *os.File) bool {
-	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-func useColour(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }
 
 // progress keeps one line of stderr up to date, on a terminal only.
 type progress struct {
@@ -22,7 +16,7 @@ type progress struct {
 	shown time.Time
 }
 
-func newProgress() *progress { return &progress{on: isTerminal(os.Stderr), shown: time.Now()} }
+func newProgress() *progress { return &progress{on: publish.IsTerminal(os.Stderr), shown: time.Now()} }
 
 func (p *progress) show(format string, args ...any) {
 	p.mu.Lock()
