@@ -31,7 +31,7 @@ const (
 )
 
 var (
-	shared    cache
+	shared    = cache{capacity: maxTables}
 	baseTable = sync.OnceValue(func() *table { return new(newTable(edwards25519.NewGeneratorPoint(), baseRows, baseRowBytes)) })
 )
 
@@ -220,6 +220,7 @@ func (p *preparedKey) verify(message, signature []byte) bool {
 
 // A cache decides which keys have tables. Using one takes no lock.
 type cache struct {
+	capacity int
 	prepared atomic.Value // a keySet, replaced and never changed
 	clock    atomic.Int64 // counts valid signatures by keys with no table
 
@@ -282,7 +283,7 @@ func (keys keySet) idlest(since int64) (idlest *preparedKey) {
 func (c *cache) admit(key publicKey, since int64) {
 	keys := c.keys()
 	var idlest *preparedKey
-	if len(keys) >= maxTables {
+	if len(keys) >= c.capacity {
 		if idlest = keys.idlest(since); idlest == nil {
 			return
 		}

@@ -182,7 +182,7 @@ func signers(count int, message []byte) []signer {
 }
 
 func TestOnlyRepeatedValidUseEarnsATable(t *testing.T) {
-	var c cache
+	c := cache{capacity: 1}
 	s := signers(1, nil)[0]
 	for range usesPerTable {
 		require.Empty(t, c.keys())
@@ -193,8 +193,8 @@ func TestOnlyRepeatedValidUseEarnsATable(t *testing.T) {
 }
 
 func TestMoreKeysThanTables(t *testing.T) {
-	var c cache
-	all := signers(maxTables+20, nil)
+	c := cache{capacity: 30}
+	all := signers(c.capacity+20, nil)
 	rounds := func(signers []signer) {
 		for range usesPerTable {
 			for _, s := range signers {
@@ -208,13 +208,13 @@ func TestMoreKeysThanTables(t *testing.T) {
 	}
 	rounds(all)
 	settled := c.keys()
-	require.Len(t, settled, maxTables)
+	require.Len(t, settled, c.capacity)
 	rounds(all)
 	assert.True(t, maps.Equal(settled, c.keys()), "keys in equal use displaced one another")
 
-	busy := all[maxTables:]
+	busy := all[c.capacity:]
 	rounds(busy)
-	assert.Len(t, c.keys(), maxTables)
+	assert.Len(t, c.keys(), c.capacity)
 	for _, s := range busy {
 		assert.NotNil(t, c.keys()[s.key], "an idle key kept its table from a busy one")
 	}
