@@ -37,7 +37,7 @@ func Reference() core.Target { return Library(ReferenceName, ReferenceLibrary())
 
 // Library returns a target for Go code that answers an adapter's operations, in any suite.
 func Library(name string, library core.Library) core.Target {
-	return inprocess.Target{Name: name, Library: library}
+	return inprocess.Library(name, library)
 }
 
 // GTP returns a target for a GTP verifier in Go. open makes a verifier that has
@@ -47,10 +47,17 @@ func GTP[C gtp.Checker](open func(substrate []byte, clock func() time.Time) (C, 
 	return Library("a Go verifier", gtp.Library(open))
 }
 
-// Handler returns a target for an HTTP gate in Go. open makes the gate from the
-// JSON of a substrate, in front of a handler that answers any request with 2xx.
+// Middleware returns a target for HTTP middleware in Go. guard makes a gate from
+// the JSON of a substrate, in front of app. The runner sees whenever app runs,
+// so a gate that refuses a request and then lets it through anyway is caught.
+func Middleware(guard func(substrate []byte, app http.Handler) (http.Handler, error)) core.Target {
+	return gate.Middleware(guard)
+}
+
+// Handler is [Middleware] for a gate that brings its own application, which must
+// answer any request with 2xx. The runner then sees only the responses.
 func Handler(open func(substrate []byte) (http.Handler, error)) core.Target {
-	return &gate.Handler{New: open}
+	return Middleware(func(substrate []byte, _ http.Handler) (http.Handler, error) { return open(substrate) })
 }
 
 // Spec describes a target as flags and a targets file do. With no kind given it is the reference.
@@ -94,6 +101,8 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 		err = errors.New("--ca, --cert, --key and --server-name are for an https URL")
 	case headers != nil && s.Gate == "" && !wire.IsURL(s.MCP):
 		err = errors.New("headers are for a gate, or an MCP server at a URL")
+	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(s.Gate+s.MCP):
+		err = errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
 	case len(given) == 0:
 		target = Reference()
 	case len(given) > 1:
@@ -110,13 +119,13 @@ func (s Spec) command(line string, headers []core.Header, timeout time.Duration)
 	command, err := child.Parse(line, s.Dir)
 	switch {
 	case s.Hook != "":
-		return &hook.Target{Command: command}, err
+		return hook.Command(command), err
 	case s.Gate != "":
-		return &gate.Command{Command: command, Headers: headers, Timeout: timeout}, err
+		return gate.Command(command, headers, timeout), err
 	case s.MCP != "":
-		return &mcpserver.Command{Command: command, Timeout: timeout}, err
+		return mcpserver.Command(command, timeout), err
 	default:
-		return &adapter.Target{Command: command, Timeout: timeout}, err
+		return adapter.Command(command, timeout), err
 	}
 }
 
@@ -141,8 +150,8 @@ func (s Spec) remote(address string, headers []core.Header, opts *core.Options) 
 		return nil, errors.New("a gate's URL ends with its base path: put a query in a --route, and give the base path once")
 	case s.Gate != "":
 		opts.Settings.BasePath = cmp.Or(s.BasePath, path)
-		return &gate.Remote{Endpoint: endpoint, WitnessFile: s.Witness}, err
+		return gate.Remote(endpoint, s.Witness), err
 	default:
-		return &mcpserver.Remote{Endpoint: endpoint, WitnessFile: s.Witness, Timeout: opts.Timeout}, err
+		return mcpserver.Remote(endpoint, s.Witness, opts.Timeout), err
 	}
 }

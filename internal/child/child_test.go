@@ -2,6 +2,7 @@ package child
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,7 +43,7 @@ func TestEnvironmentAndFolder(t *testing.T) {
 		t.Setenv(name, "user's")
 	}
 	c := script(t, `echo $OWN $KEPT $REPLACED ${UNSET-unset} > seen`)
-	p, err := c.Start(map[string]string{"REPLACED": "ours", "UNSET": ""}, nil, nil)
+	p, err := c.Start(map[string]string{"REPLACED": "ours", "UNSET": ""}, nil)
 	require.NoError(t, err)
 	<-p.Done()
 	seen, err := os.ReadFile(filepath.Join(c.Dir, "seen"))
@@ -51,7 +52,7 @@ func TestEnvironmentAndFolder(t *testing.T) {
 }
 
 func TestLogKeepsItsEnd(t *testing.T) {
-	var log tail
+	var log Log
 	for i := range 5000 {
 		fmt.Fprintln(&log, i)
 	}
@@ -60,16 +61,23 @@ func TestLogKeepsItsEnd(t *testing.T) {
 }
 
 func startLines(t *testing.T, text string) *Lines {
-	lines, err := script(t, text).StartLines(nil)
+	lines, err := script(t, text).StartLines(nil, byID)
 	require.NoError(t, err)
 	t.Cleanup(lines.Stop)
 	return lines
 }
 
+// byID takes a line for an answer if it has an id, and for an unaddressed one if it is "?".
+func byID(line []byte) Line {
+	var answer struct{ ID json.RawMessage }
+	_ = json.Unmarshal(line, &answer)
+	return Line{Answers: string(answer.ID), Unaddressed: string(line) == "?"}
+}
+
 func withID(id int64) []byte { return fmt.Appendf(nil, `{"id":%d}`, id) }
 
 func TestAnswersArePairedByID(t *testing.T) {
-	lines := startLines(t, `read a; read b; echo hello; echo '{"id":1,"method":"ping"}'; echo "$b"; printf '%s\r\n' "$a"; read c`)
+	lines := startLines(t, `read a; read b; echo hello; echo "$b"; printf '%s\r\n' "$a"; read c`)
 	var asking sync.WaitGroup
 	for range 2 {
 		asking.Go(func() {
@@ -89,12 +97,12 @@ func TestAskEndsAWriteThatIsNeverRead(t *testing.T) {
 	_, err := lines.Ask(ctx, func(int64) []byte { return make([]byte, 4<<20) })
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	<-lines.Done()
-	assert.Nil(t, lines.Crash(), "it was killed, and did not end by itself")
+	assert.Nil(t, lines.Crash(), "it was stopped, and did not end by itself")
 }
 
 func TestClosedStdoutIsNotWaitedFor(t *testing.T) {
 	_, err := startLines(t, "exec >&-; sleep 60").Ask(t.Context(), withID)
-	assert.EqualError(t, err, "closed its stdout")
+	assert.EqualError(t, err, "the target closed its stdout: it went on running")
 }
 
 func TestCrashIsSeenThoughAnotherGroupHoldsThePipes(t *testing.T) {
@@ -103,12 +111,12 @@ func TestCrashIsSeenThoughAnotherGroupHoldsThePipes(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	_, err := lines.Ask(ctx, withID)
-	assert.Equal(t, &core.Crash{How: "exit status 7"}, err)
+	assert.Equal(t, &core.Crash{What: "ended", How: "exit status 7"}, err)
 }
 
 func TestKeeperCountsCrashesButNotStops(t *testing.T) {
 	keeper := Keeper[*Lines]{Launch: func(context.Context) (*Lines, error) { return startLines(t, "read a; exit 3"), nil }}
-	for _, end := range []func(*Lines){(*Lines).Kill, func(l *Lines) { _ = l.Tell(nil) }, (*Lines).Stop} {
+	for _, end := range []func(*Lines){func(l *Lines) { l.Process.Stop() }, func(l *Lines) { l.Tell(nil) }, (*Lines).Stop} {
 		lines, err := keeper.Get(t.Context())
 		require.NoError(t, err)
 		end(lines)

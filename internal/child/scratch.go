@@ -1,12 +1,9 @@
 package child
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"sync"
-
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // The variables that name a target's files.
@@ -27,21 +24,23 @@ func (s *Scratch) Dir() (dir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.root == "" {
-		if s.root, err = os.MkdirTemp("", "gtp-conform-"); err != nil {
+		// The path is absolute even if TMPDIR is not, since a command may run in another folder.
+		temp, _ := filepath.Abs(os.TempDir())
+		if s.root, err = os.MkdirTemp(temp, "gtp-conform-"); err != nil {
 			return "", err
 		}
 	}
 	return os.MkdirTemp(s.root, "")
 }
 
-// Files writes a set-up to a folder of its own, and returns the variables that name it and a witness beside it.
-func (s *Scratch) Files(setup core.Setup) (env map[string]string, err error) {
+// File writes a file in a folder of its own, and returns its path.
+func (s *Scratch) File(name string, text []byte) (string, error) {
 	dir, err := s.Dir()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	env = map[string]string{SubstrateVariable: filepath.Join(dir, "substrate.json"), WitnessVariable: filepath.Join(dir, "witness")}
-	return env, errors.Join(os.WriteFile(env[SubstrateVariable], setup.Text, 0o600), os.WriteFile(env[WitnessVariable], nil, 0o600))
+	path := filepath.Join(dir, name)
+	return path, os.WriteFile(path, text, 0o600)
 }
 
 // OnClose adds something for Close to do.

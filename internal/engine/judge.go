@@ -21,7 +21,7 @@ const (
 
 // judge gives a result the outcome that a trial earned.
 func judge(result *core.Result, c *core.Case, t trial) {
-	bad := func(must core.Outcome) core.Outcome {
+	atLevel := func(must core.Outcome) core.Outcome {
 		if result.Level == core.Must {
 			return must
 		}
@@ -34,7 +34,7 @@ func judge(result *core.Result, c *core.Case, t trial) {
 	case skip != nil:
 		result.Outcome, result.Reason, result.Inapplicable = core.Skipped, skip.Reason, skip.Inapplicable
 	case t.err != nil:
-		result.Outcome, result.Failure = bad(core.Error), describe(c, t, t.wrong)
+		result.Outcome, result.Failure = atLevel(core.Error), describe(c, t, t.wrong)
 	case t.ran:
 		result.Outcome, result.Failure, result.LetThrough = core.Fail, describe(c, t, t.wrong), true
 		result.Level = core.Must // whatever the reason for the refusal, the target itself said no
@@ -42,7 +42,7 @@ func judge(result *core.Result, c *core.Case, t trial) {
 		result.Cause = handlerRan
 		result.Failure.Got += ", yet the handler ran"
 	case t.wrong != nil:
-		result.Outcome, result.Failure = bad(core.Fail), describe(c, t, t.wrong)
+		result.Outcome, result.Failure = atLevel(core.Fail), describe(c, t, t.wrong)
 		result.LetThrough = t.wrong.answer.Verdict == core.Accepted && !core.Allows(t.wrong.Want, core.Accepted)
 	case t.unpreferred != nil:
 		t.unpreferred.Want = t.unpreferred.Prefer
@@ -69,10 +69,7 @@ func describe(c *core.Case, t trial, s *sending) *core.Failure {
 		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]
 		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), core.Describe(s.Want), s.reply.Log
 		f.Got, f.Detail, f.Diff = s.answer.String()+wrongFacts(s), s.answer.Detail, diff(s)
-		f.Messages = len(t.sendings)
-		for f.Message = 1; &t.sendings[f.Message-1] != s; {
-			f.Message++
-		}
+		f.Message, f.Messages = s.number, len(t.sendings)
 	}
 	if t.err != nil {
 		// By convention an error's first clause names its kind, and the rest varies.

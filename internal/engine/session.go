@@ -1,15 +1,23 @@
 // Package engine schedules, sends, matches and re-runs cases. Scenarios, vector
 // files and the fuzzer only make cases; every one of them is run here.
+//
+// [Start] starts a target, and gives a [Session]. [Session.Prepare] learns what
+// the target can do in one suite, and gives a [Run]. [Run.Cases] then works in
+// three layers:
+//
+//   - A trial sends the messages of one case, and matches the answers (trial.go).
+//   - A play is the trial of a case and of its control, judged as a result.
+//     All cases are first played in parallel (schedule.go).
+//   - An inquiry plays again, one at a time, the cases that may have suffered
+//     for another's doing, or done harm that showed only later (blame.go).
 package engine
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/secret"
@@ -23,144 +31,84 @@ type Session struct {
 	// Progress, if set, is called after each case, from any goroutine.
 	Progress func()
 
-	target core.Target
-	opts   core.Options
+	target  core.Target
+	opts    core.Options
+	secrets secret.Set
 	// frozen is the time given to targets that take one. It is far enough from
 	// the real time to tell the two apart, and ahead of it, so that a store that
 	// prunes by the real clock forgets nothing.
 	frozen time.Time
-	// hangs counts the time-outs that were waited for one after another, the latest ending at lastHang.
-	hangs    atomic.Int32
-	lastHang atomic.Pointer[time.Time]
-
-	waitUntil time.Time
-	secrets   secret.Set
+	// readyBy is when the target must have given its first verdict.
+	readyBy time.Time
+	hangs   hangCount
+	// stuckFor holds each diagnosis of a plainest exchange, so that one cause is told once for all suites.
+	stuckFor map[string]bool
 }
 
 // Start starts a target. The caller closes the target when the session is done.
 func Start(ctx context.Context, target core.Target, opts core.Options) (*Session, error) {
+	opts, err := settle(opts)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		target: target, opts: opts, secrets: secret.HeaderValues(opts.Secrets...), stuckFor: map[string]bool{},
+		frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second), readyBy: time.Now().Add(opts.Wait),
+	}
+	if s.Info, err = target.Start(ctx); err != nil {
+		return nil, err
+	}
+	s.Info.Deployment = opts.Settings.Deployment
+	return s, s.Info.Deployment.Suits(s.Info.Carrier)
+}
+
+// settle returns the options with their defaults filled in, or says what is wrong with them.
+func settle(opts core.Options) (_ core.Options, err error) {
+	if opts.Timeout < 0 || opts.Jobs < 0 {
+		return opts, errors.New("the time-out and the number of jobs cannot be negative")
+	}
+	if err := opts.Settings.GTP.Validate(); err != nil {
+		return opts, err
+	}
 	if opts.Keys == nil {
 		opts.Keys = core.FreshKeys()
 	}
 	opts.Timeout, opts.Linger = cmp.Or(opts.Timeout, core.DefaultTimeout), cmp.Or(opts.Linger, core.DefaultLinger)
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
-	if opts.Timeout < 0 || opts.Jobs < 0 {
-		return nil, errors.New("the time-out and the number of jobs cannot be negative")
-	}
-	if err := opts.Settings.GTP.Validate(); err != nil {
-		return nil, err
-	}
-	s := &Session{
-		target: target, opts: opts, frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second),
-		waitUntil: time.Now().Add(opts.Wait), secrets: secret.HeaderValues(opts.Secrets...),
-	}
-	var err error
-	if s.opts.Settings.Deployment, err = opts.Settings.Settled(); err != nil {
-		return nil, err
-	}
-	if s.Info, err = target.Start(ctx); err != nil {
-		return nil, err
-	}
-	s.Info.Deployment = s.opts.Settings.Deployment
-	return s, s.Info.Deployment.Suits(s.Info.Carrier)
+	opts.Settings.Deployment, err = opts.Settings.Settled()
+	return opts, err
 }
 
-// instance is a set-up that has been opened, and what has been seen of it.
-type instance struct {
-	core.Instance
-	witness witness
-	// accepted counts what it let go ahead, and owed is the size that the witness has yet to reach for that, or 0.
-	accepted atomic.Int64
-	owed     int64
-	// crashes counts those that newCrash has returned.
-	crashes int
+// maxHangs stops a run against a target that keeps timing out, which would otherwise take an hour.
+const maxHangs = 5
+
+// Halted reports whether the session has given up on a target that keeps timing out.
+func (s *Session) Halted() bool { return s.hangs.get() >= maxHangs }
+
+// hangCount counts time-outs. Those that overlap were waited for together, and count as one.
+type hangCount struct {
+	mu      sync.Mutex
+	count   int
+	lastEnd time.Time
 }
 
-func (in *instance) mortal() bool {
-	_, ok := in.Instance.(core.Mortal)
-	return ok
-}
-
-// crashCount returns how often the instance's process has ended by itself, and the latest time.
-func (in *instance) crashCount() (int, *core.Crash) {
-	if mortal, ok := in.Instance.(core.Mortal); ok {
-		return mortal.Crashes()
-	}
-	return 0, nil
-}
-
-func (in *instance) forgetCrashes() { in.crashes, _ = in.crashCount() }
-
-// newCrash returns the latest crash, if there has been one since it was last asked.
-func (in *instance) newCrash() *core.Crash {
-	count, crash := in.crashCount()
-	if count == in.crashes {
-		return nil
-	}
-	in.crashes = count
-	return crash
-}
-
-type setupKey struct {
-	described, recorded string
-	frozen              bool
-}
-
-// open returns the instance for a case's set-up, and opens it on first use.
-func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*instance, error) {
-	key := setupKey{string(c.Setup), string(recorded), c.Frozen}
-	return r.instances.get(key, func() (*instance, error) {
-		text := recorded
-		if text == nil {
-			var err error
-			if text, err = r.suite.Render(c); err != nil {
-				return nil, &caseError{fmt.Errorf("set-up: %w", err)}
-			}
-		}
-		opened, err := r.target.Open(ctx, core.Setup{Suite: r.suite.Name, Text: text})
-		if err != nil {
-			return nil, err
-		}
-		in := &instance{Instance: opened, witness: witness{path: opened.Witness()}}
-		in.balanced(0) // whatever has happened already is not ours
-		in.forgetCrashes()
-		return in, nil
-	})
-}
-
-// memo computes each value once, however many ask for it at the same time.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() (V, error)
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	m.mu.Lock()
-	once, ok := m.values[key]
-	if !ok {
-		if m.values == nil {
-			m.values = map[K]func() (V, error){}
-		}
-		once = sync.OnceValues(compute)
-		m.values[key] = once
-	}
-	m.mu.Unlock()
-	return once()
-}
-
-// each visits every value that was computed without error.
-func (m *memo[K, V]) each(visit func(V)) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, once := range m.values {
-		if value, err := once(); err == nil {
-			visit(value)
-		}
+// add counts the time-out, just now, of a message that was sent at began.
+func (h *hangCount) add(began time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if began.After(h.lastEnd) {
+		h.count, h.lastEnd = h.count+1, time.Now()
 	}
 }
 
-func (m *memo[K, V]) clear() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	clear(m.values)
+func (h *hangCount) get() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.count
+}
+
+func (h *hangCount) set(count int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.count = count
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -23,6 +22,8 @@ type caseError struct{ error }
 // sending is one message of a case, and what became of it.
 type sending struct {
 	core.Exchange
+	// number counts from 1 within the case.
+	number  int
 	context *core.Context
 	message core.Message
 	answer  core.Answer
@@ -32,31 +33,41 @@ type sending struct {
 	err     error
 }
 
-// trial is one playing of a case.
+// trial is one sending of all of a case's messages.
 type trial struct {
 	instance *instance
 	sendings []sending
+	// patience is how long the target is watched after it answers, for a crash or a run of its handler.
+	patience time.Duration
 	// wrong is the first sending that was not answered as wanted, and
 	// unpreferred the first that was but not as preferred.
 	wrong, unpreferred *sending
+	// late is true if wrong was answered so long after it was signed that the time may be to blame.
+	late bool
 	// ran is true if the handler ran although wrong was refused or held.
 	ran bool
 	// lag is how long after the answer that was seen, or a crash.
 	lag time.Duration
+	// unsettled is true if the handler may still be at work for a message that was accepted.
+	unsettled bool
 	// err says why the case was skipped, or how the target broke.
 	err error
 }
 
-func (t trial) passed() bool { return t.err == nil && t.wrong == nil }
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func (t trial) passed() bool      { return t.err == nil && t.wrong == nil }
+func (t trial) invalid() bool     { return is[*caseError](t.err) }
+func (t trial) unreachable() bool { return is[*core.Unreachable](t.err) }
+func (t trial) crashed() bool     { return is[*core.Crash](t.err) }
+func (t trial) hung() bool        { return errors.Is(t.err, errHung) }
 
 func (t trial) skip() *core.Skip {
 	skip, _ := errors.AsType[*core.Skip](t.err)
 	return skip
-}
-
-func (t trial) invalid() bool {
-	_, invalid := errors.AsType[*caseError](t.err)
-	return invalid
 }
 
 // broke reports whether the target gave no reply, which may be another case's doing.
@@ -64,77 +75,113 @@ func (t trial) broke() bool {
 	return t.err != nil && t.skip() == nil && !t.invalid() && (t.wrong == nil || !t.wrong.replied || t.crashed())
 }
 
-func (t trial) crashed() bool {
-	_, crashed := errors.AsType[*core.Crash](t.err)
-	return crashed
+// refused reports whether any message was refused or held, or got no verdict.
+func (t trial) refused() bool {
+	return slices.ContainsFunc(t.sendings, func(s sending) bool { return s.answer.Verdict != "" && s.answer.Verdict != core.Accepted })
 }
 
 // unwatched is the patience for a case that has others in flight beside it.
 const unwatched time.Duration = 0
 
-// try plays a case once. With patience nothing else is in flight, and the target
-// is watched for that long after it answers, for a crash or a run of its handler.
-func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) (t trial) {
-	if t.err = cmp.Or(r.fit(c), ctx.Err()); t.err != nil {
-		return t
+// try sends a case once. With patience nothing else is in flight, and the target is watched for that long after it answers.
+func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) trial {
+	if skip := r.fit(c); skip != nil {
+		return trial{err: skip}
+	} else if ctx.Err() != nil {
+		return trial{err: ctx.Err()}
 	}
-	base := &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
-	if r.suite.Adapt != nil && !r.Info.Fixed {
-		base.Setup = r.suite.Adapt(r.Env, c)
-	}
-	var recorded []byte
-	if c.Recorded != nil && base.Frozen && r.Info.Carrier == core.Adapter && r.Env.Settings.GTP == (gtp.Dialect{}) &&
-		slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs)) {
-		golden := *r.Env
-		golden.Keys = core.GoldenKeys
-		recorded, base.Env, base.Start, base.Salt = c.Recorded, &golden, core.GoldenTime, core.GoldenSalt
-	}
-	if t.instance, t.err = r.open(ctx, base, recorded); t.err != nil {
-		return t
-	}
-	conn, err := t.instance.Begin(ctx)
-	if t.err = err; err != nil {
-		return t
-	}
-	defer conn.End()
-	if patience != unwatched {
-		defer t.watchForCrash(patience)()
-	}
-
-	if !base.Frozen {
-		base.Start = time.Now()
-	}
-	if t.sendings, t.err = build(c, base, recorded != nil); t.err != nil {
-		return t
-	}
-	for rest := t.sendings; len(rest) > 0 && t.passed(); {
-		size := 1
-		for size < len(rest) && rest[size].Together {
-			size++
-		}
-		r.sendGroup(ctx, conn, rest[:size], &t, patience)
-		rest = rest[size:]
+	t := trial{patience: patience}
+	t.err = r.conduct(ctx, c, &t)
+	rejectedSetup := t.unreachable() && t.sendings == nil || errors.Is(t.err, core.ErrSetupRefused)
+	if rejectedSetup && core.Allows(c.Exchanges[0].Want, core.NoVerdict) {
+		return trial{instance: t.instance} // that is how a server says that it cannot decide
 	}
 	return t
 }
 
-// watchForCrash returns the function that blames the trial for a target that has answered it and then ended.
-func (t *trial) watchForCrash(patience time.Duration) func() {
-	before, crash := t.instance.crashCount()
-	return func() {
-		answered := time.Now()
-		if crash == nil || t.err != nil || len(t.sendings) == 0 {
-			return // a target that has never crashed is not waited for
-		}
-		if within(patience, func() bool {
-			var count int
-			count, crash = t.instance.crashCount()
-			return count > before
-		}) {
-			t.wrong = cmp.Or(t.wrong, &t.sendings[len(t.sendings)-1])
-			t.err, t.lag = fmt.Errorf("answered, then %w", crash), time.Since(answered)
-		}
+// conduct fills in a trial, and returns its error.
+func (r *Run) conduct(ctx context.Context, c *core.Case, t *trial) (err error) {
+	base, recorded := r.contextFor(c)
+	if t.instance, err = r.open(ctx, base, recorded); err != nil {
+		return err
 	}
+	conn, err := t.instance.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.End()
+	crashesBefore := 0
+	if t.patience != unwatched {
+		crashesBefore, _ = t.instance.crashes()
+	}
+
+	if !base.Frozen {
+		base.Start = startTime(ctx, c)
+	}
+	if t.sendings, err = build(c, base, recorded != nil); err != nil {
+		return err
+	}
+	for rest := t.sendings; len(rest) > 0 && t.wrong == nil; {
+		size := 1
+		for size < len(rest) && rest[size].Together {
+			size++
+		}
+		err = r.exchange(ctx, conn, rest[:size], t)
+		rest = rest[size:]
+	}
+	// A target that has never crashed is not waited for.
+	if crashesBefore > 0 && !is[*core.Skip](err) && !is[*core.Crash](err) {
+		return t.watchForCrash(crashesBefore, err)
+	}
+	return err
+}
+
+// contextFor returns the context of a case at the frozen time and, if it is to be sent as a vector recorded it, its set-up.
+func (r *Run) contextFor(c *core.Case) (base *core.Context, recorded []byte) {
+	base = &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
+	if r.suite.Adapt != nil && !r.Info.Fixed {
+		base.Setup = r.suite.Adapt(r.Env, c)
+	}
+	if c.Recorded == nil || !base.Frozen || r.Info.Carrier != core.Adapter {
+		return base, nil
+	}
+	sameDialect := r.Env.Settings.GTP == gtp.Dialect{} && slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs))
+	if !sameDialect {
+		return base, nil
+	}
+	golden := *r.Env
+	golden.Keys = core.GoldenKeys
+	base.Env, base.Start, base.Salt = &golden, core.GoldenTime, core.GoldenSalt
+	return base, c.Recorded
+}
+
+// startTime returns when a case begins on the real clock. Signatures count
+// whole seconds, so one that waits does not begin just before a second ends.
+func startTime(ctx context.Context, c *core.Case) time.Time {
+	const tooLate = 300 * time.Millisecond
+	if left := time.Second - time.Duration(time.Now().Nanosecond()); left < tooLate && movesClock(c) {
+		pause(ctx, left)
+	}
+	return time.Now()
+}
+
+// watchForCrash returns the trial's error: a crash that follows its last message, or else err.
+func (t *trial) watchForCrash(crashesBefore int, err error) error {
+	answered := time.Now()
+	var crash *core.Crash
+	crashed := within(t.patience, func() bool {
+		var count int
+		count, crash = t.instance.crashes()
+		return count > crashesBefore
+	})
+	if !crashed {
+		return err
+	}
+	t.wrong, t.lag = cmp.Or(t.wrong, &t.sendings[len(t.sendings)-1]), time.Since(answered)
+	if !t.wrong.replied {
+		return crash
+	}
+	return fmt.Errorf("answered, then %w", crash)
 }
 
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
@@ -142,112 +189,24 @@ func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
 	sendings := make([]sending, 0, len(c.Exchanges))
 	for _, x := range exchangesFor(base.Env, c) {
 		for _, context := range base.Contexts(x) {
-			message, err := x.Recipe.Build(context)
-			if err == nil {
-				err = context.Settings.Permit(message) // whatever suite it came from
-			}
-			if _, skipped := errors.AsType[*core.Skip](err); skipped {
+			s := sending{Exchange: x, number: len(sendings) + 1, context: context}
+			if err := s.sign(); is[*core.Skip](err) {
 				return nil, err
 			} else if err != nil {
 				return nil, &caseError{fmt.Errorf("%s: %w", c.ID, err)}
 			}
 			if recorded && x.Input != nil {
-				message.Operation.Input = x.Input
+				s.message.Operation.Input = x.Input
 			}
-			sendings = append(sendings, sending{Exchange: x, context: context, message: message})
+			sendings = append(sendings, s)
 		}
 	}
 	return sendings, nil
 }
 
-// sendGroup sends messages at the same moment, and notes in t what went wrong.
-func (r *Run) sendGroup(ctx context.Context, conn core.Conn, group []sending, t *trial, patience time.Duration) {
-	if first := group[0]; first.At > 0 && !first.context.Frozen {
-		pause(ctx, time.Until(first.context.Now))
+func (s *sending) sign() (err error) {
+	if s.message, err = s.Recipe.Build(s.context); err != nil {
+		return err
 	}
-	in := t.instance
-	watched := patience != unwatched && r.witnessed
-	calm := watched && slices.ContainsFunc(group[0].Want, func(w core.Want) bool { return w.Verdict != core.Accepted }) &&
-		in.calm(r.opts.Linger, patience)
-	if watched {
-		in.witness.grown()
-	}
-	// Messages sent together share the target, so each may wait for the others.
-	timeout := r.opts.Timeout * time.Duration(min(len(group), 3))
-	var others sync.WaitGroup
-	for i := 1; i < len(group); i++ {
-		others.Go(func() { r.send(ctx, conn, &group[i], timeout) })
-	}
-	r.send(ctx, conn, &group[0], timeout)
-	others.Wait()
-
-	accepted := 0
-	for i, s := range group {
-		if s.err != nil && t.err == nil {
-			t.wrong, t.err = &group[i], s.err
-		}
-		if s.answer.Verdict == core.Accepted {
-			accepted++
-		}
-	}
-	in.accepted.Add(int64(accepted))
-	if watched && accepted > 0 {
-		in.owed = in.witness.size + 1
-	}
-	if t.err != nil {
-		return
-	}
-	match(group, t)
-	if answered := time.Now(); calm && accepted == 0 && in.witness.await(patience) {
-		t.wrong, t.ran, t.lag = &group[0], true, time.Since(answered)
-	}
-}
-
-func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time.Duration) {
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	began := time.Now()
-	reply, err := conn.Send(limited, s.message)
-	_, faulted := errors.AsType[*core.Fault](err)
-	s.reply, s.replied = reply, err == nil || faulted
-	if err == nil {
-		s.answer, err = s.Recipe.Read(s.context, s.message, reply)
-	} else if limited.Err() != nil && ctx.Err() == nil {
-		if last := r.lastHang.Load(); (last == nil || began.After(*last)) && r.lastHang.CompareAndSwap(last, new(time.Now())) {
-			r.hangs.Add(1)
-		}
-		err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
-	}
-	if unsupported, ok := errors.AsType[*core.Unsupported](err); ok {
-		s.replied = true
-		name := unsupported.Capability
-		if !r.Env.Has(name) && slices.ContainsFunc(r.suite.Capabilities, func(c core.Capability) bool { return c.Name == name }) {
-			err = lacks(name)
-		} else {
-			err = fmt.Errorf("answered unsupported: %w, but the target declares all that this case needs", err)
-		}
-	}
-	if err == nil && s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict) {
-		err = fmt.Errorf("no verdict: %s", s.answer.Detail)
-	}
-	if err == nil && s.answer.Doubt != nil && !core.AnyMatches(s.Want, s.answer) {
-		err = s.answer.Doubt
-	}
-	s.err = err
-}
-
-// match pairs each answer with an exchange of its group that wants it.
-func match(group []sending, t *trial) {
-	for i := range group {
-		j := i + slices.IndexFunc(group[i:], func(s sending) bool { return core.AnyMatches(s.Want, group[i].answer) })
-		if j < i {
-			t.wrong = &group[i]
-			return
-		}
-		group[i].Want, group[j].Want = group[j].Want, group[i].Want
-		group[i].Prefer, group[j].Prefer = group[j].Prefer, group[i].Prefer
-		if s := &group[i]; s.Prefer != nil && t.unpreferred == nil && !core.AnyMatches(s.Prefer, s.answer) {
-			t.unpreferred = s
-		}
-	}
+	return s.context.Settings.Permit(s.message) // whatever suite it came from
 }

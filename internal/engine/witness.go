@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,24 +12,30 @@ import (
 const maxWitnessRead = 256 << 20
 
 // witness follows the file that a target's handler appends to when it runs.
-// What the handler writes does not matter.
+//
+// While cases run in parallel it only counts: the file should gain the same
+// number of lines for each message that is accepted. If it does not, the cases
+// are run one at a time, and then any growth after a refusal shows the fault.
 type witness struct {
-	path  string
-	size  int64
-	lines int64
+	path string
+	// size is how much of the file has been read.
+	size int64
+	// lines and accepted count from the last restart. Only accepted is for concurrent use.
+	lines    int64
+	accepted atomic.Int64
+	// owed is the size that the file has yet to reach for what was last accepted alone, or 0.
+	owed int64
 }
 
 // grown reports whether anything was appended since the last look.
 func (w *witness) grown() bool {
 	file, err := os.Open(w.path)
 	if err != nil {
-		return false // nothing has run yet
+		return false // there is no witness, or nothing has run yet
 	}
 	defer file.Close() //nolint:errcheck // only read
 	before := w.size
-	if _, err := file.Seek(w.size, io.SeekStart); err == nil {
-		_, _ = io.Copy(w, io.LimitReader(file, maxWitnessRead)) // what was read is counted
-	}
+	_, _ = io.Copy(w, io.NewSectionReader(file, w.size, maxWitnessRead)) // what was read is counted
 	return w.size > before
 }
 
@@ -39,45 +46,47 @@ func (w *witness) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// await reports whether the file grows within the limit.
-func (w *witness) await(limit time.Duration) bool {
-	return w.path != "" && within(limit, w.grown)
+// grows reports whether the file grows within the limit.
+func (w *witness) grows(limit time.Duration) bool { return w.path != "" && within(limit, w.grown) }
+
+// restart starts the counts again.
+func (w *witness) restart() {
+	w.grown()
+	w.lines, w.owed = 0, 0
+	w.accepted.Store(0)
+}
+
+// excess returns how many more lines the file has gained than the accepted messages account for.
+func (w *witness) excess(linesPerRun int64) int64 {
+	w.grown()
+	return w.lines - w.accepted.Load()*linesPerRun
+}
+
+// settle waits, for up to linger, until the handler has run for what was last
+// accepted, and then until it has written nothing for a quiet spell. It reports
+// whether anything that is written from now on must be the next message's doing.
+func (w *witness) settle(linger, quiet time.Duration) bool {
+	owed := w.owed
+	w.owed = 0
+	w.grown()
+	if owed == 0 {
+		return true
+	}
+	hasRun := within(linger, func() bool {
+		w.grown()
+		return w.size >= owed
+	})
+	return within(linger, func() bool { return !w.grows(quiet) }) && hasRun
 }
 
 // within reports whether something comes to be true before the limit.
 func within(limit time.Duration, holds func() bool) bool {
-	for deadline := time.Now().Add(limit); ; time.Sleep(time.Millisecond) {
-		if late := time.Now().After(deadline); holds() {
+	deadline := time.Now().Add(limit)
+	for time.Now().Before(deadline) {
+		if holds() {
 			return true
-		} else if late {
-			return false
 		}
+		time.Sleep(time.Millisecond)
 	}
-}
-
-// balanced reports whether the handler ran exactly as often as the target
-// accepted, and starts the count again. If not, the cases are run one at a time.
-func (in *instance) balanced(linesPerRun int64) bool {
-	in.witness.grown()
-	lines, accepted := in.witness.lines, in.accepted.Swap(0)
-	in.witness.lines, in.owed = 0, 0
-	return linesPerRun > 0 && lines == accepted*linesPerRun
-}
-
-// surplus reports whether the handler ran more often than the target accepted, and if so starts the count again.
-func (in *instance) surplus(linesPerRun int64) bool {
-	in.witness.grown()
-	return linesPerRun > 0 && in.witness.lines > in.accepted.Load()*linesPerRun && !in.balanced(linesPerRun)
-}
-
-// calm waits for the handler to finish with what was last accepted. It reports
-// whether anything that is written from now on must be the next message's doing.
-func (in *instance) calm(linger, patience time.Duration) bool {
-	finished := in.owed == 0 || within(linger, func() bool { in.witness.grown(); return in.witness.size >= in.owed })
-	if in.owed != 0 {
-		time.Sleep(patience) // it may write in pieces
-	}
-	in.witness.grown()
-	in.owed = 0
-	return finished
+	return holds()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -16,6 +17,8 @@ const (
 	// maxConnect bounds one attempt, against a host that drops packets or never answers the handshake.
 	maxConnect = 10 * time.Second
 	retryPause = 100 * time.Millisecond
+	// hangUpTime is well above the millisecond in which a local proxy finds that nothing listens behind it.
+	hangUpTime = 10 * time.Millisecond
 )
 
 // Reach checks that the endpoint accepts a connection, and keeps trying for as long as it may take to come up.
@@ -25,7 +28,7 @@ func (e Endpoint) Reach(ctx context.Context) error {
 		conn, err := e.Dial(attempt)
 		cancel()
 		if err == nil {
-			_ = conn.Close() // a server that has hung up is found out by the first request
+			conn.Close() // a server that has hung up is found out by the first request
 			return nil
 		}
 		hint := tlsHint(err)
@@ -36,6 +39,18 @@ func (e Endpoint) Reach(ctx context.Context) error {
 		}
 		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: hint}
 	}
+}
+
+// Holds reports whether the endpoint takes a connection and does not hang up at once. Nothing is sent.
+func (e Endpoint) Holds(ctx context.Context) bool {
+	conn, err := e.Dial(ctx)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_ = conn.socket.SetReadDeadline(time.Now().Add(hangUpTime)) // it fails only on a closed socket, as Read then does
+	_, err = conn.socket.Read(make([]byte, 1))
+	return err == nil || errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // tlsHint names the setting that mends a failure of TLS. It is empty for any other error.

@@ -4,7 +4,9 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -13,11 +15,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
+	"os"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -27,8 +27,6 @@ const (
 	maxResponse = 16 << 20
 	// maxSkew is how far a server's clock may be from ours. Cases keep a wider margin from every limit.
 	maxSkew = 5 * time.Second
-	// chunkSize makes a small body span several chunks.
-	chunkSize = 7
 )
 
 // Endpoint is where requests go.
@@ -64,7 +62,7 @@ func Parse(address string) (Endpoint, error) {
 
 // Conn is one connection.
 type Conn struct {
-	net.Conn
+	socket   net.Conn
 	endpoint Endpoint
 	limit    io.LimitedReader
 	reader   *bufio.Reader
@@ -84,10 +82,20 @@ func (e Endpoint) Dial(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no connection: %w", err)
 	}
-	c := &Conn{Conn: conn, endpoint: e, limit: io.LimitedReader{R: conn}}
+	c := &Conn{socket: conn, endpoint: e, limit: io.LimitedReader{R: conn}}
 	c.reader = bufio.NewReader(&c.limit)
 	return c, nil
 }
+
+// Close closes the connection, if there is one. Nothing more is wanted from it, so that cannot fail.
+func (c *Conn) Close() {
+	if c != nil {
+		_ = c.socket.Close()
+	}
+}
+
+// ErrHungUp is the error for a connection that the server closed without a byte of response.
+var ErrHungUp = errors.New("the server closed the connection")
 
 // Do sends a request and hands the response to read. It gives up when ctx ends.
 func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response) error) error {
@@ -95,29 +103,73 @@ func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	defer context.AfterFunc(ctx, c.Close)()
 	sent := time.Now()
-	go c.Write(text) //nolint:errcheck // a server may answer before it has read everything, and then hang up or not
+	go c.socket.Write(text) //nolint:errcheck // a server may answer before it has read everything, and then hang up or not
 	c.limit.N = maxResponse
-	for {
-		response, err := http.ReadResponse(c.reader, &http.Request{Method: r.Method}) //nolint:bodyclose // closing would drain a stream; the connection is closed instead
-		if hint := tlsHint(err); hint != "" {                                         // in TLS 1.3 a client certificate is refused after the handshake
-			return &core.Unreachable{Err: fmt.Errorf("no HTTP response: %w", err), Hint: hint}
-		} else if err != nil {
-			return cmp.Or(c.flooded(), context.Cause(ctx), fmt.Errorf("no HTTP response: %w", err))
-		}
-		if response.StatusCode < http.StatusOK {
-			continue
-		}
-		if date, err := http.ParseTime(response.Header.Get("Date")); err == nil && (date.Before(sent.Add(-maxSkew)) || time.Until(date) > maxSkew) {
-			return &core.Unreachable{
-				Err:  fmt.Errorf("the server's clock is %v from ours", time.Until(date).Abs().Round(time.Second)),
-				Hint: "Signed messages are only good for minutes. Set both clocks right.",
-			}
-		}
-		err = read(response)
-		return cmp.Or(c.flooded(), err)
+	response, err := c.finalResponse(r.Method) //nolint:bodyclose // closing would drain a stream; the connection is closed instead
+	if err != nil {
+		return cmp.Or(c.flooded(), context.Cause(ctx), c.unanswered(err))
 	}
+	if err := checkDate(response, sent); err != nil {
+		return err
+	}
+	err = read(response)
+	return cmp.Or(c.flooded(), err)
+}
+
+// finalResponse passes over interim responses, such as 100 Continue.
+func (c *Conn) finalResponse(method string) (*http.Response, error) {
+	for {
+		response, err := http.ReadResponse(c.reader, &http.Request{Method: method})
+		if err != nil || response.StatusCode >= http.StatusOK {
+			return response, err
+		}
+	}
+}
+
+// unanswered explains an error in reading the head of a response.
+func (c *Conn) unanswered(err error) error {
+	if hint := tlsHint(err); hint != "" { // in TLS 1.3 a client certificate is refused after the handshake
+		return &core.Unreachable{Err: fmt.Errorf("no HTTP response: %w", err), Hint: hint}
+	}
+	if c.limit.N == maxResponse {
+		err = ErrHungUp
+	}
+	return fmt.Errorf("no HTTP response: %w", err)
+}
+
+func checkDate(response *http.Response, sent time.Time) error {
+	date, err := http.ParseTime(response.Header.Get("Date"))
+	if skewed := err == nil && (sent.Sub(date) > maxSkew || time.Until(date) > maxSkew); !skewed {
+		return nil
+	}
+	return &core.Unreachable{
+		Err:  fmt.Errorf("the server's clock is %v from ours", time.Until(date).Abs().Round(time.Second)),
+		Hint: "Signed messages are only good for minutes. Set both clocks right.",
+	}
+}
+
+// ReadBody returns the whole body of a response, unzipped: a request that names no encoding accepts any.
+func ReadBody(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(response.Body)
+	// A body with no stated length ends with its connection, which a server resets if it has left the request unread.
+	_, reset := errors.AsType[*os.SyscallError](err)
+	endsWithConnection := response.ContentLength < 0 && response.TransferEncoding == nil
+	if err != nil && (!reset || !endsWithConnection) {
+		return body, fmt.Errorf("the response was cut short: %w", err)
+	}
+	if len(body) == 0 || !strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
+		return body, nil
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(body))
+	if err == nil {
+		body, err = io.ReadAll(http.MaxBytesReader(nil, unzipped, maxResponse))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the response cannot be unzipped: %w", err)
+	}
+	return body, nil
 }
 
 func (c *Conn) flooded() error {
@@ -125,53 +177,4 @@ func (c *Conn) flooded() error {
 		return nil
 	}
 	return fmt.Errorf("flooded the connection: the response is larger than %d MiB", maxResponse>>20)
-}
-
-// frame returns the bytes of a request, or a [*core.Skip] if a server would read them as another request.
-func (e Endpoint) frame(r *core.Request) ([]byte, error) {
-	if err := Check(r); err != nil {
-		return nil, err
-	}
-	has := func(headers []core.Header, name string) bool {
-		return slices.ContainsFunc(headers, func(h core.Header) bool { return strings.EqualFold(h.Name, name) })
-	}
-	text := r.Head()
-	for _, h := range e.Headers {
-		if !has(r.Headers, h.Name) {
-			text = fmt.Appendf(text, "%s: %s\r\n", h.Name, h.Value)
-		}
-	}
-	if !has(r.Headers, "Host") && !has(e.Headers, "Host") {
-		text = fmt.Appendf(text, "Host: %s\r\n", e.URL.Host)
-	}
-	if !r.KeepAlive {
-		text = append(text, "Connection: close\r\n"...)
-	}
-	if r.Chunked {
-		text = append(text, "Transfer-Encoding: chunked\r\n\r\n"...)
-		for chunk := range slices.Chunk(r.Body, max(chunkSize, len(r.Body)/chunkSize)) {
-			text = fmt.Appendf(text, "%x\r\n%s\r\n", len(chunk), chunk)
-		}
-		return append(text, "0\r\n\r\n"...), nil
-	}
-	if len(r.Body) > 0 || r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch {
-		text = fmt.Appendf(text, "Content-Length: %d\r\n", len(r.Body))
-	}
-	return append(append(text, "\r\n"...), r.Body...), nil
-}
-
-// Check returns a [*core.Skip] for a request that HTTP cannot carry unchanged.
-func Check(r *core.Request) error {
-	if !httpguts.ValidHeaderFieldName(r.Method) {
-		return core.Cannot("HTTP cannot carry this method")
-	}
-	if r.Target == "" || strings.ContainsFunc(r.Target, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		return core.Cannot("HTTP cannot carry this path")
-	}
-	for _, h := range r.Headers {
-		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
-			return core.Cannot("an HTTP header cannot carry control characters")
-		}
-	}
-	return nil
 }

@@ -28,7 +28,7 @@ func exchange(ctx context.Context, t *testing.T, r *core.Request, reads int, res
 	require.NoError(t, err)
 	client, err := endpoint.Dial(ctx)
 	require.NoError(t, err)
-	defer client.Close() //nolint:errcheck // a test's own
+	defer client.Close()
 	server, err := listener.Accept()
 	require.NoError(t, err)
 	defer server.Close() //nolint:errcheck // a test's own
@@ -40,7 +40,7 @@ func exchange(ctx context.Context, t *testing.T, r *core.Request, reads int, res
 		_, _ = io.WriteString(server, response)
 	}()
 	err = client.Do(ctx, r, func(response *http.Response) error {
-		text, err := io.ReadAll(response.Body)
+		text, err := wire.ReadBody(response)
 		body = string(text)
 		return err
 	})

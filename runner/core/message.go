@@ -33,6 +33,8 @@ type Message struct {
 	Hook      *HookRun
 	Request   *Request
 	Call      *ToolCall
+	// Race is set by the engine on each of the messages that it sends at the same moment.
+	Race *Race
 
 	// Lines show the message to people. A failure marks those that the control lacks.
 	Lines []Line
@@ -40,6 +42,12 @@ type Message struct {
 	Base Bytes
 	// Hashed is the canonical text that a digest was made of, if any.
 	Hashed Bytes
+}
+
+// Race is a group of messages that should reach a target together.
+type Race struct {
+	Size  int
+	Began time.Time
 }
 
 // Line is one line of a message, as a failure shows it.

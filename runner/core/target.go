@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -26,6 +27,10 @@ type Info struct {
 	Suites map[string][]string
 	// Fixed is true for a target that the user started: it has only the plain set-up.
 	Fixed bool
+	// WitnessHint tells the user how to have the target's handler write a witness, if it has a handler.
+	WitnessHint string
+	// SilenceHint tells the user why a target of this kind usually gives no answer.
+	SilenceHint string
 	// Deployment is what the user said of its application. The engine fills it in.
 	Deployment Deployment
 }
@@ -41,13 +46,17 @@ type Instance interface {
 	// Begin starts a case, with nonce state of its own where the target allows.
 	// It restarts a process that has died, within a time limit of its own.
 	Begin(ctx context.Context) (Conn, error)
-	// Witness names the file that the target's handler appends to when it runs, or is empty.
+}
+
+// Witnessed is an [Instance] whose handler may append to a file when it runs.
+type Witnessed interface {
+	// Witness returns the path of that file, or is empty.
 	Witness() string
 }
 
 // Mortal is an [Instance] with a long-lived process. It shows a crash that no message was in flight for.
 type Mortal interface {
-	// Crashes returns how often the process has ended by itself, and the latest time.
+	// Crashes returns how often the process has crashed, and the latest crash.
 	Crashes() (count int, latest *Crash)
 }
 
@@ -78,15 +87,18 @@ type Unsupported struct{ Capability string }
 
 func (u *Unsupported) Error() string { return fmt.Sprintf("%.80q is unsupported", u.Capability) }
 
-// Crash is the error for a long-lived process that has ended. Any case in
-// flight may be the cause, or one that has just been answered.
+// Crash is the error for a long-lived process that has ended, or can no longer be
+// talked to. Any case in flight may be the cause, or one that has just been answered.
 type Crash struct {
-	// How it ended, such as "exit status 1".
-	How string
-	Log string
+	// What completes "the target", as "ended" does, and How gives the details, such as "exit status 1".
+	What, How string
+	Log       string
 }
 
-func (c *Crash) Error() string { return "the target ended: " + c.How }
+func (c *Crash) Error() string { return "the target " + c.What + ": " + c.How }
+
+// ErrSetupRefused marks the answer of a running target that it cannot use a set-up.
+var ErrSetupRefused = errors.New("did not take the set-up")
 
 // Fault is the error for a target which answers that it has failed. Unlike
 // silence, that is no other case's doing, so the case is not run again.

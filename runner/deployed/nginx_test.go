@@ -73,7 +73,7 @@ func startShop(t *testing.T, faults ...fault) runner.Spec {
 func start(t *testing.T, env map[string]string, words ...string) *child.Process {
 	command, err := child.Parse(shellquote.Join(words...), "")
 	require.NoError(t, err)
-	process, err := command.Start(env, nil, nil)
+	process, err := command.Start(env, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if process.Stop(); t.Failed() {

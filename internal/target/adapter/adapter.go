@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -13,14 +14,18 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Target is an adapter command. It has one process, which serves one case at a time.
-type Target struct {
-	Command child.Command
-	// Timeout is that of one exchange.
-	Timeout time.Duration
+// Command returns an adapter. It has one process, which serves one case at a time. The time-out is that of one exchange.
+func Command(command child.Command, timeout time.Duration) core.Target {
+	a := &adapter{command: command, timeout: timeout}
+	a.keeper.Launch = a.launch
+	return a
+}
 
-	keeper child.Keeper[*process]
-	inUse  sync.Mutex
+type adapter struct {
+	command child.Command
+	timeout time.Duration
+	keeper  child.Keeper[*process]
+	inUse   sync.Mutex
 }
 
 type process struct {
@@ -28,38 +33,58 @@ type process struct {
 	hello Response
 }
 
-// Start implements [core.Target].
-func (t *Target) Start(ctx context.Context) (core.Info, error) {
-	t.keeper.Launch = t.launch
-	p, err := t.keeper.Get(ctx)
+const contract = "An adapter logs to stderr, and answers each line on stdin with one flushed line on stdout that has the same id"
+
+func (a *adapter) Start(ctx context.Context) (core.Info, error) {
+	p, err := a.keeper.Get(ctx)
 	if err != nil {
 		return core.Info{}, err
 	}
-	return core.Info{Name: core.Clip(cmp.Or(p.hello.Name, t.Command.Line), 100), Carrier: core.Adapter, Suites: p.hello.Suites}, nil
+	name := core.Clip(cmp.Or(p.hello.Name, a.command.Line), 100)
+	return core.Info{Name: name, Carrier: core.Adapter, Suites: p.hello.Suites, SilenceHint: contract + "."}, nil
 }
 
-func (t *Target) launch(ctx context.Context) (*process, error) {
-	lines, err := t.Command.StartLines(nil)
+func (a *adapter) launch(ctx context.Context) (*process, error) {
+	lines, err := a.command.StartLines(nil, interpret)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := child.Starting(ctx, t.Timeout)
+	ctx, cancel := child.Starting(ctx, a.timeout)
 	defer cancel()
 	p := &process{Lines: lines}
+	if err := p.greet(ctx); err != nil {
+		lines.Stop()
+		return nil, &core.Unreachable{
+			Err: fmt.Errorf("%q did not answer hello: %w", a.command.Line, err), Log: lines.Log(),
+			Hint: contract + `, the first like {"id":1,"protocol":1,"suites":{"gtp":["verify"]}}.`,
+		}
+	}
+	return p, nil
+}
+
+// interpret tells a response, even one with a wrong id or none, from a stray print.
+func interpret(line []byte) child.Line {
+	var members struct{ ID, Output, Suites json.RawMessage }
+	if json.Unmarshal(line, &members) != nil {
+		return child.Line{}
+	}
+	_, notNumber := strconv.ParseFloat(string(members.ID), 64)
+	if notNumber != nil && members.Output == nil && members.Suites == nil {
+		return child.Line{}
+	}
+	return child.Line{Answers: cmp.Or(string(members.ID), "null")}
+}
+
+func (p *process) greet(ctx context.Context) (err error) {
 	switch p.hello, err = p.ask(ctx, Request{Op: "hello", Protocol: Protocol}); {
 	case err != nil:
+		return err
 	case p.hello.Protocol != Protocol:
-		err = fmt.Errorf("it speaks protocol %d, not %d", p.hello.Protocol, Protocol)
+		return fmt.Errorf("it speaks protocol %d, not %d", p.hello.Protocol, Protocol)
 	case len(p.hello.Suites) == 0:
-		err = errors.New("it declares no suite")
-	default:
-		return p, nil
+		return errors.New("it declares no suite")
 	}
-	lines.Stop()
-	return nil, &core.Unreachable{
-		Err: fmt.Errorf("%q did not answer hello: %w", t.Command.Line, err), Log: lines.Log(),
-		Hint: `An adapter answers each line on stdin with one flushed line on stdout, the first like {"id":1,"protocol":1,"suites":{"gtp":["verify"]}}.`,
-	}
+	return nil
 }
 
 func (p *process) ask(ctx context.Context, request Request) (response Response, err error) {
@@ -82,36 +107,33 @@ func (p *process) ask(ctx context.Context, request Request) (response Response, 
 	return response, nil
 }
 
-// Open implements [core.Target].
-func (t *Target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
-	return instance{t, setup}, nil
+func (a *adapter) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	return instance{a, setup}, nil
 }
 
-// Close implements [core.Target].
-func (t *Target) Close() error {
-	t.keeper.Stop()
+func (a *adapter) Close() error {
+	a.keeper.Stop()
 	return nil
 }
 
 type instance struct {
-	target *Target
-	setup  core.Setup
+	*adapter
+	setup core.Setup
 }
 
-func (instance) Witness() string { return "" }
-
-func (in instance) Crashes() (int, *core.Crash) { return in.target.keeper.Crashes() }
+func (in instance) Crashes() (int, *core.Crash) { return in.keeper.Crashes() }
 
 func (in instance) Begin(ctx context.Context) (core.Conn, error) {
-	in.target.inUse.Lock()
-	p, err := in.target.keeper.Get(ctx)
+	in.inUse.Lock()
+	p, err := in.keeper.Get(ctx)
 	if err != nil {
-		in.target.inUse.Unlock()
+		in.inUse.Unlock()
 		return nil, err
 	}
 	return &conn{instance: in, process: p}, nil
 }
 
+// conn sends the set-up before its first message, and so within that one's time limit.
 type conn struct {
 	instance
 	process *process
@@ -120,14 +142,18 @@ type conn struct {
 	setupErr error
 }
 
-func (c *conn) End() { c.target.inUse.Unlock() }
+func (c *conn) End() { c.inUse.Unlock() }
+
+func (c *conn) sendSetup(ctx context.Context) error {
+	_, err := c.process.ask(ctx, Request{Op: "setup", Suite: c.setup.Suite, Setup: c.setup.Text})
+	if _, answered := errors.AsType[*core.Fault](err); answered {
+		return fmt.Errorf("%w: %w", core.ErrSetupRefused, err)
+	}
+	return err
+}
 
 func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
-	c.once.Do(func() {
-		if _, err := c.process.ask(ctx, Request{Op: "setup", Suite: c.setup.Suite, Setup: c.setup.Text}); err != nil {
-			c.setupErr = fmt.Errorf("did not take the set-up: %w", err)
-		}
-	})
+	c.once.Do(func() { c.setupErr = c.sendSetup(ctx) })
 	if err = c.setupErr; err == nil {
 		request := Request{Op: m.Operation.Op, Suite: c.setup.Suite, Input: m.Operation.Input}
 		if !m.Operation.Now.IsZero() {

@@ -2,131 +2,124 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Command is a gate that the runner starts, once for each set-up, with GTP_SUBSTRATE, GTP_WITNESS and PORT.
-type Command struct {
-	Command child.Command
-	// Timeout is that of one exchange.
-	Timeout time.Duration
-	// Headers are added to every request.
-	Headers []core.Header
-
-	child.Scratch
+// Command returns a gate that the runner starts, with PORT in its environment.
+// The headers are added to every request, and the time-out is that of one exchange.
+func Command(command child.Command, headers []core.Header, timeout time.Duration) core.Target {
+	l := launcher{command: command, headers: headers, timeout: timeout}
+	return &target.Servers{Command: command, Carrier: core.Gate, Launch: l.launch}
 }
 
-// Start implements [core.Target].
-func (c *Command) Start(context.Context) (core.Info, error) {
-	return core.Info{Name: c.Command.Line, Carrier: core.Gate}, nil
+type launcher struct {
+	command child.Command
+	headers []core.Header
+	timeout time.Duration
 }
 
-// Open implements [core.Target].
-func (c *Command) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
-	env, err := c.Files(setup)
+// launch tries a second port if something else takes the first between our choosing it and the gate's binding it.
+func (l launcher) launch(ctx context.Context, env map[string]string) (target.Server, error) {
+	server, err := l.launchOnce(ctx, env)
+	if failed, ok := errors.AsType[*core.Unreachable](err); ok && strings.Contains(strings.ToLower(failed.Log), "address already in use") {
+		return l.launchOnce(ctx, env)
+	}
+	return server, err
+}
+
+// launchOnce starts the gate on a free port, and waits until it is ready.
+func (l launcher) launchOnce(ctx context.Context, env map[string]string) (target.Server, error) {
+	port, claim, err := claimPort()
 	if err != nil {
 		return nil, err
 	}
-	in := &started{witness: env[child.WitnessVariable]}
-	in.Launch = func(ctx context.Context) (*server, error) {
-		s, err := c.launch(ctx, env)
-		// Something else may take the port between our choosing it and the gate's binding it.
-		if err != nil && s != nil && strings.Contains(strings.ToLower(s.Log()), "address already in use") {
-			return c.launch(ctx, env)
-		}
-		return s, err
+	defer claim.Close() //nolint:errcheck // nothing was written to it
+	env["PORT"] = port
+	process, err := l.command.Start(env, nil)
+	if err != nil {
+		return nil, err
 	}
-	c.OnClose(in.Stop)
-	return in, nil
+	endpoint, err := l.awaitListening(ctx, process, port)
+	if err != nil {
+		process.Stop()
+		return nil, &core.Unreachable{
+			Err: fmt.Errorf("%q %w", l.command.Line, err), Log: process.Log(),
+			Hint: "A gate reads the file named in GTP_SUBSTRATE, listens on 127.0.0.1 at the port in PORT, and stays in the foreground.",
+		}
+	}
+	// A port that is forwarded, as to a container, takes connections and hangs up until the gate behind it listens.
+	ctx, cancel := context.WithTimeout(ctx, l.timeout)
+	defer cancel()
+	_ = poll(ctx, process, func() bool { return endpoint.Holds(ctx) }) // if it never does, the first case shows that
+	return &server{Process: process, endpoint: endpoint}, nil
 }
 
+// awaitListening tries both loopback addresses, since "localhost" may be either.
+func (l launcher) awaitListening(ctx context.Context, process *child.Process, port string) (endpoint wire.Endpoint, err error) {
+	limit := child.StartLimit(l.timeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	listensOn := func(host string) bool {
+		endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}, Headers: l.headers}
+		return endpoint.Reach(ctx) == nil
+	}
+	switch listens := poll(ctx, process, func() bool { return listensOn("127.0.0.1") || listensOn("::1") }); {
+	case process.Ended():
+		<-process.Done()
+		return endpoint, fmt.Errorf("ended before it listened: %v", process.State())
+	case listens:
+		return endpoint, nil
+	default:
+		return endpoint, fmt.Errorf("did not listen within %v, which --timeout raises", limit)
+	}
+}
+
+// poll reports whether something comes to be true before ctx or the process ends.
+func poll(ctx context.Context, process *child.Process, holds func() bool) bool {
+	const longestPause = 25 * time.Millisecond
+	for pause := time.Millisecond; !holds(); pause = min(pause+time.Millisecond, longestPause) {
+		select {
+		case <-time.After(pause):
+		case <-process.Done():
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// server is a gate's process.
 type server struct {
 	*child.Process
 	endpoint wire.Endpoint
 }
 
-type started struct {
-	child.Keeper[*server]
-	witness string
-}
+func (s *server) Conn() core.Conn { return &conn{endpoint: s.endpoint, host: s} }
 
-func (s *started) Witness() string { return s.witness }
-
-func (s *started) Begin(ctx context.Context) (core.Conn, error) {
-	server, err := s.Get(ctx)
-	if err != nil {
-		return nil, err
+func (s *server) explain(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		s.Stop() // it may be stuck for every case
+		return err
+	case !s.Ended() && s.endpoint.Holds(ctx): // it has dropped only this request
+		return err
+	case s.Ending():
+		return s.Err()
+	case s.endpoint.Reach(ctx) != nil && ctx.Err() == nil: // a wrapper has outlived the gate
+		s.Dismiss("stopped listening", "its command went on running")
+		return s.Err()
+	default:
+		return err
 	}
-	return &conn{endpoint: server.endpoint, process: server.Process}, nil
-}
-
-// launch starts the gate on a free port, and waits until it listens.
-func (c *Command) launch(ctx context.Context, files map[string]string) (*server, error) {
-	port, claim, err := claimPort()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = claim.Close() }() // nothing was written to it
-	env := maps.Clone(files)
-	env["PORT"] = port
-	process, err := c.Command.Start(env, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	s, limit := &server{Process: process}, child.StartLimit(c.Timeout)
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond, 25*time.Millisecond) {
-		for _, host := range []string{"127.0.0.1", "::1"} {
-			s.endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}, Headers: c.Headers}
-			if s.endpoint.Reach(ctx) == nil {
-				return s, nil
-			}
-		}
-		select {
-		case <-time.After(pause):
-			continue
-		case <-process.Done():
-			err = fmt.Errorf("%q ended before it listened: %v", c.Command.Line, process.State())
-		case <-ctx.Done():
-			err = fmt.Errorf("%q did not listen within %v", c.Command.Line, limit)
-		}
-		process.Stop()
-		return s, &core.Unreachable{
-			Err: err, Log: process.Log(),
-			Hint: "A gate reads the file named in GTP_SUBSTRATE and listens on 127.0.0.1 at the port in PORT. --timeout gives it longer.",
-		}
-	}
-}
-
-// claimTries bounds the search for a port that no other launch has claimed.
-const claimTries = 20
-
-// claimPort chooses a free TCP port, and holds the UDP port of that number until the claim is closed.
-// Without it, another run could choose the same port while a gate is slow to start, and one run would test the other's gate.
-func claimPort() (port string, claim io.Closer, err error) {
-	for range claimTries {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			break
-		}
-		address := listener.Addr().String()
-		claim, err = net.ListenPacket("udp", address)
-		_ = listener.Close() // nothing was written to it
-		if err == nil {
-			_, port, _ = net.SplitHostPort(address)
-			return port, claim, nil
-		}
-	}
-	return "", nil, fmt.Errorf("choosing a port for the gate: %w", err)
 }

@@ -1,110 +1,104 @@
-// Package gate tests an HTTP gate: a command that the runner starts, a URL
-// that the user started, or an http.Handler in process.
+// Package gate tests an HTTP gate: a [Command] that the runner starts, a
+// [Remote] one that the user started, or a [Middleware] in process.
 package gate
 
 import (
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"net/http"
-	"sync"
+	"sync/atomic"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Remote is a gate that the user started.
-type Remote struct {
-	Endpoint wire.Endpoint
-	// WitnessFile is the file that the gate was given in GTP_WITNESS, if any.
-	WitnessFile string
+// Remote returns a gate that the user started, with the file that it was given in GTP_WITNESS, if any.
+func Remote(endpoint wire.Endpoint, witness string) core.Target {
+	return &listening{endpoint: endpoint, witness: witness, host: elsewhere{}}
 }
 
-// Start implements [core.Target].
-func (r *Remote) Start(ctx context.Context) (core.Info, error) {
-	return core.Info{Name: r.Endpoint.URL.String(), Carrier: core.Gate, Fixed: true}, r.Endpoint.Reach(ctx)
+// listening is a gate that has its set-up already, and cannot be restarted.
+type listening struct {
+	endpoint wire.Endpoint
+	witness  string
+	host     host
 }
 
-// Open implements [core.Target]. The gate has its set-up already.
-func (r *Remote) Open(context.Context, core.Setup) (core.Instance, error) { return r, nil }
+func (l *listening) Start(ctx context.Context) (core.Info, error) {
+	return target.AtURL(l.endpoint.URL, core.Gate, l.witness), l.endpoint.Reach(ctx)
+}
 
-// Close implements [core.Target].
-func (r *Remote) Close() error { return nil }
+func (l *listening) Open(context.Context, core.Setup) (core.Instance, error) { return l, nil }
 
-// Begin implements [core.Instance].
-func (r *Remote) Begin(context.Context) (core.Conn, error) { return &conn{endpoint: r.Endpoint}, nil }
+func (l *listening) Close() error { return nil }
 
-// Witness implements [core.Instance].
-func (r *Remote) Witness() string { return r.WitnessFile }
+func (l *listening) Witness() string { return l.witness }
+
+func (l *listening) Begin(context.Context) (core.Conn, error) {
+	return &conn{endpoint: l.endpoint, host: l.host}, nil
+}
+
+// host is what the runner can see of the program behind an endpoint.
+type host interface {
+	// explain returns the cause of an exchange's failure, or else err.
+	explain(ctx context.Context, err error) error
+	Log() string
+}
+
+// elsewhere is the host of which nothing can be seen.
+type elsewhere struct{}
+
+func (elsewhere) explain(_ context.Context, err error) error { return err }
+func (elsewhere) Log() string                                { return "" }
 
 // conn sends each request on a connection of its own, unless it asks for keep-alive.
 type conn struct {
 	endpoint wire.Endpoint
-	// process is nil unless the runner started the gate.
-	process *child.Process
-
-	mu   sync.Mutex
-	kept *wire.Conn
+	host     host
+	kept     atomic.Pointer[wire.Conn]
 }
 
 func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
 	if err := wire.Check(m.Request); err != nil {
 		return core.Reply{}, err
 	}
-	reply, err := c.exchange(ctx, m.Request)
-	if c.process == nil {
-		return reply, err
+	var kept *wire.Conn
+	if m.Request.KeepAlive {
+		kept = c.kept.Swap(nil)
 	}
-	if err != nil && ctx.Err() != nil {
-		c.process.Kill() // it may be stuck for every case
-	} else if err != nil {
-		err = c.process.Explain(err)
+	reply, err := c.exchange(ctx, kept, m.Request)
+	if err != nil {
+		err = c.host.explain(ctx, err)
+	}
+	// A server may close a connection between requests without notice. A client would send again, but a case is sent once.
+	if kept != nil && errors.Is(err, wire.ErrHungUp) {
+		return reply, core.Cannot("the server does not keep a connection open")
 	}
 	if err != nil || reply.Status >= http.StatusInternalServerError {
-		reply.Log = c.process.Log()
+		reply.Log = c.host.Log()
 	}
 	return reply, err
 }
 
-func (c *conn) exchange(ctx context.Context, r *core.Request) (reply core.Reply, err error) {
-	var socket *wire.Conn
-	if r.KeepAlive {
-		socket = c.keep(nil)
-	}
+// exchange sends a request on a socket, or on a new one if that is nil.
+func (c *conn) exchange(ctx context.Context, socket *wire.Conn, r *core.Request) (reply core.Reply, err error) {
 	if socket == nil {
 		if socket, err = c.endpoint.Dial(ctx); err != nil {
 			return reply, err
 		}
 	}
 	reusable := false
-	err = socket.Do(ctx, r, func(response *http.Response) error {
-		reply.Status, reply.Header = response.StatusCode, response.Header
-		if reply.Body, err = io.ReadAll(response.Body); err != nil {
-			return fmt.Errorf("the response was cut short: %w", err)
-		}
-		reusable = r.KeepAlive && !response.Close
-		return nil
+	err = socket.Do(ctx, r, func(response *http.Response) (err error) {
+		reply.Status, reply.Header, reusable = response.StatusCode, response.Header, !response.Close
+		reply.Body, err = wire.ReadBody(response)
+		return err
 	})
-	if reusable {
-		socket = c.keep(socket)
+	if err == nil && reusable && r.KeepAlive {
+		socket = c.kept.Swap(socket)
 	}
-	if socket != nil {
-		_ = socket.Close() // nothing more is wanted from it
-	}
+	socket.Close()
 	return reply, err
 }
 
-// keep swaps the connection that is kept open.
-func (c *conn) keep(socket *wire.Conn) *wire.Conn {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.kept, socket = socket, c.kept
-	return socket
-}
-
-func (c *conn) End() {
-	if socket := c.keep(nil); socket != nil {
-		_ = socket.Close()
-	}
-}
+func (c *conn) End() { c.kept.Swap(nil).Close() }

@@ -2,7 +2,6 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -17,102 +17,134 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// NoncesVariable names the file in which a hook keeps seen nonces. Each case has its own.
-const NoncesVariable = "GTP_NONCES"
+const (
+	// noncesVariable names the file in which a hook keeps seen nonces. Each case has its own.
+	noncesVariable = "GTP_NONCES"
+	// maxStdout is a thousand times a verdict.
+	maxStdout = 1 << 20
+	// maxSpareDirs is above the number of cases that usually run at once.
+	maxSpareDirs = 256
+)
 
-// maxStdout is a thousand times a verdict.
-const maxStdout = 1 << 20
+// Command returns a hook.
+func Command(command child.Command) core.Target { return &hook{command: command} }
 
-// Target is a hook command.
-type Target struct {
-	Command child.Command
+type hook struct {
+	command child.Command
+	// pace is how long its latest run took, of those that were in no race.
+	pace atomic.Int64
+	// spareDirs holds the emptied folders of cases that are over, since a new one is slow to make.
+	spareDirs chan string
 
 	child.Scratch
 }
 
-// Start implements [core.Target].
-func (t *Target) Start(context.Context) (core.Info, error) {
-	return core.Info{Name: t.Command.Line, Carrier: core.Hook}, nil
+func (h *hook) Start(context.Context) (core.Info, error) {
+	h.spareDirs = make(chan string, maxSpareDirs)
+	return core.Info{
+		Name: h.command.Line, Carrier: core.Hook,
+		SilenceHint: "A hook reads stdin to its end, prints its verdict and exits. Give a server with --gate or --mcp instead.",
+	}, nil
 }
 
-// Open implements [core.Target].
-func (t *Target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
-	env, err := t.Files(setup)
-	return &instance{target: t, substrate: env[child.SubstrateVariable]}, err
+func (h *hook) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	substrate, err := h.File("substrate.json", setup.Text)
+	return instance{h, substrate}, err
 }
 
 type instance struct {
-	target    *Target
+	*hook
 	substrate string
 }
 
-func (in *instance) Witness() string { return "" }
-
-func (in *instance) Begin(context.Context) (core.Conn, error) {
-	dir, err := in.target.Dir()
-	return &conn{instance: in, dir: dir}, err
+func (in instance) Begin(context.Context) (_ core.Conn, err error) {
+	c := &conn{instance: in, usualRun: time.Duration(in.pace.Load())}
+	select {
+	case c.dir = <-in.spareDirs:
+	default:
+		c.dir, err = in.Dir()
+	}
+	return c, err
 }
 
 type conn struct {
-	*instance
+	instance
+	// dir holds the files of the case, and whatever the hook puts beside them.
 	dir      string
-	inFlight atomic.Int32
+	usualRun time.Duration
 }
 
-func (c *conn) End() { _ = os.RemoveAll(c.dir) } // Close tries again
+func (c *conn) End() {
+	entries, err := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(c.dir, entry.Name())))
+	}
+	if err == nil { // otherwise it is left for Close
+		select {
+		case c.spareDirs <- c.dir:
+		default:
+		}
+	}
+}
 
-func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
-	c.inFlight.Add(1)
-	defer c.inFlight.Add(-1)
-	stdin := io.MultiReader(startingLine{c, time.Now().Add(headStart)}, bytes.NewReader(m.Hook.Stdin))
+func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
 	env, err := c.prepare(m.Hook)
 	if err != nil {
-		return core.Reply{}, err
+		return reply, err
 	}
-	stdout := &bounded{full: make(chan struct{})}
-	process, err := c.target.Command.Start(env, stdin, stdout)
+	began, output := time.Now(), make(chan []byte, 1)
+	process, err := c.command.Start(env, func(p *child.Process, stdout io.Reader) {
+		text, _ := io.ReadAll(io.LimitReader(stdout, maxStdout+1)) // it is cut off only once the hook has ended
+		if len(text) > maxStdout {
+			go p.Stop()
+		}
+		output <- text
+	})
 	if err != nil {
-		return core.Reply{}, err
+		return reply, err
 	}
-	select {
-	case <-process.Done():
-	case <-stdout.full:
-	case <-ctx.Done():
-		err = ctx.Err()
+	defer context.AfterFunc(ctx, process.Stop)()
+	if m.Race != nil {
+		c.awaitRivals(ctx, m.Race)
 	}
-	process.Kill()
-	reply := core.Reply{Status: process.State().ExitCode(), Body: stdout.text, Log: process.Log()}
+	_, _ = process.Stdin.Write(m.Hook.Stdin) // a hook need not read it
+	_ = process.Stdin.Close()
+	<-process.Done()
+	if m.Race == nil && ctx.Err() == nil {
+		c.pace.Store(int64(time.Since(began)))
+	}
+
+	reply = core.Reply{Status: process.State().ExitCode(), Log: process.Log()}
+	if len(output) > 0 {
+		reply.Body = <-output
+	}
 	switch {
-	case len(stdout.text) > maxStdout:
+	case len(reply.Body) > maxStdout:
 		return reply, fmt.Errorf("flooded stdout: more than %d MiB", maxStdout>>20)
 	case reply.Status == 126 || reply.Status == 127: // a shell's way to say that it could not run the program
-		return reply, &core.Unreachable{Err: fmt.Errorf("cannot start %q: %v", c.target.Command.Line, process.State()), Log: reply.Log}
+		return reply, &core.Unreachable{Err: fmt.Errorf("cannot start %q: %v", c.command.Line, process.State()), Log: reply.Log}
 	}
-	return reply, err
+	return reply, ctx.Err()
 }
 
-// headStart is about what eight Node processes take to start on two cores.
-const headStart = 400 * time.Millisecond
-
-// startingLine is empty, and holds back the stdin of hooks that run at once until all
-// have had time to start. Otherwise the first is often done before the second reads a nonce.
-type startingLine struct {
-	conn *conn
-	off  time.Time
-}
-
-func (s startingLine) Read([]byte) (int, error) {
-	if s.conn.inFlight.Load() > 1 {
-		time.Sleep(time.Until(s.off))
+// awaitRivals holds back a hook's stdin until all in its race have had time to
+// start. Otherwise the first is often done before the second reads a nonce.
+func (c *conn) awaitRivals(ctx context.Context, race *core.Race) {
+	headStart := c.usualRun * time.Duration(1+race.Size/runtime.GOMAXPROCS(0))
+	if deadline, ok := ctx.Deadline(); ok {
+		headStart = min(headStart, deadline.Sub(race.Began)/4)
 	}
-	return 0, io.EOF
+	select {
+	case <-time.After(time.Until(race.Began.Add(headStart))):
+	case <-ctx.Done():
+	}
 }
 
 // prepare writes the files of one run, and returns its variables.
 func (c *conn) prepare(run *core.HookRun) (map[string]string, error) {
-	env := map[string]string{child.SubstrateVariable: c.substrate, NoncesVariable: filepath.Join(c.dir, "nonces.json")}
+	env := map[string]string{child.SubstrateVariable: c.substrate, noncesVariable: filepath.Join(c.dir, "nonces.json")}
 	if run.Nonces != nil {
-		if err := os.WriteFile(env[NoncesVariable], run.Nonces, 0o600); err != nil {
+		if err := os.WriteFile(env[noncesVariable], run.Nonces, 0o600); err != nil {
 			return nil, err
 		}
 	}
@@ -129,19 +161,4 @@ func (c *conn) prepare(run *core.HookRun) (map[string]string, error) {
 	}
 	maps.Copy(env, run.Env)
 	return env, nil
-}
-
-// bounded keeps what is written to it, and closes full when that passes maxStdout.
-type bounded struct {
-	text []byte
-	full chan struct{}
-}
-
-func (b *bounded) Write(p []byte) (int, error) {
-	if len(b.text) <= maxStdout {
-		if b.text = append(b.text, p...); len(b.text) > maxStdout {
-			close(b.full)
-		}
-	}
-	return len(p), nil
 }

@@ -10,20 +10,20 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Target is a library in process.
-type Target struct {
-	Name    string
-	Library core.Library
+// Library returns a target for Go code.
+func Library(name string, library core.Library) core.Target { return target{name, library} }
+
+type target struct {
+	name    string
+	library core.Library
 }
 
-// Start implements [core.Target].
-func (t Target) Start(context.Context) (core.Info, error) {
-	return core.Info{Name: t.Name, Carrier: core.Adapter, Suites: t.Library.Declared()}, nil
+func (t target) Start(context.Context) (core.Info, error) {
+	return core.Info{Name: t.name, Carrier: core.Adapter, Suites: t.library.Declared()}, nil
 }
 
-// Open implements [core.Target].
-func (t Target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
-	support, ok := t.Library[setup.Suite]
+func (t target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	support, ok := t.library[setup.Suite]
 	if !ok {
 		return nil, &core.Skip{Reason: "the target does not declare this suite"}
 	}
@@ -34,12 +34,9 @@ func (t Target) Open(_ context.Context, setup core.Setup) (core.Instance, error)
 	return instance(fresh), nil
 }
 
-// Close implements [core.Target].
-func (Target) Close() error { return nil }
+func (target) Close() error { return nil }
 
 type instance func() core.Handler
-
-func (instance) Witness() string { return "" }
 
 func (fresh instance) Begin(context.Context) (core.Conn, error) { return conn(fresh()), nil }
 

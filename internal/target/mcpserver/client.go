@@ -21,40 +21,16 @@ const (
 		`"io.modelcontextprotocol/clientInfo":` + clientInfo + `,"io.modelcontextprotocol/clientCapabilities":{}`
 	// maxToolPages ends a listing that goes round in circles.
 	maxToolPages = 1000
-
-	methodNotFound = -32601
-	internalError  = -32603
 )
 
-// request is a JSON-RPC request or notification, with what HTTP repeats in its headers.
-type request struct {
-	version, method, tool string
-	params                []byte
-}
-
-// text returns the request with an id, or as a notification for the id 0.
-func (r request) text(id int64) []byte {
-	text := []byte(`{"jsonrpc":"2.0",`)
-	if id != 0 {
-		text = fmt.Appendf(text, `"id":%d,`, id)
-	}
-	return fmt.Appendf(text, `"method":%q,"params":%s}`, r.method, r.params)
-}
-
+// transport carries JSON-RPC to one server.
 type transport interface {
+	// ask returns the response to a request, and tell sends a notification.
 	ask(ctx context.Context, r request) ([]byte, error)
 	tell(ctx context.Context, r request) error
 	Log() string
 	child.Server
 }
-
-type rpcError struct {
-	Code    int
-	Message string
-	Data    json.RawMessage
-}
-
-func (e *rpcError) Error() string { return fmt.Sprintf("JSON-RPC error %d: %s", e.Code, e.Message) }
 
 // client is a connection on which the protocol version is agreed and the tools are known.
 type client struct {
@@ -70,12 +46,9 @@ func (c *client) call(ctx context.Context, r request, result any) error {
 	if err != nil {
 		return err
 	}
-	var response struct {
-		Result json.RawMessage
-		Error  *rpcError
-	}
-	if json.Unmarshal(line, &response) == nil && response.Error != nil {
-		return response.Error
+	response := parseIncoming(line)
+	if failure := response.failure(); failure != nil {
+		return failure
 	}
 	if !bytes.HasPrefix(response.Result, []byte("{")) || json.Unmarshal(response.Result, result) != nil {
 		return fmt.Errorf("not a JSON-RPC response: %.200q", line)
@@ -89,13 +62,15 @@ func (c *client) begin(ctx context.Context) error {
 	var agreed struct{ ProtocolVersion string }
 	params := `{"protocolVersion":"` + handshakeVersion + `","capabilities":{},"clientInfo":` + clientInfo + `}`
 	handshake := c.call(ctx, request{method: "initialize", params: []byte(params)}, &agreed)
-	if c.version = agreed.ProtocolVersion; handshake == nil {
+	if handshake == nil {
+		c.version = agreed.ProtocolVersion
 		if err := c.tell(ctx, request{version: c.version, method: "notifications/initialized", params: []byte("{}")}); err != nil {
 			return err
 		}
 		return c.listTools(ctx)
 	}
-	if c.version = statelessVersion; c.Ended() || c.listTools(ctx) != nil {
+	c.version = statelessVersion
+	if c.Ended() || c.listTools(ctx) != nil {
 		return fmt.Errorf("initialize: %w", handshake)
 	}
 	return nil
@@ -145,23 +120,29 @@ func (c *client) meta(own []byte) ([]byte, error) {
 	return nil, core.Cannot("in MCP %s, _meta is always an object", statelessVersion)
 }
 
-// End implements [core.Conn]. The connection outlives a case.
+// Conn returns the client itself, which all cases share.
+func (c *client) Conn() core.Conn { return c }
+
 func (c *client) End() {}
 
-// Send implements [core.Conn].
-func (c *client) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
-	call := *m.Call
-	schema := c.tools[call.Name]
+func (c *client) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+	schema := c.tools[m.Call.Name]
 	if schema == nil {
-		return reply, &core.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", call.Name)}
+		return core.Reply{}, &core.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name)}
 	}
-	defer func() {
-		if reply.Tool != nil && reply.Tool.Failed {
-			reply.Tool.Invalid = schema.objection(call.Arguments, reply.Tool.Text)
-		}
-	}()
+	reply, err := c.callTool(ctx, *m.Call)
+	if err != nil {
+		return core.Reply{Log: c.Log()}, err
+	}
+	if reply.Failed {
+		reply.Invalid = schema.objection(m.Call.Arguments, reply.Text)
+	}
+	return core.Reply{Tool: reply}, nil
+}
+
+func (c *client) callTool(ctx context.Context, call core.ToolCall) (_ *core.ToolReply, err error) {
 	if call.Meta, err = c.meta(call.Meta); err != nil {
-		return reply, err
+		return nil, err
 	}
 	var result struct {
 		IsError           bool
@@ -169,22 +150,22 @@ func (c *client) Send(ctx context.Context, m core.Message) (reply core.Reply, er
 		Content           []struct{ Type, Text string }
 	}
 	err = c.call(ctx, request{method: "tools/call", tool: call.Name, params: call.Params()}, &result)
-	if refusal, ok := errors.AsType[*rpcError](err); ok && refusal.Code != internalError && refusal.Code != methodNotFound {
-		reply.Tool = &core.ToolReply{Failed: true, Code: refusal.Code, Text: refusal.Message, Data: objects(refusal.Data, []byte(refusal.Message))}
-		return reply, nil
-	} else if ok {
-		return core.Reply{Log: c.Log()}, &core.Fault{Err: err}
-	} else if err != nil {
-		return core.Reply{Log: c.Log()}, err
+	switch failure, answered := errors.AsType[*rpcError](err); {
+	case answered && (failure.Code == internalError || failure.Code == methodNotFound):
+		return nil, &core.Fault{Err: err}
+	case answered:
+		return &core.ToolReply{Failed: true, Code: failure.Code, Text: failure.Message, Data: objects(failure.Data, []byte(failure.Message))}, nil
+	case err != nil:
+		return nil, err
 	}
-	reply.Tool = &core.ToolReply{Failed: result.IsError}
+	reply := &core.ToolReply{Failed: result.IsError}
 	for _, block := range result.Content {
 		if block.Type == "text" {
-			reply.Tool.Text = block.Text
+			reply.Text = block.Text
 			break
 		}
 	}
-	reply.Tool.Data = objects(result.StructuredContent, []byte(reply.Tool.Text))
+	reply.Data = objects(result.StructuredContent, []byte(reply.Text))
 	return reply, nil
 }
 

@@ -18,17 +18,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-type stdio struct{ *child.Lines }
-
-func (s stdio) ask(ctx context.Context, r request) ([]byte, error) {
-	if bytes.ContainsAny(r.params, "\r\n") {
-		return nil, core.Cannot("a message on stdio cannot hold a line break")
-	}
-	return s.Ask(ctx, r.text)
-}
-
-func (s stdio) tell(_ context.Context, r request) error { return s.Tell(r.text(0)) }
-
 // streamable is the streamable HTTP transport. Each request has a connection of its own.
 type streamable struct {
 	endpoint wire.Endpoint
@@ -51,13 +40,15 @@ func (s *streamable) Stop() {
 	if s.session.Load() != nil && !s.Ended() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = s.do(ctx, http.MethodDelete, request{}, nil, func(*http.Response) error { return nil }) // a courtesy
+		_ = s.do(ctx, http.MethodDelete, request{}, nil, ignore) // a courtesy
 	}
 }
 
 func (s *streamable) tell(ctx context.Context, r request) error {
-	return s.do(ctx, http.MethodPost, r, r.text(0), func(*http.Response) error { return nil })
+	return s.do(ctx, http.MethodPost, r, r.text(0), ignore)
 }
+
+func ignore(*http.Response) error { return nil }
 
 func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err error) {
 	id := s.lastID.Add(1)
@@ -66,11 +57,11 @@ func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err err
 			s.session.CompareAndSwap(nil, &session)
 		}
 		if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-			answer, err = findEvent(response.Body)
+			answer, err = s.awaitResponse(ctx, r.version, response.Body)
 			return err
 		}
-		if answer, err = io.ReadAll(response.Body); err != nil {
-			return fmt.Errorf("the response was cut short: %w", err)
+		if answer, err = wire.ReadBody(response); err != nil {
+			return err
 		}
 		if response.StatusCode == http.StatusNotFound && s.session.Load() != nil {
 			s.lost.Store(true)
@@ -88,7 +79,7 @@ func asResponse(status int, body []byte) ([]byte, error) {
 	switch {
 	case status >= http.StatusInternalServerError, status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusTooManyRequests:
 		return nil, &core.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
-	case status < http.StatusBadRequest || isResponse(body):
+	case status < http.StatusBadRequest || isJSONRPC(body):
 		return body, nil
 	}
 	refusal := &rpcError{Code: status, Message: core.Clip(string(body), 200)}
@@ -98,13 +89,14 @@ func asResponse(status int, body []byte) ([]byte, error) {
 	return core.Marshal(struct{ Error *rpcError }{refusal})
 }
 
-func isResponse(text []byte) bool {
+// isJSONRPC tells a response from an error page that also has a member "error".
+func isJSONRPC(text []byte) bool {
 	var message struct{ JSONRPC, Method string }
 	return json.Unmarshal(text, &message) == nil && message.JSONRPC != "" && message.Method == ""
 }
 
-// findEvent returns the first server-sent event that is a response.
-func findEvent(stream io.Reader) ([]byte, error) {
+// awaitResponse returns the first server-sent event that is a response, and answers the requests that come before it.
+func (s *streamable) awaitResponse(ctx context.Context, version string, stream io.Reader) ([]byte, error) {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, child.MaxLine)
 	var data []byte
@@ -113,8 +105,11 @@ func findEvent(stream io.Reader) ([]byte, error) {
 		if piece, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			data = append(append(data, piece...), '\n')
 		} else if len(lines.Bytes()) == 0 {
-			if isResponse(data) {
+			message := parseIncoming(data)
+			if message.isResponse() {
 				return data, nil
+			} else if reply := message.reply(); reply != nil {
+				_ = s.do(ctx, http.MethodPost, request{version: version}, reply, ignore) // if it is lost, so is the response
 			}
 			data = nil
 		}
@@ -143,6 +138,6 @@ func (s *streamable) do(ctx context.Context, method string, r request, body []by
 	if err != nil {
 		return err
 	}
-	defer conn.Close() //nolint:errcheck // nothing more is wanted from it
+	defer conn.Close()
 	return conn.Do(ctx, message, read)
 }

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// maxAge is how old a message may be, on the real clock, when it is judged. Cases keep a margin of 20 s from every limit.
+const maxAge = 15 * time.Second
+
+// exchange sends a group of messages at the same moment, and notes in t the first that went wrong.
+// It returns the error of that one, if it has one.
+func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *trial) error {
+	first := &group[0]
+	if !first.context.Frozen {
+		if err := first.awaitItsTime(ctx); err != nil {
+			t.wrong = first
+			return err
+		}
+	}
+	w, watched := &t.instance.witness, t.patience != unwatched && r.witnessed
+	mayRefuse := slices.ContainsFunc(first.Want, func(w core.Want) bool { return w.Verdict != core.Accepted })
+	if watched && mayRefuse && !w.settle(r.opts.Linger, t.patience) {
+		t.unsettled = true
+	} else if watched {
+		w.grown()
+	}
+
+	r.sendTogether(ctx, conn, group)
+	accepted := 0
+	for _, s := range group {
+		if s.answer.Verdict == core.Accepted {
+			accepted++
+		}
+	}
+	w.accepted.Add(int64(accepted))
+	if watched && accepted > 0 {
+		w.owed = w.size + 1
+	}
+	if i := slices.IndexFunc(group, func(s sending) bool { return s.err != nil }); i >= 0 {
+		t.wrong = &group[i]
+		return t.wrong.err
+	}
+
+	match(group, t)
+	t.late = t.wrong != nil && !first.context.Frozen && time.Since(first.context.Now) > maxAge
+	answered := time.Now()
+	if watched && mayRefuse && accepted == 0 && !t.unsettled && w.grows(t.patience) {
+		t.wrong, t.ran, t.lag = first, true, time.Since(answered)
+	}
+	return nil
+}
+
+// awaitItsTime waits on the real clock for a message that is to be sent later.
+// Traffic that a slow target has kept waiting is signed again, or it would go stale.
+func (s *sending) awaitItsTime(ctx context.Context) error {
+	age := time.Since(s.context.Now)
+	switch {
+	case age < 0:
+		pause(ctx, -age)
+	case s.Repeat > 0 && age > maxAge/3:
+		s.context.Start, s.context.Now = s.context.Start.Add(age), s.context.Now.Add(age)
+		return s.sign()
+	}
+	return nil
+}
+
+func (r *Run) sendTogether(ctx context.Context, conn core.Conn, group []sending) {
+	if len(group) == 1 {
+		r.send(ctx, conn, &group[0], r.opts.Timeout)
+		return
+	}
+	// They share the target, so each may wait for the others.
+	timeout := r.opts.Timeout * time.Duration(min(len(group), 3))
+	race := &core.Race{Size: len(group), Began: time.Now()}
+	var all sync.WaitGroup
+	for i := range group {
+		group[i].message.Race = race
+		all.Go(func() { r.send(ctx, conn, &group[i], timeout) })
+	}
+	all.Wait()
+}
+
+// send sends one message, and fills in its answer or its error.
+func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time.Duration) {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	began := time.Now()
+	s.reply, s.err = conn.Send(limited, s.message)
+	unsupported, disowned := errors.AsType[*core.Unsupported](s.err)
+	s.replied = s.err == nil || disowned || is[*core.Fault](s.err)
+	switch {
+	case s.err == nil:
+		s.err = s.read()
+	case disowned && r.suite.HasCapability(unsupported.Capability) && !r.Env.Has(unsupported.Capability):
+		s.err = lacks(unsupported.Capability)
+	case disowned:
+		s.err = fmt.Errorf("answered unsupported: %w, but the target declares all that this case needs", s.err)
+	case limited.Err() != nil && ctx.Err() == nil:
+		r.hangs.add(began)
+		s.err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
+	}
+}
+
+// read fills in the answer, and says why it cannot be matched, if it cannot.
+func (s *sending) read() (err error) {
+	switch s.answer, err = s.Recipe.Read(s.context, s.message, s.reply); {
+	case err != nil:
+		return err
+	case s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict):
+		return fmt.Errorf("no verdict: %s", s.answer.Detail)
+	case s.answer.Doubt != nil && !core.AnyMatches(s.Want, s.answer):
+		return s.answer.Doubt
+	}
+	return nil
+}
+
+// match pairs each answer with an exchange of its group that wants it. Any of them may get any one's answer.
+func match(group []sending, t *trial) {
+	for i := range group {
+		s, unpaired := &group[i], group[i:]
+		at := slices.IndexFunc(unpaired, func(other sending) bool { return core.AnyMatches(other.Want, s.answer) })
+		if at < 0 {
+			t.wrong = s
+			return
+		}
+		other := &unpaired[at]
+		s.Want, other.Want = other.Want, s.Want
+		s.Prefer, other.Prefer = other.Prefer, s.Prefer
+		if s.Prefer != nil && t.unpreferred == nil && !core.AnyMatches(s.Prefer, s.answer) {
+			t.unpreferred = s
+		}
+	}
+}

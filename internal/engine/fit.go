@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// fit says why a case cannot run on this target, if it cannot.
+func (r *Run) fit(c *core.Case) *core.Skip {
+	if len(c.On) > 0 && !slices.Contains(c.On, r.Info.Carrier) {
+		nouns := make([]string, len(c.On))
+		for i, carrier := range c.On {
+			nouns[i] = carrier.Noun()
+		}
+		return &core.Skip{Reason: "only for " + strings.Join(nouns, " or "), Inapplicable: true}
+	}
+	if r.unable != nil {
+		return r.unable
+	}
+	for _, variant := range r.suite.Variants(c.Needs) {
+		if !r.Env.Has(variant) {
+			return &core.Skip{Reason: fmt.Sprintf("only with %q", variant), Inapplicable: true}
+		}
+	}
+	needs := r.needs(c)
+	for _, need := range needs {
+		if skip := r.unprobed[need]; skip != nil {
+			return skip
+		} else if !r.Env.Has(need) {
+			return lacks(need)
+		}
+	}
+	if slices.Contains(needs, core.Clock) && !r.timeMoves() && movesClock(c) {
+		return &core.Skip{Reason: "the clock of a running server cannot be moved", Inapplicable: true}
+	}
+	if r.Info.Fixed && (c.Setup != nil || slices.Contains(needs, core.Clock)) {
+		return &core.Skip{Reason: "it needs another set-up, which only a target given as a command can be started on"}
+	}
+	return nil
+}
+
+// needs returns the capabilities that a case names, and those that its exchanges imply.
+func (r *Run) needs(c *core.Case) []string {
+	needs := slices.Clip(c.Needs)
+	for _, x := range exchangesFor(r.Env, c) {
+		if r.Info.Carrier == core.Adapter {
+			needs = append(needs, x.Recipe.Op())
+		}
+		if x.At > core.MaxWait || x.At < 0 {
+			needs = append(needs, core.Clock)
+		}
+	}
+	return needs
+}
+
+// exchangesFor leaves out the optional exchanges that a target cannot answer, unless that is all of them.
+func exchangesFor(env *core.Env, c *core.Case) []core.Exchange {
+	unanswerable := func(x core.Exchange) bool {
+		return x.Optional && env.Carrier == core.Adapter && !env.Has(x.Recipe.Op())
+	}
+	if !slices.ContainsFunc(c.Exchanges, unanswerable) {
+		return c.Exchanges
+	}
+	if rest := slices.DeleteFunc(slices.Clone(c.Exchanges), unanswerable); len(rest) > 0 {
+		return rest
+	}
+	return c.Exchanges
+}
+
+func lacks(capability string) *core.Skip {
+	return &core.Skip{Reason: fmt.Sprintf("the target lacks the capability %q", capability)}
+}
+
+func movesClock(c *core.Case) bool {
+	return slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return x.At != 0 })
+}
+
+// timeMoves reports whether the carrier gives the time with each message rather than once at the start.
+func (r *Run) timeMoves() bool { return r.Info.Carrier == core.Adapter || r.Info.Carrier == core.Hook }
+
+// freezes reports whether a case is judged at the runner's time. Hooks and
+// servers keep their own clock where they can, since that is the one they are deployed with.
+func (r *Run) freezes(c *core.Case) bool {
+	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, core.Clock) || movesClock(c) && r.timeMoves()
+	return wanted && r.Env.Has(core.Clock)
+}

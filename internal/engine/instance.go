@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// instance is a set-up that has been opened, and what has been seen of it.
+type instance struct {
+	core.Instance
+	witness witness
+	// knownCrashes counts those that newCrash has accounted for.
+	knownCrashes int
+}
+
+type setupKey struct {
+	described, recorded string
+	frozen              bool
+}
+
+// open returns the instance for a case's set-up, and opens it on first use. The set-up is rendered unless it is recorded.
+func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*instance, error) {
+	key := setupKey{string(c.Setup), string(recorded), c.Frozen}
+	return r.instances.get(key, func() (_ *instance, err error) {
+		text := recorded
+		if text == nil {
+			if text, err = r.suite.Render(c); err != nil {
+				return nil, &caseError{fmt.Errorf("set-up: %w", err)}
+			}
+		}
+		in := &instance{}
+		if in.Instance, err = r.target.Open(ctx, core.Setup{Suite: r.suite.Name, Text: text}); err != nil {
+			return nil, err
+		}
+		if witnessed, ok := in.Instance.(core.Witnessed); ok {
+			in.witness.path = witnessed.Witness()
+		}
+		// Whatever has happened already is no case's doing.
+		in.witness.restart()
+		in.forgetCrashes()
+		return in, nil
+	})
+}
+
+func (in *instance) mortal() bool {
+	_, ok := in.Instance.(core.Mortal)
+	return ok
+}
+
+// crashes is [core.Mortal.Crashes] for any instance.
+func (in *instance) crashes() (count int, latest *core.Crash) {
+	if mortal, ok := in.Instance.(core.Mortal); ok {
+		return mortal.Crashes()
+	}
+	return 0, nil
+}
+
+func (in *instance) forgetCrashes() { in.knownCrashes, _ = in.crashes() }
+
+// newCrash returns the latest crash, if there has been one since it was last asked.
+func (in *instance) newCrash() *core.Crash {
+	count, crash := in.crashes()
+	if count == in.knownCrashes {
+		return nil
+	}
+	in.knownCrashes = count
+	return crash
+}

@@ -1,0 +1,67 @@
+package gate
+
+import (
+	"context"
+	"log"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Middleware returns a gate in process, which guard makes for each set-up in front
+// of an application. It is served on a loopback socket, so that it sees what a deployed one would.
+func Middleware(guard func(setup []byte, app http.Handler) (http.Handler, error)) core.Target {
+	return &middleware{guard: guard}
+}
+
+type middleware struct {
+	guard func(setup []byte, app http.Handler) (http.Handler, error)
+	child.Scratch
+}
+
+func (m *middleware) Start(context.Context) (core.Info, error) {
+	return core.Info{Name: "an http.Handler", Carrier: core.Gate, WitnessHint: "To check that, test the gate with runner.Middleware."}, nil
+}
+
+func (m *middleware) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+	path, err := m.File("witness", nil)
+	if err != nil {
+		return nil, err
+	}
+	witness, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return nil, err
+	}
+	m.OnClose(func() { _ = witness.Close() })
+	handler, err := m.guard(setup.Text, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		_, _ = witness.WriteString("ran\n") // a witness that does not grow is noted in the report
+	}))
+	if err != nil {
+		return nil, &core.Unreachable{Err: err}
+	}
+
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	host := &inProcess{}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(&host.log, "", 0)}
+	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
+	m.OnClose(func() { _ = server.Close() })
+	endpoint := wire.Endpoint{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}}
+	return &listening{endpoint: endpoint, witness: path, host: host}, nil
+}
+
+// inProcess is the host whose log has what net/http says, such as where a handler panicked.
+type inProcess struct {
+	elsewhere
+	log child.Log
+}
+
+func (h *inProcess) Log() string { return h.log.String() }
