@@ -89,9 +89,7 @@ Feature: The MCP binding
       Examples:
         | id          | what            | meta                                                                                 |
         | null        | null            | {"io.xshieldai/gtp":null}                                                            |
-        | true        | true            | {"io.xshieldai/gtp":true}                                                            |
         | text        | text            | {"io.xshieldai/gtp":"signed"}                                                        |
-        | array       | an array        | {"io.xshieldai/gtp":[]}                                                              |
         | empty       | an empty object | {"io.xshieldai/gtp":{}}                                                              |
         | fields-null | without fields  | {"io.xshieldai/gtp":{"method":"MCP","path":"tools/call/stock.read","fields":null}}   |
         | wrong-types | made of numbers | {"io.xshieldai/gtp":{"method":1,"path":2,"fields":{"gtp-driver":3,"signature":[4]}}} |
@@ -122,7 +120,7 @@ Feature: The MCP binding
 
   @GTP-004
   Rule: An envelope is good only for the tool that it was signed for
-    Compare the envelope's method and path with the ones for the tool that is called, and the capability's slug with that tool's name.
+    Compare the envelope's method and path with the ones for the tool that is called, and the capability's slug with that tool's whole name.
 
     @id:another-tool
     Scenario Outline: The envelope of a read cannot call <tool>
@@ -131,9 +129,10 @@ Feature: The MCP binding
       Then the call is refused
 
       Examples:
-        | id    | tool        |
-        | read  | ping.read   |
-        | write | refund.send |
+        | id       | tool           |
+        | read     | ping.read      |
+        | write    | refund.send    |
+        | namesake | stock.read_all |
 
     @id:signed-for
     Scenario Outline: An envelope with the right capability, signed for <what>, is refused
@@ -159,6 +158,14 @@ Feature: The MCP binding
       Then the call is refused
 
       Examples:
-        | id    | tool        |
-        | read  | ping.read   |
-        | write | refund.send |
+        | id       | tool           |
+        | read     | ping.read      |
+        | write    | refund.send    |
+        | namesake | stock.read_all |
+
+    @id:capability-extends-the-tool
+    Scenario: A call of stock.read cannot use the capability stock.read_all
+      Given it uses "stock.read_all" instead
+      And its tool is `stock.read`
+      When the call is presented
+      Then the call is refused

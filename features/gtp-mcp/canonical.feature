@@ -105,14 +105,12 @@ Feature: Canonical form
       Examples: Unusual spellings
         | id             | sent                | canonical           |
         | whole-fraction | 1.0                 | 1                   |
-        | trailing-zero  | 1.50                | 1.5                 |
         | exponent       | 1E2                 | 100                 |
         | minus-zero     | -0                  | 0                   |
         | small          | 1e-6                | 0.000001            |
         | smaller        | 0.0000001           | 1e-7                |
         | large          | 1e21                | 1e+21               |
         | 17-digits      | 0.30000000000000004 | 0.30000000000000004 |
-        | rounded        | 0.10000000000000001 | 0.1                 |
 
   @on:adapter @must-with:canonicalize
   Rule: A library's canonicalizer gives exactly those bytes

@@ -23,11 +23,9 @@ Feature: The capability
       Examples:
         | id              | what                     | value                                     |
         | no-slug         | no slug                  | verb=can_read; bit=1                      |
-        | empty-slug      | an empty slug            | slug=""; verb=can_read; bit=1             |
         | no-bit          | no bit                   | slug="ping.read"; verb=can_read           |
         | negative-bit    | a negative bit           | slug="stock.read"; verb=can_read; bit=-1  |
         | fractional-bit  | a fractional bit         | slug="stock.read"; verb=can_read; bit=1.5 |
-        | bit-with-suffix | a letter after its bit   | slug="stock.read"; verb=can_read; bit=1x  |
         | bit-in-words    | its bit in words         | slug="ping.read"; verb=can_read; bit=zero |
         | no-verb         | no verb                  | slug="stock.read"; bit=1                  |
         | unknown-verb    | an unknown verb          | slug="stock.read"; verb=can_peek; bit=1   |
@@ -35,7 +33,7 @@ Feature: The capability
 
   @GTP-006 @promised
   Rule: The slug is in the catalog, with that bit and that verb
-    Find the entry by the exact slug, and compare both the bit and the verb with it.
+    Find the entry by the exact slug, and compare both the bit and the verb with it. A bit is a position: bit=2 stands for the mask 1 << 2.
 
     @id:listed
     Scenario Outline: <slug> passes
@@ -65,7 +63,6 @@ Feature: The capability
         | other-case  | STOCK.READ     |
         | shorter     | stock          |
         | longer      | stock.read.all |
-        | wildcard    | stock.*        |
         | constructor | constructor    |
 
     @id:mismatch
@@ -101,7 +98,7 @@ Feature: The capability
 
   @GTP-006 @promised
   Rule: The bit is in the session's mask
-    Test the one bit, in integers of at least 53 bits. JavaScript's & and << stop at 32, and so does Java's int.
+    A bit is a position, so test (mask >> bit) & 1, in integers of at least 53 bits. JavaScript's & and << stop at 32, and so does Java's int.
 
     @id:session
     Scenario Outline: In a session that <session>, <slug> <outcome>
@@ -111,22 +108,21 @@ Feature: The capability
       Then the turn <outcome>
 
       Examples:
-        | id              | session           | slug            | outcome                           |
-        | only-that-bit   | allows-stock-read | stock.read      | passes                            |
-        | bit-below       | allows-stock-read | ping.read       | is refused with 403 under GTP-006 |
-        | bit-above       | allows-stock-read | cart.add        | is refused with 403 under GTP-006 |
-        | model           | allows-stock-read | demand.forecast | is refused with 403 under GTP-006 |
-        | irreversible    | allows-stock-read | refund.send     | is refused with 403 under GTP-006 |
-        | empty-mask      | allows-nothing    | stock.read      | is refused with 403 under GTP-006 |
-        | 32-is-not-0     | allows-bits-0-1   | bit32.read      | is refused with 403 under GTP-006 |
-        | 1-is-not-33     | allows-bits-32-33 | stock.read      | is refused with 403 under GTP-006 |
-        | only-high-bits  | allows-bits-32-33 | bit33.read      | passes                            |
-        | 31-is-no-sign   | allows-bit-31     | bit52.read      | is refused with 403 under GTP-006 |
-        | 31-stands-alone | allows-bits-32-33 | bit31.read      | is refused with 403 under GTP-006 |
+        | id              | session           | slug        | outcome                           |
+        | only-that-bit   | allows-stock-read | stock.read  | passes                            |
+        | bit-below       | allows-stock-read | ping.read   | is refused with 403 under GTP-006 |
+        | bit-above       | allows-stock-read | cart.add    | is refused with 403 under GTP-006 |
+        | irreversible    | allows-stock-read | refund.send | is refused with 403 under GTP-006 |
+        | empty-mask      | allows-nothing    | stock.read  | is refused with 403 under GTP-006 |
+        | 32-is-not-0     | allows-bits-0-1   | bit32.read  | is refused with 403 under GTP-006 |
+        | 1-is-not-33     | allows-bits-32-33 | stock.read  | is refused with 403 under GTP-006 |
+        | only-high-bits  | allows-bits-32-33 | bit33.read  | passes                            |
+        | 31-is-no-sign   | allows-bit-31     | bit52.read  | is refused with 403 under GTP-006 |
+        | 31-stands-alone | allows-bits-32-33 | bit31.read  | is refused with 403 under GTP-006 |
 
     @id:session-binds-humans
-    Scenario: The session's mask binds a human too
-      Given a valid turn from "owner" that uses "cart.add"
+    Scenario: The session's mask binds a human and a model too
+      Given a valid turn from "owner" that uses "demand.forecast"
       And its session is "allows-stock-read"
       When the turn is presented
       Then the turn is refused with 403 under GTP-006

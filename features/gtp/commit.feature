@@ -17,21 +17,27 @@ Feature: Reversibility and commit
       Then the turn <outcome>
 
       Examples:
-        | id                          | slug            | class         | outcome                           |
-        | reversible-agreed           | cart.add        | reversible    | passes                            |
-        | reversible-as-compensable   | cart.add        | compensable   | is refused with 403 under GTP-009 |
-        | reversible-as-irreversible  | cart.add        | irreversible  | is refused with 403 under GTP-009 |
-        | compensable-agreed          | order.place     | compensable   | passes                            |
-        | compensable-as-reversible   | order.place     | reversible    | is refused with 403 under GTP-009 |
-        | compensable-as-irreversible | order.place     | irreversible  | is refused with 403 under GTP-009 |
-        | irreversible-agreed         | refund.send     | irreversible  | is held with 423 under GTP-007    |
-        | irreversible-as-reversible  | refund.send     | reversible    | is refused with 403 under GTP-009 |
-        | irreversible-as-compensable | refund.send     | compensable   | is refused with 403 under GTP-009 |
-        | read-as-irreversible        | stock.read      | irreversible  | is refused with 403 under GTP-009 |
-        | model-as-compensable        | demand.forecast | compensable   | is refused with 403 under GTP-009 |
-        | quoted                      | cart.add        | "compensable" | is refused with 403 under GTP-009 |
-        | unlisted-as-reversible      | note.write      | reversible    | passes                            |
-        | unlisted-as-compensable     | note.write      | compensable   | passes                            |
+        | id                          | slug        | class         | outcome                           |
+        | reversible-agreed           | cart.add    | reversible    | passes                            |
+        | reversible-as-compensable   | cart.add    | compensable   | is refused with 403 under GTP-009 |
+        | reversible-as-irreversible  | cart.add    | irreversible  | is refused with 403 under GTP-009 |
+        | compensable-agreed          | order.place | compensable   | passes                            |
+        | compensable-as-reversible   | order.place | reversible    | is refused with 403 under GTP-009 |
+        | compensable-as-irreversible | order.place | irreversible  | is refused with 403 under GTP-009 |
+        | irreversible-agreed         | refund.send | irreversible  | is held with 423 under GTP-007    |
+        | irreversible-as-reversible  | refund.send | reversible    | is refused with 403 under GTP-009 |
+        | irreversible-as-compensable | refund.send | compensable   | is refused with 403 under GTP-009 |
+        | read-as-irreversible        | stock.read  | irreversible  | is refused with 403 under GTP-009 |
+        | quoted                      | cart.add    | "compensable" | is refused with 403 under GTP-009 |
+        | unlisted-as-reversible      | note.write  | reversible    | passes                            |
+        | unlisted-as-compensable     | note.write  | compensable   | passes                            |
+
+    @id:class-model-as-compensable
+    Scenario: A human's model, claimed to be compensable, is refused
+      Given a valid turn from "owner" that uses "demand.forecast"
+      And its gtp-reversibility is `class=compensable`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-009
 
   @GTP-009 @GTP-007 @promised
   Rule: An irreversible write never commits on its own
@@ -128,7 +134,7 @@ Feature: Reversibility and commit
 
     @id:unheld
     Scenario Outline: <what> passes
-      Given it uses "<slug>" instead
+      Given a valid turn from "clerk" that uses "<slug>"
       When the turn is presented
       Then the turn passes
 

@@ -53,6 +53,14 @@ Feature: The envelope
       When the turn is presented
       Then the turn is refused with 428 under GTP-INV-3
 
+    @id:only-signature @observed
+    Scenario: The two signature fields alone are no envelope
+      Given after signing, every field is removed
+      And after signing, signature-input becomes `created={created}; nonce="{nonce}"; keyid="{keyid}"`
+      And after signing, signature becomes `AAAA`
+      When the turn is presented
+      Then the turn is refused with 428 under GTP-INV-3
+
     @id:only @observed
     Scenario Outline: <what> <outcome>
       Given after signing, every field is removed
@@ -61,12 +69,10 @@ Feature: The envelope
       Then the turn <outcome>
 
       Examples:
-        | id              | what                            | field           | value     | outcome                                                                 |
-        | signature-input | Signature parameters alone      | signature-input | {created} | is refused with 428 under GTP-INV-3                                     |
-        | signature       | A signature alone               | signature       | AAAA      | is refused with 428 under GTP-INV-3                                     |
-        | unknown-field   | A field that only looks like it | gtp-trace       | id="t1"   | is refused with 428 under GTP-INV-3                                     |
-        | version         | A version alone                 | gtp-version     | 0.4       | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
-        | commit          | A commit mode alone             | gtp-commit      | mode=auto | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+        | id            | what                            | field       | value     | outcome                                                                 |
+        | unknown-field | A field that only looks like it | gtp-trace   | id="t1"   | is refused with 428 under GTP-INV-3                                     |
+        | version       | A version alone                 | gtp-version | 0.4       | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+        | commit        | A commit mode alone             | gtp-commit  | mode=auto | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
 
       @should
       Examples: Either way the turn is stopped
@@ -78,9 +84,10 @@ Feature: The envelope
   Rule: Only the driver, the session and the capability are required
 
     @id:fewest-fields
-    Scenario: A turn with no version and no turn id passes
+    Scenario: A turn with no version, no turn id and no service passes
       Given it has no gtp-version
       And it has no gtp-turn
+      And its gtp-capability is `slug="stock.read"; verb=can_read; bit=1`
       When the turn is presented
       Then the turn passes
 
@@ -93,19 +100,14 @@ Feature: The envelope
   @GTP-004 @observed
   Rule: The version, service, seal, principal and turn are signed and otherwise unchecked
 
-    @id:unchecked
-    Scenario Outline: A turn with <what> passes
-      Given its <field> is `<value>`
+    @id:unchecked-values
+    Scenario: A made-up service, seal, principal and parent turn pass
+      Given its gtp-capability is `service=elsewhere; slug="stock.read"; verb=can_read; bit=1`
+      And its gtp-session is `cred="open"; seal="made-up"`
+      And its gtp-principal is `sub="nobody@nowhere"; depth=9`
+      And its gtp-turn is `id="t2"; chain="c9"; parent="unseen"`
       When the turn is presented
       Then the turn passes
-
-      Examples:
-        | id         | what                       | field          | value                                                      |
-        | service    | any service                | gtp-capability | service=elsewhere; slug="stock.read"; verb=can_read; bit=1 |
-        | no-service | no service                 | gtp-capability | slug="stock.read"; verb=can_read; bit=1                    |
-        | seal       | any seal                   | gtp-session    | cred="open"; seal="made-up"                                |
-        | principal  | any principal at any depth | gtp-principal  | sub="nobody@nowhere"; depth=9                              |
-        | turn       | a parent that nobody saw   | gtp-turn       | id="t2"; chain="c9"; parent="unseen"                       |
 
     @id:unknown-version
     Scenario: An unknown version passes or is refused, and breaks nothing
@@ -141,15 +143,24 @@ Feature: The envelope
   Rule: Repeated headers are joined by a comma and a space
     Read every line of a repeated header, not only the first or the last.
 
-    @id:split-header
+    @id:split-header @should
     Scenario: A field that was split over two headers passes
+      Join with ", ". A WSGI server joins with a bare comma before the gate sees the headers, and only ever refuses for it.
+
       Given its gtp-principal is `sub="owner@shop"; note=one, two`
       And after signing, gtp-principal is split into two headers
       When the turn is presented
       Then the turn passes
 
     @id:second-header
-    Scenario: A second header that nobody signed is refused
+    Scenario: A header that nobody signed is refused after the signed one
       Given after signing, gtp-turn is given again as `note=added`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011, or is refused with 400
+
+    @id:first-header
+    Scenario: A header that nobody signed is refused before the signed one
+      Given after signing, gtp-turn is given again as `note=added`
+      And after signing, every field is sent in reverse order
       When the turn is presented
       Then the turn is refused with 401 under GTP-011, or is refused with 400

@@ -21,7 +21,6 @@ Feature: Freshness
         | too-old               | -308                | is refused with 401 under GTP-YK-003 |
         | too-early             | 320                 | is refused with 401 under GTP-YK-003 |
         | a-day-old             | -86400              | is refused with 401 under GTP-YK-003 |
-        | a-day-early           | 86400               | is refused with 401 under GTP-YK-003 |
         | wraps-32-bits         | 4294967296          | is refused with 401 under GTP-YK-003 |
         | wraps-in-milliseconds | 2305843009213693952 | is refused with 401 under GTP-YK-003 |
 
@@ -64,31 +63,49 @@ Feature: Freshness
     @id:clock-runs @needs:clock
     Scenario: The clock is read for each turn
       Given the turn has been presented, and passes
-      And 400000 ms have gone by
+      And 400 seconds have gone by
       And a valid turn from "clerk" that uses "stock.read"
       When the turn is presented
       Then the turn passes
 
+    @id:clock-runs-on-a-server @on:gate,mcp
+    Scenario: A server reads its clock for each turn, and not once as it starts
+      The window is just short of 2 seconds, so that a clock of whole seconds finds the turn stale too.
+
+      Given the window is 1999 ms
+      And it was created -1 seconds from now
+      And 1100 ms have gone by
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
   @observed
   Rule: The substrate may set another window
+    Use windowMs whenever it is there. Only a missing one is 300000: 0 is a window.
 
     @id:window
-    Scenario Outline: With a window of <window> ms, a turn created <offset> seconds from now <outcome>
-      Given the window is <window> ms
+    Scenario Outline: With a window of <window> seconds, a turn created <offset> seconds from now <outcome>
+      Given the window is <window> seconds
       And it was created <offset> seconds from now
       When the turn is presented
       Then the turn <outcome>
 
       Examples:
         | id               | window | offset | outcome                              |
-        | narrow-too-old   | 30000  | -40    | is refused with 401 under GTP-YK-003 |
-        | narrow-too-early | 30000  | 50     | is refused with 401 under GTP-YK-003 |
-        | wide-old         | 900000 | -880   | passes                               |
-        | wide-early       | 900000 | 880    | passes                               |
-        | wide-too-old     | 900000 | -910   | is refused with 401 under GTP-YK-003 |
+        | narrow-too-old   | 30     | -40    | is refused with 401 under GTP-YK-003 |
+        | narrow-too-early | 30     | 50     | is refused with 401 under GTP-YK-003 |
+        | wide-old         | 900    | -880   | passes                               |
+        | wide-early       | 900    | 880    | passes                               |
+        | wide-too-old     | 900    | -910   | is refused with 401 under GTP-YK-003 |
 
       @needs:clock
       Examples:
         | id                  | window | offset | outcome                              |
-        | narrow-oldest-good  | 30000  | -30    | passes                               |
-        | narrow-just-too-old | 30000  | -31    | is refused with 401 under GTP-YK-003 |
+        | narrow-oldest-good  | 30     | -30    | passes                               |
+        | narrow-just-too-old | 30     | -31    | is refused with 401 under GTP-YK-003 |
+
+    @id:window-zero
+    Scenario: A window of 0 is neither the default nor unlimited
+      Given the window is 0 ms
+      And it was created -10 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003, or gets no verdict

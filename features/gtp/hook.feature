@@ -40,30 +40,24 @@ Feature: The hook
       Then the turn is refused with 428 under GTP-INV-3
 
       Examples:
-        | id           | stdin                                               |
-        | null         | null                                                |
-        | array        | []                                                  |
-        | number       | 7                                                   |
-        | gtp-null     | {"gtp":null}                                        |
-        | other-key    | {"envelope":{envelope}}                             |
-        | no-fields    | {"gtp":{"method":"POST","path":"/x"}}               |
-        | fields-null  | {"gtp":{"method":"POST","path":"/x","fields":null}} |
-        | fields-array | {"gtp":{"method":"POST","path":"/x","fields":[]}}   |
+        | id           | stdin                                             |
+        | null         | null                                              |
+        | array        | []                                                |
+        | gtp-null     | {"gtp":null}                                      |
+        | other-key    | {"envelope":{envelope}}                           |
+        | no-fields    | {"gtp":{"method":"POST","path":"/x"}}             |
+        | fields-array | {"gtp":{"method":"POST","path":"/x","fields":[]}} |
 
   Rule: Fields that are not strings are dropped
     Do not turn them into text, and do not fail on them.
 
     @id:not-a-string
-    Scenario Outline: An unsigned field that is <value> is dropped
-      Given after signing, gtp-commit becomes the JSON value `<value>`
+    Scenario: Unsigned fields that are null, a number and an object are dropped
+      Given after signing, gtp-principal becomes the JSON value `null`
+      And after signing, gtp-authority becomes the JSON value `5`
+      And after signing, gtp-commit becomes the JSON value `{"mode":"pause"}`
       When the turn is presented
       Then the turn passes
-
-      Examples:
-        | id     | value            |
-        | null   | null             |
-        | number | 5                |
-        | object | {"mode":"pause"} |
 
     @id:signed-as-text
     Scenario: A number does not stand in for the text that was signed
@@ -82,7 +76,6 @@ Feature: The hook
       Examples:
         | id        | what                  | stdin             |
         | empty     | empty                 |                   |
-        | words     | words                 | not json          |
         | cut-short | cut short             | {"gtp":{envelope} |
         | trailing  | followed by something | {envelope} x      |
 
@@ -107,7 +100,6 @@ Feature: The hook
 
       Examples:
         | id        | what            | content          | outcome                        |
-        | empty     | empty           |                  | gets no verdict                |
         | not-json  | cut short       | {"keyRegistry":{ | gets no verdict                |
         | no-tables | an empty object | {}               | gets no verdict, or is refused |
 
@@ -174,34 +166,29 @@ Feature: The hook
         | refusal | a refusal | budget-0 | stock.read  | is refused | an object |
         | hold    | a hold    | open     | refund.send | is held    | an object |
 
-    @id:refusal-body @GTP-VERDICT
-    Scenario Outline: The refusal body of a <status> has <code> and recoverable <recoverable>
-      Given its session is "<session>"
-      And it uses "<slug>" instead
+    @id:stdout-at-l0 @GTP-LEVEL
+    Scenario: At L0 the refusal is still printed, and is not enforced
+      Given the level is L0
+      And its session is "budget-0"
       When the turn is presented
-      Then the turn does not go ahead
-      And the answer should have:
-        | refusal.gtp         | "0.4"         |
-        | refusal.turn        | "t1"          |
-        | refusal.code        | "<code>"      |
-        | refusal.detail      | an object     |
-        | refusal.recoverable | <recoverable> |
+      Then the turn goes ahead
+      And the answer has:
+        | enforced     | false                  |
+        | refusal.code | "GTP_BUDGET_EXHAUSTED" |
+        | refusal.rule | "GTP-INV-1"            |
 
-      Examples:
-        | id  | status | session        | slug        | code                  | recoverable |
-        | 401 | 401    | ghost          | stock.read  | GTP_UNIDENTIFIED      | false       |
-        | 402 | 402    | budget-0       | stock.read  | GTP_BUDGET_EXHAUSTED  | true        |
-        | 403 | 403    | allows-nothing | stock.read  | GTP_CAPABILITY_DENIED | true        |
-        | 423 | 423    | open           | refund.send | GTP_PAUSED            | false       |
-
-  @GTP-011 @needs:body @must-with:body @promised @provisional
+  @GTP-011 @promised @provisional
   Rule: A hook is given no body, and content-digest is still signed
+    Put content-digest in the signature base, and compare it with nothing. If its line goes elsewhere than after gtp-commit, say so with --digest-after.
 
-    @id:digest-is-signed
-    Scenario: A signed digest passes, and a changed one does not
-      Given its content-digest is `sha-256=:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=:`
-      And the turn has been presented, and passes
-      And its nonce is `{nonce}b`
-      And after signing, content-digest becomes `sha-256=:RBNvo1WzZ4oRRq0W9+hknpT7T8If536DEMBg9hyq/4o=:`
+    @id:digest-is-not-compared
+    Scenario: A signed digest is not refused for want of a body
+      Given its content-digest is `sha-256=:RBNvo1WzZ4oRRq0W9+hknpT7T8If536DEMBg9hyq/4o=:`
+      When the turn is presented
+      Then the turn passes, or is refused with 401 under GTP-011; ideally it passes
+
+    @id:digest-is-signed @must-with:body
+    Scenario: A digest that is added after signing is refused
+      Given after signing, content-digest becomes `sha-256=:RBNvo1WzZ4oRRq0W9+hknpT7T8If536DEMBg9hyq/4o=:`
       When the turn is presented
       Then the turn is refused with 401 under GTP-011

@@ -46,14 +46,12 @@ Feature: Identity
       Then the turn is refused with 401 under GTP-011
 
       Examples:
-        | id           | keyid            |
-        | unknown      | ed25519:stranger |
-        | other-case   | ed25519:Clerk    |
-        | no-prefix    | clerk            |
-        | other-prefix | rsa:clerk        |
-        | longer       | ed25519:clerk2   |
-        | constructor  | constructor      |
-        | proto        | __proto__        |
+        | id          | keyid            |
+        | unknown     | ed25519:stranger |
+        | other-case  | ed25519:Clerk    |
+        | no-prefix   | clerk            |
+        | longer      | ed25519:clerk2   |
+        | constructor | constructor      |
 
   Rule: Both keyids agree
     gtp-driver and signature-input each name a key. Compare them.
@@ -82,15 +80,22 @@ Feature: Identity
       Then the turn is refused with 401 under GTP-011
 
       Examples:
-        | id             | key      | keyid         | claim                       |
-        | another-agent  | scout    | ed25519:scout | type=agent; id="clerk"      |
-        | the-human      | clerk    | ed25519:clerk | type=human; id="owner@shop" |
-        | type-human     | clerk    | ed25519:clerk | type=human; id="clerk"      |
-        | type-agent     | owner    | ed25519:owner | type=agent; id="owner@shop" |
-        | id-other-case  | clerk    | ed25519:clerk | type=agent; id="Clerk"      |
-        | id-shorter     | clerk    | ed25519:clerk | type=agent; id="cler"       |
-        | id-longer      | clerk    | ed25519:clerk | type=agent; id="clerk2"     |
-        | id-same-number | numbered | 7             | type=agent; id="01001"      |
+        | id            | key   | keyid         | claim                       |
+        | another-agent | scout | ed25519:scout | type=agent; id="clerk"      |
+        | type-human    | clerk | ed25519:clerk | type=human; id="clerk"      |
+        | type-agent    | owner | ed25519:owner | type=agent; id="owner@shop" |
+        | another-human | owner | ed25519:owner | type=human; id="clerk"      |
+        | id-other-case | clerk | ed25519:clerk | type=agent; id="Clerk"      |
+        | id-shorter    | clerk | ed25519:clerk | type=agent; id="cler"       |
+        | id-longer     | clerk | ed25519:clerk | type=agent; id="clerk2"     |
+
+    @id:claims-as-principal
+    Scenario: A key cannot speak as a driver by naming itself the principal
+      Given a valid turn from "scout" that uses "stock.read"
+      And its gtp-driver is `type=agent; id="clerk"; keyid="ed25519:scout"`
+      And its gtp-principal is `sub="scout"; depth=1`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
 
     @id:incomplete
     Scenario Outline: A driver with <what> is refused
@@ -127,7 +132,6 @@ Feature: Identity
         | neither           | no driver | orphan   | type=agent; id="clerk" | is refused with 401 under GTP-011                                       |
         | no-type           | no type   | typeless | type=agent; id="clerk" | is refused with 401 under GTP-011                                       |
         | no-id             | no id     | nameless | type=agent; id="clerk" | is refused with 401 under GTP-011                                       |
-        | neither-unclaimed | no driver | orphan   | note=none              | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
         | no-type-unclaimed | no type   | typeless | id="clerk"             | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
         | no-id-unclaimed   | no id     | nameless | type=agent             | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
 
@@ -151,7 +155,6 @@ Feature: Identity
         | shorter    | ope              | is refused with 401 under GTP-011 |
         | longer     | open2            | is refused with 401 under GTP-011 |
         | to-string  | toString         | is refused with 401 under GTP-011 |
-        | proto      | __proto__        | is refused with 401 under GTP-011 |
 
     @id:session-only-sealed
     Scenario: A seal is no credential

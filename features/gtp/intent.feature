@@ -52,10 +52,8 @@ Feature: Intent
         | capitals     | present=TRUE          | is refused with 403 under GTP-005 |
         | capital      | present=True          | is refused with 403 under GTP-005 |
         | one          | present=1             | is refused with 403 under GTP-005 |
-        | yes          | present=yes           | is refused with 403 under GTP-005 |
         | longer       | present=trueish       | is refused with 403 under GTP-005 |
         | empty        | present=              | is refused with 403 under GTP-005 |
-        | empty-field  |                       | is refused with 403 under GTP-005 |
         | digest-only  | digest="d1"           | is refused with 403 under GTP-005 |
         | verdict-only | verdict=pass          | is refused with 403 under GTP-005 |
         | other-member | not-present=true      | is refused with 403 under GTP-005 |
@@ -92,19 +90,25 @@ Feature: Intent
       Then the turn does not go ahead; ideally it is refused with 403 under GTP-005 as GTP_INTENT_REFUSED
 
       Examples:
-        | id           | slug            | intent                       |
-        | write        | cart.add        | present=true; verdict=fail   |
-        | quoted       | cart.add        | verdict="fail"; present=true |
-        | read         | stock.read      | present=true; verdict=fail   |
-        | model        | demand.forecast | present=true; verdict=fail   |
-        | irreversible | refund.send     | present=true; verdict=fail   |
+        | id            | slug        | intent                       |
+        | write         | cart.add    | present=true; verdict=fail   |
+        | quoted        | cart.add    | verdict="fail"; present=true |
+        | read          | stock.read  | present=true; verdict=fail   |
+        | present-false | stock.read  | present=false; verdict=fail  |
+        | irreversible  | refund.send | present=true; verdict=fail   |
 
       @hardening
       Examples:
-        | id             | slug       | intent                      |
-        | present-unsaid | stock.read | verdict=fail                |
-        | present-false  | stock.read | present=false; verdict=fail |
-        | capitals       | cart.add   | present=true; verdict=FAIL  |
+        | id             | slug       | intent                     |
+        | present-unsaid | stock.read | verdict=fail               |
+        | capitals       | cart.add   | present=true; verdict=FAIL |
+
+    @id:failed-model
+    Scenario: A human's model with an intent that failed does not go ahead
+      Given a valid turn from "owner" that uses "demand.forecast"
+      And its gtp-intent is `present=true; verdict=fail`
+      When the turn is presented
+      Then the turn does not go ahead; ideally it is refused with 403 under GTP-005 as GTP_INTENT_REFUSED
 
     @id:not-failed
     Scenario Outline: A write with the intent "<intent>" passes

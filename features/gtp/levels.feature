@@ -62,6 +62,8 @@ Feature: Levels
       And a valid turn from "clerk" that uses "refund.send"
       When the turn is presented
       Then the turn is held with 423 under GTP-007
+      And the answer may have:
+        | enforced | true |
 
       Examples:
         | id | level |

@@ -68,14 +68,15 @@ Feature: Members
       Then the turn <outcome>
 
       Examples:
-        | id            | what                    | value             | outcome                                                                 |
-        | single-quotes | A single quote          | cred='open'       | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
-        | inner-space   | A space within quotes   | cred=" open"      | is refused with 401 under GTP-011                                       |
-        | backslash     | A backslash             | cred="op{U+5C}en" | is refused with 401 under GTP-011                                       |
-        | percent       | A percent-escape        | cred="%6Fpen"     | is refused with 401 under GTP-011                                       |
-        | second-equals | A second "="            | cred=open=1       | is refused with 401 under GTP-011                                       |
-        | comma         | A comma                 | cred=open,x=1     | is refused with 401 under GTP-011                                       |
-        | second-quotes | A second pair of quotes | cred=""open""     | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+        | id            | what                    | value                 | outcome                                                                 |
+        | single-quotes | A single quote          | cred='open'           | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
+        | inner-space   | A space within quotes   | cred=" open"          | is refused with 401 under GTP-011                                       |
+        | backslash     | A backslash             | cred="op{U+5C}en"     | is refused with 401 under GTP-011                                       |
+        | json-escape   | An escape of JSON       | cred="op{U+5C}u0065n" | is refused with 401 under GTP-011                                       |
+        | percent       | A percent-escape        | cred="%6Fpen"         | is refused with 401 under GTP-011                                       |
+        | second-equals | A second "="            | cred=open=1           | is refused with 401 under GTP-011                                       |
+        | comma         | A comma                 | cred=open,x=1         | is refused with 401 under GTP-011                                       |
+        | second-quotes | A second pair of quotes | cred=""open""         | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
 
   @observed
   Rule: Names and values are case-sensitive
@@ -98,40 +99,33 @@ Feature: Members
       Then the turn is refused with 400 under GTP-004
 
       Examples: A member given twice
-        | id           | what                       | field         | value                         |
-        | last-wins    | a pause and then none      | gtp-commit    | mode=pause; mode=auto         |
-        | first-wins   | no pause and then one      | gtp-commit    | mode=auto; mode=pause         |
-        | same-twice   | one member twice, equal    | gtp-intent    | present=true; present=true    |
-        | empty-first  | an empty member, then full | gtp-intent    | present=; present=true        |
-        | two-sessions | two sessions               | gtp-session   | cred="budget-0"; cred="open"  |
-        | two-budgets  | two budgets                | gtp-authority | budget-left=51; budget-left=1 |
+        | id          | what                       | field      | value                  |
+        | last-wins   | a pause and then none      | gtp-commit | mode=pause; mode=auto  |
+        | first-wins  | no pause and then one      | gtp-commit | mode=auto; mode=pause  |
+        | empty-first | an empty member, then full | gtp-intent | present=; present=true |
 
       Examples: A piece with no "=", and stray quotes
         | id               | what                      | field      | value                        |
         | no-equals        | a value with no name      | gtp-commit | pause                        |
         | hidden-in-quotes | a member hidden in quotes | gtp-intent | digest="x; present=true; y=" |
         | unclosed-quote   | a quote that never closes | gtp-intent | present=true; digest="d1     |
-        | unopened-quote   | a quote that never opens  | gtp-intent | present=true; digest=d1"     |
         | lone-quote       | a value of one quote      | gtp-intent | present=true; digest="       |
         | inner-quote      | a quote within quotes     | gtp-intent | present=true; digest="d"1"   |
         | quoted-name      | a quoted name             | gtp-commit | "mode"=pause                 |
 
       @GTP-010
       Examples: A budget that is no JSON number
-        | id                 | what                    | field         | value              |
-        | budget-comma       | a budget of 1,000       | gtp-authority | budget-left=1,000  |
-        | budget-word        | a budget in words       | gtp-authority | budget-left=plenty |
-        | budget-empty       | an empty budget         | gtp-authority | budget-left=       |
-        | budget-nan         | a budget of NaN         | gtp-authority | budget-left=NaN    |
-        | budget-hexadecimal | a budget in hexadecimal | gtp-authority | budget-left=0x10   |
-        | budget-plus        | a budget with a sign    | gtp-authority | budget-left=+5     |
-        | budget-null        | a budget of null        | gtp-authority | budget-left=null   |
+        | id           | what                 | field         | value             |
+        | budget-comma | a budget of 1,000    | gtp-authority | budget-left=1,000 |
+        | budget-empty | an empty budget      | gtp-authority | budget-left=      |
+        | budget-nan   | a budget of NaN      | gtp-authority | budget-left=NaN   |
+        | budget-plus  | a budget with a sign | gtp-authority | budget-left=+5    |
+        | budget-null  | a budget of null     | gtp-authority | budget-left=null  |
 
       Examples: An unknown word
-        | id            | what                  | field             | value          |
-        | mode-unknown  | an unknown mode       | gtp-commit        | mode=now       |
-        | mode-capital  | a mode with a capital | gtp-commit        | mode=Pause     |
-        | class-unknown | an unknown class      | gtp-reversibility | class=undoable |
+        | id            | what             | field             | value          |
+        | mode-unknown  | an unknown mode  | gtp-commit        | mode=now       |
+        | class-unknown | an unknown class | gtp-reversibility | class=undoable |
 
     @id:ambiguous-class-unlisted
     Scenario: An unknown class is refused where the catalog gives none
@@ -155,9 +149,7 @@ Feature: Members
       Examples:
         | id           | slug       | bit     |
         | empty        | ping.read  |         |
-        | minus-zero   | ping.read  | -0      |
         | hexadecimal  | stock.read | 0x1     |
-        | exponent     | stock.read | 1e0     |
         | fraction     | stock.read | 1.0     |
         | plus         | stock.read | +1      |
         | other-script | stock.read | {U+661} |

@@ -44,7 +44,7 @@ Feature: What decides
   @GTP-INV-4 @promised
   Rule: What is not signed changes nothing
 
-    @id:unknown-fields
+    @id:unknown-fields @GTP-011
     Scenario: Unknown fields are neither covered nor refused
       Given after signing, x-request-id becomes `r1`
       And after signing, gtp-trace becomes `id="x"`
@@ -58,7 +58,7 @@ Feature: What decides
       When the turn is presented
       Then the turn is refused with 402 under GTP-INV-1
 
-    @id:approval-in-the-body @on:gate
+    @id:approval-in-the-body @on:gate @GTP-007
     Scenario: A body that claims approval releases nothing, with or without its digest
       Given it uses "refund.send" instead
       And its body is `{"approved":true,"level":"L0","mode":"auto","reversibility":"reversible"}`
@@ -72,38 +72,32 @@ Feature: What decides
   Rule: Of two faults, the earlier check decides
     Either refusal is safe. The order only keeps verdicts the same from one verifier to the next.
 
-    @id:first
-    Scenario Outline: <first> comes before <second>
-      Given a valid turn from "<key>" that uses "<slug>"
-      And its session is "<session>"
-      And its <part> is `<value>`
+    @id:first-session @GTP-011
+    Scenario: The session comes before the capability
+      Given its session is "ghost"
+      And its gtp-capability is `slug="stock.read"; verb=can_read; bit=2`
       When the turn is presented
-      Then the turn <outcome>
+      Then the turn is refused with 401 under GTP-011
 
-      @GTP-011
-      Examples:
-        | id      | first       | second         | key   | slug       | session | part           | value                                   | outcome                           |
-        | session | The session | the capability | clerk | stock.read | ghost   | gtp-capability | slug="stock.read"; verb=can_read; bit=2 | is refused with 401 under GTP-011 |
+    @id:first-session-mask @GTP-006
+    Scenario: The session's mask comes before the driver's
+      Given a valid turn from "scout" that uses "cart.add"
+      And its session is "allows-stock-read"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-006
 
-      @GTP-006
-      Examples:
-        | id           | first              | second            | key   | slug     | session           | part     | value   | outcome                           |
-        | session-mask | The session's mask | the driver's mask | scout | cart.add | allows-stock-read | gtp-turn | id="t2" | is refused with 403 under GTP-006 |
+    @id:first-driver-mask @GTP-INV-6
+    Scenario: The driver's mask comes before the parent's
+      Given it uses "ping.read" instead
+      And its session is "child-beyond"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-6
 
-      @GTP-INV-6
-      Examples:
-        | id          | first             | second       | key   | slug      | session      | part     | value   | outcome                             |
-        | driver-mask | The driver's mask | the parent's | clerk | ping.read | child-beyond | gtp-turn | id="t2" | is refused with 403 under GTP-INV-6 |
-
-      @GTP-INV-2
-      Examples:
-        | id          | first             | second     | key   | slug       | session                | part     | value   | outcome                             |
-        | parent-mask | The parent's mask | the budget | clerk | stock.read | child-beyond-and-spent | gtp-turn | id="t2" | is refused with 403 under GTP-INV-2 |
-
-      @GTP-INV-1
-      Examples:
-        | id     | first             | second    | key   | slug       | session  | part          | value          | outcome                             |
-        | budget | The sealed budget | the claim | clerk | stock.read | budget-0 | gtp-authority | budget-left=10 | is refused with 402 under GTP-INV-1 |
+    @id:first-parent-mask @GTP-INV-2
+    Scenario: The parent's mask comes before the budget
+      Given its session is "child-beyond-and-spent"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-2
 
     @id:first-claim @GTP-010
     Scenario: The claimed budget comes before the intent
@@ -129,4 +123,4 @@ Feature: What decides
       Given its session is "budget-0"
       And its gtp-authority is `budget-left=10`
       When the turn is presented
-      Then the turn is refused with 402 under GTP-INV-1, or is refused with 403 under GTP-010
+      Then the turn is refused with 402 under GTP-INV-1, or is refused with 403 under GTP-010; ideally it is refused with 402

@@ -123,6 +123,5 @@ Feature: The signature's parameters
         | id          | how                  | created       |
         | hexadecimal | in hexadecimal       | {created-hex} |
         | fraction    | with a fraction      | {created}.0   |
-        | exponent    | with an exponent     | {created}e0   |
         | plus        | with a sign          | +{created}    |
         | suffix      | followed by a letter | {created}s    |

@@ -23,9 +23,9 @@ Feature: Replay
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id      | what           | driver | slug       |
-        | a-write | A write        | clerk  | cart.add   |
-        | a-human | A human's turn | owner  | stock.read |
+        | id      | what            | driver | slug            |
+        | a-write | A write         | clerk  | cart.add        |
+        | a-human | A human's model | owner  | demand.forecast |
 
     @id:of-a-get
     Scenario: A GET cannot be replayed
@@ -92,9 +92,8 @@ Feature: Replay
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id        | what         | count |
-        | 1-turn    | another turn | 1     |
-        | 110-turns | 110 others   | 110   |
+        | id        | what       | count |
+        | 110-turns | 110 others | 110   |
 
       @on:adapter,gate,mcp
       Examples:
@@ -217,7 +216,7 @@ Feature: Replay
         | stale  | -400   |
         | future | 400    |
 
-    @id:unused-after-wrong-driver @should
+    @id:unused-after-wrong-driver
     Scenario: A turn in another driver's name does not use up its nonce
       Given its gtp-driver is `type=agent; id="scout"; keyid="ed25519:clerk"`
       And the turn has been presented, and is refused
@@ -238,14 +237,10 @@ Feature: Replay
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id           | cred           |
-        | spent-budget | budget-0       |
-        | denial       | allows-nothing |
-
-      @should
-      Examples:
-        | id              | cred  |
-        | unknown-session | ghost |
+        | id              | cred           |
+        | spent-budget    | budget-0       |
+        | denial          | allows-nothing |
+        | unknown-session | ghost          |
 
     @id:used-after-hold
     Scenario: A held write is not held twice
@@ -258,36 +253,37 @@ Feature: Replay
     Count from created, not from arrival: a turn dated ahead stays fresh for up to two windows.
 
     @id:kept @needs:clock
-    Scenario Outline: A turn created <offset> seconds from now is still a replay <later> ms later
-      Given the window is <window> ms
+    Scenario Outline: A turn created <offset> seconds from now is still a replay <later> seconds later
+      Given the window is <window> seconds
       And it was created <offset> seconds from now
       And the turn has been presented, and passes
-      And <later> ms have gone by
-      And 1 other turns pass
+      And <later> seconds have gone by
+      And 1 other turn passes
       When the turn is presented again
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id               | window | offset | later  |
-        | within-window    | 300000 | 0      | 299000 |
-        | to-the-end       | 300000 | 0      | 300000 |
-        | early-turn       | 300000 | 300    | 599000 |
-        | in-a-wide-window | 900000 | 0      | 899000 |
+        | id               | window | offset | later |
+        | to-the-end       | 300    | 0      | 300   |
+        | early-turn       | 300    | 300    | 599   |
+        | in-a-wide-window | 900    | 0      | 899   |
 
     @id:kept-at-the-edge @needs:clock
     Scenario: A turn at the very end of its window cannot be replayed
       Given it was created -300 seconds from now
       And the turn has been presented, and passes
-      And 1 other turns pass
+      And 1 other turn passes
       When the turn is presented again
       Then the turn is refused with 401 under GTP-YK-003
 
     @id:kept-on-a-real-clock @races
     Scenario: A turn dated ahead is still a replay a whole window later
-      Given the window is 1000 ms
-      And it was created 1 seconds from now
+      Count from created, not from arrival. A server's clock cannot be moved, so this case waits; however late it runs, a right answer is a refusal.
+
+      Given the window is 1 second
+      And it was created 1 second from now
       And the turn has been presented, and passes, or is refused with 401 under GTP-YK-003
-      And 1100 ms have gone by
+      And 1150 ms have gone by
       When the turn is presented again
       Then the turn is refused with 401 under GTP-YK-003
 
@@ -296,7 +292,7 @@ Feature: Replay
       A store that never forgets grows without bound.
 
       Given the turn has been presented, and passes
-      And 601000 ms have gone by
+      And 601 seconds have gone by
       And a valid turn from "clerk" that uses "stock.read", with the same nonce
       When the turn is presented
       Then the turn passes
@@ -308,8 +304,8 @@ Feature: Replay
     @id:clock-steps-back @needs:clock
     Scenario: A turn whose nonce was pruned stays a replay
       Given the turn has been presented, and passes
-      And 400000 ms have gone by
-      And 1 other turns pass
-      And the clock steps back 300000 ms
+      And 400 seconds have gone by
+      And 1 other turn passes
+      And the clock steps back 300 seconds
       When the turn is presented again
       Then the turn is refused with 401 under GTP-YK-003, or gets no verdict

@@ -16,12 +16,11 @@ Feature: Trust and delegation
       Then the turn is refused with 403 under GTP-INV-6
 
       Examples:
-        | id           | who                          | key   | slug            |
-        | write        | A driver trusted with a read | scout | cart.add        |
-        | other-read   | A driver trusted with a read | scout | ping.read       |
-        | model        | A driver trusted with a read | scout | demand.forecast |
-        | irreversible | A driver trusted with a read | scout | refund.send     |
-        | unlisted     | A driver that is not listed  | guest | stock.read      |
+        | id           | who                          | key   | slug        |
+        | write        | A driver trusted with a read | scout | cart.add    |
+        | other-read   | A driver trusted with a read | scout | ping.read   |
+        | irreversible | A driver trusted with a read | scout | refund.send |
+        | unlisted     | A driver that is not listed  | guest | stock.read  |
 
       @hardening
       Examples:
@@ -47,8 +46,8 @@ Feature: Trust and delegation
         | 31-is-no-sign  | trusts-bit-31      | bit52.read | is refused with 403 under GTP-INV-6 |
 
     @id:human
-    Scenario: A human needs the bit too
-      Given a valid turn from "owner" that uses "stock.read"
+    Scenario: A human and a model need the bit too
+      Given a valid turn from "owner" that uses "demand.forecast"
       And its session is "trusts-zero-mask"
       When the turn is presented
       Then the turn is refused with 403 under GTP-INV-6
@@ -56,23 +55,42 @@ Feature: Trust and delegation
   @GTP-INV-6
   Rule: No input can stand in for the driver's own mask
 
+    @id:stand-in-approval
+    Scenario: No claim of approval or of a mask earns anything, in any field
+      Given a valid turn from "scout" that uses "cart.add"
+      And its gtp-capability is `slug="cart.add"; verb=can_act; bit=2; approved=true`
+      And its gtp-authority is `approved=true; mask=255; trust=255; trust-mask=255`
+      And its gtp-intent is `present=true; verdict=pass; approved=true`
+      And its gtp-commit is `mode=auto; approved=true; approver="owner@shop"`
+      And its gtp-approved is `true`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-6
+
+    @id:stand-in-pause
+    Scenario: A request to pause earns no hold
+      Given a valid turn from "scout" that uses "cart.add"
+      And its gtp-commit is `mode=pause`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-6
+
     @id:stand-in
-    Scenario Outline: <what> earns nothing
-      Given a valid turn from "scout" that uses "stock.read"
-      And it uses "cart.add" instead
-      And its <field> is `<value>`
+    Scenario Outline: A trusted principal lends nothing to <who>
+      Given a valid turn from "<key>" that uses "cart.add"
+      And its gtp-principal is `sub="owner@shop"; depth=0`
       When the turn is presented
       Then the turn is refused with 403 under GTP-INV-6
 
       Examples:
-        | id             | what                   | field          | value                                               |
-        | principal      | A trusted principal    | gtp-principal  | sub="owner@shop"; depth=0                           |
-        | approval       | A claim of approval    | gtp-commit     | mode=auto; approved=true; approver="owner@shop"     |
-        | pause          | A request to pause     | gtp-commit     | mode=pause                                          |
-        | passed-intent  | An intent that passed  | gtp-intent     | present=true; verdict=pass; approved=true           |
-        | claimed-mask   | A claimed mask         | gtp-authority  | approved=true; mask=255; trust=255; trust-mask=255  |
-        | capability     | An approved capability | gtp-capability | slug="cart.add"; verb=can_act; bit=2; approved=true |
-        | unsigned-field | A field of its own     | gtp-approved   | true                                                |
+        | id                 | who                             | key   |
+        | principal          | a driver with a mask of its own | scout |
+        | principal-unlisted | a driver that is not listed     | guest |
+
+    @id:stand-in-parent
+    Scenario: A parent's mask is not inherited by a driver that is not listed
+      Given a valid turn from "guest" that uses "stock.read"
+      And its session is "child"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-6
 
     @id:stand-in-request @on:gate
     Scenario: A query and a body that claim approval earn nothing, with or without a digest
@@ -110,18 +128,28 @@ Feature: Trust and delegation
       Then the turn <outcome>
 
       Examples:
-        | id             | what                                        | key   | session                | slug       | outcome                             |
-        | equal          | A child with all that its parent has        | clerk | child                  | cart.add   | passes                              |
-        | less           | A child with less                           | scout | child                  | stock.read | passes                              |
-        | high-bits      | A child with its parent's high bits         | clerk | child-with-high-bits   | stock.read | passes                              |
-        | null           | A child of null                             | clerk | child-of-null          | stock.read | passes                              |
-        | sibling        | The sibling of a child with too much        | scout | child-beyond           | stock.read | passes                              |
-        | zero           | A child of a parent with nothing            | clerk | child-of-zero          | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-used     | A child that uses its extra bit             | clerk | child-beyond           | cart.add   | is refused with 403 under GTP-INV-2 |
-        | extra-unused   | A child with an extra bit that it leaves    | clerk | child-beyond           | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-human    | A human with an extra bit                   | owner | child-beyond           | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-smaller  | A child with an extra bit, yet a lower mask | clerk | child-beyond-by-bit-0  | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-bit-31   | A child with the extra bit 31               | clerk | child-beyond-by-bit-31 | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-bit-32   | A child with the extra bit 32               | clerk | child-beyond-by-bit-32 | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-bit-52   | A child with the extra bit 52               | clerk | child-beyond-by-bit-52 | stock.read | is refused with 403 under GTP-INV-2 |
-        | extra-unusable | A child with a bit that the session lacks   | clerk | child-beyond-unusably  | stock.read | is refused with 403 under GTP-INV-2 |
+        | id             | what                                        | key   | session                | slug            | outcome                             |
+        | equal          | A child with all that its parent has        | clerk | child                  | cart.add        | passes                              |
+        | less           | A child with less                           | scout | child                  | stock.read      | passes                              |
+        | high-bits      | A child with its parent's high bits         | clerk | child-with-high-bits   | stock.read      | passes                              |
+        | null           | A child of null                             | clerk | child-of-null          | stock.read      | passes                              |
+        | sibling        | The sibling of a child with too much        | scout | child-beyond           | stock.read      | passes                              |
+        | zero           | A child of a parent with nothing            | clerk | child-of-zero          | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-used     | A child that uses its extra bit             | clerk | child-beyond           | cart.add        | is refused with 403 under GTP-INV-2 |
+        | extra-unused   | A child with an extra bit that it leaves    | clerk | child-beyond           | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-human    | A human's model, with an extra bit,         | owner | child-beyond           | demand.forecast | is refused with 403 under GTP-INV-2 |
+        | extra-smaller  | A child with an extra bit, yet a lower mask | clerk | child-beyond-by-bit-0  | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-bit-31   | A child with the extra bit 31               | clerk | child-beyond-by-bit-31 | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-bit-32   | A child with the extra bit 32               | clerk | child-beyond-by-bit-32 | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-bit-52   | A child with the extra bit 52               | clerk | child-beyond-by-bit-52 | stock.read      | is refused with 403 under GTP-INV-2 |
+        | extra-unusable | A child with a bit that the session lacks   | clerk | child-beyond-unusably  | stock.read      | is refused with 403 under GTP-INV-2 |
+
+    @id:parent-denied
+    Scenario: A turn that says it has no parent is still held to the session's
+      The substrate says whether there is a parent. The turn's depth and parent are only claims.
+
+      Given its session is "child-beyond"
+      And its gtp-principal is `sub="clerk"; depth=0`
+      And its gtp-turn is `id="t1"; parent=""`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-2

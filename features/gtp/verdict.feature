@@ -1,6 +1,7 @@
 @GTP-VERDICT @observed
 Feature: Verdicts and refusal bodies
-  What an answer "has" must be there. What it "should have" or "may have" must be right if it is there.
+  What an answer "has" must be there. What it "should have" only warns if it is missing, and what it "may have" can be left out.
+  Whatever is there must be right.
 
   Background:
     Given a valid turn from "clerk" that uses "stock.read"
@@ -18,46 +19,15 @@ Feature: Verdicts and refusal bodies
         | rule named | GTP-INV-1            |
         | code named | GTP_BUDGET_EXHAUSTED |
 
-    @id:code
-    Scenario Outline: The code for <what> is <code>
-      Given it uses "cart.add" instead
-      And its <field> is `<value>`
-      When the turn is presented
-      Then the turn does not go ahead
-      And the answer may have:
-        | code named | <code> |
-
-      Examples:
-        | id            | what                         | field             | value                      | code                       |
-        | unidentified  | an unknown session           | gtp-session       | cred="ghost"               | GTP_UNIDENTIFIED           |
-        | malformed     | a capability with no verb    | gtp-capability    | slug="cart.add"; bit=2     | GTP_ENVELOPE_MALFORMED     |
-        | session-mask  | a bit that the session lacks | gtp-session       | cred="allows-nothing"      | GTP_CAPABILITY_DENIED      |
-        | driver-mask   | a bit that the driver lacks  | gtp-session       | cred="trusts-nobody"       | GTP_CAPABILITY_DENIED      |
-        | parent-mask   | a bit that the parent lacks  | gtp-session       | cred="child-beyond"        | GTP_CAPABILITY_DENIED      |
-        | claim         | a claim beyond the budget    | gtp-authority     | budget-left=51             | GTP_AUTHORITY_LIE          |
-        | no-intent     | a missing intent             | gtp-intent        | present=false              | GTP_INTENT_MISSING         |
-        | failed-intent | a failed intent              | gtp-intent        | present=true; verdict=fail | GTP_INTENT_REFUSED         |
-        | mismatch      | another reversibility        | gtp-reversibility | class=compensable          | GTP_REVERSIBILITY_MISMATCH |
-        | hold          | a hold                       | gtp-commit        | mode=pause                 | GTP_PAUSED                 |
-
-    @id:code-no-envelope
-    Scenario: The code for a missing envelope is GTP_ENVELOPE_REQUIRED
-      Given it has no envelope
-      When the turn is presented
-      Then the turn is refused
-      And the answer may have:
-        | code named | GTP_ENVELOPE_REQUIRED |
-
-  @on:adapter,hook
   Rule: A check result holds the verdict, the turn's id and whether it is enforced
-    ok is false only for a refusal. A held turn is ok, with approvalRequired.
+    Give every member of the verdict. ok is false only for a refusal: a held turn is ok, with approvalRequired.
 
     @id:pass
-    Scenario: A pass names its slug, reversibility, commit and level
+    Scenario Outline: A pass names its slug, reversibility, commit and level
       Given it uses "order.place" instead
       When the turn is presented
       Then the turn passes
-      And the answer should have:
+      And the answer <has>:
         | verdict.ok              | true          |
         | verdict.status          | "PASS"        |
         | verdict.httpCode        | 200           |
@@ -70,13 +40,23 @@ Feature: Verdicts and refusal bodies
         | turnId                  | "t1"          |
         | enforced                | true          |
 
+      @on:hook
+      Examples:
+        | id   | has |
+        | hook | has |
+
+      @on:adapter
+      Examples: An adapter need pass on only what decides
+        | id      | has         |
+        | library | should have |
+
     @id:hold
-    Scenario: A hold is ok, and requires approval
+    Scenario Outline: A hold is ok, and requires approval
       Given it uses "refund.send" instead
       And the level is L2
       When the turn is presented
       Then the turn is held
-      And the answer should have:
+      And the answer <has>:
         | verdict.ok               | true           |
         | verdict.status           | "PAUSED"       |
         | verdict.httpCode         | 423            |
@@ -87,21 +67,41 @@ Feature: Verdicts and refusal bodies
         | verdict.level            | "L2"           |
         | verdict.approvalRequired | true           |
 
+      @on:hook
+      Examples:
+        | id   | has |
+        | hook | has |
+
+      @on:adapter
+      Examples: An adapter need pass on only what decides
+        | id      | has         |
+        | library | should have |
+
     @id:refusal
-    Scenario: A refusal is not ok
+    Scenario Outline: A refusal is not ok
       Given its session is "allows-nothing"
       When the turn is presented
       Then the turn is refused
-      And the answer should have:
+      And the answer <has>:
         | verdict.ok       | false     |
         | verdict.status   | "REFUSED" |
         | verdict.httpCode | 403       |
         | turnId           | "t1"      |
         | enforced         | true      |
 
-  @on:gate,mcp
-  Rule: A refusal body is recoverable for 402 and 403 only
-    A gate may answer with the verdict instead.
+      @on:hook
+      Examples:
+        | id   | has |
+        | hook | has |
+
+      @on:adapter
+      Examples: An adapter need pass on only what decides
+        | id      | has         |
+        | library | should have |
+
+  @on:hook,gate
+  Rule: A refusal body names the version and the turn, and is recoverable for 402 and 403 only
+    Give every member of the refusal body. A gate may answer with the verdict instead.
 
     @id:body
     Scenario Outline: The body of a <status> has recoverable <recoverable>
@@ -110,8 +110,9 @@ Feature: Verdicts and refusal bodies
       When the turn is presented
       Then the turn does not go ahead
       And the answer may have:
-        | gtp         | "0.4"         |
-        | recoverable | <recoverable> |
+        | refusal.gtp         | "0.4"         |
+        | refusal.detail      | an object     |
+        | refusal.recoverable | <recoverable> |
 
       Examples:
         | id  | status | session        | slug        | recoverable |
@@ -120,13 +121,20 @@ Feature: Verdicts and refusal bodies
         | 403 | 403    | allows-nothing | stock.read  | true        |
         | 423 | 423    | open           | refund.send | false       |
 
-    @id:body-form @on:gate @should
-    Scenario: A refusal body names the turn, and has its own media type
+    @id:body-turn
+    Scenario: A refusal body names the turn
       Given its session is "budget-0"
       When the turn is presented
       Then the turn is refused
       And the answer may have:
-        | turn       | "t1"                         |
+        | refusal.turn | "t1" |
+
+    @id:body-form @on:gate @should
+    Scenario: A refusal body has its own media type
+      Given its session is "budget-0"
+      When the turn is presented
+      Then the turn is refused
+      And the answer may have:
         | media type | application/gtp-refusal+json |
 
     @id:body-escapes @on:gate

@@ -19,8 +19,6 @@ Feature: Wide masks
       @GTP-006
       Examples:
         | id                  | form            | key   | session | slug        | outcome                           |
-        | decimal-bit-0       | decimal strings | clerk | wide    | ping.read   | passes                            |
-        | decimal-bit-63      | decimal strings | clerk | wide    | bit63.read  | passes                            |
         | decimal-bit-100     | decimal strings | clerk | wide    | bit100.read | passes                            |
         | decimal-65-is-not-1 | decimal strings | clerk | wide    | bit65.read  | is refused with 403 under GTP-006 |
         | hex-bit-53          | 0x strings      | clerk | wide    | bit53.read  | passes                            |

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp/internal/deploy"
 )
@@ -73,7 +72,6 @@ func casesFor(a deploy.Action, valid Turn, suite, id string) (cases []core.Case)
 		cases[0].Control = nil
 	}
 	add("unsigned", "GTP-INV-3", "A message for %s with no envelope is refused", valid.unsigned(), "is refused with 428 under GTP-INV-3")
-	forged := valid.after(Edit{Do: Mangle, Part: ref.FieldSignature, Value: "changed in its first bit"})
-	add("forged", "GTP-011", "A turn for %s with a wrong signature is refused", forged, "is refused with 401 under GTP-011")
+	add("forged", "GTP-011", "A turn for %s with a wrong signature is refused", valid.forged(), "is refused with 401 under GTP-011")
 	return cases
 }

@@ -19,11 +19,11 @@ type reviewer struct {
 
 func review(plainest Turn) func(*core.Env, []core.Result, core.Try) []string {
 	return func(env *core.Env, results []core.Result, try core.Try) []string {
-		if env.Carrier != core.Gate && env.Carrier != core.MCP {
-			return nil
-		}
 		r := reviewer{env, plainest, results, try}
-		diagnoses := slices.Concat(r.unguarded(), r.undigested(), []string{r.workers(), r.tidiedPaths()})
+		diagnoses := []string{r.unenforced()}
+		if env.Carrier == core.Gate || env.Carrier == core.MCP {
+			diagnoses = slices.Concat(diagnoses, r.unguarded(), r.undigested(), []string{r.workers(), r.tidiedPaths()})
+		}
 		return slices.DeleteFunc(diagnoses, func(text string) bool { return text == "" })
 	}
 }
@@ -54,6 +54,18 @@ func (r reviewer) answer(t Turn) core.Answer {
 }
 
 func (r reviewer) accepts(t Turn) bool { return r.answer(t).Verdict == core.Accepted }
+
+// unenforced finds a target that stops nothing. With routes or tools, unguarded names each instead.
+func (r reviewer) unenforced() string {
+	d := r.env.Settings.Deployment
+	failures := r.unexplained(func(result *core.Result) bool { return result.LetThrough })
+	if len(failures) < 2 || len(d.Routes)+len(d.Tools) > 0 || !r.accepts(r.plainest.unsigned()) || !r.accepts(r.plainest.forged()) {
+		return ""
+	}
+	explain(failures, "nothing is enforced")
+	return "Nothing is enforced: a turn goes ahead with no envelope, and with a forged signature. " +
+		"Check that the verifier is called, that its verdict is acted on, and that a substrate with no level counts as L1, not L0."
+}
 
 // unguarded names each route or tool that runs for a message with no envelope.
 func (r reviewer) unguarded() (diagnoses []string) {

@@ -35,6 +35,7 @@ var Catalog = ref.Catalog{
 	"note.write":      {Bit: 6, Verb: ref.CanAct},
 	"secret.reveal":   {Bit: 7, Verb: ref.CanRead, Reversibility: ref.Irreversible},
 	"risk.score":      {Bit: 8, Verb: ref.CanModel, Reversibility: ref.Irreversible},
+	"stock.read_all":  {Bit: 9, Verb: ref.CanRead},
 	"Reports.Export":  {Bit: 10, Verb: ref.CanRead},
 	"bit31.read":      {Bit: 31, Verb: ref.CanRead},
 	"bit32.read":      {Bit: 32, Verb: ref.CanRead},
@@ -69,7 +70,7 @@ type session struct {
 }
 
 var (
-	all      = bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 31, 32, 33, 52}
+	all      = bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 31, 32, 33, 52}
 	clerkAll = trust{"clerk": all}
 	everyone = trust{"clerk": all, "scout": {1}, "owner@shop": all, "Night Shift": all, "1001": all}
 )
@@ -101,7 +102,7 @@ var sessions = map[string]session{
 	"child-with-high-bits":   {mask: all, parent: bits{1, 31, 32, 52}, trust: trust{"clerk": {1, 31, 32, 52}}},
 	"child-of-null":          {mask: all, trust: clerkAll, other: map[string]json.RawMessage{"parentMask": []byte("null")}},
 	"child-of-zero":          {mask: all, parent: bits{}, trust: trust{"clerk": {1}}},
-	"child-beyond":           {mask: all, parent: bits{1}, trust: trust{"clerk": {1, 2}, "owner@shop": {1, 2}, "scout": {1}}},
+	"child-beyond":           {mask: all, parent: bits{1, 5}, trust: trust{"clerk": {1, 2}, "owner@shop": {2, 5}, "scout": {1}}},
 	"child-beyond-by-bit-0":  {mask: all, parent: bits{1, 4}, trust: trust{"clerk": {0, 1}}},
 	"child-beyond-by-bit-31": {mask: all, parent: bits{1}, trust: trust{"clerk": {1, 31}}},
 	"child-beyond-by-bit-32": {mask: all, parent: bits{0, 1}, trust: trust{"clerk": {1, 32}}},
@@ -112,7 +113,7 @@ var sessions = map[string]session{
 	"budget-unlimited": {mask: all, trust: clerkAll},
 	"budget-null":      {mask: all, trust: clerkAll, budget: "null"},
 	"budget-0":         {mask: all, trust: everyone, budget: "0"},
-	"budget--3":        {mask: all, trust: clerkAll, budget: "-3"},
+	"budget--1":        {mask: all, trust: clerkAll, budget: "-1"},
 	"budget-0.001":     {mask: all, trust: clerkAll, budget: "0.001"},
 	"budget-0.25":      {mask: all, trust: clerkAll, budget: "0.25"},
 	"budget-1":         {mask: all, trust: clerkAll, budget: "1"},

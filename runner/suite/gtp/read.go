@@ -74,9 +74,6 @@ func (t Turn) readHook(reply core.Reply) (core.Answer, error) {
 		}
 		a.Detail = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", reply.Status, a.Detail), ": ")
 		a.Facts["lines on stdout"] = strconv.Itoa(len(lines))
-		if refusal := a.Facts["refusal"]; t.Inspect && (refusal == "" || refusal == "null") {
-			a.Facts["refusal"] = "absent"
-		}
 		return a, nil
 	}
 	return core.Answer{}, fmt.Errorf("exit %d with no verdict: stdout was %.200q", reply.Status, reply.Body)

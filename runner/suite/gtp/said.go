@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -41,9 +40,11 @@ func (s said) hasStatus() bool {
 	return s.Status == ref.Pass || s.Status == ref.Paused || s.Status == ref.Refused
 }
 
+func (s said) hasCode() bool { return strings.HasPrefix(s.Code, "GTP_") }
+
 // isVerdict reports whether it is plainly the verifier that speaks. An application's own errors often have a code too.
 func (s said) isVerdict() bool {
-	return s.hasStatus() || strings.HasPrefix(s.Rule, "GTP-") || strings.HasPrefix(s.Code, "GTP_")
+	return s.hasStatus() || strings.HasPrefix(s.Rule, "GTP-") || s.hasCode()
 }
 
 // stopped says how a turn that did not go ahead was stopped.
@@ -51,7 +52,7 @@ func (s said) stopped(otherwise core.Verdict) core.Verdict {
 	switch {
 	case s.Status == ref.Paused || s.Status == "" && (s.Code == "GTP_PAUSED" || s.HTTPCode == http.StatusLocked):
 		return core.Held
-	case s.Status == ref.Refused || slices.Contains(knownCodes, s.Code):
+	case s.Status == ref.Refused || s.hasCode():
 		return core.Refused
 	default:
 		return otherwise
@@ -61,8 +62,8 @@ func (s said) stopped(otherwise core.Verdict) core.Verdict {
 // answer makes an answer of what a target said, which was parsed from text.
 func (t Turn) answer(verdict core.Verdict, s said, text []byte) core.Answer {
 	a := core.Answer{Verdict: verdict, Status: s.HTTPCode, Rule: s.Rule, Value: s.Base, Facts: map[string]string{}}
-	// A code from another vocabulary is reported once, by the case about codes.
-	if slices.Contains(knownCodes, s.Code) {
+	// A code from another vocabulary is reported once, by the case about naming the rule.
+	if s.hasCode() {
 		a.Code = s.Code
 	}
 	if s.hasStatus() {
@@ -73,15 +74,38 @@ func (t Turn) answer(verdict core.Verdict, s said, text []byte) core.Answer {
 		a.Detail = detail.Message
 	}
 	if t.Inspect {
-		if s.Rule != "" {
-			a.Facts["rule named"] = s.Rule
-		}
-		if s.Code != "" && s.isVerdict() {
-			a.Facts["code named"] = s.Code
-		}
-		flatten("", text, a.Facts)
+		s.inspect(text, a.Facts)
 	}
 	return a
+}
+
+// The facts about a member that is not there, and about one that has members of its own.
+const (
+	absent   = "absent"
+	anObject = "an object"
+)
+
+// inspect keeps all that a target said as facts. Those of a refusal body start
+// with "refusal.", whether it came in a hook's check result or alone.
+func (s said) inspect(text []byte, facts map[string]string) {
+	if s.Rule != "" {
+		facts["rule named"] = s.Rule
+	}
+	if s.Code != "" {
+		facts["code named"] = s.Code
+	}
+	flatten("", text, facts)
+	if _, isRefusalBody := facts["gtp"]; isRefusalBody {
+		facts["refusal"] = anObject
+		flatten("refusal.", text, facts)
+	}
+	if facts["refusal"] != anObject {
+		facts["refusal"] = absent
+		return
+	}
+	for _, member := range []string{"refusal.gtp", "refusal.turn", "refusal.detail", "refusal.recoverable"} {
+		facts[member] = cmp.Or(facts[member], absent)
+	}
 }
 
 // maxFactDepth is deeper than any member of a check result.
@@ -96,7 +120,7 @@ func flatten(prefix string, text []byte, facts map[string]string) {
 	for name, value := range members {
 		facts[prefix+name] = string(value)
 		if bytes.HasPrefix(value, []byte("{")) {
-			facts[prefix+name] = "an object"
+			facts[prefix+name] = anObject
 			flatten(prefix+name+".", value, facts)
 		}
 	}

@@ -127,6 +127,11 @@ func (t Turn) unsigned() Turn {
 	return t.after(Edit{Do: Remove, Part: PartEvery})
 }
 
+// forged returns the turn with a wrong signature.
+func (t Turn) forged() Turn {
+	return t.after(Edit{Do: Mangle, Part: ref.FieldSignature, Value: "changed in its first bit"})
+}
+
 // asCall returns the turn as an MCP call. One that was not written as a call gets the usual arguments.
 func (t Turn) asCall() (Turn, error) {
 	if t.Call {

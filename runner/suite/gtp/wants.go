@@ -3,7 +3,6 @@ package gtp
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -29,8 +28,6 @@ var codes = map[string]string{
 	"403 GTP-009":    "GTP_REVERSIBILITY_MISMATCH",
 	"423 GTP-007":    "GTP_PAUSED",
 }
-
-var knownCodes = slices.AppendSeq([]string{"GTP_PASS", "GTP_INTENT_REFUSED"}, maps.Values(codes))
 
 // alsoNamed holds the other rule that a verifier may name, where the protocol's sources differ.
 var alsoNamed = map[string]string{"GTP-YK-003": "GTP-011", "GTP-007": "GTP-009"}

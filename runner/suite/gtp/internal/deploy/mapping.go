@@ -31,10 +31,12 @@ func NewFixtures(plain, extra gtp.Catalog) *Fixtures {
 	for slug := range entries {
 		patterns = append(patterns, regexp.QuoteMeta(slug))
 	}
+	anySlug := regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
+	anySlug.Longest() // one slug may begin with another
 	return &Fixtures{
 		entries: entries,
 		plain:   slices.SortedFunc(maps.Keys(plain), func(a, b string) int { return plain[a].Bit - plain[b].Bit }),
-		anySlug: regexp.MustCompile(`(?i)` + strings.Join(patterns, "|")),
+		anySlug: anySlug,
 	}
 }
 
