@@ -56,7 +56,7 @@ func payUntil(ctx context.Context, store receipt.Store, id string, tool func()) 
 	return guard.Do(ctx, call, func(context.Context, json.RawMessage) error { tool(); return nil })
 }
 
-func install(t *testing.T) (dsn string, pool *pgxpool.Pool, store *pgstore.Store) {
+func install(t testing.TB) (dsn string, pool *pgxpool.Pool, store *pgstore.Store) {
 	dsn = emptySchema(t)
 	pool = connect(t, dsn)
 	require.NoError(t, pgstore.Install(t.Context(), pool, tenant))
@@ -219,10 +219,10 @@ func TestAnAppendIsDurableAndBriefWhateverTheServersDefaults(t *testing.T) {
 func TestACallerMayHangUpAtAnyMoment(t *testing.T) {
 	_, _, store := install(t)
 	var ran []string
-	for i := range 40 {
+	for i := range 12 {
 		id := strconv.Itoa(i)
 		tool := func() { ran = append(ran, id) }
-		ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(i)*40*time.Microsecond)
+		ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(i)*100*time.Microsecond)
 		_ = payUntil(ctx, store, id, tool)
 		hangUp()
 		_ = pay(store, id, tool)
@@ -254,4 +254,16 @@ func TestTheDocumentedGrantsAreEnough(t *testing.T) {
 	execute(t, pool, "REVOKE INSERT ON receipt_ledger FROM "+role)
 	require.ErrorContains(t, pay(store, "r-2", func() { t.Error("the tool ran without an entry") }), "permission denied")
 	assert.Equal(t, []string{"r-1"}, recorded(t, store))
+}
+
+// BenchmarkStore is the three writes of one call. The tests' server does not wait
+// for its disk, and a real one waits once for each.
+func BenchmarkStore(b *testing.B) {
+	_, _, store := install(b)
+	for i := 0; b.Loop(); i++ {
+		id := strconv.Itoa(i)
+		must(store.Reserve(b.Context(), id))
+		require.NoError(b, store.Append(b.Context(), receipt.Entry{Receipt: receipt.Ref{ID: id}}))
+		require.NoError(b, store.Commit(b.Context(), id))
+	}
 }

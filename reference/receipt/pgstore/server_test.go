@@ -93,7 +93,7 @@ func unprivileged(dir string) (*syscall.Credential, error) {
 }
 
 // emptySchema returns the connection string of a new schema.
-func emptySchema(t *testing.T) string {
+func emptySchema(t testing.TB) string {
 	dir, err := serverDir()
 	if errors.Is(err, errNoPostgres) {
 		testenv.Missing(t, err.Error())
@@ -107,14 +107,14 @@ func emptySchema(t *testing.T) string {
 	return dsn
 }
 
-func connect(t *testing.T, dsn string) *pgxpool.Pool {
+func connect(t testing.TB, dsn string) *pgxpool.Pool {
 	pool, err := pgxpool.New(t.Context(), dsn)
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
-func execute(t *testing.T, pool *pgxpool.Pool, sql string) {
+func execute(t testing.TB, pool *pgxpool.Pool, sql string) {
 	t.Helper()
 	_, err := pool.Exec(t.Context(), sql)
 	require.NoError(t, err)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -124,4 +125,35 @@ func TestADenialByTheServiceReachesTheAgent(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, result.IsError)
 	assert.Equal(t, "receipt_denied", text(result))
+}
+
+// BenchmarkMiddleware is one call from an SDK client over a pipe, with and without the guard.
+func BenchmarkMiddleware(b *testing.B) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	issuer, _ := receipt.EncodeKey(public)
+	binding, _ := receipt.Bind("refund", receipt.Call{Tool: "refund", Args: []byte(`{"amount":25}`)})
+	for _, name := range []string{"unguarded", "guarded"} {
+		b.Run(name, func(b *testing.B) {
+			var middleware []mcp.Middleware
+			if name == "guarded" {
+				guard, err := receipt.New(receipt.Config{Trust: receipt.Trust{Issuers: []string{issuer}, Tier: receipt.Software}, AllowEphemeral: true})
+				require.NoError(b, err)
+				middleware = append(middleware, receiptmcp.Middleware(guard))
+			}
+			session := connect(middleware...)
+			defer func() { _ = session.Close() }()
+			calls := make([]json.RawMessage, b.N)
+			for i := range calls {
+				signed, _ := receipt.Sign(private, receipt.Payload{ReceiptID: strconv.Itoa(i), CreatedAt: time.Now(),
+					Claim: receipt.Claim{Action: binding.Action, Outcome: "allow"}})
+				calls[i] = fmt.Appendf(nil, `{"amount":25,"__ep":{"receipt":%s}}`, signed)
+			}
+			b.ResetTimer()
+			for _, args := range calls {
+				result, err := session.CallTool(b.Context(), &mcp.CallToolParams{Name: "refund", Arguments: args})
+				require.NoError(b, err)
+				require.False(b, result.IsError)
+			}
+		})
+	}
 }
