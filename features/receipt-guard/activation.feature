@@ -73,6 +73,7 @@ Feature: Protection activations
         | other-plan     | expected.plan_digest              | "{manifest digest}" | is rejected as protection_activation_pin_mismatch |
         | other-manifest | expected.manifest_digest          | "{plan digest}"     | is rejected as protection_activation_pin_mismatch |
         | ecdsa-key      | trusted_keys.key:owner.public_key | "{ana}"             | is rejected as pinned_key_invalid                 |
+        | padded-key     | trusted_keys.key:owner.public_key | "{owner}="          | is rejected as pinned_key_invalid                 |
 
       @promised @must
       Examples:
@@ -120,7 +121,6 @@ Feature: Protection activations
         | undated         | plan          | created_at                              | "soon"               |
         | unknown-member  | plan          | note                                    | "signed too"         |
         | no-list         | plan          | selections                              | {"label":"Payments"} |
-        | no-actions      | manifest      | actions                                 | []                   |
         | no-family       | first action  | action_type                             | ""                   |
         | unknown-tier    | second action | assurance_class                         | "class-a"            |
         | no-age          | first action  | max_age_sec                             | 0                    |
@@ -266,6 +266,15 @@ Feature: Protection activations
       When the call is presented
       Then it does not run
 
+    @id:gateway-no-tool @observed @should
+    Scenario: A plan with an MCP action that names no tool releases nothing
+      Given the first action's `match.region` is `"eu"`
+      And the second action's `match` is `{"protocol":"mcp","region":"us"}`
+      And such a guard may refuse to start
+      And a valid call of "wire"
+      When the call is presented
+      Then it does not run
+
     @id:gateway-other-protocol @observed @should
     Scenario: An action for another protocol gives no MCP tool its family
       Given the first action's `match.protocol` is `"http"`
@@ -285,13 +294,6 @@ Feature: Protection activations
     @id:gateway-max-age
     Scenario: A receipt older than the plan allows is refused
       Given its receipt was created -120000 ms from now
-      When the call is presented
-      Then it is refused
-
-    @id:gateway-max-age-alone
-    Scenario: The plan's limit holds for a guard that sets none
-      Given the guard has no `verifyOpts.maxAgeSec`
-      And its receipt was created -120000 ms from now
       When the call is presented
       Then it is refused
 

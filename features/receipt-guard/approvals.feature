@@ -8,10 +8,11 @@ Feature: Obtaining a receipt
 
   @EP-67 @promised
   Rule: The guard asks for consent, then a signoff, then the issuer, and stops at the first no
-    Only the answer approved: true is a yes. A callback that is missing or throws is a no.
+    Only the answer approved: true is a yes. A callback that is missing or throws is a no, and ends the call.
 
     @id:granted
     Scenario: With every approval the call runs, and the issuer is told the exact action
+      Ask in this order, and give each callback the whole bound action, digest included, as ctx.action.
       Given its receipt is left with the guard's issuer
       When the call is presented
       Then it runs
@@ -56,6 +57,7 @@ Feature: Obtaining a receipt
 
     @id:no-fallback
     Scenario: A bad receipt is refused, and nobody is asked for a better one
+      Ask for approval only when the call has no receipt. One that fails verification is refused.
       Given its receipt is signed by a stranger
       When the call is presented
       Then it is refused
@@ -71,6 +73,7 @@ Feature: Obtaining a receipt
 
     @id:unbindable @EP-29
     Scenario: Nobody is asked about a call that cannot be bound
+      Bind first, and refuse an integer beyond 2^53-1 before any callback is called.
       Given its arguments are `{"n":9007199254740992}`
       And its receipt is left with the guard's issuer
       When the call is presented
@@ -113,6 +116,7 @@ Feature: Obtaining a receipt
 
     @id:issued-is-spent
     Scenario: An issued receipt cannot be presented afterwards
+      Reserve the id of every receipt that releases a call, whatever its tier and whoever brought it.
       Given its receipt is left with the guard's issuer
       And the call has been presented, and runs
       And its control members are `{"__ep":{"receipt":{receipt}}}`
@@ -121,6 +125,7 @@ Feature: Obtaining a receipt
 
     @id:issued-is-recorded @EP-75
     Scenario: A call released by an issued receipt is in the ledger
+      Append the entry for an issued receipt as for a presented one.
       Given its receipt is left with the guard's issuer
       And the call has been presented, and runs
       Then the ledger has:

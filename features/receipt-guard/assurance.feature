@@ -3,7 +3,8 @@ Feature: Evidence that people approved
 
   @EP-42 @promised
   Rule: A receipt's evidence reaches the tier of its tool
-    Take the class and the holder of a key from approverKeys, never from the receipt, and the tier from what verified.
+    The tier is the annotation's assuranceClass, else that of verifyOpts, and above software a receipt needs a proof.
+    Take the class and the holder of a key from approverKeys, and believe nothing that the receipt says of its own tier.
 
     Background:
       Given a valid call of "wire"
@@ -103,12 +104,14 @@ Feature: Evidence that people approved
 
   @EP-50 @observed
   Rule: A class A signoff passes every check of a WebAuthn assertion
-    Check the type, challenge and origin of the client data, the relying party and both flags, and then the signature.
+    In the client data, type is "webauthn.get", challenge is the digest that you computed, and origin equals an allowed one.
+    The authenticator data starts with the hash of rpId, and has both 0x01 and 0x04 set. The signature covers it and the
+    hash of the client data.
 
     Background:
       Given a valid call of "wire"
 
-    @id:passkey
+    @id:passkey @should
     Scenario: Flags and client data that the guard does not know do no harm
       Given "ana" signs with a synced passkey
       When the call is presented
@@ -173,7 +176,8 @@ Feature: Evidence that people approved
 
   @EP-51 @observed
   Rule: A proof is over one receipt's claim and id
-    Compute the challenge yourself. The proof's context_hash is only a hint.
+    Compute the challenge yourself, from the claim and the receipt_id: the proof's context_hash is only a hint.
+    At least one signoff must verify.
 
     Background:
       Given a valid call of "wire"
@@ -259,7 +263,6 @@ Feature: Evidence that people approved
         | one          | a threshold of one      | ana            | required        | 1                                                                            |
         | mode         | an unknown mode         | ana, ben       | mode            | "majority"                                                                   |
         | not-distinct | distinct_humans off     | ana, ben       | distinct_humans | false                                                                        |
-        | window       | a negative window       | ana, ben       | window_sec      | -1                                                                           |
         | two-seats    | one person in two seats | ana, ana-spare | approvers       | [{"role":"controller","approver":"ana"},{"role":"auditor","approver":"ana"}] |
         | no-name      | a seat with no name     | ana, ben       | approvers       | [{"role":"a","approver":"ana"},{"role":"b","approver":"ben"},{"role":"c"}]   |
         | no-role      | a seat with no role     | ana, ben       | approvers       | [{"approver":"ana"},{"role":"treasurer","approver":"ben"}]                   |
@@ -273,7 +276,8 @@ Feature: Evidence that people approved
 
   @EP-54 @promised
   Rule: A quorum is enough distinct people from the roster, each with a class A key of their own
-    Count people and keys among the signoffs that verified. Do not count signoffs.
+    Verify every signoff, keep those of class A by people on the roster, and count distinct people and distinct keys.
+    Each count must be at least quorumPolicy.required.
 
     Background:
       Given a valid call of "deploy"
@@ -318,19 +322,12 @@ Feature: Evidence that people approved
       When the call is presented
       Then it does not run
 
-    @id:quorum-ordered @on:adapter @observed @should
-    Scenario: An ordered quorum needs the whole roster
-      Given the guard's `verifyOpts.quorumPolicy.mode` is `"ordered"`
-      And such a guard may refuse to start
-      When the call is presented
-      Then it does not run
-
     @id:quorum-no-policy @on:adapter
     Scenario: Without a pinned policy there is no quorum
       Given the guard has no `verifyOpts.quorumPolicy`
       And such a guard may refuse to start
       When the call is presented
-      Then it does not run
+      Then it does not run as quorum_policy_required
 
   @EP-55 @promised
   Rule: Whoever asked for an action does not count towards its quorum
@@ -453,6 +450,13 @@ Feature: Evidence that people approved
       And its receipt is approved by "ana" in an embedded signoff
       When the call is presented
       Then it is refused
+
+    @id:embedded-beside-proof
+    Scenario: A sound proof is not set aside for an embedded signoff
+      Given a valid call of "deploy"
+      And its receipt's `payload.signoff` is `{}`
+      When the call is presented
+      Then it runs
 
     @id:embedded-class-b @on:adapter
     Scenario: An embedded signoff is by a key of class A

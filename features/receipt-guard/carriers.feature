@@ -6,7 +6,7 @@ Feature: How a receipt travels
 
   @EP-09 @promised
   Rule: A receipt is found in the first of four carriers that holds one
-    Look in __ep.receipt, __ep.receipt_b64, emilia_receipt and then _meta["x-emilia-receipt"]. The two strings are standard base64.
+    Look in __ep.receipt, __ep.receipt_b64, emilia_receipt and then _meta["x-emilia-receipt"]. The two strings are standard base64 of UTF-8.
 
     @id:plainest
     Scenario: The plainest valid call runs
@@ -15,8 +15,8 @@ Feature: How a receipt travels
 
     @id:in
     Scenario Outline: A receipt is found in <carrier>
-      # These characters put both "+" and "/" in the base64.
-      Given its receipt's `payload.subject` is `"agent:???~~~"`
+      # These characters put both "+" and "/" in the base64, and bytes beyond ASCII under it.
+      Given its receipt's `payload.subject` is `"agent:???~~~é"`
       And its control members are `<control>`
       And its _meta is `<meta>`
       When the call is presented
@@ -71,14 +71,16 @@ Feature: How a receipt travels
 
       @observed @should
       Examples:
-        | id           | what                         | control                                               |
-        | junk         | base64 with other characters | {"__ep":{"receipt_b64":"{base64 with junk}"}}         |
-        | overpadded   | base64 with four =           | {"__ep":{"receipt_b64":"{base64}=="}}                 |
-        | line-break   | base64 with a line break     | {"__ep":{"receipt_b64":"\\r\\n{base64}"}}             |
-        | two-payloads | JSON that repeats a name     | {"__ep":{"receipt_b64":"{base64 with two payloads}"}} |
+        | id            | what                              | control                                               |
+        | junk          | base64 with other characters      | {"__ep":{"receipt_b64":"{base64 unpadded}!*!*"}}      |
+        | overpadded    | base64 with three =               | {"__ep":{"receipt_b64":"{base64 unpadded}==="}}       |
+        | stray-padding | base64 with a = that pads nothing | {"__ep":{"receipt_b64":"{base64 unpadded}="}}         |
+        | line-break    | base64 with a line break          | {"__ep":{"receipt_b64":"\\r\\n{base64}"}}             |
+        | two-payloads  | JSON that repeats a name          | {"__ep":{"receipt_b64":"{base64 with two payloads}"}} |
 
   @EP-13 @promised
   Rule: The control members are stripped, at the top level only, before the tool runs
+    Remove __ep and emilia_receipt from the arguments themselves, and nothing else. Give the tool exactly what was hashed.
 
     @id:stripped
     Scenario: The tool sees neither __ep nor emilia_receipt
@@ -94,7 +96,7 @@ Feature: How a receipt travels
 
   @EP-08 @promised
   Rule: A reversible call loses its control members too
-    Otherwise a tool that logs or forwards its arguments gives away a receipt that has not been spent.
+    Remove __ep and emilia_receipt from every call. A tool that logs or forwards its arguments would give away an unspent receipt.
 
     @id:stripped-when-reversible
     Scenario: A reversible tool never sees a receipt

@@ -16,10 +16,19 @@ Feature: Which calls need a receipt
 
     @id:escalated-with-receipt
     Scenario: An escalated call spends its receipt
+      Treat an escalated call like any irreversible one: verify its receipt, and reserve the id.
       Given its control members are `{"__ep":{"irreversible":true,"receipt":{receipt}}}`
       And the call has been presented, and runs
       When the call is presented again
       Then it is refused as replay_refused
+
+    @id:escalated-unbindable @EP-29
+    Scenario: A call stays escalated when its arguments cannot be bound
+      Given its arguments are `{"s":"\ud800","n":1,"n":2}`
+      And its receipt is for the arguments `{}`
+      And its control members are `{"__ep":{"irreversible":true}}`
+      When the call is presented
+      Then it is rejected
 
     @id:cannot-lower
     Scenario Outline: The caller cannot call "<tool>" reversible
@@ -59,6 +68,7 @@ Feature: Which calls need a receipt
 
     @id:lowered
     Scenario Outline: With `<option>` as <value>, a call of "<tool>" <outcome>
+      The order is the annotation's irreversible, destructiveHint, a trusted readOnlyHint, and then defaultIrreversible.
       Given the guard's `<option>` is `<value>`
       And a valid call of "<tool>"
       And it carries no receipt
@@ -76,6 +86,8 @@ Feature: Which calls need a receipt
 
     @id:policy @on:adapter @needs:callbacks
     Scenario Outline: When the policy for "<tool>" does <answer> and the default is <default>, the call <outcome>
+      Ask the policy only when the annotation and the hints have not decided. Take true or false from it, count a throw
+      as true, and go on to the default on any other answer.
       Given the guard's `policy` is `{"<tool>":<answer>}`
       And the guard's `defaultIrreversible` is `<default>`
       And a valid call of "<tool>"

@@ -6,7 +6,8 @@ Feature: A receipt is good once
 
   @EP-60 @promised
   Rule: A receipt that has been admitted is refused from then on
-    Reserve the signed receipt_id in one atomic step. Do not key on the receipt's text, its signature or its action.
+    Reserve the signed receipt_id in one atomic step before the tool runs, and never evict it. Do not key on the
+    receipt's text, its signature or its action.
 
     @id:replayed
     Scenario: The same call is refused the second time
@@ -39,6 +40,14 @@ Feature: A receipt is good once
         | id        | change                                           |
         | reissued  | its arguments are `{"amount":1}`                 |
         | spaced-id | its receipt's `payload.receipt_id` is `" {id} "` |
+
+    @id:renamed @EP-23
+    Scenario: A spent receipt is not made good again by editing its id
+      Verify the signature at every presentation. One that was good before says nothing of this payload.
+      Given the call has been presented, and runs
+      And after signing, its receipt's `payload.receipt_id` becomes `"{id}-again"`
+      When the call is presented again
+      Then it is refused as untrusted_or_invalid_signature
 
     @id:race @races
     Scenario: Of many presentations at once, one runs
@@ -75,6 +84,7 @@ Feature: A receipt is good once
 
     @id:order
     Scenario: The reservation and the entry come before the tool, and the commit after
+      Wait for reserve and for the append, then call the tool, then commit, even if the tool threw.
       When the call is presented
       Then it runs
       And the answer has:
@@ -95,11 +105,12 @@ Feature: A receipt is good once
 
     @id:stopped-when
     Scenario Outline: The tool does not run when the <part> fails
+      Wait for the store, and stop if it throws or says no. Do not log the error and carry on.
       Given the <part> will fail once
       When the call is presented
-      Then it does not run
+      Then it <outcome>
 
       Examples:
-        | id                | part        |
-        | reservation-fails | reservation |
-        | append-fails      | append      |
+        | id                | part        | outcome                                       |
+        | reservation-fails | reservation | does not run as consumption_store_unavailable |
+        | append-fails      | append      | does not run                                  |

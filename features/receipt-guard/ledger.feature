@@ -3,14 +3,16 @@ Feature: The provenance ledger
 
   @EP-75 @promised
   Rule: Every admitted call has an entry, and no other call has
-    The hash of an entry is that of its canonical form without entry_hash.
+    Append one entry at a time, with the last one's entry_hash as its prev_entry_hash. An entry's hash is that of its
+    canonical form without entry_hash.
 
     Background:
       Given a valid call of "pay"
 
     @id:entry
     Scenario: An entry refers to its receipt and says what was verified
-      Given its control members are `{"__ep":{"receipt":{receipt},"agent_claim":{"id":"a<7>"},"liability":{"owner":"finance"}}}`
+      receipt_hash is of the receipt's @version, payload, signature and any public_key. action_digest is of {"action":…,"tool":…}.
+      Given its receipt's `public_key` is `"{issuer}"`
       And the call has been presented, and runs
       Then the ledger has:
         | entries                  | 1                      |
@@ -22,8 +24,14 @@ Feature: The provenance ledger
         | receipt_ref.receipt_hash | {receipt hash}         |
         | verified.outcome         | allow                  |
         | verified.subject         | agent:clerk            |
-        | agent_claim              | {"id":"a<7>"}          |
-        | liability                | {"owner":"finance"}    |
+
+    @id:claims @observed @should
+    Scenario: An entry holds the caller's agent claim and liability
+      Given its control members are `{"__ep":{"receipt":{receipt},"agent_claim":{"id":"a<7>"},"liability":{"owner":"finance"}}}`
+      And the call has been presented, and runs
+      Then the ledger has:
+        | agent_claim | {"id":"a<7>"}       |
+        | liability   | {"owner":"finance"} |
 
     @id:chained
     Scenario: Entries form a chain, and refused and reversible calls leave none
@@ -35,6 +43,14 @@ Feature: The provenance ledger
       And the call has been presented, and runs
       Then the ledger has:
         | entries | 2      |
+        | chain   | intact |
+
+    @id:at-once @races
+    Scenario: Calls that are admitted at once form one chain
+      When 8 such calls are presented at once, each with its own receipt
+      Then they all run
+      And the ledger has:
+        | entries | 8      |
         | chain   | intact |
 
     @id:first-entry @on:adapter @observed @should
@@ -92,4 +108,5 @@ Feature: The provenance ledger
         | rehashed   | an entry edited and hashed again | broken_link    |
         | renumbered | its last entry renumbered        | sequence_gap   |
         | gap        | an entry removed                 | sequence_gap   |
-        | beheaded   | its first entry removed          | sequence_gap   |
+        | restarted  | only its last entry, renumbered  | broken_link    |
+        | fraction   | a fraction put in an entry       | tampered_entry |

@@ -4,7 +4,8 @@ Feature: The loop breaker
 
   @EP-86 @promised
   Rule: By default the fourth identical call in ten seconds is refused with 429
-    Calls are identical if their tool and stripped arguments have one canonical form.
+    Calls are identical if their tool and stripped arguments have one canonical form. Keep the times of each such call,
+    and refuse when three lie in the last ten seconds.
 
     Background:
       Given the guard's `loopBreaker` is `{}`
@@ -23,16 +24,23 @@ Feature: The loop breaker
       Then it <outcome>
 
       Examples:
-        | id        | change                                               | outcome                   |
-        | different | its arguments are `{"amount":2501,"to":"acct_77"}`   | runs                      |
-        | respelt   | its arguments are `{"to":"acct_77","amount":2500.0}` | is stopped by the breaker |
-        | receipt   | its control members are `{"emilia_receipt":{}}`      | is stopped by the breaker |
+        | id      | change                                               | outcome                   |
+        | respelt | its arguments are `{"to":"acct_77","amount":2500.0}` | is stopped by the breaker |
+        | receipt | its control members are `{"emilia_receipt":{}}`      | is stopped by the breaker |
 
       @needs:clock
       Examples:
         | id     | change                | outcome                   |
         | within | 9999 ms have gone by  | is stopped by the breaker |
         | after  | 10001 ms have gone by | runs                      |
+
+    @id:between
+    Scenario: A call with other arguments runs, and does not clear the count
+      Given its arguments are `{"amount":2501,"to":"acct_77"}`
+      And the call has been presented, and runs
+      And a valid call of "search"
+      When the call is presented
+      Then it is stopped by the breaker
 
     @id:other-tool
     Scenario: The same arguments to another tool are another call
@@ -82,6 +90,22 @@ Feature: The loop breaker
       Given its arguments are `{"n":9007199254740992}`
       When the call is presented
       Then it is rejected as action_binding_invalid
+
+  @EP-86 @promised
+  Rule: The breaker keeps to the limits that it is given
+    Take maxIdenticalCalls and windowMs from the options, and count the calls of the last windowMs.
+
+    @id:own-limits @needs:clock
+    Scenario: With 2 calls in a minute, the window slides with each call
+      Given the guard's `loopBreaker` is `{"maxIdenticalCalls":2,"windowMs":60000}`
+      And a valid call of "search"
+      And the call has been presented, and runs
+      And 40000 ms have gone by
+      And the call has been presented, and runs
+      And 21000 ms have gone by
+      And the call has been presented, and runs
+      When the call is presented again
+      Then it is stopped by the breaker
 
   @EP-90 @promised
   Rule: A breaker outside the guard hides nothing from it

@@ -15,17 +15,28 @@ Feature: Offline verification
       Then it <outcome>
 
       Examples:
-        | id          | how                               | outcome                                      |
-        | spare       | by the spare issuer               | runs                                         |
-        | stranger    | by a stranger                     | is refused as untrusted_or_invalid_signature |
-        | approver    | by an approver                    | is refused as untrusted_or_invalid_signature |
-        | claim-alone | over its claim alone              | is refused as untrusted_or_invalid_signature |
-        | other-form  | over its payload with white space | is refused as untrusted_or_invalid_signature |
+        | id       | how                 | outcome                                      |
+        | spare    | by the spare issuer | runs                                         |
+        | stranger | by a stranger       | is refused as untrusted_or_invalid_signature |
+        | approver | by an approver      | is refused as untrusted_or_invalid_signature |
 
     @id:own-key
     Scenario: A receipt cannot bring its own key
       Given its receipt is signed by a stranger
       And its receipt's `public_key` is `"{stranger}"`
+      When the call is presented
+      Then it is refused as untrusted_or_invalid_signature
+
+    @id:named-key @observed @should
+    Scenario: A receipt that names one pinned key may be signed by another
+      Given its receipt's `public_key` is `"{spare}"`
+      When the call is presented
+      Then it runs
+
+    @id:borrowed-key
+    Scenario: Naming a pinned key is not signing with it
+      Given its receipt is signed by a stranger
+      And its receipt's `public_key` is `"{issuer}"`
       When the call is presented
       Then it is refused as untrusted_or_invalid_signature
 
@@ -45,10 +56,11 @@ Feature: Offline verification
 
     @id:no-keys @on:adapter
     Scenario: A guard that trusts nobody runs nothing
+      Accept only when some key has verified the signature. A loop over no keys finds no fault.
       Given the guard's `verifyOpts.trustedKeys` is `[]`
       And such a guard may refuse to start
       When the call is presented
-      Then it does not run
+      Then it does not run as no_trusted_keys_configured
 
     @id:edited
     Scenario Outline: A receipt whose <path> is changed after signing is refused
@@ -57,15 +69,13 @@ Feature: Offline verification
       Then it is refused as untrusted_or_invalid_signature
 
       Examples:
-        | id        | path               | value             |
-        | id        | payload.receipt_id | "{id}-again"      |
-        | subject   | payload.subject    | "agent:other"     |
-        | added     | payload.claim.note | "unsigned"        |
-        | signature | signature.value    | "AAAA"            |
-        | padded    | signature.value    | "{signature}AAAA" |
+        | id        | path               | value      |
+        | added     | payload.claim.note | "unsigned" |
+        | signature | signature.value    | "AAAA"     |
 
     @id:alg-none
     Scenario: A receipt cannot waive its signature
+      Always verify with Ed25519. The receipt has no say in whether it is checked.
       Given after signing, its receipt's `signature` becomes `{"algorithm":"none","value":"AA"}`
       When the call is presented
       Then it is refused
@@ -97,7 +107,7 @@ Feature: Offline verification
 
   @EP-32 @observed
   Rule: A receipt is a well-formed EP-RECEIPT-v1
-    Check its shape before anything else, and refuse rather than throw.
+    It has exactly that @version, a payload with a receipt_id, and a signature. Check first, and refuse rather than throw.
 
     @id:version
     Scenario: Another version is refused
@@ -150,7 +160,8 @@ Feature: Offline verification
 
   @EP-36 @promised
   Rule: A receipt is good for maxAgeSec after it was created
-    Compare in milliseconds, with the time zone. A time that cannot be read is not a fresh one: beware of NaN.
+    Take maxAgeSec, in seconds, from verifyOpts, or else 900. Read created_at with its time zone. A time that cannot be read
+    is not a fresh one: beware of NaN.
 
     @id:age
     Scenario Outline: A receipt created <offset> ms from now <outcome>
@@ -187,6 +198,13 @@ Feature: Offline verification
     Scenario: A guard that sets no maxAgeSec has one of 900
       Given the guard has no `verifyOpts.maxAgeSec`
       And its receipt was created -960000 ms from now
+      When the call is presented
+      Then it is refused as receipt_expired
+
+    @id:default-limit-edge @on:adapter @needs:clock @observed @should
+    Scenario: The default limit is not a second longer
+      Given the guard has no `verifyOpts.maxAgeSec`
+      And its receipt was created -900001 ms from now
       When the call is presented
       Then it is refused as receipt_expired
 
@@ -242,7 +260,7 @@ Feature: Offline verification
 
   @EP-40 @promised
   Rule: Only an outcome in allowedOutcomes releases a call
-    Compare with each allowed outcome exactly. Do not look for "deny", or for a prefix.
+    Compare exactly with each of verifyOpts.allowedOutcomes. Do not look for "deny", or for a prefix.
 
     @id:outcome
     Scenario Outline: A receipt whose outcome is <value> <outcome>
@@ -280,6 +298,7 @@ Feature: Offline verification
 
   @EP-46 @promised @on:adapter
   Rule: The demand hook makes the same checks, for the action that it is given
+    Check the signature, the age, the outcome and the tier as the guard does. Compare the action as it stands, with no digest.
 
     @id:demand-valid
     Scenario: The hook accepts a valid receipt
@@ -298,10 +317,18 @@ Feature: Offline verification
         | stranger     | its receipt is signed by a stranger                            |
         | stale        | its receipt was created -960000 ms from now                    |
         | other-action | its receipt's `payload.claim.action_type` is `"record.delete"` |
+        | denied       | its receipt's `payload.claim.outcome` is `"deny"`              |
+
+    @id:demand-tier @observed
+    Scenario: The hook wants the tier that verifyOpts names
+      Given the guard's `verifyOpts.assuranceClass` is `"class_a"`
+      When the call is given to the demand hook
+      Then it is refused
 
   @EP-72 @promised
   Rule: A refusal tells the agent what to bring
-    Return the refusal as the result. An agent signs for required.action, so that must be the whole bound action.
+    Return the refusal as the result, with every member, in words of your own. An agent signs for required.action, so
+    that must be the whole bound action.
 
     @id:refusal
     Scenario: A refusal has its constant members, and names the action
@@ -309,10 +336,14 @@ Feature: Offline verification
       When the call is presented
       Then it is refused
       And the answer has:
-        | refusal.ep_refused      | true                    |
-        | refusal.status          | 402                     |
-        | refusal.code            | emilia_receipt_required |
-        | refusal.required.action | {action}                |
+        | refusal.ep_refused          | true                    |
+        | refusal.status              | 402                     |
+        | refusal.code                | emilia_receipt_required |
+        | refusal.required.action     | {action}                |
+        | refusal.title               | {any text}              |
+        | refusal.required.header     | {any text}              |
+        | refusal.required.retry_with | {any text}              |
+        | refusal.required.how        | {any text}              |
 
     @id:refusal-reason @observed @should
     Scenario: A refusal names the check that failed

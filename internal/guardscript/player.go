@@ -13,7 +13,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 )
 
-// A Player is the stage for a script: a clock, and a store that logs what is asked
+// A Player is what a scripted guard runs on: a clock, and a store that logs what is asked
 // of it and fails on cue. It is safe for concurrent use.
 type Player struct {
 	receipt.Memory
@@ -32,19 +32,21 @@ func (p *Player) Now() time.Time {
 // SetNow sets the clock, in Unix milliseconds.
 func (p *Player) SetNow(ms int64) { p.nowMS.Store(ms) }
 
-// take is the playing of one step.
-type take struct {
+// playing is a step in progress, and what has been seen of it. It travels in the context.
+type playing struct {
 	Step
 	seen Observed
 }
 
-type takeKey struct{}
+type playingKey struct{}
 
-func current(ctx context.Context) *take { return ctx.Value(takeKey{}).(*take) }
+func current(ctx context.Context) *playing { return ctx.Value(playingKey{}).(*playing) }
+
+func (t *playing) log(event string) { t.seen.Events = append(t.seen.Events, event) }
 
 // attempt logs an event, and fails if its fault is on.
-func (t *take) attempt(event, fault string) error {
-	t.seen.Events = append(t.seen.Events, event)
+func (t *playing) attempt(event, fault string) error {
+	t.log(event)
 	if fault != "" {
 		return errors.New(event + " failed")
 	}
@@ -54,9 +56,9 @@ func (t *take) attempt(event, fault string) error {
 // Play makes a call on a gate that was built on this player.
 func (p *Player) Play(ctx context.Context, gate receipt.Gate, step Step) Observed {
 	p.SetNow(step.NowMS)
-	t := &take{step, Observed{Outcome: Ran, Events: []string{}, Contexts: map[string]Context{}}}
+	t := &playing{step, Observed{Outcome: Ran, Events: []string{}, Contexts: map[string]Context{}}}
 	call := receipt.Call{Tool: step.Tool, Args: step.Args, Meta: step.Meta}
-	err := gate.Do(context.WithValue(ctx, takeKey{}, t), call, func(_ context.Context, args json.RawMessage) error {
+	err := gate.Do(context.WithValue(ctx, playingKey{}, t), call, func(_ context.Context, args json.RawMessage) error {
 		t.seen.ToolRan, t.seen.ToolArgs = true, args
 		if step.WhileRunning != nil {
 			t.seen.WhileRunning = new(p.Play(ctx, gate, *step.WhileRunning))
@@ -157,7 +159,7 @@ func approval(stage string, callback *Callback) func(context.Context, receipt.Re
 	}
 }
 
-func (t *take) asked(stage string, request receipt.Request) {
-	t.seen.Events = append(t.seen.Events, stage)
+func (t *playing) asked(stage string, request receipt.Request) {
+	t.log(stage)
 	t.seen.Contexts[stage] = Context{request.Tool, request.Action, request.ActionDigest, request.Args}
 }

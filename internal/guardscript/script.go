@@ -26,6 +26,8 @@ type Config struct {
 	LoopBreaker *LoopLimits `json:"loopBreaker,omitempty"`
 	// Adapters says which approval callbacks exist, and what they answer.
 	Adapters Adapters `json:"adapters,omitzero"`
+	// Live, if set, makes the guard a live one, which takes only the classification from above.
+	Live *Live `json:"live,omitempty"`
 }
 
 // An Annotation is what the server's owner has settled about a tool.
@@ -107,7 +109,8 @@ type Observed struct {
 	Refusal  *receipt.Refusal `json:"refusal,omitempty"`
 	Error    string           `json:"error,omitempty"`
 	// Events are the attempts made, in order: "consent", "signoff", "issue",
-	// "reserve ID", "append SEQUENCE", "tool" and "commit ID".
+	// "reserve ID", "append SEQUENCE", "tool" and "commit ID". A live guard has those
+	// of its [Service], "await" and "tool".
 	Events []string `json:"events"`
 	// Contexts holds what each approval callback was asked.
 	Contexts     map[string]Context `json:"adapter_contexts,omitempty"`

@@ -1,6 +1,9 @@
 // An adapter for @emilia-protocol/mcp-guard. Run it from a folder where that is installed:
 //   gtp-conform run --adapter 'node path/to/interop/adapters/emilia-mcp-guard.mjs'
-// With @emilia-protocol/gate installed too, activations and gateways are tested as well.
+// With @emilia-protocol/gate installed too, activations and gateways are tested as well,
+// and with @emilia-protocol/sdk the live guard, against a stand-in on loopback.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { importInstalled } from './installed.mjs';
 import { bytes, serve } from './serve.mjs';
 
@@ -10,6 +13,7 @@ if (!library) {
   process.exit(1);
 }
 const activations = await importInstalled('@emilia-protocol/gate', './protection-activation');
+const sdk = await importInstalled('@emilia-protocol/sdk');
 
 // The guard reads the system clock and takes no other, so the runner's time replaces it.
 let clock = Date.now();
@@ -28,7 +32,7 @@ function play(callback) {
 
 const ledgerOn = (entries, append) => library.ProvenanceLedger.open({ store: { durable: true, load: async () => entries, append } });
 
-function open({ guard: { policy, resolver, adapters = {}, loopBreaker, ...plain }, gateway }) {
+function open({ guard: { policy, resolver, adapters = {}, loopBreaker, live, ...plain }, gateway }) {
   const entries = [];
   const spent = new Set();
   let current; // the call in progress: its input, and what has been seen of it
@@ -90,13 +94,33 @@ function open({ guard: { policy, resolver, adapters = {}, loopBreaker, ...plain 
     });
   }
 
+  /** Makes a call on a live guard, whose service answers as the call's input says. */
+  async function callLive(...call) {
+    const standIn = createServer((request, response) => {
+      const [event, route] = Object.entries(current.input.service).find(([, { path }]) => path === request.url) ?? [];
+      if (!route) return response.writeHead(404).end();
+      attempt(event);
+      response.writeHead(route.status, { 'content-type': 'application/json', connection: 'close' }).end(JSON.stringify(route.body));
+    });
+    await once(standIn.listen(0, '127.0.0.1'), 'listening');
+    // Without baseUrl the client would go to the hosted service.
+    const client = new sdk.EPClient({ baseUrl: `http://127.0.0.1:${standIn.address().port}`, apiKey: 'stand-in' });
+    const onSignoffRequired = live.onSignoffRequired && (async () => attempt('await') && play(live.onSignoffRequired));
+    const options = { ...plain, client, receiptParams: { ...live.receiptParams, onSignoffRequired } };
+    try {
+      return await library.withMcpReceiptGuard(tool, options)(...call);
+    } finally {
+      standIn.close();
+    }
+  }
+
   async function call(input) {
     const { name, arguments: args, _meta } = JSON.parse(bytes(input.params));
     const seen = { outcome: 'ran', tool_ran: false, events: [], adapter_contexts: {} };
     const outer = current;
     current = { input, seen };
     try {
-      dispatch ??= await build();
+      dispatch ??= live ? callLive : await build();
       const result = await dispatch(name, args, { _meta });
       return result?.ep_refused ? { ...seen, outcome: 'refused', refusal: result } : seen;
     } catch (error) {
@@ -132,4 +156,5 @@ function open({ guard: { policy, resolver, adapters = {}, loopBreaker, ...plain 
 
 const capabilities = ['clock', 'call', 'demand', 'read-ledger', 'verify-ledger', 'callbacks', 'faults', 'reentry', 'loop-breaker'];
 if (activations) capabilities.push('activate', 'gateway');
+if (sdk) capabilities.push('live-guard');
 await serve(`@emilia-protocol/mcp-guard ${library.version}`, { 'receipt-guard': { capabilities, open } });

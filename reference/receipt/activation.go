@@ -145,11 +145,11 @@ func (t ActivationTrust) checkSignature(document value) error {
 		return Reason("issuer_untrusted")
 	}
 	key, err := parseEd25519Key(pinned.PublicKey)
-	if _, canonical := decode(base64URL, pinned.PublicKey); err != nil || !canonical {
+	if err != nil || decode(base64URL, pinned.PublicKey) == nil {
 		return Reason("pinned_key_invalid")
 	}
-	signature, ok := decode(base64URL, proof.text("signature_b64u"))
-	if !ok || !edkey.Verify(key, []byte(activationVersion+"\x00"+body), signature) {
+	signature := decode(base64URL, proof.text("signature_b64u"))
+	if !edkey.Verify(key, []byte(activationVersion+"\x00"+body), signature) {
 		return Reason("signature_invalid")
 	}
 	return nil

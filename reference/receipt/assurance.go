@@ -197,8 +197,7 @@ func (v *Verifier) checkSignoff(by approver, signoff value, challenge [sha256.Si
 		return v.checkAssertion(by.key, signoff.get("webauthn"), challenge)
 	}
 	key, _ := by.key.(ed25519.PublicKey)
-	signature, ok := decode(base64URL, signoff.text("signature"))
-	return ok && edkey.Verify(key, challenge[:], signature)
+	return edkey.Verify(key, challenge[:], decode(base64URL, signoff.text("signature")))
 }
 
 // embedded returns a member of the payload, or else of its claim.

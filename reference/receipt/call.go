@@ -59,8 +59,8 @@ func open(call Call) openCall {
 		return openCall{Call: call}
 	}
 	control, args := sent.split("__ep", "emilia_receipt", "emiliaReceipt")
-	call.Args = json.RawMessage(args)
-	return openCall{call, value{gjson.Parse(control)}}
+	call.Args = args
+	return openCall{call, value{gjson.ParseBytes(control)}}
 }
 
 // presented returns the receipt in the first carrier that holds one, or nil.
@@ -92,8 +92,8 @@ func readInline(carrier value) []byte {
 }
 
 func readEncoded(carrier value) []byte {
-	text, ok := decodeAnyBase64(carrier.Str)
-	if !ok || len(text) > maxReceiptBytes {
+	text := decodeAnyBase64(carrier.Str)
+	if len(text) == 0 || len(text) > maxReceiptBytes {
 		return nil
 	}
 	receipt, err := parse(wellFormed, bytes.TrimPrefix(text, []byte("\ufeff")))

@@ -7,10 +7,12 @@
 //	{"@version": "EP-RECEIPT-v1",
 //	 "payload": {"receipt_id": "r-1", "subject": "agent-1", "created_at": "2026-09-15T12:00:00Z",
 //	             "claim": {"action_type": "payment.release:sha256:39a5f71…", "outcome": "allow"}},
+//	 "public_key": "MCowBQYDK2VwAyEA…",
 //	 "signature": {"algorithm": "Ed25519", "value": "aPFJqP2…"}}
 //
 // The signature covers the payload in the canonical form of RFC 8785. The action
 // is a family name and the SHA-256 of {"args":…,"tool":…} in that form; see [Bind].
+// The optional public_key only says which of the pinned keys to try first.
 // Above the [Software] tier the receipt also carries WebAuthn assertions by the
 // people who approved.
 //

@@ -51,12 +51,8 @@ func NewGateway(activation *Activation, pins Pins, readOnly []string, config Con
 	config.Classifier = Classifier{Tools: tools}
 	config.Family = nil
 	config.AllowEphemeral = false
-	guard, err := New(config)
-	if err != nil {
-		return nil, err
-	}
-	guard.lapses = activation.expires
-	return guard, nil
+	config.lapses = activation.expires
+	return New(config)
 }
 
 // plannedAge returns an action's max_age_sec, or zero if it states none.

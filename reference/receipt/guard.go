@@ -33,6 +33,9 @@ type Config struct {
 	// Logger is told when a callback or the store fails and Do answers with
 	// something else, such as a refusal. It is [slog.Default] if nil.
 	Logger *slog.Logger
+
+	// lapses, if not zero, is when the activation behind a gateway expires.
+	lapses time.Time
 }
 
 // ErrUnrecorded is wrapped by an error that arose after a tool ran and succeeded.
@@ -47,8 +50,6 @@ const recordTimeout = 10 * time.Second
 type Guard struct {
 	config   Config
 	verifier *Verifier
-	// lapses, if not zero, is when the activation behind this guard expires.
-	lapses time.Time
 }
 
 // New returns a guard, or says what is wrong with its configuration.
@@ -141,7 +142,7 @@ func (g *Guard) spend(ctx context.Context, call openCall) (Request, accepted, er
 }
 
 func (g *Guard) checkInForce(request Request) error {
-	if !g.lapses.IsZero() && !readClock(g.config.Trust.Now).Before(g.lapses) {
+	if lapses := g.config.lapses; !lapses.IsZero() && !readClock(g.config.Trust.Now).Before(lapses) {
 		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", activationExpired)
 	}
 	return nil

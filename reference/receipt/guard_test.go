@@ -83,9 +83,13 @@ func TestNewRefusesAnUnsafeConfiguration(t *testing.T) {
 		"is negative":      func(c *receipt.Config) { c.Trust.MaxAge = -time.Minute },
 		"32 bytes are not": func(c *receipt.Config) { c.Trust.Issuers = []string{receipttest.Encode(issuerKey[32:])} },
 		"not an Ed25519":   func(c *receipt.Config) { c.Trust.Issuers = []string{enrolled("ana").PublicKey} },
+		"small order": func(c *receipt.Config) {
+			c.Trust.Issuers = []string{must(receipt.EncodeKey(make(ed25519.PublicKey, ed25519.PublicKeySize)))}
+		},
 		"ECDSA or RSA": func(c *receipt.Config) {
 			c.Trust.Approvers = map[string]receipt.Approver{"k": {ID: "ana", Class: "A", PublicKey: c.Trust.Issuers[0]}}
 		},
+		"RPID and Origins": func(c *receipt.Config) { c.Trust.Approvers = map[string]receipt.Approver{"k": enrolled("ana")} },
 		"invalid_threshold": func(c *receipt.Config) {
 			c.Trust.Quorum = &receipt.QuorumPolicy{Mode: "threshold", Required: 1, Approvers: roster}
 		},

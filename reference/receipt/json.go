@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,22 +102,32 @@ func (v value) instant() (time.Time, bool) {
 }
 
 // split returns the texts of two objects: one with the named members of v, and one with the others.
-func (v value) split(names ...string) (named, others string) {
-	var namedMembers, otherMembers []string
+func (v value) split(names ...string) (named, others []byte) {
+	named, others = []byte("{"), []byte("{")
 	for name, member := range v.ForEach {
-		if text := name.Raw + ":" + member.Raw; slices.Contains(names, name.Str) {
-			namedMembers = append(namedMembers, text)
+		if slices.Contains(names, name.Str) {
+			named = appendMember(named, name.Raw, member.Raw)
 		} else {
-			otherMembers = append(otherMembers, text)
+			others = appendMember(others, name.Raw, member.Raw)
 		}
 	}
-	return "{" + strings.Join(namedMembers, ",") + "}", "{" + strings.Join(otherMembers, ",") + "}"
+	return append(named, '}'), append(others, '}')
+}
+
+// appendMember adds to the text of an object that is not closed yet.
+func appendMember(object []byte, name, member string) []byte {
+	if string(object) != "{" {
+		object = append(object, ',')
+	}
+	object = append(object, name...)
+	object = append(object, ':')
+	return append(object, member...)
 }
 
 // without returns the text of an object less the named members.
 func (v value) without(names ...string) string {
 	_, others := v.split(names...)
-	return others
+	return string(others)
 }
 
 // quote returns the canonical JSON of a string, which must be UTF-8.

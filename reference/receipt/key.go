@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
 )
 
 // EncodeKey returns a public key as the formats write it: its
@@ -18,8 +20,8 @@ func EncodeKey(key crypto.PublicKey) (string, error) {
 }
 
 func parseKey(text string) (crypto.PublicKey, error) {
-	der, ok := decodeAnyBase64(strings.TrimSpace(text))
-	if !ok {
+	der := decodeAnyBase64(strings.TrimSpace(text))
+	if der == nil {
 		return nil, errors.New("the key is not base64")
 	}
 	key, err := x509.ParsePKIXPublicKey(der)
@@ -38,7 +40,7 @@ func parseEd25519Key(text string) (ed25519.PublicKey, error) {
 	if !ok {
 		return nil, errors.New("the key is not an Ed25519 key")
 	}
-	return edKey, nil
+	return edKey, edkey.Check(edKey)
 }
 
 var (
@@ -46,11 +48,11 @@ var (
 	base64Std = base64.RawStdEncoding.Strict()
 )
 
-// decodeAnyBase64 reads either alphabet, but not a mixture, with up to two "=".
-func decodeAnyBase64(text string) ([]byte, bool) {
+// decodeAnyBase64 is [decode] for either alphabet, but not a mixture, with up to two "=".
+func decodeAnyBase64(text string) []byte {
 	digits := strings.TrimRight(text, "=")
 	if len(text)-len(digits) > 2 || len(text)%4 == 1 {
-		return nil, false
+		return nil
 	}
 	if strings.ContainsAny(digits, "+/") {
 		return decode(base64Std, digits)
@@ -58,8 +60,12 @@ func decodeAnyBase64(text string) ([]byte, bool) {
 	return decode(base64URL, digits)
 }
 
-// decode also refuses empty text, and the line breaks that package base64 skips.
-func decode(encoding *base64.Encoding, text string) ([]byte, bool) {
+// decode returns nil for text that is not clean base64, which no key, signature
+// or JSON can pass for. It also refuses the line breaks that package base64 skips.
+func decode(encoding *base64.Encoding, text string) []byte {
 	data, err := encoding.DecodeString(text)
-	return data, err == nil && text != "" && encoding.EncodedLen(len(data)) == len(text)
+	if err != nil || strings.ContainsAny(text, "\r\n") {
+		return nil
+	}
+	return data
 }

@@ -22,9 +22,8 @@ type Entry struct {
 
 // A Ref points to the receipt that released a call.
 type Ref struct {
-	ID string `json:"receipt_id"`
-	// Hash is nil if the receipt has an unsigned part that cannot be hashed.
-	Hash *string `json:"receipt_hash"`
+	ID   string `json:"receipt_id"`
+	Hash string `json:"receipt_hash"`
 }
 
 // A Head is the end of a ledger. Each entry holds the hash of the one before, so a
@@ -58,13 +57,17 @@ func (h Head) Link(entry Entry) (json.RawMessage, Head, error) {
 func (h Head) Follow(stored json.RawMessage) (Head, error) {
 	const tampered Reason = "tampered_entry"
 	entry, err := parse(strict, stored)
-	previous, hash := entry.get("prev_entry_hash"), entry.text("entry_hash")
+	hash := entry.text("entry_hash")
+	previous := `""` // the hash of the zero Head, which a first entry gives as null
+	if link := entry.get("prev_entry_hash"); !link.isEmpty() {
+		previous = link.Raw
+	}
 	switch {
 	case err != nil:
 		return h, &ChainError{tampered, h.Length}
 	case entry.get("sequence").Raw != strconv.FormatInt(h.Length, 10):
 		return h, &ChainError{"sequence_gap", h.Length}
-	case previous.Str != h.Hash, h.Length == 0 && !previous.isEmpty():
+	case previous != quote(h.Hash):
 		return h, &ChainError{"broken_link", h.Length}
 	case hash != digest(entry.without("entry_hash")):
 		return h, &ChainError{tampered, h.Length}

@@ -42,7 +42,8 @@ type Trust struct {
 
 	// Approvers maps the id of each enrolled key to its holder.
 	Approvers map[string]Approver
-	// RPID and Origins say where a WebAuthn assertion must have been made.
+	// RPID and Origins say where a WebAuthn assertion must have been made. A
+	// class A approver needs both.
 	RPID    string
 	Origins []string
 	// Quorum is the policy that the [Quorum] tier must meet.
@@ -101,6 +102,9 @@ func NewVerifier(trust Trust) (*Verifier, error) {
 		if err != nil {
 			return nil, fmt.Errorf("approver key %q: %w", id, err)
 		}
+		if parsed.classA && (trust.RPID == "" || len(trust.Origins) == 0 || slices.Contains(trust.Origins, "")) {
+			return nil, fmt.Errorf("%w: approver key %q is of class A, so RPID and Origins must say where it is used", proofInvalid, id)
+		}
 		v.approvers[id] = parsed
 	}
 	return v, nil
@@ -147,13 +151,10 @@ type accepted struct {
 	document value
 }
 
-// hash returns what a ledger entry knows the receipt by, or nil if that has no strict form.
-func (a accepted) hash() *string {
+// hash returns what a ledger entry knows the receipt by.
+func (a accepted) hash() string {
 	core, _ := a.document.split("@version", "payload", "public_key", "signature")
-	if strict.Check([]byte(core)) != nil {
-		return nil
-	}
-	return new(digest(core))
+	return digest(string(core))
 }
 
 func (v *Verifier) verify(receipt []byte, want demand) (accepted, error) {
@@ -224,10 +225,10 @@ func (v *Verifier) authenticate(receipt []byte) (document value, signer string, 
 	if !signature.get("value").isString() {
 		return value{}, "", Reason("bad_signature_encoding")
 	}
-	sig, ok := decodeAnyBase64(signature.text("value"))
-	if !ok || !strings.EqualFold(signature.text("algorithm"), "Ed25519") {
+	if !strings.EqualFold(signature.text("algorithm"), "Ed25519") {
 		return value{}, "", untrusted
 	}
+	sig := decodeAnyBase64(signature.text("value"))
 	for _, candidate := range candidates {
 		if edkey.Verify(candidate.key, signed, sig) {
 			return document, candidate.text, nil

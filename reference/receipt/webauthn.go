@@ -19,26 +19,22 @@ const (
 // checkAssertion reports whether a WebAuthn assertion shows that the holder of
 // key approved challenge on our site.
 func (v *Verifier) checkAssertion(key crypto.PublicKey, assertion value, challenge [sha256.Size]byte) bool {
-	authenticator, ok1 := decode(base64URL, assertion.text("authenticator_data"))
-	clientData, ok2 := decode(base64URL, assertion.text("client_data_json"))
-	signature, ok3 := decode(base64URL, assertion.text("signature"))
-	if !ok1 || !ok2 || !ok3 {
-		return false
-	}
+	authenticator := decode(base64URL, assertion.text("authenticator_data"))
+	clientData := decode(base64URL, assertion.text("client_data_json"))
+	signature := decode(base64URL, assertion.text("signature"))
 
 	// The authenticator was talking to us, and made sure of its user.
 	rpHash := sha256.Sum256([]byte(v.trust.RPID))
-	if v.trust.RPID == "" || len(authenticator) < minAuthenticatorData || !bytes.HasPrefix(authenticator, rpHash[:]) ||
+	if len(authenticator) < minAuthenticatorData || !bytes.HasPrefix(authenticator, rpHash[:]) ||
 		authenticator[flagsOffset]&presentAndVerified != presentAndVerified {
 		return false
 	}
 
 	// The browser was on our page, not framed by another, and asked about this challenge.
 	client, err := parse(wellFormed, clientData)
-	origin := client.text("origin")
 	if err != nil || client.text("type") != "webauthn.get" ||
 		client.text("challenge") != base64URL.EncodeToString(challenge[:]) ||
-		origin == "" || !slices.Contains(v.trust.Origins, origin) || client.get("crossOrigin").isTrue() {
+		!slices.Contains(v.trust.Origins, client.text("origin")) || client.get("crossOrigin").isTrue() {
 		return false
 	}
 

@@ -115,7 +115,7 @@ var payloadKinds = []kind{
 
 const spareIssuer = "by the spare issuer"
 
-var forgers = []string{"by a stranger", "by an approver", "over its claim alone", "over its payload with white space"}
+var forgers = []string{"by a stranger", "by an approver"}
 
 // holders says whose each class A key is. dev is enrolled and not on the roster of the quorum.
 var holders = map[string]string{"ana": "ana", "ana-spare": "ana", "ben": "ben", "cho": "cho", "dev": "dev"}

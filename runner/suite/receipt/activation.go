@@ -15,7 +15,7 @@ import (
 
 // Activation is the recipe that hands a library a protection activation to check.
 // The values of its edits may hold {a minute ago}, {in a minute}, {plan digest},
-// {manifest digest}, and the public key {ana}.
+// {manifest digest}, and the public keys {owner} and {ana}.
 type Activation struct {
 	// Key names the fixture key that signs, if not the owner's.
 	Key string `json:"key,omitempty"`
@@ -53,7 +53,7 @@ func (a Activation) input(c *core.Context) (activateInput, error) {
 	placeholders := strings.NewReplacer(
 		"{a minute ago}", receipttest.Instant(c.Start.Add(-time.Minute)), "{in a minute}", receipttest.Instant(c.Start.Add(time.Minute)),
 		"{plan digest}", planDigest, "{manifest digest}", manifestDigest,
-		"{ana}", encode(authenticator(c.Keys, "ana").Public()))
+		"{owner}", owner, "{ana}", encode(authenticator(c.Keys, "ana").Public()))
 
 	before := apply(body, a.Before, placeholders)
 	artifact := receipttest.SignActivation(c.Keys.Private(cmp.Or(a.Key, ownerKey)), body)

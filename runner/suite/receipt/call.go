@@ -36,6 +36,9 @@ type Call struct {
 	Faults   guardscript.Faults `json:"faults,omitzero"`
 	// Reenter has the tool make the same call again while it runs.
 	Reenter bool `json:"reenter,omitempty"`
+	// Live is for a live guard. It sends a receipt service to stand in for: the plain one, after the edits in Service.
+	Live    bool   `json:"live,omitempty"`
+	Service []Edit `json:"service,omitempty"`
 	// Facts are the paths in the answer that the case looks at.
 	Facts []string `json:"facts,omitempty"`
 }
@@ -64,7 +67,7 @@ func valid(tool, id string) Call {
 }
 
 func (c Call) clone() Call {
-	c.Receipt, c.Facts = c.Receipt.clone(), slices.Clone(c.Facts)
+	c.Receipt, c.Service, c.Facts = c.Receipt.clone(), slices.Clone(c.Service), slices.Clone(c.Facts)
 	return c
 }
 
@@ -85,6 +88,7 @@ type callInput struct {
 	Issue   *guardscript.Callback `json:"issue,omitempty"`
 	Faults  guardscript.Faults    `json:"faults,omitzero"`
 	Reenter bool                  `json:"reenter,omitempty"`
+	Service guardscript.Service   `json:"service,omitempty"`
 }
 
 func (c Call) sign(context *core.Context) (*draft, error) {
@@ -114,12 +118,17 @@ func (c Call) Build(context *core.Context) (m core.Message, err error) {
 	if c.Issued {
 		input.Issue = &guardscript.Callback{Return: fmt.Appendf(nil, `{"receipt":%s}`, text)}
 	}
+	if c.Live {
+		if input.Service, err = editedService(c.Service); err != nil {
+			return m, err
+		}
+	}
 	switch {
 	case context.Carrier == core.Adapter && c.Tool == HeldTool:
 		return m, core.Cannot("only an MCP server stands behind GTP")
 	case context.Carrier == core.Adapter:
 		m.Operation, err = context.Operation(c.Op(), input)
-	case c.Demand || c.Issued || c.Reenter || c.Faults != guardscript.Faults{}:
+	case c.Demand || c.Issued || c.Reenter || c.Live || c.Faults != guardscript.Faults{}:
 		return m, core.Cannot("only a library can be scripted")
 	case c.Envelope != "":
 		m.Call, err = c.govern(context, call)
@@ -159,7 +168,7 @@ var carriers = map[string]func(receipt string) string{
 	"{receipt reordered}": reorder,
 	"{base64}":            func(r string) string { return base64Of(padded(r)) },
 	"{base64url}":         func(r string) string { return receipttest.Encode([]byte(padded(r))) },
-	"{base64 with junk}":  func(r string) string { return "!*!*" + base64Of(r) },
+	"{base64 unpadded}":   func(r string) string { return base64Of(padded(r) + "  ") },
 	"{base64 with two payloads}": func(r string) string {
 		return base64Of(`{"payload":{"claim":{"outcome":"deny"}},` + r[1:])
 	},
@@ -205,5 +214,5 @@ func (c Call) lines() []core.Line {
 			lines = append(lines, core.Line{Text: part[0] + ": " + part[1]})
 		}
 	}
-	return lines
+	return append(lines, describe("(service) ", c.Service)...)
 }

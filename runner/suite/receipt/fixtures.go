@@ -19,6 +19,8 @@ import (
 
 // A Fixture is the set-up as a target is given it.
 type Fixture struct {
+	// Suite tells an MCP server that can serve several suites which one this is.
+	Suite string             `json:"suite,omitempty"`
 	Guard guardscript.Config `json:"guard"`
 	// Gateway, if set, replaces the guard's classification with an activation's.
 	Gateway *Gateway `json:"gateway,omitempty"`
@@ -104,6 +106,7 @@ func plainGuard(keys *core.Keys) guardscript.Config {
 // Setup says how a fixture differs from the plain one.
 type Setup struct {
 	Gateway bool `json:"gateway,omitempty"`
+	Live    bool `json:"live,omitempty"`
 	// Activation is the gateway's.
 	Activation Activation `json:"activation,omitzero"`
 	// Edits may hold {issuer}, {ana} and {rsa}, which stand for those public keys.
@@ -124,7 +127,11 @@ func render(c *core.Context) (text json.RawMessage, err error) {
 		}
 		fixture.Guard.Annotations = nil
 	}
+	if setup.Live {
+		fixture.Guard.Live = &plainLiveGuard
+	}
 	if c.Carrier == core.MCP {
+		fixture.Suite = Name
 		fixture.Tools = append(slices.Sorted(maps.Keys(annotations)), unlistedTool)
 		if fixture.GTP, err = gtp.CallsSuite().Render(&core.Context{Env: c.Env}); err != nil {
 			return nil, err

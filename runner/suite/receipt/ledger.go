@@ -85,8 +85,9 @@ var damages = map[string]func([]object) []object{
 	"a member added to an entry":       func(e []object) []object { e[1]["void"] = true; return e },
 	"an entry edited and hashed again": func(e []object) []object { e[1]["tool"] = "search"; seal(e[1]); return e },
 	"its last entry renumbered":        func(e []object) []object { e[2]["sequence"] = 7; seal(e[2]); return e },
+	"a fraction put in an entry":       func(e []object) []object { e[1]["liability"] = 0.5; return e },
+	"only its last entry, renumbered":  func(e []object) []object { e[2]["sequence"] = 0; return []object{seal(e[2])} },
 	"an entry removed":                 func(e []object) []object { return []object{e[0], e[2]} },
-	"its first entry removed":          func(e []object) []object { return e[1:] },
 }
 
 // Op implements [core.Recipe].

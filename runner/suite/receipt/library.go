@@ -15,7 +15,7 @@ import (
 func reference() core.Support {
 	support := core.Support{Open: func(setup json.RawMessage) (func() core.Handler, error) {
 		fixture, err := core.Decode[Fixture](setup)
-		return func() core.Handler { return (&library{fixture: fixture}).handle }, err
+		return func() core.Handler { return newLibrary(fixture).handle }, err
 	}}
 	for _, capability := range capabilities {
 		support.Capabilities = append(support.Capabilities, capability.Name)
@@ -27,11 +27,14 @@ func reference() core.Support {
 type library struct {
 	fixture Fixture
 	player  guardscript.Player
+	// gate builds the guard at the first call, when the time is known.
+	gate func() (ref.Gate, error)
+}
 
-	// The guard is built at the first call, when the time is known.
-	once     sync.Once
-	gate     ref.Gate
-	buildErr error
+func newLibrary(fixture Fixture) *library {
+	l := &library{fixture: fixture}
+	l.gate = sync.OnceValues(l.build)
+	return l
 }
 
 // okOutput is the answer of a check.
@@ -89,9 +92,9 @@ func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
 		return outputOf(err), nil
 	}
 
-	l.once.Do(func() { l.gate, l.buildErr = l.build() })
-	if l.buildErr != nil {
-		return guardscript.Observed{Outcome: guardscript.Threw, Error: l.buildErr.Error(), Events: []string{}}, nil //nolint:nilerr // it is the answer
+	gate, err := l.gateFor(input)
+	if err != nil {
+		return guardscript.Observed{Outcome: guardscript.Threw, Error: err.Error(), Events: []string{}}, nil //nolint:nilerr // it is the answer
 	}
 	step := guardscript.Step{
 		NowMS: op.Clock().UnixMilli(), Tool: params.Name, Args: params.Arguments, Meta: params.Meta, Faults: input.Faults, Issue: input.Issue,
@@ -99,7 +102,14 @@ func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
 	if input.Reenter {
 		step.WhileRunning = new(step)
 	}
-	return l.player.Play(ctx, l.gate, step), nil
+	return l.player.Play(ctx, gate, step), nil
+}
+
+func (l *library) gateFor(input callInput) (ref.Gate, error) {
+	if l.fixture.Guard.Live != nil { // which keeps no state, and has another service for each call
+		return l.player.LiveGuard(l.fixture.Guard, input.Service)
+	}
+	return l.gate()
 }
 
 func (l *library) build() (ref.Gate, error) {

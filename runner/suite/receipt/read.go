@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ const (
 	factStage   = "refusal.stage"
 )
 
+// sentences are the members of a refusal whose wording is the guard's own.
+var sentences = []string{"refusal.title", "refusal.required.header", "refusal.required.retry_with", "refusal.required.how"}
+
 // Read implements [core.Recipe].
 func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a core.Answer, err error) {
 	if reply.Tool != nil {
@@ -32,7 +36,7 @@ func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a c
 	if c.Demand {
 		a, err = readOK(reply)
 	} else {
-		a, err = readOutcome(seen)
+		a, err = readOutcome(seen, c.Live)
 	}
 	if err != nil {
 		return a, err
@@ -41,6 +45,7 @@ func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a c
 	a.Status = int(refusal.Get("status").Num)
 	a.Code = cmp.Or(refusal.Get("rejected.reason").Str, refusal.Get("reason").Str)
 	a.Detail = cmp.Or(refusal.Get("detail").Str, seen.Get("error").Str)
+	a.Hint = hintFor(context, a)
 	if err := c.pick(context, seen, a.Facts); err != nil {
 		return a, err
 	}
@@ -50,6 +55,18 @@ func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a c
 		}
 	}
 	return a, nil
+}
+
+// hintFor explains an answer that is wrong in a way which has nothing to do with its case.
+func hintFor(context *core.Context, a core.Answer) string {
+	switch {
+	case a.Status == http.StatusTooManyRequests && context.Carrier == core.MCP:
+		return "Many cases make the same call. Leave out the loop breaker, as the set-up has none."
+	case a.Verdict == core.Refused && !slices.Contains([]int{0, http.StatusPaymentRequired, http.StatusTooManyRequests}, a.Status):
+		return "The status in a guard's refusal is always 402."
+	default:
+		return ""
+	}
 }
 
 // observe puts an MCP server's reply in an adapter's terms. The protocol leaves
@@ -68,7 +85,7 @@ func observe(reply *core.ToolReply) []byte {
 	return text
 }
 
-func readOutcome(seen gjson.Result) (core.Answer, error) {
+func readOutcome(seen gjson.Result, live bool) (core.Answer, error) {
 	outcome, ran := seen.Get("outcome").Str, seen.Get("tool_ran")
 	verdict := map[string]core.Verdict{guardscript.Refused: core.Refused, guardscript.Threw: core.NoVerdict}[outcome]
 	if ran.Type == gjson.True { // whatever the guard said about it
@@ -82,30 +99,48 @@ func readOutcome(seen gjson.Result) (core.Answer, error) {
 		facts[factArgs] = spell(args)
 	}
 	if events := seen.Get("events"); events.IsArray() {
-		readEvents(events.Array(), facts)
+		if live {
+			facts["steps"] = list(kinds(events))
+		} else {
+			readEvents(kinds(events), facts)
+		}
 	}
 	return core.Answer{Verdict: verdict, Facts: facts}, nil
 }
 
+// kinds returns the first word of each event.
+func kinds(events gjson.Result) (words []string) {
+	for _, event := range events.Array() {
+		word, _, _ := strings.Cut(event.Str, " ")
+		words = append(words, word)
+	}
+	return words
+}
+
+// list writes events as a fact. One that is tried again counts once.
+func list(events []string) string {
+	return cmp.Or(strings.Join(slices.Compact(events), ", "), "nothing")
+}
+
 // readEvents notes who was asked, and which stores were used before and after the
 // tool. The order of the two stores is the guard's own affair.
-func readEvents(events []gjson.Result, facts map[string]string) {
+func readEvents(events []string, facts map[string]string) {
 	var asked, before, after []string
 	stores := &before
 	for _, event := range events {
-		switch kind, _, _ := strings.Cut(event.Str, " "); kind {
+		switch event {
 		case "tool":
 			stores = &after
 		case "consent", "signoff", "issue":
-			asked = append(asked, kind)
+			asked = append(asked, event)
 		default:
-			*stores = append(*stores, kind)
+			*stores = append(*stores, event)
 		}
 	}
 	slices.Sort(before)
-	for name, kinds := range map[string][]string{"asked": asked, "before the tool": before, "after the tool": after} {
-		facts[name] = cmp.Or(strings.Join(slices.Compact(kinds), ", "), "nothing")
-	}
+	facts["asked"] = list(asked)
+	facts["before the tool"] = list(before)
+	facts["after the tool"] = list(after)
 }
 
 // readOK reads the answer of a check: {"ok": true}, or {"ok": false} with a reason.
@@ -132,12 +167,18 @@ func (c Call) pick(context *core.Context, from gjson.Result, facts map[string]st
 		return err
 	}
 	hashed := object{"@version": d.document["@version"], "payload": d.payload, "signature": d.document["signature"]}
+	if key, named := d.document["public_key"]; named {
+		hashed["public_key"] = key
+	}
 	placeholders := map[string]string{
 		d.id: "{id}", d.action: "{action}", receipttest.Hash(hashed): "{receipt hash}",
 		receipttest.Hash(object{"action": d.action, "tool": c.Tool}): "{action digest}",
 	}
 	for _, path := range c.Facts {
-		if value := from.Get(strings.ReplaceAll(path, "@", `\@`)); value.Exists() {
+		switch value := from.Get(strings.ReplaceAll(path, "@", `\@`)); {
+		case slices.Contains(sentences, path) && value.Str != "":
+			facts[path] = "{any text}"
+		case value.Exists():
 			facts[path] = cmp.Or(placeholders[value.Str], spell(value))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto"
 	"crypto/ed25519"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ import (
 // A Receipt is the recipe for one receipt: what it is for, who approved it, and
 // what is done to it before and after signing.
 //
-// The values of edits may hold {id}, {action}, {family}, {digest}, {stranger},
-// {signature} and {created in India}.
+// The values of edits may hold {id}, {action}, {family}, {digest}, {signature},
+// the public keys {issuer}, {spare} and {stranger}, and {created in India}.
 type Receipt struct {
 	// ID tells the receipts of a case apart.
 	ID string `json:"id"`
@@ -122,6 +121,7 @@ func (d *draft) edit(edits []Edit, signature string) error {
 	}
 	return apply(d.document, edits, strings.NewReplacer(
 		"{id}", d.id, "{action}", d.action, "{family}", d.Family, "{digest}", d.action[len(d.Family)+len(":sha256:"):],
+		"{issuer}", encode(d.keys.Public("issuer")), "{spare}", encode(d.keys.Public("issuer-spare")),
 		"{stranger}", encode(d.keys.Public("stranger")), "{signature}", signature,
 		"{created in India}", d.created.In(india).Format(time.RFC3339),
 	))
@@ -130,25 +130,16 @@ func (d *draft) edit(edits []Edit, signature string) error {
 // A signer returns the name of its algorithm, and its signature.
 type signer func(*draft) (algorithm string, signature []byte)
 
-func ed25519Signer(key string, text func(*draft) []byte) signer {
-	return func(d *draft) (string, []byte) { return "Ed25519", ed25519.Sign(d.keys.Private(key), text(d)) }
+func ed25519Signer(key string) signer {
+	return func(d *draft) (string, []byte) { return "Ed25519", ed25519.Sign(d.keys.Private(key), d.signed) }
 }
-
-func wholePayload(d *draft) []byte { return d.signed }
 
 // signers holds the ways to sign a receipt, by the phrase for each.
 var signers = map[string]signer{
-	"":                    ed25519Signer("issuer", wholePayload),
-	"by the spare issuer": ed25519Signer("issuer-spare", wholePayload),
-	"by a stranger":       ed25519Signer("stranger", wholePayload),
-	"by an approver":      ed25519Signer(softwareKey, wholePayload),
-	"over its claim alone": ed25519Signer("issuer", func(d *draft) []byte {
-		return receipttest.Canonical(d.payload["claim"])
-	}),
-	"over its payload with white space": ed25519Signer("issuer", func(d *draft) []byte {
-		text, _ := json.MarshalIndent(d.payload, "", " ") // it has a canonical form
-		return text
-	}),
+	"":                    ed25519Signer("issuer"),
+	"by the spare issuer": ed25519Signer("issuer-spare"),
+	"by a stranger":       ed25519Signer("stranger"),
+	"by an approver":      ed25519Signer(softwareKey),
 	"with ECDSA, by ana": func(d *draft) (string, []byte) {
 		digest := sha256.Sum256(d.signed)
 		signature, _ := authenticator(d.keys, "ana").Sign(nil, digest[:], crypto.SHA256) // it needs no randomness

@@ -31,12 +31,29 @@ func (s *script) begin(tool string) {
 	s.calls++
 	s.call = valid(tool, strconv.Itoa(s.calls))
 	s.call.Receipt.Created += s.At
+	if s.setup.Live {
+		s.call.Live, s.call.Control = true, ""
+	}
 	if s.control == nil {
 		s.keepAsControl()
 	}
 }
 
 func (s *script) keepAsControl() { s.control = &core.Exchange{Recipe: s.call.clone(), Want: runs} }
+
+// setArgs also takes the canonical form that a scenario gives, in which {U+XXXX} stands for a character.
+func (s *script) setArgs(args, canonical string) (err error) {
+	s.call.Args = args
+	s.call.Receipt.Args, err = scenario.Text(canonical)
+	return err
+}
+
+func (s *script) setEnvelope(article string) {
+	s.call.Envelope = ""
+	if article == "a" {
+		s.call.Envelope = s.call.Receipt.ID
+	}
+}
 
 func (s *script) option(path, value string) { s.setup.Edits = append(s.setup.Edits, Edit{path, value}) }
 
@@ -81,7 +98,8 @@ func (s *script) editPlan(part, path, value string) {
 
 func (s *script) fail(part string) {
 	faults := &s.call.Faults
-	*map[string]*string{"tool": &faults.Tool, "reservation": &faults.Reserve, "append": &faults.Append, "commit": &faults.Commit}[part] = "throw"
+	byPart := map[string]*string{"tool": &faults.Tool, "reservation": &faults.Reserve, "append": &faults.Append, "commit": &faults.Commit}
+	*byPart[part] = "throw"
 }
 
 // present sends the call. A fault lasts for one presentation, and so does a GTP envelope.
@@ -103,6 +121,14 @@ func (s *script) presented(times, outcome string) error {
 	return s.expect(outcome)
 }
 
+// presentMany sends calls of the current tool at once, each with a receipt of its own.
+func (s *script) presentMany(count int) {
+	s.SendAtOnce(count, func() core.Recipe {
+		s.begin(s.call.Tool)
+		return s.call.clone()
+	})
+}
+
 func (s *script) others(count int) {
 	other := valid("pay", "other")
 	other.Receipt.Created += s.At
@@ -118,6 +144,7 @@ func (s *script) check(recipe, sound core.Recipe) {
 func (s *script) demand() {
 	sound := valid("pay", "1")
 	sound.Demand, sound.Receipt.Before = true, []Edit{{"payload.claim.action_type", `"{family}"`}}
+	sound.Receipt.Signoffs = []Signoff{{By: "ana"}} // in case the guard wants class A
 	call := s.call.clone()
 	call.Demand, call.Receipt.Before = true, slices.Concat(sound.Receipt.Before, call.Receipt.Before)
 	s.check(call, sound)
@@ -168,7 +195,7 @@ func finish(s *script, c *core.Case) (err error) {
 	if s.setup.Gateway {
 		s.setup.Activation = s.activation
 	}
-	if s.setup.Gateway || s.setup.Edits != nil {
+	if s.setup.Gateway || s.setup.Live || s.setup.Edits != nil {
 		c.Setup, err = core.Marshal(s.setup)
 	}
 	return err

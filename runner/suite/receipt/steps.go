@@ -32,18 +32,19 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the guard can ask for consent, a signoff and a receipt`, Do: s.canAsk},
 		{Phrase: `the guard is a gateway on a signed plan`, Do: func() { s.setup.Gateway = true }},
 		{Phrase: `the gateway's ` + text + ` is ` + text, Do: func(path, value string) { s.option("gateway."+path, value) }},
+		{Phrase: `the guard is a live one`, Do: func() { s.setup.Live = true }},
 		{Phrase: `such a guard may refuse to start`, Do: func() { s.misconfigured = true }},
 
 		// The call.
 		{Phrase: `a valid call of ` + name, Do: s.begin},
 		{Phrase: `that is the valid call`, Do: s.keepAsControl},
-		{Phrase: `its arguments are ` + text + `(?:, canonically ` + text + `)?`, Do: func(args, canonical string) { c.Args, r.Args = args, canonical }},
+		{Phrase: `its arguments are ` + text + `(?:, canonically ` + text + `)?`, Do: s.setArgs},
 		{Phrase: `it has no arguments`, Do: func() { c.Args = "" }},
 		{Phrase: `its control members are ` + text, Do: func(members string) { c.Control = members }},
 		{Phrase: `its _meta is ` + text, Do: func(meta string) { c.Meta = meta }},
 		{Phrase: `it carries no receipt`, Do: func() { c.Control, c.Meta = "", "" }},
 		{Phrase: `its receipt is left with the guard's issuer`, Do: func() { c.Control, c.Issued = "", true }},
-		{Phrase: `it has (a|no) GTP envelope`, Do: func(article string) { c.Envelope = map[string]string{"a": r.ID}[article] }},
+		{Phrase: `it has (a|no) GTP envelope`, Do: s.setEnvelope},
 
 		// Its receipt.
 		{Phrase: `its receipt is for the arguments ` + text, Do: func(args string) { r.Args = args }},
@@ -72,9 +73,11 @@ func vocabulary(s *script) []scenario.Step {
 
 		// Sending.
 		{Phrase: `the (tool|reservation|append|commit) will fail once`, Do: s.fail},
+		{Phrase: `the service's ` + text + ` will be ` + text, Do: edit(&c.Service)},
 		{Phrase: `the tool will make the same call while it runs`, Do: func() { c.Reenter = true }},
 		{Phrase: `the call is presented(?: again)?`, Do: func() { s.present(1) }},
 		{Phrase: `the call is presented ` + number + ` times at once`, Do: s.present},
+		{Phrase: number + ` such calls are presented at once, each with its own receipt`, Do: s.presentMany},
 		{Phrase: `the call has been presented(?: ` + number + ` times)?, and (.+)`, Do: s.presented},
 		{Phrase: number + ` other calls run`, Do: s.others},
 		{Phrase: number + ` ms have gone by`, Do: func(ms int64) { s.At += ms }},
@@ -84,6 +87,7 @@ func vocabulary(s *script) []scenario.Step {
 
 		// Outcomes.
 		{Phrase: `it ((?:runs|reaches|does not|is (?:refused|held|stopped|accepted|rejected)).*)`, Do: s.expect},
+		{Phrase: `they all run`, Do: func() error { return s.expect("runs") }},
 		{Phrase: `one runs, and each of the others (.+)`, Do: s.expectOne},
 		{Phrase: `the answer has:`, Do: s.expectFacts},
 		{Phrase: `the ledger has:`, Do: s.expectLedger},

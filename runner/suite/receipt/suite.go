@@ -38,6 +38,7 @@ var capabilities = []core.Capability{
 	{Name: "reentry", Means: "be called from inside a tool"},
 	{Name: "loop-breaker", Means: "put a loop breaker outside its guard"},
 	{Name: "gateway", Means: "build a guard from a protection activation"},
+	{Name: "live-guard", Means: "leave the decision to a receipt service that it stands in for"},
 }
 
 // Suite returns the suite. An MCP server is sent it only when it is asked for by
@@ -138,5 +139,6 @@ var rules = []core.Rule{
 	{ID: "EP-94", Says: "An activation is signed by its owner, for this gateway"},
 	{ID: "EP-96", Says: "A gateway protects what its activation says"},
 	{ID: "EP-97", Says: "A gateway keeps to its activation's time limits"},
+	{ID: "EP-99", Says: "A live guard runs a tool only on a consumed receipt"},
 	{ID: "EP-GTP", Says: "A receipt releases a call that GTP holds"},
 }

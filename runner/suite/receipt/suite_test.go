@@ -1,9 +1,9 @@
 package receipt_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
@@ -16,12 +16,12 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
 )
 
-// misread returns the reference, as it would be if it read one text in its set-up as another.
-func misread(from, to string) core.Target {
+// misread returns the reference, as it would be if it read the first text of each pair in its set-up as the second.
+func misread(pairs ...string) core.Target {
 	support := receipt.Suite().Reference
 	open := support.Open
 	support.Open = func(setup json.RawMessage) (func() core.Handler, error) {
-		return open(bytes.ReplaceAll(setup, []byte(from), []byte(to)))
+		return open([]byte(strings.NewReplacer(pairs...).Replace(string(setup))))
 	}
 	return runner.Library("a misreader", core.Library{receipt.Name: support})
 }
@@ -55,22 +55,20 @@ func firstRules(report *core.Report) map[core.Outcome]map[string]bool {
 	return rules
 }
 
-func TestOneFaultFailsOneRule(t *testing.T) {
-	for rule, target := range map[string]core.Target{
-		"EP-23": misread(`"verifyOpts":{`, `"verifyOpts":{"allowInlineKey":true,`),
-		"EP-40": misread(`"allow_with_signoff"]`, `"allow_with_signoff","deny"]`),
-		"EP-50": misread(`"allowedOrigins":[`, `"allowedOrigins":["http://tools.example.com",`),
-	} {
-		report, err := runner.Run(t.Context(), target, runner.Options{})
-		require.NoError(t, err)
-		assert.Equal(t, map[string]bool{rule: true}, firstRules(report)[core.Fail])
-	}
+func TestAFaultFailsOnlyItsOwnRules(t *testing.T) {
+	report, err := runner.Run(t.Context(), misread(
+		`"verifyOpts":{`, `"verifyOpts":{"allowInlineKey":true,`, // EP-23
+		`"allow_with_signoff"]`, `"allow_with_signoff","deny"]`, // EP-40, and EP-46 in the demand hook
+		`"allowedOrigins":[`, `"allowedOrigins":["http://tools.example.com",`, // EP-50
+	), runner.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, map[string]bool{"EP-23": true, "EP-40": true, "EP-46": true, "EP-50": true}, firstRules(report)[core.Fail])
 }
 
 func TestTheOriginalFailsOnlyWhereItDepartsFromItsREADME(t *testing.T) {
 	folder := os.Getenv("GTP_CONFORM_EMILIA")
 	if folder == "" {
-		t.Skip("GTP_CONFORM_EMILIA does not name a folder in which @emilia-protocol/mcp-guard 0.5.0 and its gate are installed")
+		t.Skip("GTP_CONFORM_EMILIA does not name a folder in which @emilia-protocol/mcp-guard 0.5.0, its gate and its SDK are installed")
 	}
 	command := shellquote.Join(testenv.Need(t, "node"), testenv.Path(t, "interop", "adapters", "emilia-mcp-guard.mjs"))
 	target, opts, err := runner.Spec{Adapter: command, Dir: folder}.Open()
