@@ -17,8 +17,11 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/textfile"
 )
 
-// targetsVersion is the version of the targets file.
-const targetsVersion = 1
+const (
+	targetsVersion = 1
+	// maxTargetsBytes holds thousands of targets or routes. Reading YAML takes a hundred times its size in memory.
+	maxTargetsBytes = 2 << 20
+)
 
 // Entry is one target of a targets file.
 type Entry struct {
@@ -112,6 +115,9 @@ func fillIn(value, defaults reflect.Value) {
 }
 
 func parseTargets(text []byte) ([]Entry, error) {
+	if len(text) > maxTargetsBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxTargetsBytes>>20)
+	}
 	// The first reading has the lines, and finds the version whatever keys another one has.
 	var outline targetsFile[yaml.Node]
 	if err := yaml.Unmarshal(text, &outline); err != nil {

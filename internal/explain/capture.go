@@ -41,6 +41,7 @@ type capture struct {
 }
 
 func parse(text []byte) (c capture, err error) {
+	text = unfence(text)
 	switch trimmed := bytes.TrimSpace(text); {
 	case len(trimmed) == 0:
 		return c, errors.New("it is empty")
@@ -99,6 +100,9 @@ func unwrap(text []byte) (capture, bool) {
 
 // parseHTTP reads a request, a response or a curl command.
 func parseHTTP(text string) (capture, error) {
+	if first, _, _ := strings.Cut(text, "\n"); strings.Contains(strings.TrimSpace(first), "\r") {
+		return capture{}, errors.New("a line ends in CR alone: save it with LF or CRLF")
+	}
 	split := splitPasted
 	if curlCommand.MatchString(text) && !startLine.MatchString(text) {
 		split = splitCurl

@@ -66,6 +66,7 @@ func TestEveryFormOfATurn(t *testing.T) {
 
 	for name, text := range map[string]string{
 		"hook":                hook,
+		"fenced JSON":         "```json\r\n" + hook + "\r\n```\r\n",
 		"bare":                strings.TrimSuffix(strings.TrimPrefix(hook, `{"gtp":`), "}"),
 		"adapter":             `{"id":3,"op":"verify","input":` + wire(t, withBody, core.Adapter, gtp.Dialect{}) + `}`,
 		"params":              params,

@@ -26,22 +26,27 @@ var (
 	folded = regexp.MustCompile(`\\\n[ \t]+`)
 )
 
-// splitPasted finds an HTTP message in text as people paste it: indented, in a
-// Markdown fence, or in the output of curl -v. The head's lines end in LF.
-func splitPasted(text string) (head, body string, err error) {
-	if first, _, _ := strings.Cut(text, "\n"); strings.Contains(strings.TrimSpace(first), "\r") {
-		return "", "", errors.New("a line ends in CR alone: save it with LF or CRLF")
+// fence is a Markdown block of code, at the start of the text or after one line.
+var fence = regexp.MustCompile("\\A\\s*(?:.*\\n\\s*)?```\\w*\\r?\\n((?s).*?)\\r?\\n```")
+
+// unfence returns what is inside a fence, or else the text.
+func unfence(text []byte) []byte {
+	if match := fence.FindSubmatch(text); match != nil {
+		return match[1]
 	}
+	return text
+}
+
+// splitPasted finds an HTTP message in text as people paste it: indented, after
+// other lines, or in the output of curl -v. The head's lines end in LF.
+func splitPasted(text string) (head, body string, err error) {
 	at := startLine.FindStringSubmatchIndex(text)
 	if at == nil {
 		return "", "", errors.New(`neither JSON nor an HTTP request, which starts with a line such as "POST /path HTTP/1.1"`)
 	}
-	before, margin, message := text[:at[0]], text[at[2]:at[3]], text[at[0]:]
+	margin, message := text[at[2]:at[3]], text[at[0]:]
 	if margin != "" {
 		message = removeMargin(message, margin)
-	}
-	if strings.Contains(before, "```") {
-		message, _, _ = strings.Cut(message, "\n```")
 	}
 	parts := append(endOfHead.Split(message, 2), "")
 	head = lineEnd.ReplaceAllString(strings.TrimRight(parts[0], " \t\r\n"), "\n")
@@ -66,11 +71,12 @@ var curlCommand = regexp.MustCompile(`\A\s*(?:\$ )?curl\s`)
 
 // splitCurl returns the request that a curl command sends. Nothing is run, and no file is read.
 func splitCurl(command string) (head, body string, err error) {
-	words, err := shellquote.Split(strings.ReplaceAll(command, "\\\r\n", "\\\n"))
+	words, err := shellquote.Split(strings.ReplaceAll(strings.TrimSpace(command), "\\\r\n", "\\\n"))
 	if err != nil {
 		return "", "", fmt.Errorf("the curl command cannot be read: %w", err)
 	}
-	var method, url, headers string
+	var method, url string
+	var headers []string
 	usualMethod := http.MethodGet
 	for i := 0; i < len(words); i++ {
 		word, value := words[i], ""
@@ -86,13 +92,13 @@ func splitCurl(command string) (head, body string, err error) {
 			if !strings.Contains(value, ":") { // "name;" is curl's way to send an empty one
 				value = strings.TrimSuffix(value, ";") + ":"
 			}
-			headers += "\n" + value
+			headers = append(headers, value)
 		case "-d", "--data", "--data-raw", "--data-binary", "--json":
 			usualMethod = http.MethodPost
 			if word != "--data-raw" && strings.HasPrefix(value, "@") {
-				headers += "\nTransfer-Encoding: chunked" // there is a body, of unknown length, and it is not here
+				headers = append(headers, "Transfer-Encoding: chunked") // there is a body, of unknown length, and it is not here
 			} else {
-				body, headers = value, fmt.Sprintf("%s\nContent-Length: %d", headers, len(value))
+				body, headers = value, append(headers, fmt.Sprintf("Content-Length: %d", len(value)))
 			}
 			i++ // a body may look like a URL
 		default:
@@ -104,7 +110,8 @@ func splitCurl(command string) (head, body string, err error) {
 	if url == "" {
 		return "", "", errors.New("the curl command has no http or https URL")
 	}
-	return cmp.Or(method, usualMethod) + " " + url + " HTTP/1.1" + headers, body, nil
+	start := cmp.Or(method, usualMethod) + " " + url + " HTTP/1.1"
+	return strings.Join(append([]string{start}, headers...), "\n"), body, nil
 }
 
 // absoluteTarget is a request line with a whole URL in it.

@@ -33,6 +33,9 @@ const (
 		"# gtp-conform rewrites this file with --write-known-failures. It keeps your # comments, and writes the #> ones afresh."
 )
 
+// maxBytes is about twenty times a file that lists every built-in case.
+const maxBytes = 8 << 20
+
 // File is a known-failures file. The zero File has no entries.
 type File struct {
 	// Path is what messages call the file.
@@ -60,6 +63,9 @@ type Entry struct {
 
 // Parse reads a file's text. An error starts with path:line.
 func Parse(path string, text []byte) (*File, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxBytes>>20)
+	}
 	f := &File{Path: path}
 	seen := map[string]int{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
