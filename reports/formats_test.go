@@ -246,6 +246,14 @@ func TestTerminalGivesManyWarningsALineEach(t *testing.T) {
 	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "wanted")
 }
 
+func TestSkipsForLikeReasonsShareALine(t *testing.T) {
+	r := &core.Report{}
+	for _, reason := range []string{`it lacks "a"`, "it is a URL", `it lacks "b"`, `it lacks "a"`} {
+		r.Cases = append(r.Cases, core.Result{About: core.About{Level: core.Must}, Outcome: core.Skipped, Reason: reason})
+	}
+	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "3 must cases skipped: it lacks \"a\" or \"b\".\n1 must case skipped: it is a URL.\n")
+}
+
 func TestHeadlineSaysWhatKnownFailuresDid(t *testing.T) {
 	for kind, headline := range map[string]string{
 		"right": "Conforms", "open": "Does not conform", "hostile": "Does not conform",

@@ -2,7 +2,9 @@ package reports
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -175,22 +177,43 @@ func Problems(r *core.Report) (texts []string) {
 	return texts
 }
 
-// notes says what a run left untested: why must cases were skipped, a line for each reason, and the run's own notes.
+// notes says what a run left untested: why must cases were skipped, and the run's own notes.
 func notes(r *core.Report) (lines []string) {
-	counts := map[string]int{}
-	var reasons []string
-	for _, c := range r.Cases {
-		if c.LeavesGap() {
-			if counts[c.Reason]++; counts[c.Reason] == 1 {
-				reasons = append(reasons, c.Reason)
-			}
-		}
-	}
-	for _, reason := range reasons {
-		lines = append(lines, Clean(fmt.Sprintf("%s skipped: %s.", count(counts[reason], "must case"), reason)))
+	for _, g := range gaps(r) {
+		lines = append(lines, Clean(fmt.Sprintf("%s skipped: %s%s.", count(g.cases, "must case"), g.reason, strings.Join(g.names, " or "))))
 	}
 	for _, note := range r.Notes {
 		lines = append(lines, Clean(note))
 	}
 	return lines
+}
+
+// gap is the must cases that were skipped for one reason. Reasons that differ
+// only in a quoted name at their end, such as a capability's, count as one.
+type gap struct {
+	reason string
+	names  []string
+	cases  int
+}
+
+var lastName = regexp.MustCompile(`"[^"]*"$`)
+
+func gaps(r *core.Report) (all []*gap) {
+	byReason := map[string]*gap{}
+	for _, c := range r.Cases {
+		if !c.LeavesGap() {
+			continue
+		}
+		name := lastName.FindString(c.Reason)
+		reason := strings.TrimSuffix(c.Reason, name)
+		g := byReason[reason]
+		if g == nil {
+			g = &gap{reason: reason}
+			byReason[reason], all = g, append(all, g)
+		}
+		if g.cases++; !slices.Contains(g.names, name) {
+			g.names = append(g.names, name)
+		}
+	}
+	return all
 }

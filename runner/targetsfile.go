@@ -19,8 +19,8 @@ import (
 
 const (
 	targetsVersion = 1
-	// maxTargetsBytes holds thousands of targets or routes. Reading YAML takes a hundred times its size in memory.
-	maxTargetsBytes = 2 << 20
+	// maxTargetsBytes holds thousands of targets or routes. Reading YAML can take hundreds of times its size in memory.
+	maxTargetsBytes = 1 << 20
 )
 
 // Entry is one target of a targets file.

@@ -53,7 +53,7 @@ func TestBadTargetsFile(t *testing.T) {
 	for text, problem := range map[string]string{
 		"":                                   `it needs the line "version: 1"`,
 		"version: 2\nfuture: 1\n":            "it has version 2, and this release reads version 1",
-		strings.Repeat("\n", 3<<20):          "larger than 2 MiB",
+		strings.Repeat("\n", 3<<20):          "larger than 1 MiB",
 		"version: 1\n":                       `it lists no "targets"`,
 		"version: 1\ntargets:\n  a: b\n":     "line 3: wanted a list",
 		start + "    timout: 1s\n":           `line 5: the key "timout" is not known here; did you mean timeout`,

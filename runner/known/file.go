@@ -33,8 +33,8 @@ const (
 		"# gtp-conform rewrites this file with --write-known-failures. It keeps your # comments, and writes the #> ones afresh."
 )
 
-// maxBytes is about twenty times a file that lists every built-in case.
-const maxBytes = 8 << 20
+// maxBytes is about ten times a file that lists every built-in case.
+const maxBytes = 4 << 20
 
 // File is a known-failures file. The zero File has no entries.
 type File struct {

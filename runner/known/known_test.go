@@ -190,7 +190,7 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 		"\r\nformat 2":                    `known.txt:2: this version of gtp-conform reads "format 1", not "format 2"`,
 		id:                                "known.txt:1: gtp/a/b has no answer",
 		"gtp/a/* fail accepted":           `known.txt:1: "gtp/a/*" is not a case id`,
-		strings.Repeat("\n", 9<<20):       "known.txt is larger than 8 MiB",
+		strings.Repeat("\n", 5<<20):       "known.txt is larger than 4 MiB",
 		"<<<<<<< HEAD":                    `known.txt:1: "<<<<<<<" is not a case id`,
 		id + " pass accepted":             `known.txt:1: the outcome "pass" is not`,
 		id + " fail a\n" + id + " fail b": "known.txt:2: gtp/a/b is already on line 1",
