@@ -33,7 +33,7 @@ func gtpVerifier(ctx context.Context, c Config, substrate gtp.Substrate) (*gtp.V
 	if err := c.Settings.GTP.Validate(); err != nil {
 		return nil, err
 	}
-	nonces, err := c.nonces(ctx, 2*cmp.Or(substrate.Window, gtp.DefaultWindow))
+	nonces, err := c.nonces(ctx, "gtp", 2*cmp.Or(substrate.Window, gtp.DefaultWindow))
 	return &gtp.Verifier{Substrate: substrate, Nonces: nonces, Dialect: c.Settings.GTP}, err
 }
 

@@ -82,12 +82,12 @@ func choose[S any](ctx context.Context, servers map[string]func(context.Context,
 	return open(ctx, c)
 }
 
-// nonces opens the nonce store. horizon is the longest that one message can stay acceptable.
-func (c Config) nonces(ctx context.Context, horizon time.Duration) (replay.Store, error) {
+// nonces opens a protocol's nonce store. horizon is the longest that one message can stay acceptable.
+func (c Config) nonces(ctx context.Context, protocol string, horizon time.Duration) (replay.Store, error) {
 	if c.Redis == "" {
 		return replay.NewMemory(0), nil
 	}
-	return redisstore.Open(ctx, c.Redis, redisstore.Options{Horizon: horizon, FirstUse: c.RedisIsNew})
+	return redisstore.Open(ctx, c.Redis, redisstore.Options{Namespace: protocol, Horizon: horizon, FirstUse: c.RedisIsNew})
 }
 
 // witness returns the function that notes one run of the application.

@@ -27,7 +27,7 @@ func webBotAuthGate(ctx context.Context, c Config) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Substrate, err)
 	}
-	if config.Nonces, err = c.nonces(ctx, config.Policy.ReplayHorizon()); err != nil {
+	if config.Nonces, err = c.nonces(ctx, webbotauth.Name, config.Policy.ReplayHorizon()); err != nil {
 		return nil, err
 	}
 	ran, err := c.witness()

@@ -17,21 +17,21 @@ type Quota struct {
 	limit int
 
 	mu       sync.Mutex
-	owners   map[digest]string // of each nonce that is live or on its way to the store
-	held     map[string]int
+	owners   map[digest]digest // of each nonce that is live or on its way to the store
+	held     map[digest]int    // by owner
 	schedule schedule
 }
 
 // NewQuota returns a Quota that lets each owner keep limit live nonces in store.
 func NewQuota(store Store, limit int) *Quota {
-	return &Quota{store: store, limit: limit, owners: map[digest]string{}, held: map[string]int{}}
+	return &Quota{store: store, limit: limit, owners: map[digest]digest{}, held: map[digest]int{}}
 }
 
 // Use is [Store.Use] on behalf of an owner, with since for a store that is
 // [Quarantining]. It gives [ErrQuota] for a new nonce whose owner is at the limit.
 func (q *Quota) Use(ctx context.Context, owner, nonce string, since, now, expiry time.Time) (unseen bool, err error) {
 	offered := digestOf(nonce)
-	if reserved, err := q.reserve(owner, offered, now.UnixMilli()); !reserved {
+	if reserved, err := q.reserve(digestOf(owner), offered, now.UnixMilli()); !reserved {
 		return false, err
 	}
 	if store, ok := q.store.(Quarantining); ok {
@@ -50,11 +50,13 @@ func (q *Quota) Use(ctx context.Context, owner, nonce string, since, now, expiry
 	return unseen, err
 }
 
-func (q *Quota) reserve(owner string, nonce digest, now int64) (bool, error) {
+// reserve counts a nonce against its owner. It reports false with no error for one that is counted already.
+func (q *Quota) reserve(owner, nonce digest, now int64) (bool, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	seen := func() bool { _, ok := q.owners[nonce]; return ok }
 	full := func() bool { return q.held[owner] >= q.limit }
+	// Prune a few expired nonces, and as many more as it takes to refuse none wrongly.
 	for pruned := 0; q.schedule.due(now) && (pruned < prunePerUse || seen() || full()); pruned++ {
 		expired, _ := q.schedule.pop()
 		q.release(expired)

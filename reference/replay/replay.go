@@ -35,9 +35,10 @@ type Store interface {
 	Use(ctx context.Context, nonce string, now, expiry time.Time) (unseen bool, err error)
 }
 
-// Quarantining is a [Store] that can lose its state, and then fails for every
-// message that it may have accepted before. An expiry alone shows that poorly
-// where messages differ in lifetime: a new, short one looks like an old, long one.
+// Quarantining is a [Store] that can lose its state. After a loss it fails for
+// every message that it may have accepted before. From an expiry alone it must
+// assume that a message has been valid for as long as any can be, which is a day
+// in Web Bot Auth. Told when the message became valid, it accepts new ones much sooner.
 type Quarantining interface {
 	Store
 	// UseSince is Use for a message that could not have passed as fresh before since.

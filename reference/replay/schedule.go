@@ -9,7 +9,7 @@ import (
 // backlog; only a few means that no call pays for all of it.
 const prunePerUse = 4
 
-// digest stands for a nonce. A collision could refuse a message, never pass one.
+// digest stands for a nonce or its owner. A collision could refuse a message, never pass one.
 type digest [16]byte
 
 func digestOf(nonce string) digest {

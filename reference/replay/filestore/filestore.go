@@ -25,24 +25,25 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 )
 
-// MaxSize bounds the file, which every call reads whole. It is room for over a
+// maxSize bounds the file, which every call reads whole. It is room for over a
 // million nonces the length of a UUID.
-const MaxSize = 64 << 20
+const maxSize = 64 << 20
 
 // Store is a [replay.Store] in a file that any number of processes may share.
 type Store struct {
-	path string
-	turn chan struct{} // held by the one goroutine that has or awaits the lock
+	path    string
+	maxSize int
+	turn    chan struct{} // held by the one goroutine that has or awaits the lock
 }
 
 // New returns the store at path. The file need not exist; its folder must.
 func New(path string) *Store {
-	return &Store{path: path, turn: make(chan struct{}, 1)}
+	return &Store{path: path, maxSize: maxSize, turn: make(chan struct{}, 1)}
 }
 
 // Use implements [replay.Store]. It fails, leaving the file as it is, if the
-// file is damaged, if it would pass [MaxSize] (with [replay.ErrFull]), or if the
-// lock is not free within [MaxWait].
+// file is damaged, if it would pass 64 MiB (with [replay.ErrFull]), or if the
+// lock is not free within 10 s.
 func (s *Store) Use(ctx context.Context, nonce string, now, expiry time.Time) (bool, error) {
 	unseen, err := s.use(ctx, nonce, now.UnixMilli(), expiry.UnixMilli())
 	if err != nil {
@@ -90,8 +91,8 @@ func (s *Store) use(ctx context.Context, nonce string, now, expiry int64) (bool,
 		return false, err
 	}
 	data = next.add(member{name, expiry}).close()
-	if len(data) > MaxSize {
-		return false, fmt.Errorf("%w at %d MiB", replay.ErrFull, MaxSize>>20)
+	if len(data) > s.maxSize {
+		return false, fmt.Errorf("%w at %d MiB", replay.ErrFull, s.maxSize>>20)
 	}
 	// The mark goes first, so that no crash leaves a nonce in neither place.
 	if forgotten != marked {
@@ -133,8 +134,8 @@ func read(path string) ([]byte, fs.FileMode, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if info.Size() > MaxSize {
-		return nil, 0, fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+	if info.Size() > maxSize {
+		return nil, 0, fmt.Errorf("larger than the limit of %d MiB", maxSize>>20)
 	}
 	data, err := os.ReadFile(path)
 	return data, info.Mode().Perm(), err

@@ -96,11 +96,13 @@ func TestUnusablePaths(t *testing.T) {
 
 func TestSizeLimit(t *testing.T) {
 	path := fileWith(t, "{}")
-	_, err := use(t.Context(), path, strings.Repeat("n", MaxSize))
+	store := New(path)
+	store.maxSize = 1000
+	_, err := store.Use(t.Context(), strings.Repeat("n", 1000), time.UnixMilli(100), time.UnixMilli(200))
 	require.ErrorIs(t, err, replay.ErrFull)
 	assert.Equal(t, "{}", contents(t, path))
 
-	require.NoError(t, os.Truncate(path, MaxSize+1))
+	require.NoError(t, os.Truncate(path, maxSize+1))
 	_, err = use(t.Context(), path, "a")
 	require.ErrorContains(t, err, "limit of 64 MiB")
 }

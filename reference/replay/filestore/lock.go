@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// MaxWait is how long a call waits for the lock. A holder needs milliseconds.
-const MaxWait = 10 * time.Second
+// maxWait is how long a call waits for the lock. A holder needs milliseconds.
+const maxWait = 10 * time.Second
 
 // The lock file holds a mark: the latest expiry of any nonce pruned. It has a
 // fixed width, so one small write replaces it, and it leaves out the first byte,
@@ -32,7 +32,7 @@ type lockFile struct {
 // lock waits in the kernel, which hands the lock over without polling. That wait
 // cannot be cancelled, so it runs in a goroutine that lets go if it wins too late.
 func (s *Store) lock(ctx context.Context, path string) (lockFile, error) {
-	ctx, cancel := context.WithTimeout(ctx, MaxWait)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	gaveUp := func() error { return fmt.Errorf("waiting for the holder of %q: %w", path, ctx.Err()) }
 

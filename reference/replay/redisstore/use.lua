@@ -10,9 +10,7 @@
 local key, digest = KEYS[1], ARGV[1]
 local now, expiry = tonumber(ARGV[2]), tonumber(ARGV[3])
 local horizon, spread, capacity = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
-local firstUse = ARGV[7] == '1'
--- A message that could not pass before ARGV[8] is as safe as one that lasts a whole horizon from then.
-local reach = math.max(expiry, tonumber(ARGV[8]) + horizon)
+local firstUse, since = ARGV[7] == '1', tonumber(ARGV[8])
 local NEVER, PRUNE_PER_USE = -2 ^ 53, 4
 
 local state = redis.call('HMGET', key, 'server', 'horizon', 'doubted', 'forgotten', 'head', 'tail')
@@ -36,6 +34,8 @@ if digest == '' then
   return {'open', ''}
 end
 
+-- The queue is in order of arrival, which is not quite that of expiry. A live nonce at its
+-- head goes to the back if it outlives this one or room is short, to uncover those behind it.
 for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   local entry = redis.call('HGET', key, 'q:' .. head)
   local oldest, itsExpiry = entry:match('(%S+) (%S+)')
@@ -43,11 +43,11 @@ for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   if live and tonumber(itsExpiry) <= expiry and tail - head < capacity then
     break
   end
-  if live then -- It goes to the back, or it would keep every expired nonce behind it.
+  if live then
     redis.call('HSET', key, 'q:' .. tail, entry)
     tail = tail + 1
   end
-  -- For an expired one deleting comes first, since a Redis that is out of memory allows only that.
+  -- A Redis that is out of memory runs a script only if its first write deletes.
   redis.call('HDEL', key, 'q:' .. head)
   if not live then
     if redis.call('HGET', key, 'n:' .. oldest) == itsExpiry then -- else it has been used anew
@@ -59,6 +59,9 @@ for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   redis.call('HSET', key, 'head', head, 'tail', tail, 'forgotten', forgotten)
 end
 
+-- Nothing accepted before a loss expires later than doubted. Nor was a message accepted
+-- then if it became valid after the loss, which since + horizon > doubted shows.
+local reach = math.max(expiry, since + horizon)
 local held = tonumber(redis.call('HGET', key, 'n:' .. digest))
 if (held and held >= math.min(now, expiry)) or expiry <= forgotten then
   return {'seen', ''}
