@@ -133,6 +133,12 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is accepted, if the target is "permissive"
 
+    @id:set-of-unknown-type
+    Scenario: A member of an unknown type is not read as a set, whatever it serves
+      Given it has the header `Signature-Agent: sig1="https://crawler.example/team/keys.json";type=gopher`
+      When it is presented
+      Then it is refused (unsupported-discovery-type)
+
     @id:escaped-slash
     Scenario: Its keys do not speak for a URL that spells its slash as %2F
       Normalizing a URL decodes only unreserved characters.

@@ -67,10 +67,11 @@ func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c 
 
 	// Its key is looked up under the agent, never by keyid alone (section 5.4).
 	key, err := v.config.Keys.Key(ctx, agent, claims.keyID)
-	if alg, stated := s.Params.Text("alg"); err != nil && stated && !slices.Contains(policy.Algorithms, httpsig.Algorithm(alg)) {
-		return nil, refuse(UnsupportedAlgorithm, "alg %q is not allowed", alg)
-	}
 	if err != nil {
+		// If finding the key would not have helped, the algorithm is the better reason.
+		if alg, stated := s.Params.Text("alg"); stated && !slices.Contains(policy.Algorithms, httpsig.Algorithm(alg)) {
+			return nil, refuse(UnsupportedAlgorithm, "alg %q is not allowed", alg)
+		}
 		return nil, err
 	}
 	public, err := key.use(s.Params, policy.Algorithms)

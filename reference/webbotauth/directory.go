@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,8 +139,8 @@ func directoryResponse(url string, body []byte) *httpsig.Message {
 // returns the keys that have signed it for that host and are unexpired at now.
 // Such keys are the agent's even if a third party passed the response on.
 //
-// It fails as [ParseKeySet] does, or with the first signature's fault if no key
-// of a set that has some is proven.
+// It fails as [ParseKeySet] does. It also fails, with the fault of the first
+// signature, if the set lists keys and none of them has signed.
 func VerifyDirectory(url string, header http.Header, body []byte, format KeyFormat, now time.Time) (*KeySet, error) {
 	listed, err := ParseKeySet(body, format)
 	if err != nil || len(listed.keys) == 0 {
@@ -156,19 +157,19 @@ func VerifyDirectory(url string, header http.Header, body []byte, format KeyForm
 		return nil, fmt.Errorf("the directory's signatures: %w", err)
 	}
 	proven := &KeySet{map[string]Key{}}
-	var faults []error
+	var fault error
 	for _, s := range signatures {
 		if tag, _ := s.Params.Text("tag"); tag != DirectoryTag {
 			continue
 		}
 		if keyID, err := listed.checkProof(response, s, now); err != nil {
-			faults = append(faults, fmt.Errorf("the directory's signature %q: %w", s.Label, err))
+			fault = cmp.Or(fault, fmt.Errorf("the directory's signature %q: %w", s.Label, err))
 		} else {
 			proven.keys[keyID] = listed.keys[keyID]
 		}
 	}
 	if len(proven.keys) == 0 {
-		return nil, append(faults, errors.New("no signature of the directory is tagged "+DirectoryTag))[0]
+		return nil, cmp.Or(fault, errors.New("no signature of the directory is tagged "+DirectoryTag))
 	}
 	return proven, nil
 }

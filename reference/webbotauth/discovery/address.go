@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// stepTimeout bounds each of the lookup, the connection and the wait for headers.
-	stepTimeout    = time.Second
 	maxAddresses   = 16
 	maxHeaderBytes = 16 << 10
 )
@@ -57,10 +55,11 @@ type guard struct {
 	lookup     func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial       func(ctx context.Context, network, address string) (net.Conn, error)
 	exceptions []netip.Prefix
+	timeout    time.Duration
 }
 
 func guardedTransport(c Config) *http.Transport {
-	g := guard{c.Lookup, c.Dial, slices.Clone(c.AllowAddresses)}
+	g := guard{c.Lookup, c.Dial, slices.Clone(c.AllowAddresses), c.Timeout}
 	if g.lookup == nil {
 		g.lookup = net.DefaultResolver.LookupNetIP
 	}
@@ -70,8 +69,7 @@ func guardedTransport(c Config) *http.Transport {
 	return &http.Transport{
 		DialContext:            g.connect,
 		TLSClientConfig:        &tls.Config{RootCAs: c.RootCAs, MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout:    stepTimeout,
-		ResponseHeaderTimeout:  stepTimeout,
+		TLSHandshakeTimeout:    c.Timeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		DisableKeepAlives:      true,
 		DisableCompression:     true,
@@ -79,6 +77,8 @@ func guardedTransport(c Config) *http.Transport {
 }
 
 func (g guard) connect(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, g.timeout) // A transport goes on dialling after its request has ended.
+	defer cancel()
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -99,8 +99,6 @@ func (g guard) connect(ctx context.Context, network, address string) (net.Conn, 
 		}
 	}
 	first := addrs[max(0, slices.IndexFunc(addrs, netip.Addr.Is4))]
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
 	return g.dial(ctx, network, netip.AddrPortFrom(first, uint16(port)).String())
 }
 
@@ -108,8 +106,6 @@ func (g guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{addr}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
 	// The final dot keeps the machine's search domains out of the lookup.
 	addrs, err := g.lookup(ctx, "ip", host+".")
 	if err != nil {

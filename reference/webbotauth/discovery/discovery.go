@@ -6,9 +6,12 @@
 // its fetches. Sets are cached as HTTP says, for at most five minutes. A fetched
 // set replaces the last one, which is how a key is revoked; a failed fetch
 // leaves the last one until it expires.
+//
+// Sets are cached by their whole URL, so one agent's keys never answer for another's.
 package discovery
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -27,6 +30,7 @@ import (
 )
 
 const (
+	defaultTimeout = 3 * time.Second
 	// refetchInterval is how often an unknown keyid may renew a set that is still fresh.
 	refetchInterval = 30 * time.Second
 
@@ -57,6 +61,9 @@ type Config struct {
 	AllowAddresses []netip.Prefix
 	// RequireProof keeps only the keys that have signed the directory's response.
 	RequireProof bool
+	// Timeout bounds a fetch, its time in the queue, and a request's wait for both.
+	// It is three seconds unless set.
+	Timeout time.Duration
 	// RootCAs replaces the system's certificate authorities.
 	RootCAs *x509.CertPool
 
@@ -128,6 +135,7 @@ func New(config Config) (*Client, error) {
 			return nil, fmt.Errorf("allowed directory: %s is not https", at)
 		}
 	}
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	if config.Transport == nil {
 		config.Transport = guardedTransport(config)
 	}
@@ -196,7 +204,7 @@ func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	select {
 	case <-f.done:
@@ -272,7 +280,7 @@ func (c *Client) keep(url string, d *directory) {
 // admit waits for the lane, the rate of starts and a free place. The wait is not
 // taken from the fetch's time, or a crowd could make a sound directory fail and back off.
 func (c *Client) admit(l *lane) (leave func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), c.config.Timeout)
 	defer cancel()
 	enter := func(places chan struct{}) bool {
 		select {
@@ -288,5 +296,5 @@ func (c *Client) admit(l *lane) (leave func(), err error) {
 		}
 		<-l.active
 	}
-	return nil, fmt.Errorf("%w: the fetch did not leave the queue in %s", ErrBusy, fetchTimeout)
+	return nil, fmt.Errorf("%w: the fetch did not leave the queue in %s", ErrBusy, c.config.Timeout)
 }

@@ -95,7 +95,8 @@ type network struct {
 
 func (n *network) config() discovery.Config {
 	return discovery.Config{
-		Open: true,
+		Open:    true,
+		Timeout: time.Minute, // for a loaded machine
 		Lookup: func(_ context.Context, _, host string) (addrs []netip.Addr, _ error) {
 			n.lookups = append(n.lookups, host)
 			for _, answer := range n.answers {

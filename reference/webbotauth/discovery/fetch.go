@@ -14,9 +14,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 )
 
-// fetchTimeout bounds a fetch, its time in the queue, and a request's wait for both.
-const fetchTimeout = 3 * time.Second
-
 // directory is one response, read in each format that an agent may ask for.
 type directory struct {
 	fetched, expires time.Time
@@ -44,7 +41,7 @@ func (d *directory) key(ctx context.Context, agent webbotauth.Agent, thumbprint 
 
 // fetch returns the response's header even when it fails, for Retry-After.
 func (c *Client) fetch(url string) (*directory, http.Header, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), c.config.Timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {

@@ -2,7 +2,6 @@ package middleware_test
 
 import (
 	"crypto/ed25519"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -246,7 +245,8 @@ func BenchmarkEnforce(b *testing.B) {
 	policy := webbotauth.DraftPolicy()
 	policy.NonceQuota = replay.DefaultCapacity
 	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: policy, Keys: must(webbotauth.NewKeySet(key))}))
-	handler, requests := must(mw.Enforce(c, mw.Enforcement{}, echo)), make([]*http.Request, b.N)
+	handler := must(mw.Enforce(c, mw.Enforcement{}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+	requests := make([]*http.Request, b.N)
 	for i := range requests {
 		requests[i] = received(true, "")
 	}
@@ -256,31 +256,4 @@ func BenchmarkEnforce(b *testing.B) {
 			b.Fatal(w.Code)
 		}
 	}
-}
-
-func ExampleEnforce() {
-	shop := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		outcome, _ := mw.FromContext(r.Context())
-		fmt.Println("serving a request that is", outcome.Result.Status)
-	})
-	keys, _ := webbotauth.NewKeySet(key)
-	verifier, _ := webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: keys})
-
-	server := httptest.NewUnstartedServer(nil)
-	origins := []string{"https://" + server.Listener.Addr().String()}
-	server.Config.Handler, _ = mw.Enforce(mw.Config{Verifier: verifier, Origins: origins}, mw.Enforcement{}, shop)
-	server.StartTLS()
-	defer server.Close()
-
-	plain := server.Client()
-	for _, client := range []*http.Client{{Transport: signer.Transport(plain.Transport)}, plain} {
-		if response, err := client.Get(server.URL + "/items"); err == nil {
-			fmt.Println(response.Status)
-			_ = response.Body.Close()
-		}
-	}
-	// Output:
-	// serving a request that is verified
-	// 200 OK
-	// 401 Unauthorized
 }

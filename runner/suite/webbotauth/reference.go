@@ -33,7 +33,7 @@ func openReference(text json.RawMessage) (func() core.Handler, error) {
 	return func() core.Handler {
 		l, config := &library{site: site}, known
 		if site.Discovery { // Each case has a cache of its own.
-			config, _ = site.Config(discovery.Config{Transport: l, Now: l.clock})
+			config, _ = site.Config(discovery.Config{Transport: l, Now: l.clock, Timeout: time.Minute})
 		}
 		config.Now = l.clock
 		l.verifier, _ = ref.NewVerifier(config) // both have just succeeded

@@ -5,22 +5,22 @@ package origin
 import (
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 )
 
-// maxName is the longest name that DNS carries.
-const maxName = 253
+// The longest name and label that DNS carries.
+const maxName, maxLabel = 253, 63
 
-var (
-	name = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	// numeric matches names such as 0x7f.1, which resolvers read as IPv4 addresses.
-	numeric = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
-	target  = regexp.MustCompile(`^([A-Za-z0-9._~!$&'()*+,;=:@/?\[\]-]|%[0-9A-Fa-f]{2})*$`)
-
-	defaultPorts = map[string]uint16{"http": 80, "https": 443}
+const (
+	digits    = "0123456789"
+	hexDigits = digits + "abcdefABCDEF"
+	letters   = "abcdefghijklmnopqrstuvwxyz"
+	// targetBytes are those that RFC 3986 allows in a path and query, besides escapes.
+	targetBytes = letters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "-._~!$&'()*+,;=:@/?[]"
 )
+
+var defaultPorts = map[string]uint16{"http": 80, "https": 443}
 
 // Origin is comparable: two spellings of one origin are equal.
 type Origin struct {
@@ -44,11 +44,38 @@ func New(scheme, authority string) (Origin, error) {
 		host, o.Port = authority[:colon], uint16(port)
 	}
 	o.Host = strings.Map(lowerASCII, host)
-	if !o.IsIP() && (len(o.Host) > maxName || !name.MatchString(o.Host) || numeric.MatchString(o.Host)) {
+	if !isName(o.Host) && !isIP(o.Host) {
 		return Origin{}, fmt.Errorf("%q is not an ASCII host name or an IP address", host)
 	}
 	return o, nil
 }
+
+// isName reports whether host is a DNS name in lower case.
+func isName(host string) bool {
+	for label := range strings.SplitSeq(host, ".") {
+		if label == "" || len(label) > maxLabel || !only(label, letters+digits+"-") || strings.Trim(label, "-") != label {
+			return false
+		}
+	}
+	// Resolvers read a name that ends in a number, such as 0x7f.1, as an IPv4 address.
+	last := host[strings.LastIndexByte(host, '.')+1:]
+	hex, isHex := strings.CutPrefix(last, "0x")
+	isNumber := only(last, digits) || isHex && only(hex, hexDigits)
+	return len(host) <= maxName && !isNumber
+}
+
+func isIP(host string) bool {
+	if inner, bracketed := strings.CutPrefix(host, "["); bracketed {
+		inner, closed := strings.CutSuffix(inner, "]")
+		addr, err := netip.ParseAddr(inner)
+		return closed && err == nil && addr.Is6() && addr.Zone() == ""
+	}
+	addr, err := netip.ParseAddr(host)
+	return err == nil && addr.Is4()
+}
+
+// only reports whether every byte of s is one of the allowed ones.
+func only(s, allowed string) bool { return strings.TrimLeft(s, allowed) == "" }
 
 // lowerASCII leaves the Kelvin sign alone, which [strings.ToLower] turns into k.
 func lowerASCII(r rune) rune {
@@ -94,23 +121,25 @@ func ParseSet(urls []string) (map[Origin]bool, error) {
 }
 
 // ValidTarget reports whether s holds only what RFC 3986 allows in a path and query.
-func ValidTarget(s string) bool { return target.MatchString(s) }
-
-// IsIP reports whether the host is an IP address.
-func (o Origin) IsIP() bool {
-	if inner, bracketed := strings.CutPrefix(o.Host, "["); bracketed {
-		inner, closed := strings.CutSuffix(inner, "]")
-		addr, err := netip.ParseAddr(inner)
-		return closed && err == nil && addr.Is6() && addr.Zone() == ""
+func ValidTarget(s string) bool {
+	for {
+		plain, rest, escaped := strings.Cut(s, "%")
+		switch {
+		case !only(plain, targetBytes):
+			return false
+		case !escaped:
+			return true
+		case len(rest) < 2 || !only(rest[:2], hexDigits):
+			return false
+		}
+		s = rest[2:]
 	}
-	addr, err := netip.ParseAddr(o.Host)
-	return err == nil && addr.Is4()
 }
 
 // IsPublicName reports whether o has the shape of a public website: a name of
 // two or more labels, on the default port.
 func (o Origin) IsPublicName() bool {
-	return !o.IsIP() && strings.Contains(o.Host, ".") && o.Port == defaultPorts[o.Scheme]
+	return isName(o.Host) && strings.Contains(o.Host, ".") && o.Port == defaultPorts[o.Scheme]
 }
 
 // String returns the canonical spelling, which omits the scheme's default port.
