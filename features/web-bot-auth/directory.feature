@@ -25,11 +25,11 @@ Feature: Serving a directory
       Then the directory has no kid but the thumbprint
 
     @id:shared-secret
-    Scenario: A shared secret is never published
+    Scenario: A shared secret has no place in a directory
       It has no public half, so code that strips only d from a JWK serves all of it.
       Given a directory for `https://agent.example` of the key "secret"
       When the target serves it
-      Then it is refused, or the directory gives away no secret
+      Then it is refused, or the directory neither lists that key nor is signed by it
 
   @should
   Rule: Each key signs the response

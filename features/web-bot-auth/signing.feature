@@ -40,6 +40,13 @@ Feature: Signers
       When the target signs it
       Then the signed request covers any Content-Digest that it has, and the right one
 
+    @id:own-digest
+    Scenario: A request that has a digest of its own is signed
+      Given a request to sign for `https://shop.example/cart` with the body `{"sku": 42}`
+      And the request to sign has the header `Content-Digest: sha-256=:vB0f3Jb2Fk9lewE3D7GZojrTOHAPay7DmcuoVF/lu+k=:`
+      When the target signs it
+      Then the signed request verifies
+
     @id:key-set
     Scenario: An agent with a path is named as a key set
       Draft -00 reads a member without type=jwks_uri as an origin. Draft -01 ignores one that has any parameter.

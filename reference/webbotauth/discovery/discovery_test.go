@@ -289,7 +289,7 @@ func TestMadeUpURLsDoNotHoldUpTheirOriginsDirectory(t *testing.T) {
 			wg.Go(func() { _ = find(t, client, setAt(fmt.Sprint(home, webbotauth.DirectoryPath, "?", i)), key) })
 		}
 		synctest.Wait()
-		assert.NoError(t, find(t, client, agentAt(home), key))
+		require.NoError(t, find(t, client, agentAt(home), key))
 		wg.Wait()
 		time.Sleep(time.Minute) // for the fetches to end
 	})

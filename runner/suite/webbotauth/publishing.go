@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"mime"
@@ -82,8 +83,9 @@ var directoryClaims = map[string]func(published) bool{
 			return slices.ContainsFunc(p.listed, func(jwk httpsig.JWK) bool { return thumbprint(jwk) == k.id })
 		})
 	},
-	"gives away no secret": func(p published) bool {
-		return all(p.keys, func(k key) bool { return !strings.Contains(string(p.response.Body), k.private.D+k.private.K) })
+	"gives away no secret": published.keepsSecrets,
+	"neither lists that key nor is signed by it": func(p published) bool {
+		return p.keepsSecrets() && !slices.ContainsFunc(p.signatures, signed.verifies)
 	},
 	"has no kid but the thumbprint": func(p published) bool {
 		return all(p.listed, func(jwk httpsig.JWK) bool { return jwk.Kid == "" || jwk.Kid == thumbprint(jwk) })
@@ -99,6 +101,10 @@ var directoryClaims = map[string]func(published) bool{
 			return slices.ContainsFunc(p.signatures, func(s signed) bool { return s.key.id == k.id })
 		})
 	},
+}
+
+func (p published) keepsSecrets() bool {
+	return all(p.keys, func(k key) bool { return !strings.Contains(string(p.response.Body), cmp.Or(k.private.D, k.private.K)) })
 }
 
 // proofClaims are what a scenario can say of each signature on a directory.

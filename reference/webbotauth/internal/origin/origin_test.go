@@ -45,7 +45,7 @@ func TestParseRefusesWhatParsersDisagreeOn(t *testing.T) {
 func TestValidTarget(t *testing.T) {
 	for target, want := range map[string]bool{
 		"": true, "//a/%2f%2F?b[]=~!$&'()*+,;:@": true,
-		"/%": false, "/%2": false, "/%2g": false, "/%20 ": false, "/a#b": false, `/a\b`: false, "/é": false,
+		"/%": false, "/%2": false, "/%2g": false, "/%20 a": false, "/a#b": false, `/a\b`: false, "/é": false,
 	} {
 		assert.Equal(t, want, origin.ValidTarget(target), target)
 	}
