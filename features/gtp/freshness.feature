@@ -20,7 +20,6 @@ Feature: Freshness
         | early                 | 292                 | passes                               |
         | too-old               | -308                | is refused with 401 under GTP-YK-003 |
         | too-early             | 320                 | is refused with 401 under GTP-YK-003 |
-        | a-day-old             | -86400              | is refused with 401 under GTP-YK-003 |
         | wraps-32-bits         | 4294967296          | is refused with 401 under GTP-YK-003 |
         | wraps-in-milliseconds | 2305843009213693952 | is refused with 401 under GTP-YK-003 |
 
@@ -57,6 +56,13 @@ Feature: Freshness
     Scenario: A human's write goes stale too
       Given a valid turn from "owner" that uses "cart.add"
       And it was created -3600 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+    @id:created-a-day-old
+    Scenario: A model that is a day old is stale too
+      Given it uses "demand.forecast" instead
+      And it was created -86400 seconds from now
       When the turn is presented
       Then the turn is refused with 401 under GTP-YK-003
 

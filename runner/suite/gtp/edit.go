@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func (e Edit) apply(t Turn, d *draft) error {
 	case e.Do == Mangle:
 		mangle, known := Manglings[e.Value]
 		if !known {
-			return fmt.Errorf("a signature cannot be %q", e.Value)
+			return fmt.Errorf("a signature cannot be %q: choose from %s", e.Value, strings.Join(slices.Sorted(maps.Keys(Manglings)), "; "))
 		}
 		d.set(ref.FieldSignature, mangle)
 	default:

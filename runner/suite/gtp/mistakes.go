@@ -97,11 +97,14 @@ func mistakeNamed(name string) (Mistake, error) {
 	if name == "" {
 		return Mistake{}, nil
 	}
-	at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Name == name })
-	if at < 0 {
-		return Mistake{}, fmt.Errorf("there is no mistake %q", name)
+	var names []string
+	for _, m := range Mistakes {
+		if m.Name == name {
+			return m, nil
+		}
+		names = append(names, m.Name)
 	}
-	return Mistakes[at], nil
+	return Mistake{}, fmt.Errorf("a turn cannot be signed with %q: choose from %s", name, strings.Join(names, "; "))
 }
 
 func changing(name string, change func(string) string) func(ref.Base) ref.Base {

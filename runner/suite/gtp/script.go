@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,8 +28,12 @@ type script struct {
 // minControlWindow is the narrowest window, in milliseconds, that a control is sure to arrive within.
 const minControlWindow = 10_000
 
-var passes, _ = Wants("passes")
+var (
+	passes, _ = Wants("passes")
+	errNoTurn = errors.New(`a scenario first needs a step such as: a valid turn from "clerk" that uses "stock.read"`)
+)
 
+// begin starts a new turn or call. The first is also the control.
 func (s *script) begin(kind, key, slug, sameNonce string) error {
 	t, err := Valid(key, slug)
 	if err != nil {
@@ -55,14 +60,20 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 
 // useInstead also makes the control a write if the turn becomes one, so that a failure marks only what matters.
 func (s *script) useInstead(slug string) error {
-	if Catalog[slug].Verb == ref.CanAct && s.control != nil && s.control.Key == "clerk" {
+	if s.control == nil {
+		return errNoTurn
+	}
+	if Catalog[slug].Verb == ref.CanAct && s.control.Key == "clerk" {
 		_ = s.control.Use("cart.add") // it is a fixture
 	}
 	return s.turn.Use(slug)
 }
 
 // fillIn gives the turn, and so its control, every field that a valid write may have.
-func (s *script) fillIn() {
+func (s *script) fillIn() error {
+	if s.control == nil {
+		return errNoTurn
+	}
 	maps.Copy(s.turn.Fields, map[string]string{
 		ref.FieldTurn:          `id="t1"; chain="c1"; parent="t0"`,
 		ref.FieldPrincipal:     `sub="owner@shop"; depth=1`,
@@ -73,11 +84,13 @@ func (s *script) fillIn() {
 		ref.FieldCommit:        `mode=auto`,
 	})
 	s.control = new(s.turn.Clone())
+	return nil
 }
 
+// set gives a field, or another part of the turn, its value before signing.
 func (s *script) set(part, quoted string) error {
 	if s.control == nil {
-		return errors.New(`a scenario starts with "a valid turn"`)
+		return errNoTurn
 	}
 	value, err := scenario.Text(quoted)
 	switch t := &s.turn; part {
@@ -191,9 +204,18 @@ func (s *script) other() Turn {
 	return t
 }
 
-func (s *script) others(count int) { s.SendTraffic(count, s.other(), passes) }
+func (s *script) others(count int) error {
+	if s.control == nil {
+		return errNoTurn
+	}
+	s.SendTraffic(count, s.other(), passes)
+	return nil
+}
 
 func (s *script) crowd(count int) error {
+	if s.control == nil {
+		return errNoTurn
+	}
 	s.SendAtOnce(count, func() core.Recipe { return s.other() })
 	crowd := s.Open()
 	err := s.Expect(passes, nil)
@@ -255,6 +277,10 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 }
 
 func finishCase(s *script, c *core.Case) (err error) {
+	sendsTurn := slices.ContainsFunc(s.Exchanges, func(x core.Exchange) bool { _, isTurn := x.Recipe.(Turn); return isTurn })
+	if sendsTurn && s.control == nil {
+		return errNoTurn
+	}
 	c.Exchanges = s.Exchanges
 	arrivesInTime := s.setup.WindowMs == nil || *s.setup.WindowMs >= minControlWindow
 	if s.control != nil && s.turn.Ask == "" && arrivesInTime {

@@ -24,7 +24,7 @@ func vocabulary(s *script) []scenario.Step {
 	t := &s.turn
 	return []scenario.Step{
 		// The substrate.
-		{Phrase: `the level is (L\d)`, Do: func(level string) { s.setup.Level = level }},
+		{Phrase: `the level is (L[0-4])`, Do: func(level string) { s.setup.Level = level }},
 		{Phrase: `the window is ` + duration, Do: func(n int64, unit string) { s.setup.WindowMs = new(milliseconds(n, unit)) }},
 		{Phrase: `masks are wide, and written as (.+)`, Do: func(form string) { s.setup.Masks = form }},
 
@@ -32,7 +32,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `a valid (turn|call) from ` + name + ` that uses ` + name + `(, with the same nonce)?`, Do: s.begin},
 		{Phrase: `it has all ten fields`, Do: s.fillIn},
 		{Phrase: `it uses ` + name + ` instead`, Do: s.useInstead},
-		{Phrase: `its session is ` + name, Do: func(cred string) { t.Fields[ref.FieldSession] = `cred="` + cred + `"` }},
+		{Phrase: `its session is ` + name, Do: func(cred string) error { return s.set(ref.FieldSession, `cred="`+cred+`"`) }},
 		{Phrase: `its ` + part + ` (?:is|are) ` + text, Do: s.set},
 		{Phrase: `its (?:arguments are|body is the JSON value) ` + text + `, canonically ` + text, Do: s.setCanonical},
 		{Phrase: `its arguments are a list of ` + number + ` times ` + text, Do: s.setList},
