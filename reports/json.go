@@ -1,8 +1,11 @@
 package reports
 
 import (
-	"encoding/json"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -43,11 +46,10 @@ func JSON(w io.Writer, results core.Results) error {
 	for _, r := range m.Matrix.Targets {
 		m.Targets = append(m.Targets, jsonReport{r.Conclusion(), r.Tally(), jsonCauses(r), r})
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
+	var document any = m
 	if _, single := results.(*core.Report); single {
-		return encoder.Encode(m.Targets[0])
+		document = m.Targets[0]
 	}
-	return encoder.Encode(m)
+	// This writes what encoding/json would, without first holding all of it twice.
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  "), jsontext.EscapeForHTML(false)), document)
 }

@@ -91,10 +91,15 @@ func JUnit(w io.Writer, results core.Results) error {
 			add(r, suite, cases)
 		}
 	}
-	text, err := xml.MarshalIndent(file, "", "  ")
-	if err == nil {
-		_, err = w.Write(append(append([]byte(xml.Header), text...), '\n'))
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
 	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(file); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
 	return err
 }
 

@@ -3,7 +3,6 @@
 package publish
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -109,11 +108,7 @@ func (f file) write(results core.Results) error {
 	if f.path == stdoutPath {
 		return renderers[f.format](os.Stdout, results)
 	}
-	var text bytes.Buffer
-	if err := renderers[f.format](&text, results); err != nil {
-		return err
-	}
-	return textfile.Write(f.path, text.Bytes(), 0o644)
+	return textfile.WriteFrom(f.path, func(w io.Writer) error { return renderers[f.format](w, results) }, 0o644)
 }
 
 // writeAll goes on after a file that cannot be written.

@@ -35,8 +35,7 @@ type script struct {
 
 // parse returns a script for each scenario and example in a file.
 func parse(suite string, file core.File) ([]*script, error) {
-	ids := &messages.Incrementing{}
-	ast, err := gherkin.ParseGherkinDocument(bytes.NewReader(file.Text), ids.NewId)
+	ast, err := gherkin.ParseGherkinDocument(bytes.NewReader(file.Text), (&messages.Incrementing{}).NewId)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
@@ -50,7 +49,7 @@ func parse(suite string, file core.File) ([]*script, error) {
 		return nil, err
 	}
 	var scripts []*script
-	for _, pickle := range gherkin.Pickles(*ast, file.Path, ids.NewId) {
+	for _, pickle := range gherkin.Pickles(*ast, file.Path, sameID) {
 		c, err := doc.describe(pickle)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Source, err)
@@ -59,6 +58,9 @@ func parse(suite string, file core.File) ([]*script, error) {
 	}
 	return scripts, nil
 }
+
+// sameID names every pickle and step alike. Nothing looks them up, and godog's record of them then stays small.
+func sameID() string { return "1" }
 
 func index(suite, path string, feature *messages.Feature) (*document, error) {
 	d := &document{

@@ -19,6 +19,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -83,6 +84,7 @@ func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]co
 	for i, batch := range batches {
 		running.Go(func() error {
 			errs[i] = r.run(batch)
+			shareControls(batch)
 			return errs[i]
 		})
 	}
@@ -95,6 +97,15 @@ func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]co
 		cases[i] = s.Case
 	}
 	return cases, nil
+}
+
+// shareControls keeps one copy of the control that neighbouring cases mostly have in common.
+func shareControls(scripts []*script) {
+	for i := 1; i < len(scripts); i++ {
+		if previous := scripts[i-1].Control; reflect.DeepEqual(scripts[i].Control, previous) {
+			scripts[i].Control = previous
+		}
+	}
 }
 
 // complete makes a case of what the steps of a script have left in state.

@@ -2,6 +2,8 @@
 package textfile
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -67,8 +69,17 @@ func readAll(name string, r io.Reader, decoder transform.Transformer) ([]byte, e
 // is followed, and a device or pipe such as /dev/stdout is simply written to.
 // The file is never more open than mode, the umask, or the file that it replaces.
 func Write(path string, text []byte, mode fs.FileMode) error {
+	return WriteFrom(path, contents(text), mode)
+}
+
+// WriteFrom is [Write] for text that is made as it is written, and need never be held whole.
+func WriteFrom(path string, text func(io.Writer) error, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, text, mode)
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return fill(file, text)
 	} else if err == nil {
 		mode &= info.Mode()
 	}
@@ -76,7 +87,7 @@ func Write(path string, text []byte, mode fs.FileMode) error {
 		path = target
 	}
 	temp := filepath.Join(filepath.Dir(path), ".gtp-conform-"+rand.Text())
-	err := Create(temp, text, mode)
+	err := create(temp, text, mode)
 	if err == nil {
 		if err = os.Rename(temp, path); err != nil {
 			_ = os.Remove(temp) // the first error is the one to tell
@@ -92,6 +103,10 @@ func Write(path string, text []byte, mode fs.FileMode) error {
 // Create writes a new file, and makes its folder if need be. It fails with
 // [fs.ErrExist] if anything has that name, even a link that leads nowhere.
 func Create(path string, text []byte, mode fs.FileMode) error {
+	return create(path, contents(text), mode)
+}
+
+func create(path string, text func(io.Writer) error, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -99,9 +114,21 @@ func Create(path string, text []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := fill(file, text); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
+}
+
+// fill writes the text to a file, and closes it.
+func fill(file *os.File, text func(io.Writer) error) error {
+	buffered := bufio.NewWriter(file)
+	return cmp.Or(text(buffered), buffered.Flush(), file.Close())
+}
+
+func contents(text []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	}
 }
