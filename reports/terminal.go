@@ -125,7 +125,7 @@ func (t *terminal) summary() {
 // failures shows a few failures in full. Of many it shows the worst causes, and then lists the causes.
 func (t *terminal) failures(r *core.Report) {
 	failed, lists := Failures(r), causesByKind(r)
-	many := len(failed) > allInFull
+	many := len(failed)+r.Tally()[core.Known] > allInFull
 	if !many {
 		for _, c := range failed {
 			t.line(t.failure(c))
