@@ -12,14 +12,6 @@ import (
 // The longest name and label that DNS carries.
 const maxName, maxLabel = 253, 63
 
-const (
-	digits    = "0123456789"
-	hexDigits = digits + "abcdefABCDEF"
-	letters   = "abcdefghijklmnopqrstuvwxyz"
-	// targetBytes are those that RFC 3986 allows in a path and query, besides escapes.
-	targetBytes = letters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "-._~!$&'()*+,;=:@/?[]"
-)
-
 var defaultPorts = map[string]uint16{"http": 80, "https": 443}
 
 // Origin is comparable: two spellings of one origin are equal.
@@ -53,14 +45,14 @@ func New(scheme, authority string) (Origin, error) {
 // isName reports whether host is a DNS name in lower case.
 func isName(host string) bool {
 	for label := range strings.SplitSeq(host, ".") {
-		if label == "" || len(label) > maxLabel || !only(label, letters+digits+"-") || strings.Trim(label, "-") != label {
+		if label == "" || len(label) > maxLabel || !only(label, inLabel) || strings.Trim(label, "-") != label {
 			return false
 		}
 	}
 	// Resolvers read a name that ends in a number, such as 0x7f.1, as an IPv4 address.
 	last := host[strings.LastIndexByte(host, '.')+1:]
 	hex, isHex := strings.CutPrefix(last, "0x")
-	isNumber := only(last, digits) || isHex && only(hex, hexDigits)
+	isNumber := only(last, isDigit) || isHex && only(hex, isHexDigit)
 	return len(host) <= maxName && !isNumber
 }
 
@@ -74,8 +66,26 @@ func isIP(host string) bool {
 	return err == nil && addr.Is4()
 }
 
-// only reports whether every byte of s is one of the allowed ones.
-func only(s, allowed string) bool { return strings.TrimLeft(s, allowed) == "" }
+// only reports whether every byte of s is allowed.
+func only(s string, allowed func(byte) bool) bool {
+	for i := range len(s) {
+		if !allowed(s[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'f' || 'A' <= c && c <= 'F' }
+
+func inLabel(c byte) bool { return 'a' <= c && c <= 'z' || isDigit(c) || c == '-' }
+
+// inTarget reports whether RFC 3986 allows c, unescaped, in a path or query.
+func inTarget(c byte) bool {
+	return inLabel(c) || 'A' <= c && c <= 'Z' || strings.IndexByte("._~!$&'()*+,;=:@/?[]", c) >= 0
+}
 
 // lowerASCII leaves the Kelvin sign alone, which [strings.ToLower] turns into k.
 func lowerASCII(r rune) rune {
@@ -125,11 +135,11 @@ func ValidTarget(s string) bool {
 	for {
 		plain, rest, escaped := strings.Cut(s, "%")
 		switch {
-		case !only(plain, targetBytes):
+		case !only(plain, inTarget):
 			return false
 		case !escaped:
 			return true
-		case len(rest) < 2 || !only(rest[:2], hexDigits):
+		case len(rest) < 2 || !only(rest[:2], isHexDigit):
 			return false
 		}
 		s = rest[2:]
