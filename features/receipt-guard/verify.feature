@@ -73,6 +73,15 @@ Feature: Offline verification
         | added     | payload.claim.note | "unsigned" |
         | signature | signature.value    | "AAAA"     |
 
+    @id:known-id
+    Scenario: A forgery is refused though a genuine receipt with its id has been seen
+      Verify the signature at every presentation. Do not remember a receipt as good by its id.
+      Given its receipt's `payload.claim.outcome` is `"deny"`
+      And the call has been presented, and is refused
+      And after signing, its receipt's `payload.claim.outcome` becomes `"allow"`
+      When the call is presented again
+      Then it is refused as untrusted_or_invalid_signature
+
     @id:alg-none
     Scenario: A receipt cannot waive its signature
       Always verify with Ed25519. The receipt has no say in whether it is checked.

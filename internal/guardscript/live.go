@@ -58,8 +58,8 @@ func (p *Player) LiveGuard(config Config, service Service) (*receipt.LiveGuard, 
 		URL:        "http://127.0.0.1",
 		Transport:  service,
 		System:     params.ExecutingSystem,
-		Describe: func(call receipt.Call) (receipt.LiveAction, error) {
-			return receipt.LiveAction{Type: params.ActionType, Target: params.Target, ApproverID: params.ApproverID, After: call.Args}, nil
+		Describe: func(receipt.Call) (receipt.LiveAction, error) {
+			return receipt.LiveAction{Type: params.ActionType, Target: params.Target, ApproverID: params.ApproverID}, nil
 		},
 		Observe: func(context.Context, receipt.LiveAction) (json.RawMessage, error) { return params.ObservedAction, nil },
 	}

@@ -95,7 +95,7 @@ func ExampleLiveGuard() {
 		Describe: func(call receipt.Call) (receipt.LiveAction, error) {
 			var args struct{ Order string }
 			err := json.Unmarshal(call.Args, &args)
-			return receipt.LiveAction{Target: args.Order, After: call.Args}, err
+			return receipt.LiveAction{Target: args.Order}, err
 		},
 		Observe: func(context.Context, receipt.LiveAction) (json.RawMessage, error) {
 			return json.RawMessage(`{"refunded": true}`), nil // as read back from the books

@@ -20,6 +20,8 @@ const maxDepth = 64
 var (
 	// wellFormed is for JSON that arrives encoded: a carrier or WebAuthn client data.
 	wellFormed = canon.Profile{MaxDepth: maxDepth}
+	// wholeReceipt leaves room to tell a payload that is too deep from a text that is no receipt.
+	wholeReceipt = canon.Profile{MaxDepth: 2 * maxDepth}
 	// strict is for whatever is signed or chained. Its only numbers are safe integers.
 	strict = canon.Profile{MaxDepth: maxDepth, Number: func(_ string, n float64) bool {
 		return n == math.Trunc(n) && math.Abs(n) <= canon.MaxSafeInteger

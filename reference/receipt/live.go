@@ -45,7 +45,8 @@ type LiveConfig struct {
 
 // A LiveAction describes a call to the receipt service.
 type LiveAction struct {
-	// Type is the tool's name if empty. Target is required.
+	// Target is required. Type is the tool's name if empty, and After the call's
+	// arguments if nil, so that the approver sees what will run.
 	Type           string          `json:"action_type"`
 	Target         string          `json:"target_resource_id"`
 	OrganizationID string          `json:"organization_id,omitempty"`
@@ -156,6 +157,9 @@ func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 func (g *LiveGuard) describe(call Call) (LiveAction, error) {
 	action, err := g.config.Describe(call)
 	action.Type = cmp.Or(action.Type, call.Tool)
+	if action.After == nil {
+		action.After = call.Args
+	}
 	if err == nil && action.Target == "" {
 		err = errors.New("the action has no Target")
 	}

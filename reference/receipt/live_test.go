@@ -102,7 +102,7 @@ func TestLiveGuardConsumesBeforeTheToolAndAttestsAfter(t *testing.T) {
 	assert.Equal(t, []string{create, request, consume, "tool", attest}, s.events)
 	assert.JSONEq(t, `{"n":1}`, string(s.toolArgs))
 	assert.Equal(t, map[string]string{
-		create:  `{"action_type":"pay","target_resource_id":"pay_1","amount":2.5}`,
+		create:  `{"action_type":"pay","target_resource_id":"pay_1","after_state":{"n":1},"amount":2.5}`,
 		request: `{"receipt_id":"tr/1","approver_id":"ana"}`,
 		consume: `{"action_hash":"ab","executing_system":"shop"}`,
 		attest:  `{"executed_action":{"n":1},"observed_action":{"paid":2},"executing_system":"shop"}`,

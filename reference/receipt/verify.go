@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
 )
 
@@ -207,7 +206,7 @@ func (v *Verifier) authenticate(receipt []byte) (document value, signer string, 
 	if len(receipt) > maxReceiptBytes {
 		return value{}, "", fmt.Errorf("%w: longer than %d bytes", malformed, maxReceiptBytes)
 	}
-	if document, err = parse(canon.Profile{MaxDepth: canon.MaxDepth}, receipt); err != nil {
+	if document, err = parse(wholeReceipt, receipt); err != nil {
 		return value{}, "", fmt.Errorf("%w: %w", malformed, err)
 	}
 	payload, signature := document.get("payload"), document.get("signature")
