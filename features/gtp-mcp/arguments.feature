@@ -66,8 +66,10 @@ Feature: Arguments
       When the call is presented
       Then the call is refused under GTP-004
 
-    @id:added-scalar
+    @id:added-scalar @on:adapter
     Scenario: Arguments that are no object do not count as absent
+      Only a library is asked: the TypeScript SDK answers such a call with an internal error before any guard sees it.
+
       Given it has no arguments
       And after signing, its arguments become `7`
       When the call is presented

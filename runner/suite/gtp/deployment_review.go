@@ -172,7 +172,8 @@ func (r reviewer) tidiedPaths() string {
 			return isPath && l.Role == core.Differs && deploy.IsOddPath(path)
 		})
 	})
-	if len(failures) == 0 || r.env.Carrier != core.Gate {
+	// A gate that checks no signature accepts any path, with no proxy to blame.
+	if len(failures) == 0 || r.env.Carrier != core.Gate || r.accepts(r.plainest.forged()) {
 		return ""
 	}
 	for _, spelling := range []string{"/api/tur%6E", "/api//turn"} {

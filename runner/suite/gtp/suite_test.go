@@ -91,9 +91,20 @@ func TestOrdinaryServersRaiseNoAlarm(t *testing.T) {
 
 func TestGateThatStopsNothingGetsOneDiagnosis(t *testing.T) {
 	t.Parallel()
-	report := runGate(t, func(http.ResponseWriter, *http.Request, http.Handler) {}, "gtp/budget")
+	report := runGate(t, func(http.ResponseWriter, *http.Request, http.Handler) {}, "gtp/budget", "gtp/signature/path-*")
 	require.Len(t, report.Diagnoses, 1)
 	assert.Contains(t, report.Diagnoses[0], "Nothing is enforced")
+}
+
+func TestProxyIsNotBlamedWhereNoSignatureIsChecked(t *testing.T) {
+	t.Parallel()
+	report := runGate(t, func(w http.ResponseWriter, r *http.Request, gate http.Handler) {
+		if r.Header.Get(ref.FieldSignature) == "" {
+			gate.ServeHTTP(w, r)
+		}
+	}, "gtp/signature/path-*")
+	assert.Equal(t, core.DoesNotConform, report.Conclusion())
+	assert.Empty(t, report.Diagnoses)
 }
 
 func TestStepBeforeAnyTurnSaysWhatIsMissing(t *testing.T) {
