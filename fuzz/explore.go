@@ -3,6 +3,7 @@ package fuzz
 import (
 	"cmp"
 	"hash/fnv"
+	"math/bits"
 	"math/rand"
 	"slices"
 
@@ -96,7 +97,8 @@ func (e *explorer) round() []trial {
 		r.trial = new(trial)
 		e.fuzzer.Fuzz(r.trial)
 		r.edge = r.trial.edge("")
-		r.cost = (1 + 4*(e.sent[r.edge]+queued[r.edge])) * r.dullness()
+		// An edge grows dearer only slowly, since a fault may show in just a few of the ways to reach it.
+		r.cost = (1 + 3*bits.Len(uint(e.sent[r.edge]+queued[r.edge]))) * r.dullness()
 		queued[r.edge]++
 	}
 	slices.SortStableFunc(drawn, func(a, b ranked) int { return cmp.Compare(a.cost, b.cost) })
@@ -111,7 +113,7 @@ func (e *explorer) round() []trial {
 
 // dullness is least for one message with one thing wrong. A second fault would hide that the first is missed.
 func (t trial) dullness() int {
-	dullness := 4 + len(t.Reasons) + 30*max(0, t.Refusals-1)
+	dullness := 4 + len(t.Reasons) + 8*t.Doubts + 100*max(0, t.Refusals-1)
 	if len(t.Case.Exchanges) > 1 && !t.Case.Races {
 		dullness += 4
 	}

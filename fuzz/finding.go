@@ -77,7 +77,7 @@ func symptomOf(t trial, r core.Result) symptom {
 // Where it saw nothing wrong, or the target broke, the changes themselves do.
 func causeOf(t trial, r core.Result) cause {
 	c := cause{symptom: symptomOf(t, r), must: r.FailsRun(false), traits: t.Reasons}
-	if len(t.Reasons) == 0 || c.broke && len(t.Reasons) == t.Refusals {
+	if len(t.Reasons) == 0 || c.broke && len(t.Reasons) == t.Refusals+t.Doubts {
 		c.traits = t.traits()
 	}
 	return c

@@ -48,10 +48,10 @@ type Kind[S any] struct {
 type Probe struct {
 	Plan Plan
 	Case core.Case
-	// Reasons name what the oracle saw in it, and Refusals counts those that could each get it stopped.
-	// A hold beside a mere doubt is not counted: a target that misreads the one may miss the other.
-	Reasons  []string
-	Refusals int
+	// Reasons name what the oracle saw in it. Refusals counts those for which it should be stopped, and Doubts
+	// those for which it may be. A hold counts only beside a fault: a target that misreads anything else may miss the hold.
+	Reasons          []string
+	Refusals, Doubts int
 }
 
 // Grammar makes the cases for one operation of a suite.

@@ -104,11 +104,15 @@ func (v *value) Fuzz(c gofuzz.Continue) {
 	}
 }
 
-// Object returns the text of a JSON object, now and then with a key given twice.
+// Object returns the text of a JSON object. Now and then two keys are the same, or sort differently in UTF-8 and UTF-16.
 func Object(c gofuzz.Continue, _ string) string {
 	var d document
-	if c.Fuzz(&d); len(d) > 1 && c.Intn(16) == 0 {
+	c.Fuzz(&d)
+	switch odds := c.Intn(16); {
+	case len(d) > 1 && odds == 0:
 		d[0].Key = d[1].Key
+	case len(d) > 1 && odds == 1:
+		d[0].Key, d[1].Key = `"～"`, `"😀"`
 	}
 	return d.String()
 }

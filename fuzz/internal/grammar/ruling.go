@@ -134,7 +134,11 @@ func (p *Probe) Add(x core.Exchange, r Ruling, valid []core.Want) {
 		if slices.Contains(p.Reasons, n.Reason) {
 			continue
 		}
-		if p.Reasons = append(p.Reasons, n.Reason); n.Force >= Open && (n.Force != Hold || r.Has(Fault)) {
+		p.Reasons = append(p.Reasons, n.Reason)
+		switch {
+		case n.Force == Open:
+			p.Doubts++
+		case n.Force > Open && (n.Force != Hold || r.Has(Fault)):
 			p.Refusals++
 		}
 		if n.Rule != "" && !slices.Contains(c.Rules, n.Rule) {

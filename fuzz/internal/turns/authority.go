@@ -111,6 +111,11 @@ func (o *oracle) checkSession(session ref.Session, entry ref.Capability, listed 
 	}
 	if session.Parent != nil && !trust.Within(*session.Parent) {
 		o.note(beyondParent, "the driver holds more than its parent")
+	} else if session.Parent != nil {
+		o.Add(grammar.Context, beyondParent.Rule, "the driver is within its parent")
+	}
+	if gtp.Drivers[o.turn.Key].Type == "human" {
+		o.Add(grammar.Context, "", "the driver is a human")
 	}
 	if session.Budget == nil {
 		return

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,13 +171,20 @@ func fieldKinds() []kind {
 	kinds := []kind{
 		{Name: "use %s", Weight: 6, Parts: slugs, Apply: use},
 		{Name: "use %s", Opens: true, Parts: slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return gtp.Catalog[slug].Verb != ref.CanAct }), Apply: use},
-		{Name: "use the session %s", Weight: 8, Parts: gtp.SessionNames(), Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) }},
-		{Name: "speak as %s", Weight: 4, Parts: keys, Apply: func(s *story, c change) {
+		{Name: "use the session %s", Weight: 16, Parts: gtp.SessionNames(), Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) }},
+		{Name: "speak as %s", Weight: 10, Parts: keys, Apply: func(s *story, c change) {
 			other, _ := gtp.Valid(c.Part, "stock.read") // both are fixtures
 			s.turn.Key, s.turn.Fields[ref.FieldDriver] = c.Part, other.Fields[ref.FieldDriver]
 		}},
 		{Name: "set %s", Weight: 24, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
 			s.set(homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
+		}},
+		{Name: "write every member %s", Weight: 12, Parts: grammar.Keys(styles), Apply: func(s *story, c change) {
+			for _, name := range memberFields {
+				if _, has := s.turn.Fields[name]; has || name == ref.FieldSignatureInput && c.N%2 == 0 {
+					s.set(name, restyle(s.get(name), c.Part))
+				}
+			}
 		}},
 		{Name: "add %s", Weight: 2, Parts: memberFields, Apply: func(s *story, c change) { s.set(c.Part, s.get(c.Part)) }},
 		{Name: "leave out %s", Weight: 2, Parts: turnFields, Apply: func(s *story, c change) { delete(s.turn.Fields, c.Part) }},
@@ -260,7 +268,26 @@ var (
 
 func pathSuffix(c gofuzz.Continue, _ string) string { return grammar.From(c, pathPieces) }
 
+// twins are paths that some servers take for one another, after the usual one.
+var twins = map[string][2]string{
+	"an escaped letter":     {"/a", "/%61"},
+	"an escaped query":      {"?x=a", "?x=%61"},
+	"an escape in capitals": {"/%2f", "/%2F"},
+	"a doubled slash":       {"/a", "//a"},
+	"a dot segment":         {"/a", "/./a"},
+	"a path parameter":      {"/a", "/a;p=1"},
+	"a reordered query":     {"?x=1&y=2", "?y=2&x=1"},
+}
+
 var targetKinds = []kind{
+	{Name: "after signing, respell the path with %s", Weight: 3, Parts: grammar.Keys(twins), Apply: func(s *story, c change) {
+		s.turn.Path = usualPath + twins[c.Part][c.N%2]
+		s.edit(gtp.Set, gtp.PartPath, usualPath+twins[c.Part][1-c.N%2])
+	}},
+	{Name: "after signing, turn GET into HEAD", Apply: func(s *story, _ change) {
+		s.turn.Method = http.MethodGet
+		s.edit(gtp.Set, gtp.PartMethod, http.MethodHead)
+	}},
 	{Name: "use the method %s", Parts: methods, Apply: func(s *story, c change) { s.turn.Method = c.Part }},
 	{Name: "extend the path", Weight: 2, Text: pathSuffix, Apply: func(s *story, c change) { s.turn.Path = usualPath + c.Text }},
 	{Name: "after signing, change the method", Parts: methods, Apply: func(s *story, c change) { s.edit(gtp.Set, gtp.PartMethod, c.Part) }},
@@ -285,7 +312,7 @@ var bodyKinds = []kind{
 }
 
 var callKinds = []kind{
-	{Name: "call another tool than the capability", Parts: slugs, Apply: func(s *story, c change) { s.turn.Tool = c.Part }},
+	{Name: "call another tool than the capability", Weight: 6, Parts: slugs, Apply: func(s *story, c change) { s.turn.Tool = c.Part }},
 	{Name: "after signing, call another tool", Parts: slugs, Apply: func(s *story, c change) { s.edit(gtp.Set, gtp.PartTool, c.Part) }},
 	{Name: "sign for another target", Text: pathSuffix, Apply: func(s *story, c change) { s.turn.Path = "{value}" + c.Text }},
 	{Name: "send no arguments", Apply: func(s *story, _ change) { s.turn.Body, s.turn.Hashed = nil, nil }},

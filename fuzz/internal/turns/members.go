@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -53,8 +54,36 @@ var rewrites = []rewrite{
 		}
 		return name + "=" + other + "; " + name + "=" + value
 	})},
+	{"escape a character of a value", nil, onMember(func(name, value string, c grammar.Change) string {
+		bare := strings.Trim(value, `"`)
+		if bare == "" || bare[0] > unicode.MaxASCII {
+			return name + "=" + value
+		}
+		return name + "=" + fmt.Sprintf([]string{`"%%%02X%s"`, `"\%c%s"`, `'%c%s'`}[c.N/8%3], bare[0], bare[1:])
+	})},
 	{"write a value in capitals", nil, onMember(func(name, value string, _ grammar.Change) string { return name + "=" + strings.ToUpper(value) })},
 	{"write a name in capitals", nil, onMember(func(name, value string, _ grammar.Change) string { return strings.ToUpper(name) + "=" + value })},
+}
+
+// styles are ways to write a member that change nothing. A parser that trips over one reads no value, or another.
+var styles = map[string]func(name, bare string) string{
+	"quoted":               func(name, bare string) string { return name + `="` + bare + `"` },
+	"bare":                 func(name, bare string) string { return name + "=" + bare },
+	"spaced":               func(name, bare string) string { return name + " =  " + bare },
+	"after an empty piece": func(name, bare string) string { return "; " + name + "=" + bare },
+	"after a longer name":  func(name, bare string) string { return "x" + name + "=0; " + name + "=" + bare },
+	"before a longer name": func(name, bare string) string { return name + "=" + bare + "; x" + name + "=0" },
+}
+
+// restyle writes each member of a field in a style.
+func restyle(field, style string) string {
+	pieces := strings.Split(field, "; ")
+	for i, piece := range pieces {
+		if name, value, isMember := strings.Cut(piece, "="); isMember {
+			pieces[i] = styles[style](name, strings.Trim(value, `"`))
+		}
+	}
+	return strings.Join(pieces, "; ")
 }
 
 func oddName(c gofuzz.Continue, _ string) string {
