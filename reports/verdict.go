@@ -177,6 +177,11 @@ func Problems(r *core.Report) (texts []string) {
 	return texts
 }
 
+// Summary gives a run's conclusion and totals, and then a line for each thing that it left untested.
+func Summary(r *core.Report) string {
+	return strings.Join(append([]string{fmt.Sprintf("%s: %s", r.Conclusion(), totals(r))}, notes(r)...), "\n")
+}
+
 // notes says what a run left untested: why must cases were skipped, and the run's own notes.
 func notes(r *core.Report) (lines []string) {
 	for _, g := range gaps(r) {

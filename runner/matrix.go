@@ -66,7 +66,7 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if len(wanted) == 0 {
 		return nil, errNoCase
 	} else if ctx.Err() != nil {
-		return nil, errors.New("the run was interrupted")
+		return nil, errInterrupted
 	}
 	target, options, err := e.Open()
 	if err != nil {

@@ -3,27 +3,28 @@
 // From a Go test, [Test] runs every case as a subtest:
 //
 //	func TestConformance(t *testing.T) {
-//		runner.Test(t, runner.Handler(func(substrate []byte) (http.Handler, error) {
-//			return newGate(substrate)
+//		runner.Test(t, runner.Middleware(func(substrate []byte, app http.Handler) (http.Handler, error) {
+//			return newGate(substrate, app)
 //		}))
 //	}
 //
-// [Handler] wraps an HTTP gate and [GTP] a verifier. A [Spec] describes a
-// command or a URL. [Run] returns a report, which package reports renders.
+// A target is Go code or a program. [Middleware] and [Handler] wrap an HTTP
+// gate, [GTP] a verifier, and [Library] the operations of any suite. A [Spec]
+// describes a command or a URL, as the flags of gtp-conform do.
+//
+// [Run] checks a target and returns a report, which package reports renders.
+// [RunMatrix] compares several. A [Filter] chooses among the cases of [Suites].
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
-	"github.com/gtp-conform/gtp-conform/internal/near"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
@@ -50,6 +51,8 @@ func Run(ctx context.Context, target core.Target, opts Options) (*core.Report, e
 	return run(ctx, target, opts, func(info *core.Info) ([]Selection, error) { return Select(opts.Filter, info) })
 }
 
+var errInterrupted = errors.New("the run was interrupted")
+
 // run checks a target with the cases that are chosen once it has said what it is.
 func run(ctx context.Context, target core.Target, opts Options, choose func(*core.Info) ([]Selection, error)) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
@@ -62,7 +65,9 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*cor
 	}
 	started := time.Now()
 	session, err := engine.Start(ctx, target, opts.Options)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil, errInterrupted
+	} else if err != nil {
 		return nil, err
 	}
 	selections, err := choose(&session.Info)
@@ -113,7 +118,9 @@ func runSuite(ctx context.Context, session *engine.Session, s Selection, report 
 		return err
 	}
 	run.Review(ctx, results)
-	report.Suites = append(report.Suites, core.SuiteReport{Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...)})
+	report.Suites = append(report.Suites, core.SuiteReport{
+		Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
+	})
 	report.Rules, report.Cases = append(report.Rules, s.Rules()...), append(report.Cases, results...)
 	report.Diagnoses, report.Notes = appendNew(report.Diagnoses, run.Diagnoses), appendNew(report.Notes, run.Notes)
 	return nil
@@ -121,43 +128,4 @@ func runSuite(ctx context.Context, session *engine.Session, s Selection, report 
 
 func appendNew(list, more []string) []string {
 	return append(list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(list, text) })...)
-}
-
-// Rules returns the rules that the cases have: those that the suite lists, in its order, and then any others.
-func (s Selection) Rules() []core.Rule {
-	used := map[string]bool{}
-	var others []core.Rule
-	for _, c := range s.Cases {
-		for _, id := range c.Rules {
-			if !used[id] && !slices.ContainsFunc(s.Suite.Rules, func(r core.Rule) bool { return r.ID == id }) {
-				others = append(others, core.Rule{ID: id, Says: cmp.Or(c.Claim, c.Title)})
-			}
-			used[id] = true
-		}
-	}
-	slices.SortFunc(others, func(a, b core.Rule) int { return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) })
-	var rules []core.Rule
-	for _, rule := range slices.Concat(s.Suite.Rules, others) {
-		if used[rule.ID] {
-			rule.Suite = s.Suite.Name
-			rules = append(rules, rule)
-		}
-	}
-	return rules
-}
-
-// CheckCapabilities reports a name that is no capability of any suite.
-func CheckCapabilities(names []string) error {
-	var known []string
-	for _, suite := range Suites() {
-		for _, capability := range suite.Capabilities {
-			known = append(known, capability.Name)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no capability %q%s", name, near.Suggest(name, known))
-		}
-	}
-	return nil
 }

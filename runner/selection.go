@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,6 +27,29 @@ type Filter struct {
 type Selection struct {
 	Suite *core.Suite
 	Cases []core.Case
+}
+
+// Rules returns the rules that the cases have: those that the suite lists, in its order, and then any others.
+func (s Selection) Rules() []core.Rule {
+	used := map[string]bool{}
+	var others []core.Rule
+	for _, c := range s.Cases {
+		for _, id := range c.Rules {
+			if !used[id] && !slices.ContainsFunc(s.Suite.Rules, func(r core.Rule) bool { return r.ID == id }) {
+				others = append(others, core.Rule{ID: id, Says: cmp.Or(c.Claim, c.Title)})
+			}
+			used[id] = true
+		}
+	}
+	slices.SortFunc(others, func(a, b core.Rule) int { return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) })
+	var rules []core.Rule
+	for _, rule := range slices.Concat(s.Suite.Rules, others) {
+		if used[rule.ID] {
+			rule.Suite = s.Suite.Name
+			rules = append(rules, rule)
+		}
+	}
+	return rules
 }
 
 // Select returns the cases that a filter chooses for a target, or for any

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gtp-conform/gtp-conform/features"
+	"github.com/gtp-conform/gtp-conform/internal/near"
 	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
@@ -21,7 +22,9 @@ import (
 )
 
 // Suites returns every suite, in the order that they run.
-var Suites = sync.OnceValue(func() []*core.Suite {
+func Suites() []*core.Suite { return slices.Clone(suites()) }
+
+var suites = sync.OnceValue(func() []*core.Suite {
 	return []*core.Suite{
 		gtp.Suite(),
 		gtp.CallsSuite(),
@@ -41,6 +44,22 @@ func FindSuite(name string) (*core.Suite, error) {
 		names = append(names, suite.Name)
 	}
 	return nil, fmt.Errorf("there is no suite %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// CheckCapabilities reports a name that is no capability of any suite.
+func CheckCapabilities(names []string) error {
+	var known []string
+	for _, suite := range Suites() {
+		for _, capability := range suite.Capabilities {
+			known = append(known, capability.Name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no capability %q%s", name, near.Suggest(name, known))
+		}
+	}
+	return nil
 }
 
 // Cases returns a suite's built-in cases: its scenarios, then those that start as vectors.

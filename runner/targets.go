@@ -90,29 +90,41 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err
 	}
+	if err := s.checkCombination(); err != nil {
+		return nil, opts, err
+	}
 	if s.Fixtures != "" {
 		if opts.Keys, err = fixtures.Read(s.Fixtures, Suites(), s.Deployment); err != nil {
 			return nil, opts, err
 		}
 	}
-	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
-	switch {
-	case s.CA+s.Cert+s.Key+s.ServerName != "" && !strings.HasPrefix(strings.ToLower(s.Gate+s.MCP), "https://"):
-		err = errors.New("--ca, --cert, --key and --server-name are for an https URL")
-	case headers != nil && s.Gate == "" && !wire.IsURL(s.MCP):
-		err = errors.New("headers are for a gate, or an MCP server at a URL")
-	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(s.Gate+s.MCP):
-		err = errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
-	case len(given) == 0:
+	switch given := cmp.Or(s.Hook, s.Gate, s.MCP, s.Adapter); {
+	case given == "":
 		target = Reference()
-	case len(given) > 1:
-		err = errors.New("name one target: a hook, a gate, an MCP server or an adapter")
-	case wire.IsURL(given[0]):
-		target, err = s.remote(given[0], headers, &opts)
+	case wire.IsURL(given):
+		target, err = s.remote(given, headers, &opts)
 	default:
-		target, err = s.command(given[0], headers, opts.Timeout)
+		target, err = s.command(given, headers, opts.Timeout)
 	}
 	return target, opts, err
+}
+
+// checkCombination reports settings that do not go together.
+func (s Spec) checkCombination() error {
+	server, hasTLS := cmp.Or(s.Gate, s.MCP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
+	switch given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" }); {
+	case len(given) > 1:
+		return errors.New("name one target: a hook, a gate, an MCP server or an adapter")
+	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):
+		return errors.New("a hook or an adapter is a command, not a URL")
+	case hasTLS && !strings.HasPrefix(strings.ToLower(server), "https://"):
+		return errors.New("--ca, --cert, --key and --server-name are for an https URL")
+	case len(s.Headers) > 0 && s.Gate == "" && !wire.IsURL(s.MCP):
+		return errors.New("headers are for a gate, or an MCP server at a URL")
+	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(server):
+		return errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
+	}
+	return nil
 }
 
 func (s Spec) command(line string, headers []core.Header, timeout time.Duration) (core.Target, error) {
@@ -139,8 +151,6 @@ func (s Spec) remote(address string, headers []core.Header, opts *core.Options) 
 	endpoint.TLS, err = s.tlsConfig()
 	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
 	switch {
-	case s.Gate == "" && s.MCP == "":
-		return nil, errors.New("a hook or an adapter is a command, not a URL")
 	case s.Fixtures == "":
 		return nil, &core.Unreachable{
 			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),

@@ -46,6 +46,8 @@ func TestWithReportsEachCase(t *testing.T) {
 	assert.Contains(t, string(out), "--- PASS: "+t.Name()+"/gtp/envelope/replayed")
 	assert.Contains(t, string(out), "--- FAIL: "+t.Name()+"/gtp/envelope/held")
 	assert.Contains(t, string(out), "wrongly let through")
+	assert.Contains(t, string(out), "go test -run "+t.Name()+"/gtp/envelope/held")
+	assert.Contains(t, string(out), "does not conform: 6 passed, 1 failed")
 }
 
 func declared[C gtpsuite.Checker](t *testing.T) map[string][]string {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,7 +78,7 @@ func byID(line []byte) Line {
 func withID(id int64) []byte { return fmt.Appendf(nil, `{"id":%d}`, id) }
 
 func TestAnswersArePairedByID(t *testing.T) {
-	lines := startLines(t, `read a; read b; echo hello; echo "$b"; printf '%s\r\n' "$a"; read c`)
+	lines := startLines(t, `read a; read b; printf "\357\273\277"; echo hello; echo "$b"; printf '%s\r\n' "$a"; read c`)
 	var asking sync.WaitGroup
 	for range 2 {
 		asking.Go(func() {
@@ -88,6 +89,41 @@ func TestAnswersArePairedByID(t *testing.T) {
 	}
 	asking.Wait()
 	assert.Contains(t, lines.Log(), "[stdout] hello\n")
+}
+
+func TestUnaddressedAnswerGoesToTheRequestThatIsLeft(t *testing.T) {
+	var p pending
+	_, first := p.add()
+	_, second := p.add()
+	p.answerUnaddressed([]byte("?"))
+	_, later := p.add()
+	assert.Empty(t, first, "either request may be the one")
+	require.NoError(t, p.answer("1.0", []byte("one")))
+	assert.Equal(t, []string{"one", "?"}, []string{string(<-first), string(<-second)})
+	assert.Empty(t, later)
+}
+
+func TestOutputThatFollowsTheEndIsRead(t *testing.T) {
+	var output []byte
+	p, err := script(t, "exec 3<&0; (read go <&3; echo late) & exit").Start(nil, func(_ *Process, stdout io.Reader) { output, _ = io.ReadAll(stdout) })
+	require.NoError(t, err)
+	<-p.exited
+	p.Tell(nil)
+	<-p.Done()
+	assert.Equal(t, "late\n", string(output))
+}
+
+func TestCommandThatCannotStartGetsAHint(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "gate.mjs"), nil, 0o600))
+	for line, hint := range map[string]string{"gate.mjs": "'node gate.mjs'", "localhost:8080": "http://localhost:8080", "./absent": "on PATH"} {
+		c, err := Parse(line, dir)
+		require.NoError(t, err)
+		_, err = c.Start(nil, nil)
+		var unreachable *core.Unreachable
+		require.ErrorAs(t, err, &unreachable)
+		assert.Contains(t, unreachable.Hint, hint)
+	}
 }
 
 func TestAskEndsAWriteThatIsNeverRead(t *testing.T) {

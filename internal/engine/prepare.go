@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -90,20 +91,30 @@ func (s *Session) turnedOff(capability string) bool {
 	return slices.Contains(s.opts.Without, capability)
 }
 
-// retryPause spaces out the messages to a server that is still starting.
-const retryPause = 200 * time.Millisecond
+const (
+	// retryPause spaces out the messages to a server that is still starting.
+	retryPause = 200 * time.Millisecond
+	// maxDrops is how often such a server may hang up on the plainest exchange, unless the user has said to wait longer.
+	maxDrops = 3
+)
 
 // awaitPlainest sends the plainest exchange until it gets a verdict or the wait
 // is over. A proxy takes connections long before the application behind it is up.
 func (r *Run) awaitPlainest(ctx context.Context) trial {
-	for {
+	for tries := 1; ; tries++ {
 		t := r.tryPlainest(ctx)
-		if t.err == nil || t.skip() != nil || t.invalid() || ctx.Err() != nil || time.Now().After(r.readyBy) {
+		if t.err == nil || t.skip() != nil || t.invalid() || ctx.Err() != nil {
+			return t
+		}
+		dropped := errors.Is(t.err, wire.ErrHungUp) && tries <= maxDrops
+		if !dropped && time.Now().After(r.readyBy) {
 			return t
 		}
 		pause(ctx, retryPause)
 		r.hangs.set(0)
-		r.instances.clear()
+		if t.unreachable() {
+			r.instances.clear() // one that has failed to start is not started again
+		}
 	}
 }
 
@@ -141,6 +152,8 @@ func (r *Run) whyStuck(ctx context.Context) string {
 		return strings.TrimSpace("It gave no answer in time. " + r.Info.SilenceHint)
 	case r.stuck.err != nil:
 		return "It gave no verdict: run it by hand on that message, and see its log."
+	case r.ignoresClock(ctx):
+		return `It accepts that message on the real clock only: judge at the time that you are given, or go without the capability "clock".`
 	}
 	var advice []string
 	if r.suite.Diagnose != nil {
@@ -153,6 +166,16 @@ func (r *Run) whyStuck(ctx context.Context) string {
 	}
 	return strings.Join(advice, " ")
 }
+
+// ignoresClock reports whether a target that refuses the plainest exchange at the runner's time accepts it at its own.
+func (r *Run) ignoresClock(ctx context.Context) bool {
+	plainest, env := single(r.suite.Plainest), *r.Env
+	env.Capabilities = slices.DeleteFunc(slices.Clone(env.Capabilities), func(name string) bool { return name == core.Clock })
+	return r.freezes(plainest) && r.in(&env).try(ctx, plainest, unwatched).passed()
+}
+
+// in returns a run of the same suite in another environment, for trials only.
+func (r *Run) in(env *core.Env) *Run { return &Run{Env: env, Session: r.Session, suite: r.suite} }
 
 // findWitness looks for what the handler wrote when the plainest exchange was accepted.
 func (r *Run) findWitness(w *witness) {

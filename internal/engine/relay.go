@@ -35,7 +35,7 @@ var accepted = []core.Want{{Verdict: core.Accepted}}
 func (r *Run) Relay(ctx context.Context, signings []core.Case, verifier *Run) (cell core.Cell) {
 	env := *r.Env
 	env.Keys = verifier.Env.Keys
-	signer := &Run{Env: &env, Session: r.Session, suite: r.suite}
+	signer := r.in(&env)
 	for _, c := range signings {
 		if r.Halted() || verifier.Halted() {
 			break

@@ -96,7 +96,7 @@ type hangCount struct {
 func (h *hangCount) add(began time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if began.After(h.lastEnd) {
+	if !began.Before(h.lastEnd) {
 		h.count, h.lastEnd = h.count+1, time.Now()
 	}
 }

@@ -32,6 +32,9 @@ type actor struct {
 	witness  string
 	inFlight atomic.Int32
 	served   atomic.Int32
+	// listener is that of a gate, and pong has the reply to an MCP server's ping.
+	listener net.Listener
+	pong     chan struct{}
 }
 
 // late is longer than the engine's first glance at a case, and well within its linger.
@@ -80,7 +83,7 @@ func act(kind, fault, register string) {
 		grandchild.Stdout, grandchild.Stderr = os.Stdout, os.Stderr
 		must(0, grandchild.Start())
 	}
-	a := &actor{fault: fault, witness: os.Getenv("GTP_WITNESS")}
+	a := &actor{fault: fault, witness: os.Getenv("GTP_WITNESS"), pong: make(chan struct{})}
 	if kind != "adapter" {
 		a.verifier = &gtp.Verifier{Substrate: must(gtp.LoadSubstrate(os.Getenv("GTP_SUBSTRATE")))}
 	}
@@ -88,9 +91,15 @@ func act(kind, fault, register string) {
 	case "hook":
 		a.hook()
 	case "gate":
-		must(0, http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), a))
+		a.gate()
 	case "mcp":
-		eachLine(func(line []byte) { go a.rpc(line, os.Stdout) })
+		eachLine(func(line []byte) {
+			if bytes.Contains(line, []byte(`"notifications/`)) {
+				a.rpc(line, os.Stdout)
+			} else {
+				go a.rpc(line, os.Stdout)
+			}
+		})
 	case "adapter":
 		eachLine(a.adapt)
 	}
@@ -115,6 +124,9 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 	case a.fault == "drops under load":
 		a.inFlight.Add(-1)
 		panic(http.ErrAbortHandler)
+	case does("stops listening"):
+		must(0, a.listener.Close())
+		panic(http.ErrAbortHandler)
 	case does("hangs"):
 		forever()
 	case does("floods"):
@@ -126,6 +138,7 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 		return
 	case a.fault == "chatters":
 		fmt.Println("checking a turn")
+		fmt.Println(`{"level":30,"id":"t1","msg":"checked"}`)
 	case a.fault == "passes everything":
 		result.Verdict = gtp.Verdict{Status: gtp.Pass, HTTPCode: http.StatusOK}
 	case a.fault == "refuses everything", a.fault == "refuses writes" && result.Slug != "stock.read":
@@ -133,6 +146,9 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 	}
 	a.inFlight.Add(-1)
 	answer(result)
+	if does("answers twice") {
+		answer(result)
+	}
 	go a.afterwards(result, does)
 }
 
@@ -181,6 +197,17 @@ func (a *actor) hook() {
 	})
 }
 
+func (a *actor) gate() {
+	a.listener = must(net.Listen("tcp", "127.0.0.1:"+os.Getenv("PORT")))
+	if a.fault == "hangs up at first" {
+		for range 3 {
+			must(0, must(a.listener.Accept()).Close())
+		}
+	}
+	_ = http.Serve(a.listener, a)
+	forever()
+}
+
 func (a *actor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	conn, _, err := http.NewResponseController(w).Hijack()
 	must(0, err)
@@ -224,6 +251,9 @@ func (a *actor) adapt(line []byte) {
 			switch marked := result.TurnID == "marked"; {
 			case marked && a.fault == "throws once" && a.served.Add(1) == 1:
 				respond(adapter.Response{Error: "TypeError"})
+			case marked && a.fault == "mistakes the id":
+				request.ID += 100
+				respond(adapter.Response{Output: must(json.Marshal(result))})
 			case marked && a.fault == "disowns verify":
 				respond(adapter.Response{Unsupported: "verify"})
 			case marked && a.fault == "lacks body":
@@ -247,7 +277,11 @@ func (a *actor) rpc(line []byte, out io.Writer) {
 		fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%d,%s}`+"\n", request.ID, fmt.Sprintf(format, args...))
 	}
 	stateless := bytes.Contains(request.Params, []byte(`"io.modelcontextprotocol/protocolVersion":"2026-07-28"`))
-	switch {
+	switch marked := bytes.Contains(request.Params, []byte("marked")); {
+	case request.Method == "":
+		a.pong <- struct{}{}
+	case request.ID == 0 && a.fault == "answers notifications", marked && a.fault == "cannot read a line":
+		fmt.Fprintln(out, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid request"}}`)
 	case request.ID == 0:
 	case stateless != (a.fault == "speaks only 2026-07-28"):
 		respond(`"error":{"code":-32601,"message":"not in my version"}`)
@@ -260,6 +294,10 @@ func (a *actor) rpc(line []byte, out io.Writer) {
 	case request.Method == "tools/list":
 		respond(`"result":{"tools":[{"name":"refund.send"}]}`)
 	default:
+		if marked && a.fault == "pings" {
+			fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", request.ID)
+			<-a.pong
+		}
 		call := must(gtp.ParseCall(request.Params))
 		result, _, err := a.verifier.CheckCall(context.Background(), call)
 		a.turn(call.Envelope, must(result, err), out, func(result gtp.Result) {

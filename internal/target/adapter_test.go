@@ -2,6 +2,7 @@ package target_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -26,5 +27,12 @@ func TestAdapterErrorIsNeverForgiven(t *testing.T) {
 func TestAdapterMayLackWhatItDoesNotDeclare(t *testing.T) {
 	each(t, onlyAdapter, []string{"lacks body"}, func(t *testing.T, spec runner.Spec) {
 		assert.Equal(t, `the target lacks the capability "body"`, onlyMarked(t, run(t, spec), core.Skipped).Reason)
+	})
+}
+
+func TestAdapterWithAWrongIDIsNotWaitedFor(t *testing.T) {
+	each(t, onlyAdapter, []string{"mistakes the id"}, func(t *testing.T, spec runner.Spec) {
+		spec.Timeout = time.Hour
+		assert.Contains(t, onlyMarked(t, run(t, spec, "marked", "after"), core.Error).Failure.Detail, "which no request had")
 	})
 }

@@ -27,7 +27,11 @@ func TestHangOnOneCase(t *testing.T) {
 func TestHangOnEveryCase(t *testing.T) {
 	each(t, kinds, []string{"hangs on all"}, func(t *testing.T, spec runner.Spec) {
 		spec.Timeout = impatient
-		assert.Equal(t, "no answer in time", onlyPlainest(t, run(t, spec), core.Error).Failure.Got)
+		report := run(t, spec)
+		assert.Equal(t, "no answer in time", onlyPlainest(t, report, core.Error).Failure.Got)
+		if spec.Hook != "" {
+			assert.Contains(t, report.Diagnoses[0], "Give a server with --gate")
+		}
 	})
 }
 
@@ -167,5 +171,23 @@ func TestInterruption(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, core.Tally{core.Pass: 2, core.Skipped: len(report.Cases) - 2}, report.Tally())
 		assert.Equal(t, core.NotRun, report.Conclusion())
+	})
+}
+
+func TestSecondAnswerIsBlamedOnItsCase(t *testing.T) {
+	each(t, []string{"mcp", "adapter"}, []string{"answers twice"}, func(t *testing.T, spec runner.Spec) {
+		assert.Regexp(t, `it answered request \d+ twice`, onlyMarked(t, run(t, spec, "marked", "after"), core.Error).Failure.Detail)
+	})
+}
+
+func TestGateThatOutlivesItsListenerIsRestarted(t *testing.T) {
+	each(t, []string{"gate"}, []string{"stops listening"}, func(t *testing.T, spec runner.Spec) {
+		assert.Equal(t, "the target stopped listening", onlyMarked(t, run(t, spec, "marked", "after"), core.Error).Failure.Got)
+	})
+}
+
+func TestGateBehindAForwardedPortIsWaitedFor(t *testing.T) {
+	each(t, []string{"gate"}, []string{"hangs up at first"}, func(t *testing.T, spec runner.Spec) {
+		requireConforms(t, run(t, spec, "plainest"))
 	})
 }

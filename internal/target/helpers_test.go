@@ -123,6 +123,16 @@ func run(t *testing.T, spec runner.Spec, only ...string) *core.Report {
 	return report
 }
 
+// runFeature sends a test's own scenarios.
+func runFeature(t *testing.T, target core.Target, opts core.Options, scenarios string) *core.Report {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "own.feature")
+	require.NoError(t, os.WriteFile(file, []byte("Feature:\n"+scenarios), 0o600))
+	report, err := runner.Run(t.Context(), target, runner.Options{Filter: runner.Filter{Paths: []string{file}}, Options: opts})
+	require.NoError(t, err)
+	return report
+}
+
 // cannotRun returns what the user is told about a target that cannot be tested.
 func cannotRun(t *testing.T, spec runner.Spec) string {
 	t.Helper()

@@ -27,12 +27,16 @@ func (c checker) Check(ctx context.Context, e gtp.Envelope) (gtp.Result, error) 
 	return result, err
 }
 
-func inProcess(t *testing.T, opts core.Options, fault func(*gtp.Result) error) *core.Report {
-	report, err := runner.Run(t.Context(), runner.GTP(func(text []byte, clock func() time.Time) (checker, error) {
+func faulty(fault func(*gtp.Result) error) core.Target {
+	return runner.GTP(func(text []byte, clock func() time.Time) (checker, error) {
 		substrate, err := gtp.ParseSubstrate(text)
 		substrate.Clock = clock
 		return checker{&gtp.Verifier{Substrate: substrate}, fault}, err
-	}), runner.Options{Filter: few, Options: opts})
+	})
+}
+
+func inProcess(t *testing.T, opts core.Options, fault func(*gtp.Result) error) *core.Report {
+	report, err := runner.Run(t.Context(), faulty(fault), runner.Options{Filter: few, Options: opts})
 	require.NoError(t, err)
 	return report
 }
@@ -66,17 +70,13 @@ func TestInProcessWithOneVerdict(t *testing.T) {
 	assert.True(t, named(always(gtp.Pass), "held").LetThrough)
 }
 
-func TestRunIsCutShortAfterManyHangs(t *testing.T) {
-	t.Parallel()
-	report := inProcess(t, core.Options{Timeout: impatient / 6, Jobs: 1}, func(r *gtp.Result) error {
-		if r.Verdict.Status != gtp.Pass {
-			<-t.Context().Done()
-		}
-		return nil
-	})
-	requireOutcomes(t, report, outcomes{
-		"before": core.Error, "marked": core.Blocked, "replayed": core.Blocked, "held": core.Blocked, "no-intent": core.Blocked, "after": core.Blocked,
-	})
+func TestVerifierThatIgnoresItsClockIsToldOnce(t *testing.T) {
+	report, err := runner.Run(t.Context(), runner.GTP(func(text []byte, _ func() time.Time) (*gtp.Verifier, error) {
+		substrate, err := gtp.ParseSubstrate(text)
+		return &gtp.Verifier{Substrate: substrate}, err
+	}), runner.Options{Filter: runner.Filter{IDs: []string{"gtp/envelope/plainest", "gtp-mcp/binding/plainest"}}})
+	require.NoError(t, err)
+	assert.Equal(t, core.Tally{core.Fail: 2}, report.Tally())
 	require.Len(t, report.Diagnoses, 1)
-	assert.Contains(t, report.Diagnoses[0], "cut short")
+	assert.Contains(t, report.Diagnoses[0], "on the real clock only")
 }

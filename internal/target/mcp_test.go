@@ -20,8 +20,12 @@ import (
 
 var onlyMCP = []string{"mcp"}
 
-func TestMCPWithoutAHandshake(t *testing.T) {
-	each(t, onlyMCP, []string{"speaks only 2026-07-28"}, func(t *testing.T, spec runner.Spec) { requireConforms(t, run(t, spec)) })
+func TestMCPHabitsThatConform(t *testing.T) {
+	each(t, onlyMCP, []string{"speaks only 2026-07-28", "pings", "answers notifications", "cannot read a line"}, func(t *testing.T, spec runner.Spec) {
+		report := run(t, spec)
+		requireConforms(t, report)
+		assert.Empty(t, report.Notes)
+	})
 }
 
 // Only a runner that finds the verdict in the shape can see that its rule is wrong.
@@ -100,6 +104,26 @@ func TestMCPOverHTTPWithoutAHandshake(t *testing.T) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprintf(w, ": hello\r\n\r\ndata: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/message\"}\r\n\r\nevent: message\r\ndata: %s\r\n", response)
 	})))
+}
+
+func TestMCPPingOverHTTP(t *testing.T) {
+	t.Parallel()
+	spec, _ := remote(t, "mcp", func(a *actor, _ string) http.Handler {
+		a.fault, a.pong = "pings", make(chan struct{})
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			a.rpc(must(io.ReadAll(r.Body)), events{w})
+		})
+	})
+	requireConforms(t, run(t, spec, "marked"))
+}
+
+// events sends each line that is written to it as a server-sent event.
+type events struct{ http.ResponseWriter }
+
+func (e events) Write(line []byte) (int, error) {
+	fmt.Fprintf(e.ResponseWriter, "data: %s\n", line)
+	return len(line), http.NewResponseController(e.ResponseWriter).Flush()
 }
 
 func TestMCPTurnedAwayByHTTP(t *testing.T) {

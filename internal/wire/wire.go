@@ -27,6 +27,9 @@ const (
 	maxResponse = 16 << 20
 	// maxSkew is how far a server's clock may be from ours. Cases keep a wider margin from every limit.
 	maxSkew = 5 * time.Second
+	// backlogPause is how long to wait for a connection on loopback before asking again. Only a server
+	// whose backlog is full takes that long, and the system would ask again after 1, 3, 7 and 15 s.
+	backlogPause = 100 * time.Millisecond
 )
 
 // Endpoint is where requests go.
@@ -70,21 +73,30 @@ type Conn struct {
 
 // Dial connects. No proxy is ever used.
 func (e Endpoint) Dial(ctx context.Context) (*Conn, error) {
-	dialer := &net.Dialer{KeepAlive: -1}
-	dial, port := dialer.DialContext, "80"
-	if e.URL.Scheme == "https" {
-		dial, port = (&tls.Dialer{NetDialer: dialer, Config: e.TLS}).DialContext, "443"
-	}
-	if e.URL.Port() != "" {
-		port = e.URL.Port()
-	}
-	conn, err := dial(ctx, "tcp", net.JoinHostPort(e.URL.Hostname(), port))
+	conn, err := e.connect(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("no connection: %w", err)
 	}
 	c := &Conn{socket: conn, endpoint: e, limit: io.LimitedReader{R: conn}}
 	c.reader = bufio.NewReader(&c.limit)
 	return c, nil
+}
+
+func (e Endpoint) connect(ctx context.Context) (net.Conn, error) {
+	dialer, host := &net.Dialer{KeepAlive: -1}, e.URL.Hostname()
+	if e.URL.Scheme == "https" {
+		secure := &tls.Dialer{NetDialer: dialer, Config: e.TLS}
+		return secure.DialContext(ctx, "tcp", net.JoinHostPort(host, cmp.Or(e.URL.Port(), "443")))
+	}
+	if net.ParseIP(host).IsLoopback() {
+		dialer.Timeout = backlogPause
+	}
+	for {
+		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, cmp.Or(e.URL.Port(), "80")))
+		if dialer.Timeout == 0 || !os.IsTimeout(err) || ctx.Err() != nil {
+			return conn, err
+		}
+	}
 }
 
 // Close closes the connection, if there is one. Nothing more is wanted from it, so that cannot fail.

@@ -1,12 +1,17 @@
 package wire_test
 
 import (
+	"compress/gzip"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -80,6 +85,26 @@ func TestWhatHTTPCannotCarryIsSkipped(t *testing.T) {
 	}
 }
 
+func zipped(body string) string {
+	var text strings.Builder
+	w, _ := gzip.NewWriterLevel(&text, gzip.BestSpeed) // the level is valid, and memory takes any write
+	_, _ = io.WriteString(w, body)
+	_ = w.Close()
+	return fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s", text.Len(), &text)
+}
+
+func TestResetEndsOnlyABodyOfNoStatedLength(t *testing.T) {
+	read := func(length int64) ([]byte, error) {
+		body := io.MultiReader(strings.NewReader("ok"), iotest.ErrReader(os.NewSyscallError("read", syscall.ECONNRESET)))
+		return wire.ReadBody(&http.Response{ContentLength: length, Body: io.NopCloser(body)})
+	}
+	body, err := read(-1)
+	require.NoError(t, err)
+	assert.Equal(t, "ok", string(body))
+	_, err = read(3)
+	assert.ErrorContains(t, err, "cut short")
+}
+
 func TestResponses(t *testing.T) {
 	dated := func(offset time.Duration) string {
 		return strings.Replace(ok, "\r\n", "\r\nDate: "+time.Now().Add(offset).UTC().Format(http.TimeFormat)+"\r\n", 1)
@@ -88,6 +113,8 @@ func TestResponses(t *testing.T) {
 	for name, test := range map[string]struct{ response, problem string }{
 		"after an interim one": {"HTTP/1.1 100 Continue\r\n\r\n" + ok, ""},
 		"with a near date":     {dated(2 * time.Second), ""},
+		"zipped":               {zipped("ok"), ""},
+		"zipped from too much": {zipped(huge), "cannot be unzipped"},
 		"from the future":      {dated(time.Hour), "the server's clock"},
 		"from the past":        {dated(-time.Hour), "the server's clock"},
 		"not HTTP":             {"SSH-2.0\r\n", "no HTTP response"},

@@ -59,19 +59,21 @@ type Want struct {
 
 // Matches reports whether the answer is this acceptable one.
 func (w Want) Matches(a Answer) bool {
-	agrees := func(wanted, said, same bool) bool { return !wanted || same || !said && !w.Explicit }
+	// agrees compares one thing that the Want gives.
+	agrees := func(said, same bool) bool { return same || !said && !w.Explicit }
 	for name, value := range w.Facts {
-		if got, said := a.Facts[name]; !agrees(true, said, got == value) {
+		if got, said := a.Facts[name]; !agrees(said, got == value) {
 			return false
 		}
 	}
 	return w.Verdict.covers(a.Verdict) &&
-		agrees(w.Status != 0, a.Status != 0, a.Status == w.Status) &&
-		agrees(len(w.Rules) > 0, a.Rule != "", slices.Contains(w.Rules, a.Rule)) &&
-		agrees(len(w.Codes) > 0, a.Code != "", slices.Contains(w.Codes, a.Code)) &&
+		(w.Status == 0 || agrees(a.Status != 0, a.Status == w.Status)) &&
+		(len(w.Rules) == 0 || agrees(a.Rule != "", slices.Contains(w.Rules, a.Rule))) &&
+		(len(w.Codes) == 0 || agrees(a.Code != "", slices.Contains(w.Codes, a.Code))) &&
 		(w.Value == nil || bytes.Equal(*w.Value, a.Value))
 }
 
+// covers reports whether a wanted verdict is met. Stopped, on either side, stands for both held and refused.
 func (v Verdict) covers(got Verdict) bool {
 	return v == got || v.stops() && got.stops() && (v == Stopped || got == Stopped)
 }

@@ -117,10 +117,11 @@ func (r *Route) settle(earlier []Route) error {
 	if r.Body != "" {
 		usual = http.MethodPost
 	}
-	if r.Method = strings.ToUpper(cmp.Or(r.Method, usual)); r.Role == "" {
-		if r.Role = Write; onlyReads(r.Method) {
-			r.Role = Read
-		}
+	r.Method = strings.ToUpper(cmp.Or(r.Method, usual))
+	if onlyReads(r.Method) {
+		r.Role = cmp.Or(r.Role, Read)
+	} else {
+		r.Role = cmp.Or(r.Role, Write)
 	}
 	switch {
 	case !methodPattern.MatchString(r.Method):

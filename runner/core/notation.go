@@ -19,7 +19,8 @@ func ParseRoute(text string) (r Route, err error) {
 		r.Method = word
 		word, rest = cutWord(rest)
 	}
-	if r.Path, r.Body = word, Sample(rest); !strings.HasPrefix(r.Path, "/") {
+	r.Path, r.Body = word, Sample(rest)
+	if !strings.HasPrefix(r.Path, "/") {
 		return r, fmt.Errorf("a route is [ROLE] METHOD /PATH [BODY], as in %q", "GET /stock")
 	}
 	return r, nil
@@ -82,9 +83,10 @@ func (s *Sample) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	text, err := Marshal(value)
-	if *s = Sample(text); err != nil {
+	if err != nil {
 		return fmt.Errorf("line %d: this has no form in JSON: %w", node.Line, err)
 	}
+	*s = Sample(text)
 	return nil
 }
 
@@ -92,7 +94,8 @@ func (s *Sample) UnmarshalYAML(node *yaml.Node) error {
 func keepAsText(node *yaml.Node) {
 	for i, child := range node.Content {
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0 && child.Tag != "!!merge"
-		if child.Kind == yaml.ScalarNode && (isKey || child.Tag == "!!timestamp" || child.Tag == "!!int" && !json.Valid([]byte(child.Value))) {
+		notJSON := child.Tag == "!!timestamp" || child.Tag == "!!int" && !json.Valid([]byte(child.Value))
+		if child.Kind == yaml.ScalarNode && (isKey || notJSON) {
 			child.Tag = "!!str"
 		}
 		keepAsText(child)

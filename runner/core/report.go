@@ -109,21 +109,3 @@ func (r *Report) Tally() Tally {
 	}
 	return tally
 }
-
-// TallyByRule counts the results of each of the report's rules. A case counts under each rule that it has.
-func (r *Report) TallyByRule() map[Rule]Tally {
-	tallies := make(map[Rule]Tally, len(r.Rules))
-	byID := make(map[Rule]Tally, len(r.Rules))
-	for _, rule := range r.Rules {
-		tallies[rule] = Tally{}
-		byID[Rule{ID: rule.ID, Suite: rule.Suite}] = tallies[rule]
-	}
-	for _, c := range r.Cases {
-		for _, id := range c.Rules {
-			if tally := byID[Rule{ID: id, Suite: c.Suite}]; tally != nil {
-				tally[c.Outcome]++
-			}
-		}
-	}
-	return tallies
-}

@@ -35,9 +35,10 @@ func (c *Case) Validate() error {
 	}
 	messages := 0
 	for i, x := range c.Exchanges {
-		if messages += max(1, min(x.Repeat, maxMessages+1)); messages > maxMessages {
+		if max(1, x.Repeat) > maxMessages-messages {
 			return fmt.Errorf("the case sends more than %d messages", maxMessages)
 		}
+		messages += max(1, x.Repeat)
 		if len(x.Want) == 0 {
 			return fmt.Errorf("nothing is expected of message %d", i+1)
 		}

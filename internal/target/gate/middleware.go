@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -50,18 +52,29 @@ func (m *middleware) Open(_ context.Context, setup core.Setup) (core.Instance, e
 	if err != nil {
 		return nil, err
 	}
-	host := &inProcess{}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(&host.log, "", 0)}
+	host := &inProcess{handler: handler}
+	server := &http.Server{Handler: host, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(&host.log, "", 0)}
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	m.OnClose(func() { _ = server.Close() })
 	endpoint := wire.Endpoint{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}}
 	return &listening{endpoint: endpoint, witness: path, host: host}, nil
 }
 
-// inProcess is the host whose log has what net/http says, such as where a handler panicked.
+// inProcess is the host of a handler. Its log has the handler's panics, and what net/http says of it.
 type inProcess struct {
 	elsewhere
-	log child.Log
+	handler http.Handler
+	log     child.Log
 }
 
 func (h *inProcess) Log() string { return h.log.String() }
+
+func (h *inProcess) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(&h.log, "panic: %v\n%s", cause, target.PanicStack())
+			panic(http.ErrAbortHandler) // net/http hangs up as it would have, and logs no stack of its own
+		}
+	}()
+	h.handler.ServeHTTP(w, r)
+}

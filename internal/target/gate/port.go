@@ -3,27 +3,40 @@ package gate
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
+	"strconv"
 )
 
-// claimTries bounds the search for a port that no other launch has claimed.
-const claimTries = 20
+// A gate's port is below those that Linux, macOS and Windows hand out unasked.
+// One of those could go to another program while the gate is slow to start, and that program would be tested.
+const firstPort, portCount = 20_000, 10_000
 
-// claimPort chooses a free TCP port, and holds the UDP port of that number until the claim is closed.
-// Without it, another run could choose the same port while a gate is slow to start, and one run would test the other's gate.
+// claimTries bounds the search for a port that is free.
+const claimTries = 50
+
+// claimPort chooses a free TCP port. To keep other runs from choosing it too,
+// it holds the UDP port of that number until the claim is closed.
 func claimPort() (port string, claim io.Closer, err error) {
 	for range claimTries {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			break
-		}
-		address := listener.Addr().String()
-		claim, err = net.ListenPacket("udp", address)
-		_ = listener.Close() // nothing was written to it
-		if err == nil {
-			_, port, _ = net.SplitHostPort(address)
+		port = strconv.Itoa(firstPort + rand.IntN(portCount))
+		if claim, err = claimAddress(net.JoinHostPort("127.0.0.1", port)); err == nil {
 			return port, claim, nil
 		}
 	}
 	return "", nil, fmt.Errorf("choosing a port for the gate: %w", err)
+}
+
+func claimAddress(address string) (io.Closer, error) {
+	claim, err := net.ListenPacket("udp", address)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		_ = claim.Close() // nothing was written to it
+		return nil, err
+	}
+	_ = listener.Close() // nor to this
+	return claim, nil
 }

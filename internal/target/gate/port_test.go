@@ -16,6 +16,6 @@ func TestAClaimedPortIsFreeForTheGateAndForNoOtherClaim(t *testing.T) {
 	listener, err := net.Listen("tcp", address)
 	require.NoError(t, err)
 	require.NoError(t, listener.Close())
-	_, err = net.ListenPacket("udp", address)
+	_, err = claimAddress(address)
 	require.Error(t, err)
 }

@@ -5,24 +5,24 @@ package inprocess
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 
+	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Library returns a target for Go code.
-func Library(name string, library core.Library) core.Target { return target{name, library} }
+func Library(name string, library core.Library) core.Target { return local{name, library} }
 
-type target struct {
+type local struct {
 	name    string
 	library core.Library
 }
 
-func (t target) Start(context.Context) (core.Info, error) {
+func (t local) Start(context.Context) (core.Info, error) {
 	return core.Info{Name: t.name, Carrier: core.Adapter, Suites: t.library.Declared()}, nil
 }
 
-func (t target) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (t local) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
 	support, ok := t.library[setup.Suite]
 	if !ok {
 		return nil, &core.Skip{Reason: "the target does not declare this suite"}
@@ -34,7 +34,7 @@ func (t target) Open(_ context.Context, setup core.Setup) (core.Instance, error)
 	return instance(fresh), nil
 }
 
-func (target) Close() error { return nil }
+func (local) Close() error { return nil }
 
 type instance func() core.Handler
 
@@ -51,7 +51,7 @@ func (handle conn) Send(ctx context.Context, m core.Message) (core.Reply, error)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				reply.Log = core.Clip(string(debug.Stack()), 1500)
+				reply.Log = target.PanicStack()
 				done <- fmt.Errorf("panicked: %v", cause)
 			}
 		}()

@@ -1,0 +1,81 @@
+package target_test
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// afterMarked runs the few cases on the reference's middleware, which does something more once it has answered the marked one.
+func afterMarked(t *testing.T, more func(app http.Handler, w http.ResponseWriter, r *http.Request)) *core.Report {
+	report, err := runner.Run(t.Context(), runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		guarded := (&gtp.Verifier{Substrate: must(gtp.ParseSubstrate(text))}).Middleware(app)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			guarded.ServeHTTP(w, r)
+			if strings.Contains(r.Header.Get(gtp.FieldTurn), "marked") {
+				more(app, w, r)
+			}
+		}), nil
+	}), runner.Options{Filter: few})
+	require.NoError(t, err)
+	return report
+}
+
+func TestMiddlewareThatForgetsToReturn(t *testing.T) {
+	t.Parallel()
+	requireRan(t, afterMarked(t, http.Handler.ServeHTTP), "marked")
+}
+
+func TestMiddlewareThatPanicsIsShownWhere(t *testing.T) {
+	t.Parallel()
+	report := afterMarked(t, func(http.Handler, http.ResponseWriter, *http.Request) { panic("out of cheese") })
+	assert.Regexp(t, `^panic: out of cheese\n.*`+t.Name()+`.*\n.*middleware_test.go:\d+\n`, onlyMarked(t, report, core.Error).Failure.Log)
+}
+
+func TestKeptConnectionMayBeClosedWithoutNotice(t *testing.T) {
+	t.Parallel()
+	report := runFeature(t, runner.Handler(func([]byte) (http.Handler, error) {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, err := http.NewResponseController(w).Hijack()
+			must(0, err)
+			must(conn.Write([]byte("HTTP/1.1 204 No Content\r\n\r\n")))
+			must(0, conn.Close())
+		}), nil
+	}), core.Options{}, passingTurns(1)+`
+		Scenario: kept
+		* a valid turn from "clerk" that uses "stock.read"
+		* its connection is kept open
+		* the turn is presented 2 times in a row
+		* each passes`)
+	requireOutcomes(t, report, outcomes{"kept": core.Skipped})
+	assert.Equal(t, core.Conforms, report.Conclusion())
+}
+
+func TestServerMayRefuseASetupThatNeedsNoVerdict(t *testing.T) {
+	t.Parallel()
+	report := runFeature(t, runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		if bytes.Contains(text, []byte("123456")) {
+			return nil, errors.New("an odd window")
+		}
+		return app, nil
+	}), core.Options{}, `
+		Scenario Outline:
+		* the window is 123456 ms
+		* a valid turn from "clerk" that uses "stock.read"
+		* the turn is presented
+		* the turn <outcome>
+		Examples:
+		| id       | outcome                    |
+		| optional | passes, or gets no verdict |
+		| needed   | passes                     |`)
+	requireOutcomes(t, report, outcomes{"needed": core.Error})
+}
