@@ -161,12 +161,12 @@ func (s *symptom) signs() []sign {
 		signs = []sign{{"claim", claim, s.answer}}
 	}
 	if len(s.changes) > 0 && len(s.Rules) > 0 {
-		changed := s.Rules[0]
+		changed := []string{s.Rules[0]}
 		for _, line := range s.changes {
 			name, _, _ := strings.Cut(line, ": ")
-			changed += " " + name
+			changed = append(changed, name)
 		}
-		signs = append(signs, sign{"rule and changed fields", changed, s.answer})
+		signs = append(signs, sign{"rule and changed fields", strings.Join(changed, " "), s.answer})
 	}
 	if s.Failure.Detail != "" && !strings.HasPrefix(s.answer, string(core.Accepted)) {
 		signs = append(signs, sign{"words of the refusal", s.Failure.Detail, s.answer})

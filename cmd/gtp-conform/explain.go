@@ -55,6 +55,7 @@ Exit 0: nothing is wrong. Exit 1: refused or held. Exit 2: it could not be judge
 			return oneArgument("file or case id, or pipe a message in")(cmd, args)
 		},
 		ValidArgsFunction: completeCases,
+		PreRunE:           func(cmd *cobra.Command, _ []string) error { return conflict(cmd, [2]string{"substrate", "fixtures"}) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			e, err := f.explain(cmd, cmp.Or(strings.Join(args, ""), "-"))
 			if err != nil {
@@ -80,7 +81,6 @@ Exit 0: nothing is wrong. Exit 1: refused or held. Exit 2: it could not be judge
 	flags.StringVar(&f.carrier, "as", "", "show a case as it is sent to a `CARRIER`: adapter, hook, gate or mcp")
 	flags.StringArrayVar(&f.cases, "cases", nil, "look for the case in the .feature or .json files at `PATH`")
 	addDialectFlags(cmd, &f.Dialect)
-	cmd.MarkFlagsMutuallyExclusive("substrate", "fixtures")
 	completeWith(cmd, "as", string(core.Adapter), string(core.Hook), string(core.Gate), string(core.MCP))
 	completeWith(cmd, "scheme", "https", "http")
 	return cmd

@@ -26,7 +26,7 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
   gtp-conform run --gate http://127.0.0.1:8080 --fixtures fixtures`,
 		Args: oneArgument("folder to write to"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := fixtures.WriteFor(args[0], runner.Suites(), spec.Deployment); err != nil {
+			if err := fixtures.Write(args[0], runner.Suites(), spec.Deployment); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n", fixtures.SubstrateFile(args[0]), args[0])

@@ -75,22 +75,33 @@ func (f timeFlag) Set(text string) (err error) {
 
 // commandLine returns the command that was given, without some of its flags.
 func commandLine(cmd *cobra.Command, without ...string) string {
-	line := strings.TrimSpace(cmd.CommandPath() + " " + shell.Join(cmd.Flags().Args()...))
+	words := []string{cmd.CommandPath()}
+	for _, arg := range cmd.Flags().Args() {
+		words = append(words, shell.Quote(arg))
+	}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains(without, flag.Name) {
-			return
-		}
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(interface{ GetSlice() []string }); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			if line += " --" + flag.Name; flag.Value.Type() != "bool" {
-				line += " " + shell.Quote(value)
-			} else if value == "false" {
-				line += "=false"
-			}
+		if !slices.Contains(without, flag.Name) {
+			words = append(words, flagWords(flag)...)
 		}
 	})
-	return line
+	return strings.Join(words, " ")
+}
+
+// flagWords spells a flag as it would be typed again.
+func flagWords(flag *pflag.Flag) (words []string) {
+	name, value := "--"+flag.Name, flag.Value.String()
+	list, isList := flag.Value.(interface{ GetSlice() []string })
+	switch {
+	case isList:
+		for _, value := range list.GetSlice() {
+			words = append(words, name, shell.Quote(value))
+		}
+		return words
+	case flag.Value.Type() != "bool":
+		return []string{name, shell.Quote(value)}
+	case value == "true":
+		return []string{name}
+	default:
+		return []string{name + "=false"}
+	}
 }

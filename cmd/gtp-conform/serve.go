@@ -72,7 +72,7 @@ func (s *server) addFlags(cmd *cobra.Command) {
 func (s *server) listen(cmd *cobra.Command, path string, open func(context.Context, serve.Config) (http.Handler, error)) error {
 	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(s.host, s.port))
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot listen on the host %q and the port %q: %w", s.host, s.port, err)
 	}
 	s.Exposed = !address.IP.IsLoopback()
 	handler, err := open(cmd.Context(), s.Config)

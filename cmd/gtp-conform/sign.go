@@ -42,6 +42,12 @@ bit. A write gets gtp-intent: present=true. Each turn can be used once.`,
 			}
 			return slices.Sorted(maps.Keys(gtpsuite.Catalog)), cobra.ShellCompDirectiveNoFileComp
 		},
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			return conflict(cmd, [][2]string{
+				{"fixtures", "key"}, {"fixtures", "new-key"}, {"key", "new-key"}, {"fixtures", "substrate"},
+				{"body", "json"}, {"call", "body"}, {"call", "method"}, {"call", "path"},
+			}...)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := f.run(cmd, args)
 			if err == nil {
@@ -70,9 +76,6 @@ bit. A write gets gtp-intent: present=true. Each turn can be used once.`,
 	flags.Var(timeFlag{&f.Created}, "created", "the `TIME` of signing, in Unix seconds or RFC 3339 (default now)")
 	flags.StringVar(&f.Nonce, "nonce", "", "the `NONCE` (default random)")
 	addDialectFlags(cmd, &f.Dialect)
-	for _, exclusive := range [][]string{{"fixtures", "key", "new-key"}, {"fixtures", "substrate"}, {"body", "json"}, {"call", "body"}, {"call", "method"}, {"call", "path"}} {
-		cmd.MarkFlagsMutuallyExclusive(exclusive...)
-	}
 	completeWith(cmd, "verb", string(gtp.CanRead), string(gtp.CanAct), string(gtp.CanModel))
 	completeWith(cmd, "type", "agent", "human")
 	return cmd

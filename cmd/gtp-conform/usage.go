@@ -98,7 +98,7 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var names []string
+	names := []string{"--help", "--version"}
 	for _, sub := range cmd.Commands() {
 		if !sub.Hidden {
 			names = append(names, sub.Name())
@@ -123,6 +123,16 @@ func oneArgument(what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// conflict reports the first pair of flags that were both given, and must not be.
+func conflict(cmd *cobra.Command, pairs ...[2]string) error {
+	for _, pair := range pairs {
+		if cmd.Flags().Changed(pair[0]) && cmd.Flags().Changed(pair[1]) {
+			return usageError(cmd, "give --%s or --%s, not both", pair[0], pair[1])
+		}
+	}
+	return nil
 }
 
 // completeWith offers a flag's values to the shell.

@@ -126,6 +126,8 @@ func (t Turn) fields() (map[string]string, error) {
 			t.Slug, near.Suggest(t.Slug, slices.Collect(maps.Keys(t.Substrate.Catalog))))
 	case incomplete:
 		return nil, errors.New("give the capability's --verb and --bit, or a --substrate whose catalog has them")
+	case !slices.Contains([]gtp.Verb{gtp.CanRead, gtp.CanAct, gtp.CanModel}, t.Verb):
+		return nil, fmt.Errorf("the verb %q is not can_read, can_act or can_model; --field can replace gtp-capability with any text", t.Verb)
 	case t.Session == "":
 		return nil, errors.New("give the session's credential with --session")
 	}

@@ -108,23 +108,22 @@ func (r *recorder) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
 func TestNothingThatCouldWriteIsSent(t *testing.T) {
 	var gate recorder
 	spec := serveGate(t, each(t, core.ParseRoute, append(shopRoutes, "write GET /unsubscribe")...), func(*ref.Verifier) http.Handler { return &gate })
-	assertOnly := func(routes ...core.Route) {
-		gate.seen.Range(func(request, _ any) bool {
-			method, path, _ := strings.Cut(request.(string), " ")
-			route, _ := core.Deployment{BasePath: "/v1", Routes: routes}.RouteOf(method, path)
-			return assert.NotNil(t, route, request)
-		})
-	}
 	report := runMost(t, spec)
 	require.NotEmpty(t, fuzzed(t, spec))
-	assertOnly(spec.Routes[0])
+	gate.seen.Range(func(request, _ any) bool { // judged here without the runner's own idea of a route
+		return assert.Regexp(t, `(?i)^(GET|HEAD) /v1/+stock/+A-1[/.]*$`, request)
+	})
 	assert.Equal(t, core.Skipped, resultOf(t, report, "gtp/routes/get-unsubscribe-unsigned").Outcome)
 	assert.Contains(t, gaps(report), "POST /refunds could execute a write, signed or not, so nothing is sent to it without --allow-writes")
 
 	spec.AllowWrites = true
 	assert.Len(t, run(t, spec, "gtp/routes", "gtp/signature", "gtp/envelope").Diagnoses, len(spec.Routes), "each route is unguarded")
 	fuzzed(t, spec)
-	assertOnly(spec.Routes...)
+	gate.seen.Range(func(request, _ any) bool {
+		method, path, _ := strings.Cut(request.(string), " ")
+		route, _ := core.Deployment{BasePath: "/v1", Routes: spec.Routes}.RouteOf(method, path)
+		return assert.NotNil(t, route, request)
+	})
 }
 
 func TestWritesAloneAreSentNothing(t *testing.T) {
