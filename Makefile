@@ -48,7 +48,7 @@ fuzz:
 		done; \
 	done
 
-# GROUPS chooses among memory, suites, hook, rfc9421, gtp and receipt.
+# GROUPS chooses among memory, suites, hook, rfc9421, web-bot-auth, gtp and receipt.
 bench: build npm
 	cd interop/bench && go run . $(GROUPS)
 

@@ -26,7 +26,7 @@ const (
 var groups = []struct {
 	name string
 	run  func()
-}{{"memory", memory}, {"suites", suites}, {"hook", hooks}, {"rfc9421", rfc9421}, {"gtp", turns}, {"receipt", receipts}}
+}{{"memory", memory}, {"suites", suites}, {"hook", hooks}, {"rfc9421", rfc9421}, {"web-bot-auth", agents}, {"gtp", turns}, {"receipt", receipts}}
 
 func main() {
 	fmt.Println("| What | Ours | Beside | Theirs | Ratio | Goal |\n|---|--:|---|--:|--:|---|")

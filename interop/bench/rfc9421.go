@@ -3,13 +3,9 @@
 package main
 
 import (
-	"bytes"
 	"crypto/ed25519"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -30,22 +26,13 @@ func newKeys(n int) []ed25519.PrivateKey {
 
 func public(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed25519.PublicKey) }
 
-// npmRequest is what peer.mjs is given.
-type npmRequest struct {
-	Method  string      `json:"method"`
-	URL     string      `json:"url"`
-	Headers http.Header `json:"headers"`
-	KeyID   string      `json:"keyid"`
-	Key     []byte      `json:"key"`
-}
-
 func rfc9421() {
 	for _, c := range []struct{ keys, extraFields int }{{1, 0}, {100, 0}, {100, 24}, {1000, 0}} {
 		verifier := httpsig.Verifier{Keys: httpsig.Keys{}, MaxAge: time.Hour}
 		var (
 			requests []*http.Request
 			peers    []*httpsign.Verifier
-			forNPM   []npmRequest
+			inNode   []npmRequest
 		)
 		for i, key := range newKeys(c.keys) {
 			id := "key-" + strconv.Itoa(i)
@@ -62,7 +49,7 @@ func rfc9421() {
 			verifier.Keys.(httpsig.Keys)[id] = must(httpsig.NewKey(httpsig.Ed25519, public(key)))
 			config := httpsign.NewVerifyConfig().SetKeyID(id).SetNotOlderThan(time.Hour)
 			peers = append(peers, must(httpsign.NewEd25519Verifier(public(key), config, httpsign.Headers("@method", "@authority", "@path", "@query"))))
-			requests, forNPM = append(requests, r), append(forNPM, npmRequest{r.Method, r.URL.String(), r.Header, id, public(key)})
+			requests, inNode = append(requests, r), append(inNode, forNPM(r, id, public(key)))
 		}
 		n := max(batch, 20*c.keys)
 		times := medians(
@@ -75,20 +62,11 @@ func rfc9421() {
 			timing(batch, func() func(int) error {
 				return func(i int) error { return httpsign.VerifyRequest("sig1", *peers[i%c.keys], requests[i%c.keys]) }
 			}),
-			npm(must(json.Marshal(forNPM))),
+			npm("http-message-signatures", inNode),
 		)
 		what := fmt.Sprintf("RFC 9421 Ed25519 request, %s, %d components", count(c.keys, "key"), 6+c.extraFields)
 		faster(what, times[0], "yaronf/httpsign", times[1], 2)
 		faster(what, times[0], "npm http-message-signatures", times[2], 4)
-	}
-}
-
-// npm has Node time its own library, once its compiler has warmed up.
-func npm(requests []byte) side {
-	return func() time.Duration {
-		cmd := exec.Command("node", "peer.mjs", strconv.Itoa(batch))
-		cmd.Stdin, cmd.Stderr = bytes.NewReader(requests), os.Stderr
-		return must(time.ParseDuration(strings.TrimSpace(string(must(cmd.Output())))))
 	}
 }
 
