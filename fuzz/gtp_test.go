@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/gowebpki/jcs"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/wire"
@@ -330,7 +331,8 @@ func FuzzGTPCall(f *testing.F) {
 	})
 }
 
-// FuzzCanonicalJSON: the canonical form is idempotent, keeps the value, and is blind to key order and spelling.
+// FuzzCanonicalJSON: the canonical form is idempotent, keeps the value, is blind to key order and spelling,
+// and is what another implementation of RFC 8785 writes.
 func FuzzCanonicalJSON(f *testing.F) {
 	seed := seedOnce(f)
 	for _, input := range goldenInputs[struct{ Params core.Bytes }](f, "gtp-mcp", "verify-call") {
@@ -354,6 +356,10 @@ func FuzzCanonicalJSON(f *testing.F) {
 		require.NoError(t, json.Unmarshal([]byte(text), &value))
 		require.NoError(t, json.Unmarshal(form, &kept))
 		require.Equal(t, value, kept)
+
+		other, err := jcs.Transform([]byte("[" + text + "]")) // it takes no lone scalar with space around it
+		require.NoError(t, err)
+		require.Equal(t, string(other), "["+string(form)+"]")
 
 		// Go sorts keys by their UTF-8 and has its own escapes, so this is another order and another spelling.
 		respelled, err := json.MarshalIndent(value, "", " ")
