@@ -59,7 +59,7 @@ func letsThrough(r gtp.Result) (gtp.Result, error) {
 }
 
 func answersHostile(r gtp.Result) (gtp.Result, error) {
-	r.Verdict.Code, r.Verdict.Detail = hostile, hostile
+	r.Verdict.HTTPCode, r.Verdict.Code, r.Verdict.Detail = http.StatusForbidden, hostile, hostile
 	return r, nil
 }
 
@@ -94,12 +94,14 @@ func matrixOf(targets ...*core.Report) *core.Matrix {
 // hostileRun has hostile text wherever a target or a user can put any.
 func hostileRun(t testing.TB) *core.Report {
 	r := run(t, hostile, answersHostile)
+	require.NotEmpty(t, reports.Failures(r))
 	r.Diagnoses, r.Notes, r.Rules[0].Says = []string{hostile}, []string{hostile}, hostile
 	r.KnownFailures, r.Stale = hostile, []core.Stale{{ID: noEnvelope, Line: 3, Problem: hostile}}
 	for i, c := range r.Cases {
 		r.Cases[i].Title, r.Cases[i].Hint, r.Cases[i].Reason, r.Cases[i].Cause = hostile, hostile, hostile, hostile
 		if f := c.Failure; f != nil {
 			r.Cases[i].Outcome = core.Error // for its log to be shown
+			f.Wanted, f.Got, f.Detail = hostile, hostile, hostile
 			f.Log, f.Again, f.Wire, f.Base, f.Scenario = hostile, hostile, core.Bytes(hostile), core.Bytes(hostile), []string{hostile}
 			f.Sent, f.Diff = []core.Line{{Text: hostile, Role: core.Differs}}, core.FirstDiff([]byte("é"), []byte(hostile))
 		}
