@@ -66,7 +66,7 @@ func (s Screen) row(label string, limit int, texts ...string) string {
 			continue
 		}
 		for _, line := range wrap(Clean(text), limit-len(indent)-labelWidth) {
-			fmt.Fprintf(&out, "%s%s%s\n", indent, s.faint(fmt.Sprintf("%-*s", labelWidth, label)), line)
+			out.WriteString(indent + s.faint(label) + strings.Repeat(" ", labelWidth-len(label)) + line + "\n")
 			label = ""
 		}
 	}

@@ -92,7 +92,8 @@ func HTML(w io.Writer, results core.Results) error {
 		}
 	}
 	for i, rule := range p.Rules {
-		if p.RuleOf[rule] = i; !slices.Contains(p.Suites, rule.Suite) {
+		p.RuleOf[rule] = i
+		if !slices.Contains(p.Suites, rule.Suite) {
 			p.Suites = append(p.Suites, rule.Suite)
 		}
 	}

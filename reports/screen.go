@@ -95,7 +95,8 @@ func (s Screen) fit(rows [][]string, column int) {
 func Table(out io.Writer, header []string, rows [][]string, firstNumber int) error {
 	align := make([]tw.Align, len(header))
 	for i := range align {
-		if align[i] = tw.AlignLeft; i >= firstNumber {
+		align[i] = tw.AlignLeft
+		if i >= firstNumber {
 			align[i] = tw.AlignRight
 		}
 	}

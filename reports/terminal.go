@@ -29,8 +29,11 @@ func Terminal(w io.Writer, results core.Results, screen Screen) error {
 	if t.Single {
 		t.run(t.Targets[0])
 		verdict += fmt.Sprintf(" (%s, %.2f s)", t.Targets[0].Target, t.Seconds)
-	} else if t.matrix(); t.Seconds > 0 {
-		verdict += fmt.Sprintf(" (%.2f s)", t.Seconds)
+	} else {
+		t.matrix()
+		if t.Seconds > 0 { // a reproducible matrix has no time
+			verdict += fmt.Sprintf(" (%.2f s)", t.Seconds)
+		}
 	}
 	t.line(t.outcome(t.Tone(), t.fold(Clean(verdict))))
 	_, err := io.WriteString(w, forLog(t.out.String()))

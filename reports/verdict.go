@@ -216,7 +216,8 @@ func gaps(r *core.Report) (all []*gap) {
 			g = &gap{reason: reason}
 			byReason[reason], all = g, append(all, g)
 		}
-		if g.cases++; !slices.Contains(g.names, name) {
+		g.cases++
+		if !slices.Contains(g.names, name) {
 			g.names = append(g.names, name)
 		}
 	}

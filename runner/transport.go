@@ -44,7 +44,8 @@ func (t Transport) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("--ca: %s holds no PEM certificate", t.CA)
 		}
 	}
@@ -139,7 +140,8 @@ func (h Headers) resolve() (headers []core.Header, secrets []string, err error) 
 		}
 		value = variable.ReplaceAllStringFunc(value, func(reference string) string {
 			text := strings.TrimSpace(os.Getenv(strings.Trim(reference, "${}")))
-			if secrets = append(secrets, text); text == "" {
+			secrets = append(secrets, text)
+			if text == "" {
 				err = fmt.Errorf("the header %s needs the environment variable %s, which is not set", name, strings.Trim(reference, "${}"))
 			}
 			return text

@@ -107,7 +107,8 @@ func (e *Explanation) message(heading string, m core.Message, c *core.Context) {
 		for _, line := range m.Lines {
 			e.line("%s", line.Text)
 		}
-		if heading = "Sent to " + c.Carrier.Noun(); m.Operation != nil {
+		heading = "Sent to " + c.Carrier.Noun()
+		if m.Operation != nil {
 			heading += fmt.Sprintf(", as the input of %q", m.Operation.Op)
 		}
 		e.section(heading, string(m.Wire()))
@@ -120,8 +121,10 @@ func (e *Explanation) message(heading string, m core.Message, c *core.Context) {
 
 // caseChecks shows the reference's checks of a GTP message, unless the case is about something other than a turn.
 func (e *Explanation) caseChecks(ctx context.Context, s *core.Suite, m core.Message, c *core.Context, nonces replay.Store) error {
-	if m.Operation != nil && !strings.HasPrefix(m.Operation.Op, "verify") ||
-		m.Hook != nil && (m.Hook.Env != nil || m.Hook.Nonces != nil || m.Hook.Substrate != nil && c.Now.Equal(c.Start)) {
+	otherOperation := m.Operation != nil && !strings.HasPrefix(m.Operation.Op, "verify")
+	// A hook is also given a new substrate to move its clock on, and that is no case about its files.
+	aboutHookFiles := m.Hook != nil && (m.Hook.Env != nil || m.Hook.Nonces != nil || m.Hook.Substrate != nil && c.Now.Equal(c.Start))
+	if otherOperation || aboutHookFiles {
 		return nil
 	}
 	sent, err := parse(m.Wire())

@@ -56,7 +56,10 @@ func (t *turn) derive(found finding) gtp.Dialect {
 // settings lists the signer's settings, and returns the flags for those in use that are not the defaults.
 func (e *Explanation) settings(t *turn, found finding) string {
 	// What fails its signature may have been changed since, and shows nothing of its signer.
-	if t.envelope.Fields == nil || t.keyKnown() && !found.verifies || t.call == nil && (found.places == nil || found.allows("")) {
+	untrusted := t.envelope.Fields == nil || t.keyKnown() && !found.verifies
+	// Outside an MCP call, the only setting is where the digest goes.
+	nothingOdd := t.call == nil && (found.places == nil || found.allows(gtp.FieldCommit))
+	if untrusted || nothingOdd {
 		return ""
 	}
 	shown := t.shown(found)

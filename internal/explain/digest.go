@@ -17,9 +17,9 @@ import (
 func (t *turn) digestCause() []string {
 	body, isJSON := t.body, t.isJSON
 	if t.call != nil {
-		if body, isJSON = t.arguments(), true; body == nil {
+		body, isJSON = t.arguments(), t.arguments() != nil
+		if body == nil {
 			body, _ = t.dialect.AbsentBody()
-			isJSON = false
 		}
 	}
 	right := body

@@ -55,7 +55,8 @@ func newTurn(c capture, o Options) *turn {
 		t.Substrate = *o.Substrate
 	}
 	if t.now.IsZero() {
-		if t.now = time.Now(); t.Clock != nil {
+		t.now = time.Now()
+		if t.Clock != nil {
 			t.now = t.Clock()
 		}
 	}
@@ -71,7 +72,8 @@ func newTurn(c capture, o Options) *turn {
 		}
 		t.Keys = map[string]gtp.Key{params.KeyID: {Public: public, DriverID: claims.Driver.ID, DriverType: claims.Driver.Type}}
 		maps.Copy(t.Keys, registry)
-		if t.keyAssumed = true; t.search().verifies {
+		t.keyAssumed = true
+		if t.search().verifies {
 			break
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 func (e *Explanation) httpsig(c capture, o Options) {
 	m := c.message
-	if m.Scheme = o.Scheme; o.Body != nil {
+	m.Scheme = o.Scheme
+	if o.Body != nil {
 		m.Body = o.Body
 	}
 	if o.At.IsZero() {
@@ -128,7 +129,8 @@ func guessTypes(m *httpsig.Message, input httpsig.Input) httpsig.FieldTypes {
 		if _, err := httpsig.Base(m, alone, nil); !errors.Is(err, httpsig.ErrUnknownFieldType) {
 			continue
 		}
-		for _, types[component.Name] = range []httpsig.FieldType{httpsig.Dictionary, httpsig.List, httpsig.Item} {
+		for _, guess := range []httpsig.FieldType{httpsig.Dictionary, httpsig.List, httpsig.Item} {
+			types[component.Name] = guess
 			if _, err := httpsig.Base(m, alone, types); err == nil {
 				break
 			}

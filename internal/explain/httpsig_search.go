@@ -117,7 +117,8 @@ func respell(m *httpsig.Message) ([]httpsig.Signature, bool) {
 		if strings.EqualFold(field.Name, httpsig.FieldSignature) {
 			m.Header[i].Value = looseBytes.ReplaceAllStringFunc(field.Value, func(member string) string {
 				bare := strings.NewReplacer("-", "+", "_", "/").Replace(looseBytes.FindStringSubmatch(member)[1])
-				return "=:" + bare + "==="[:(4-len(bare)%4)%4] + ":"
+				padding := strings.Repeat("=", (4-len(bare)%4)%4)
+				return "=:" + bare + padding + ":"
 			})
 		}
 	}

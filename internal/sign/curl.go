@@ -27,14 +27,19 @@ var urlPattern = regexp.MustCompile(`\A(https?://[!"$-.0->@-~]+)(/[!"$-~]*)?\z`)
 // Curl signs the turn for a URL, and returns the POSIX shell command that sends exactly those bytes.
 func (t Turn) Curl(url string) (string, error) {
 	parts := urlPattern.FindStringSubmatch(url)
-	if parts != nil && parts[2] != "" && t.Path != "" {
-		return "", errors.New("give the path in the URL or with --path, not both")
-	} else if parts != nil && !t.Call {
-		t.Path = cmp.Or(parts[2], t.Path, "/")
-		url = parts[1] + t.Path
+	if parts == nil {
+		return "", fmt.Errorf("%q is not an http or https URL in ASCII, with no blank or fragment", url)
 	}
-	if parts == nil || !urlPattern.MatchString(url) || !t.Call && !strings.HasPrefix(t.Path, "/") {
-		return "", fmt.Errorf("%q is not an http or https URL in ASCII, whose path starts with / and has no blank or fragment", url)
+	origin, path := parts[1], parts[2]
+	if path != "" && t.Path != "" {
+		return "", errors.New("give the path in the URL or with --path, not both")
+	}
+	if !t.Call { // a call signs a path of its own, whatever the URL
+		t.Path = cmp.Or(path, t.Path, "/")
+		url = origin + t.Path
+		if !strings.HasPrefix(t.Path, "/") || !urlPattern.MatchString(url) {
+			return "", fmt.Errorf("the path %q must start with /, be in ASCII, and have no blank or fragment", t.Path)
+		}
 	}
 	s, err := t.Sign()
 	if err != nil {
@@ -45,7 +50,8 @@ func (t Turn) Curl(url string) (string, error) {
 		method, headers = http.MethodPost, map[string]string{"accept": "application/json, text/event-stream"}
 	}
 	if s.body != nil && headers["content-type"] == "" {
-		if headers["content-type"] = "application/octet-stream"; json.Valid(s.body) {
+		headers["content-type"] = "application/octet-stream"
+		if json.Valid(s.body) {
 			headers["content-type"] = "application/json"
 		}
 	}

@@ -76,7 +76,8 @@ func (t Turn) Sign() (s Signed, err error) {
 	}
 
 	envelope := gtp.Envelope{Method: strings.ToUpper(cmp.Or(t.Method, "POST")), Path: cmp.Or(t.Path, "/api/turn"), Fields: fields}
-	if s.body = t.Body; t.JSON {
+	s.body = t.Body
+	if t.JSON {
 		if s.body, err = canon.Lossless(t.Body); err != nil {
 			return s, fmt.Errorf("the JSON body cannot be signed: %w", err)
 		}
@@ -116,7 +117,8 @@ func (t *Turn) identify() {
 
 func (t Turn) fields() (map[string]string, error) {
 	if entry, listed := t.Substrate.Catalog[t.Slug]; listed {
-		if t.Verb = cmp.Or(t.Verb, entry.Verb); t.Bit < 0 {
+		t.Verb = cmp.Or(t.Verb, entry.Verb)
+		if t.Bit < 0 {
 			t.Bit = entry.Bit
 		}
 	}
