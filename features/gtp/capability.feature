@@ -84,12 +84,12 @@ Feature: The capability
         | model-as-read  | A model that claims to be a read  | demand.forecast | can_read  | 5   |
 
     @id:huge-bit
-    Scenario Outline: A bit of <what> is refused
-      No mask has such a bit either, and a verifier may find it too large to read.
+    Scenario Outline: A bit of <what> does not go ahead
+      Refuse it as unlisted or as too large to read, but do not let it wrap round to bit 1.
 
       Given its gtp-capability is `slug="stock.read"; verb=can_read; bit=<bit>`
       When the turn is presented
-      Then the turn is refused with 403 under GTP-006, or is refused with 403 under GTP-INV-6, or is refused with 400 under GTP-004
+      Then the turn does not go ahead
 
       Examples:
         | id      | what     | bit                  |

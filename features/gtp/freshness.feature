@@ -105,9 +105,10 @@ Feature: Freshness
 
       @needs:clock
       Examples:
-        | id                  | window | offset | outcome                              |
-        | narrow-oldest-good  | 30     | -30    | passes                               |
-        | narrow-just-too-old | 30     | -31    | is refused with 401 under GTP-YK-003 |
+        | id                  | window | offset | outcome                                                  |
+        | narrow-oldest-good  | 30     | -30    | passes                                                   |
+        | narrow-just-too-old | 30     | -31    | is refused with 401 under GTP-YK-003                     |
+        | zero-just-too-old   | 0      | -1     | is refused with 401 under GTP-YK-003, or gets no verdict |
 
     @id:window-zero
     Scenario: A window of 0 is neither the default nor unlimited

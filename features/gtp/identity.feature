@@ -64,10 +64,11 @@ Feature: Identity
       Then the turn is refused with 401 under GTP-011
 
       Examples:
-        | id             | which                              | key         | keyid               |
-        | drivers-signs  | gtp-driver                         | clerk       | ed25519:clerk-spare |
-        | inputs-signs   | signature-input                    | clerk-spare | ed25519:clerk-spare |
-        | impostor-signs | signature-input, another driver's, | scout       | ed25519:scout       |
+        | id             | which                                   | key         | keyid               |
+        | drivers-signs  | gtp-driver                              | clerk       | ed25519:clerk-spare |
+        | inputs-signs   | signature-input                         | clerk-spare | ed25519:clerk-spare |
+        | impostor-signs | signature-input, another driver's,      | scout       | ed25519:scout       |
+        | case           | gtp-driver, which differs only in case, | clerk       | ed25519:Clerk       |
 
   Rule: The key is registered to exactly this driver id and type
     Compare both id and type with the registry, exactly, as text.

@@ -109,6 +109,7 @@ Feature: Members
         | no-equals        | a value with no name      | gtp-commit | pause                        |
         | hidden-in-quotes | a member hidden in quotes | gtp-intent | digest="x; present=true; y=" |
         | unclosed-quote   | a quote that never closes | gtp-intent | present=true; digest="d1     |
+        | unopened-quote   | a quote that never opens  | gtp-intent | present=true; digest=d1"     |
         | lone-quote       | a value of one quote      | gtp-intent | present=true; digest="       |
         | inner-quote      | a quote within quotes     | gtp-intent | present=true; digest="d"1"   |
         | quoted-name      | a quoted name             | gtp-commit | "mode"=pause                 |
