@@ -70,6 +70,21 @@ linters:
           deny:
             - pkg: github.com/gtp-conform/gtp-conform/fuzz
               desc: the fuzzer stands on the runner, not the other way round
+        machinery:
+          files: ["**/internal/{child,engine,scenario,target,wire}/**", "!$test"]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform/runner/suite
+              desc: the engine and the targets know no suite
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform/internal/target
+              desc: the engine knows targets only by the core interfaces
+        targets:
+          files: ["**/internal/target/**", "**/runner/suite/**", "!$test"]
+          deny:
+            - pkg: github.com/gtp-conform/gtp-conform/internal/engine
+              desc: the engine calls suites and targets, not the other way round
         gtp-check:
           list-mode: strict
           files: ["**/cmd/gtp-check/*.go", "!$test"]

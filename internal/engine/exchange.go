@@ -26,8 +26,9 @@ func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *
 	}
 	w, watched := &t.instance.witness, t.patience != unwatched && r.witnessed
 	mayRefuse := slices.ContainsFunc(first.Want, func(w core.Want) bool { return w.Verdict != core.Accepted })
-	if watched && mayRefuse && !w.settle(r.opts.Linger, t.patience) {
-		t.unsettled = true
+	if watched && mayRefuse {
+		// The witness shows that the handler has run, but not for which of several messages.
+		t.unsettled = !w.settle(r.opts.Linger, t.patience) || t.unsettled || t.accepted > 1
 	} else if watched {
 		w.grown()
 	}
@@ -39,6 +40,7 @@ func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *
 			accepted++
 		}
 	}
+	t.accepted += accepted
 	w.accepted.Add(int64(accepted))
 	if watched && accepted > 0 {
 		w.owed = w.size + 1

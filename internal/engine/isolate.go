@@ -12,6 +12,9 @@ const glances = 10
 
 func (s *Session) glance() time.Duration { return s.opts.Linger / glances }
 
+// longQuiet is far longer than a handler takes to run, even on a busy machine.
+func (s *Session) longQuiet() time.Duration { return min(10*s.opts.Linger, time.Second) }
+
 // isolation runs suspects one at a time.
 //
 // Harm, which is a crash or a run of the handler after a refusal, may show as
@@ -110,6 +113,12 @@ func (q *isolation) confirm(ctx context.Context, i, times int) bool {
 			break
 		}
 	}
+	// The first blame decides the run, and is the precedent for the rest. It must not rest on a
+	// handler that was merely slow to run for an earlier message, so all is left to fall quiet first.
+	if p.ran && !q.proven {
+		p.instance.witness.awaitQuiet(q.longQuiet(), 10*q.longQuiet())
+		p = q.play(ctx, &q.cases[i], q.opts.Linger)
+	}
 	q.stirred() // what it has stirred up is accounted for
 	if ctx.Err() == nil {
 		q.keep(i, p)
@@ -118,11 +127,11 @@ func (q *isolation) confirm(ctx context.Context, i, times int) bool {
 	return p.harmed()
 }
 
-// keep takes a new play of a case, unless the first found a fault that has nothing to do with the inquiry.
+// keep takes a new play of a case if it shows harm, or if the first showed nothing.
+// An answer is otherwise final: a case with a fixed nonce passes only once on one server.
 func (q *isolation) keep(i int, p played) {
 	before := q.plays[i]
-	inconclusive := before.broke || before.late || before.postponed
-	if p.harmed() || inconclusive || before.result.Outcome == core.Pass && !p.broke {
+	if p.harmed() || before.broke || before.late || before.postponed {
 		q.plays[i] = p
 	}
 	if p.instance != nil {

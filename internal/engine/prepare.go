@@ -72,7 +72,7 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", suite.Name, why)))
 		}
 	}
-	return r, nil
+	return r, nil //nolint:nilerr // an interrupted run still has results
 }
 
 // declaredIn returns the capabilities that the target, its carrier or the user claims in a suite.

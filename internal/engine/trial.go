@@ -48,7 +48,8 @@ type trial struct {
 	ran bool
 	// lag is how long after the answer that was seen, or a crash.
 	lag time.Duration
-	// unsettled is true if the handler may still be at work for a message that was accepted.
+	// accepted counts the messages that went ahead. unsettled is true if the handler may still be at work for one of them.
+	accepted  int
 	unsettled bool
 	// err says why the case was skipped, or how the target broke.
 	err error

@@ -76,7 +76,12 @@ func (w *witness) settle(linger, quiet time.Duration) bool {
 		w.grown()
 		return w.size >= owed
 	})
-	return within(linger, func() bool { return !w.grows(quiet) }) && hasRun
+	return w.awaitQuiet(quiet, linger) && hasRun
+}
+
+// awaitQuiet reports whether, within the limit, there comes a spell in which nothing is written.
+func (w *witness) awaitQuiet(spell, limit time.Duration) bool {
+	return within(limit, func() bool { return !w.grows(spell) })
 }
 
 // within reports whether something comes to be true before the limit.

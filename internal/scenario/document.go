@@ -67,12 +67,18 @@ func index(suite, path string, feature *messages.Feature) (*document, error) {
 		suite: suite, path: filepath.ToSlash(path), topic: slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
 		lines: map[string]int64{}, keywords: map[string]string{}, scenarios: map[string]core.About{}, examples: map[string]string{},
 	}
+	if err := d.checkDescription(feature.Location, feature.Description); err != nil {
+		return nil, err
+	}
 	for _, child := range feature.Children {
 		if err := d.add(child.Background, child.Scenario, &messages.Rule{}); err != nil {
 			return nil, err
 		}
 		if child.Rule == nil {
 			continue
+		}
+		if err := d.checkDescription(child.Rule.Location, child.Rule.Description); err != nil {
+			return nil, err
 		}
 		before := len(d.scenarios)
 		for _, inner := range child.Rule.Children {
@@ -85,6 +91,17 @@ func index(suite, path string, feature *messages.Feature) (*document, error) {
 		}
 	}
 	return d, nil
+}
+
+// headingAndStep matches what was meant to start a scenario.
+var headingAndStep = regexp.MustCompile(`(?m)^[ \t]*([^:\n]{1,25}:).*\n\s*(?:Given|When|Then|\*)\pZ`)
+
+// checkDescription finds a scenario with a mistyped keyword, which Gherkin takes for prose and would never run.
+func (d *document) checkDescription(owner *messages.Location, description string) error {
+	if match := headingAndStep.FindStringSubmatch(description); match != nil {
+		return fmt.Errorf(`%s:%d: below this line, %+q is no keyword such as "Scenario:"`, d.path, owner.Line, match[1])
+	}
+	return nil
 }
 
 // add notes a child of a feature or a rule, which is a background, a scenario or neither.

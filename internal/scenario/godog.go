@@ -25,59 +25,72 @@ func init() {
 	})
 }
 
-// run has godog run the steps of some scripts, and completes their cases.
+// batch has godog run the steps of some scripts, and completes their cases.
 //
 // godog takes only whole files, and cannot be told to run one row of a table of
 // examples. So it is given a blank feature of the right shape, and a hook fills
 // in the steps of each scenario as it starts.
-func (r *reader[S]) run(batch []*script) (failure error) {
-	state := new(S)
-	var current *script
-	fillIn := func(ctx context.Context, blank *godog.Scenario) (context.Context, error) {
-		*state = *new(S)
-		current, batch = batch[0], batch[1:]
-		for i, step := range current.steps {
-			*blank.Steps[i] = *step
-		}
-		return ctx, nil
-	}
-	noteFailure := func(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
-		if status == godog.StepUndefined {
-			err = errors.New("no such step; docs/writing-cases.md lists them")
-		}
-		if err != nil && failure == nil {
-			failure = fmt.Errorf("%s: %q: %w", current.doc.position(step.AstNodeIds[0]), step.Text, err)
-		}
-		return ctx, nil
-	}
-	complete := func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
-		if failure == nil {
-			failure = r.complete(current, state)
-		}
-		return ctx, nil
-	}
-
-	status := godog.TestSuite{
-		TestSuiteInitializer: func(suite *godog.TestSuiteContext) {
-			scenarios := suite.ScenarioContext()
-			for i, step := range r.vocabulary(state) {
-				scenarios.Step(r.phrases()[i], step.Do)
-			}
-			scenarios.Before(fillIn)
-			scenarios.StepContext().After(noteFailure)
-			scenarios.After(complete)
-		},
-		Options: &godog.Options{FeatureContents: blankFeature(batch), Format: "silent", Output: io.Discard, Strict: true},
-	}.Run()
-	if failure == nil && status != 0 {
-		return fmt.Errorf("the scenarios of %s could not be run: godog ended with %d", r.suite, status)
-	}
-	return failure
+type batch[S any] struct {
+	*reader[S]
+	// state is what the steps of the current script act on.
+	state   S
+	current *script
+	rest    []*script
+	// failure is the first.
+	failure error
 }
 
-func blankFeature(batch []*script) []godog.Feature {
+func (r *reader[S]) run(scripts []*script) error {
+	b := &batch[S]{reader: r, rest: scripts}
+	status := godog.TestSuite{
+		TestSuiteInitializer: b.register,
+		Options:              &godog.Options{FeatureContents: blankFeature(scripts), Format: "silent", Output: io.Discard, Strict: true},
+	}.Run()
+	if b.failure == nil && status != 0 {
+		return fmt.Errorf("the scenarios of %s could not be run: godog ended with %d", r.suite, status)
+	}
+	return b.failure
+}
+
+func (b *batch[S]) register(suite *godog.TestSuiteContext) {
+	scenarios := suite.ScenarioContext()
+	for i, step := range b.vocabulary(&b.state) {
+		scenarios.Step(b.phrases()[i], step.Do)
+	}
+	scenarios.Before(b.beforeScenario)
+	scenarios.StepContext().After(b.afterStep)
+	scenarios.After(b.afterScenario)
+}
+
+func (b *batch[S]) beforeScenario(ctx context.Context, blank *godog.Scenario) (context.Context, error) {
+	var zero S
+	b.state, b.current, b.rest = zero, b.rest[0], b.rest[1:]
+	for i, step := range b.current.steps {
+		*blank.Steps[i] = *step
+	}
+	return ctx, nil
+}
+
+func (b *batch[S]) afterStep(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
+	if status == godog.StepUndefined {
+		err = errors.New("no such step; docs/writing-cases.md lists them")
+	}
+	if err != nil && b.failure == nil {
+		b.failure = fmt.Errorf("%s: %q: %w", b.current.doc.position(step.AstNodeIds[0]), step.Text, err)
+	}
+	return ctx, nil
+}
+
+func (b *batch[S]) afterScenario(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
+	if b.failure == nil {
+		b.failure = b.complete(b.current, &b.state)
+	}
+	return ctx, nil
+}
+
+func blankFeature(scripts []*script) []godog.Feature {
 	text := []byte("Feature:\n")
-	for _, s := range batch {
+	for _, s := range scripts {
 		text = append(text, "Scenario:\n"+strings.Repeat("* blank\n", len(s.steps))...)
 	}
 	return []godog.Feature{{Name: "blank.feature", Contents: text}}

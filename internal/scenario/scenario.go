@@ -81,10 +81,10 @@ func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]co
 	errs := make([]error, len(batches))
 	var running errgroup.Group
 	running.SetLimit(runtime.GOMAXPROCS(0))
-	for i, batch := range batches {
+	for i, scripts := range batches {
 		running.Go(func() error {
-			errs[i] = r.run(batch)
-			shareControls(batch)
+			errs[i] = r.run(scripts)
+			shareControls(scripts)
 			return errs[i]
 		})
 	}

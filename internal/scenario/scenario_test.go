@@ -33,10 +33,11 @@ func read(feature string, wanted func(*core.About) bool) ([]core.Case, error) {
 func TestOnlyWantedExamplesAreRunEachWithItsOwnSteps(t *testing.T) {
 	feature := "Feature:\nBackground:\n* it says hello\nScenario Outline:\n* it has:\n| word | <id> |\nExamples:\n| id |\n"
 	const rows = 100
+	var examples strings.Builder
 	for i := range rows {
-		feature += fmt.Sprintf("| %d |\n", i)
+		fmt.Fprintf(&examples, "| %d |\n", i)
 	}
-	cases, err := read(feature, func(c *core.About) bool { return !strings.HasSuffix(c.ID, "7") })
+	cases, err := read(feature+examples.String(), func(c *core.About) bool { return !strings.HasSuffix(c.ID, "7") })
 	require.NoError(t, err)
 	require.Len(t, cases, rows)
 	for i, c := range cases {
@@ -55,6 +56,8 @@ func TestTheFirstMistakeIsNamedWithItsLine(t *testing.T) {
 		"Scenario: a\n* it sings":                              `talk.feature:3: "it sings": no such step`,
 		"Scenario: a":                                          "talk.feature:2: the scenario has no steps",
 		"Scenario Outline: a\n* it says so\nExamples:\n| id |": "talk.feature:4: the examples have no row",
+		"Rule: a\nScenario\u00a0Outline: b\n* it says so":      `talk.feature:2: below this line, "Scenario\u00a0Outline:" is no keyword`,
+		"Senario: a\nGiven it says so":                         `talk.feature:1: below this line, "Senario:" is no keyword`,
 		"Rule: a\nRule: b":                                     `talk.feature:2: the rule "a" has no scenario`,
 		"@mustt\nScenario: a\n* it says so":                    "talk.feature:3: unknown tag @mustt",
 		"@on:fax\nScenario: a\n* it says so":                   `talk.feature:3: the carrier "fax" is not one of`,

@@ -41,6 +41,22 @@ func TestMiddlewareThatPanicsIsShownWhere(t *testing.T) {
 	assert.Regexp(t, `^panic: out of cheese\n.*`+t.Name()+`.*\n.*middleware_test.go:\d+\n`, onlyMarked(t, report, core.Error).Failure.Log)
 }
 
+// A handler that writes uneven lines has every refused case run again.
+func TestPassIsNotUndoneByRunningAgain(t *testing.T) {
+	t.Parallel()
+	requireConforms(t, runFeature(t, runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		verifier := &gtp.Verifier{Substrate: must(gtp.ParseSubstrate(text))}
+		return verifier.Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if app.ServeHTTP(w, r); strings.Contains(r.Header.Get(gtp.FieldSignatureInput), "fixed") {
+				app.ServeHTTP(w, r)
+			}
+		})), nil
+	}), core.Options{}, passingTurns(1)+`
+		* its nonce is `+"`fixed`"+`
+		* the turn has been presented, and passes
+		* the turn has been presented, and is refused`))
+}
+
 func TestKeptConnectionMayBeClosedWithoutNotice(t *testing.T) {
 	t.Parallel()
 	report := runFeature(t, runner.Handler(func([]byte) (http.Handler, error) {

@@ -40,6 +40,10 @@ func located(file core.File, err error) error {
 		member := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
 		return fmt.Errorf("%s:%d: %s cannot be a JSON %s", file.Path, line(wrong.Offset), cmp.Or(member, "a case file"), wrong.Value)
 	}
+	// This error has no offset, so the line is known only for a name that the file has once.
+	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown && bytes.Count(file.Text, []byte(quoted)) == 1 {
+		return fmt.Errorf("%s:%d: unknown field %s", file.Path, line(int64(bytes.Index(file.Text, []byte(quoted)))), quoted)
+	}
 	return fmt.Errorf("%s: %w", file.Path, err)
 }
 

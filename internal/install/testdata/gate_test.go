@@ -9,9 +9,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner"
 )
 
-var gate = runner.Handler(func(text []byte) (http.Handler, error) {
+var gate = runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
 	substrate, err := gtp.ParseSubstrate(text)
-	return (&gtp.Verifier{Substrate: substrate}).Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), err
+	return (&gtp.Verifier{Substrate: substrate}).Middleware(app), err
 })
 
 func TestGate(t *testing.T) { runner.Test(t, gate) }
