@@ -9,13 +9,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// StartLimit is how long a server may take to start, given the time-out for
-// one exchange. `go run` and a cold JVM need more than any one answer does.
-func StartLimit(timeout time.Duration) time.Duration { return 3 * timeout }
-
-// Starting returns the context in which a server has to start.
+// Starting returns the context in which a server has to start, given the time-out for one exchange.
 func Starting(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	limit := StartLimit(timeout)
+	limit := core.StartLimit(timeout)
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v, which --timeout raises", limit))
 }
 

@@ -75,11 +75,11 @@ func (s *sending) awaitItsTime(ctx context.Context) error {
 
 func (r *Run) sendTogether(ctx context.Context, conn core.Conn, group []sending) {
 	if len(group) == 1 {
-		r.send(ctx, conn, &group[0], r.opts.Timeout)
+		r.send(ctx, conn, &group[0], r.timeout)
 		return
 	}
 	// They share the target, so each may wait for the others.
-	timeout := r.opts.Timeout * time.Duration(min(len(group), 3))
+	timeout := r.timeout * time.Duration(min(len(group), 3))
 	race := &core.Race{Size: len(group), Began: time.Now()}
 	var all sync.WaitGroup
 	for i := range group {

@@ -23,6 +23,7 @@ type Run struct {
 
 	*Session
 	suite     *core.Suite
+	timeout   time.Duration
 	declared  []string
 	instances memo[setupKey, *instance]
 	controls  memo[string, trial]
@@ -48,7 +49,7 @@ func (r *Run) Unable() *core.Skip { return r.unable }
 // plainest exchange, whether it has a witness, and what the probes find.
 // An error means that the target cannot be tested at all.
 func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) {
-	r := &Run{Session: s, suite: suite, declared: s.declaredIn(suite), unprobed: map[string]*core.Skip{}}
+	r := &Run{Session: s, suite: suite, timeout: s.opts.Timeout, declared: s.declaredIn(suite), unprobed: map[string]*core.Skip{}}
 	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 	isServer := s.Info.Carrier == core.Gate || s.Info.Carrier == core.MCP
 
@@ -101,6 +102,10 @@ const (
 // awaitPlainest sends the plainest exchange until it gets a verdict or the wait
 // is over. A proxy takes connections long before the application behind it is up.
 func (r *Run) awaitPlainest(ctx context.Context) trial {
+	if r.Info.Carrier == core.Hook { // its first run may have to fetch or compile it
+		r.timeout = core.StartLimit(r.opts.Timeout)
+		defer func() { r.timeout = r.opts.Timeout }()
+	}
 	for tries := 1; ; tries++ {
 		t := r.tryPlainest(ctx)
 		if t.err == nil || t.skip() != nil || t.invalid() || ctx.Err() != nil {
@@ -175,7 +180,9 @@ func (r *Run) ignoresClock(ctx context.Context) bool {
 }
 
 // in returns a run of the same suite in another environment, for trials only.
-func (r *Run) in(env *core.Env) *Run { return &Run{Env: env, Session: r.Session, suite: r.suite} }
+func (r *Run) in(env *core.Env) *Run {
+	return &Run{Env: env, Session: r.Session, suite: r.suite, timeout: r.timeout}
+}
 
 // findWitness looks for what the handler wrote when the plainest exchange was accepted.
 func (r *Run) findWitness(w *witness) {

@@ -27,9 +27,14 @@ func TestHangOnOneCase(t *testing.T) {
 func TestHangOnEveryCase(t *testing.T) {
 	each(t, kinds, []string{"hangs on all"}, func(t *testing.T, spec runner.Spec) {
 		spec.Timeout = impatient
-		report := run(t, spec)
-		assert.Equal(t, "no answer in time", onlyPlainest(t, report, core.Error).Failure.Got)
 		if spec.Hook != "" {
+			spec.Timeout = time.Second / 10 // it need not even start
+		}
+		report := run(t, spec)
+		failure := onlyPlainest(t, report, core.Error).Failure
+		assert.Equal(t, "no answer in time", failure.Got)
+		if spec.Hook != "" {
+			assert.Contains(t, failure.Detail, "waited 300ms", "a hook's first run has longer")
 			assert.Contains(t, report.Diagnoses[0], "Give a server with --gate")
 		}
 	})

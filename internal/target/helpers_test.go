@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	must(0, os.Setenv("GORACE", "atexit_sleep_ms=0")) // or every actor takes a second to end
-	must(0, flag.Set("test.parallel", "16"))          // the tests mostly wait
+	must(0, flag.Set("test.parallel", "28"))          // the tests mostly wait
 	m.Run()
 }
 

@@ -5,6 +5,10 @@ import "time"
 // DefaultTimeout is far above the second or so that `npx` takes to start on a busy machine.
 const DefaultTimeout = 10 * time.Second
 
+// StartLimit is how long a target may take to start, given the time-out for
+// one exchange. `go run` and a cold JVM need more than any one answer does.
+func StartLimit(timeout time.Duration) time.Duration { return 3 * timeout }
+
 // DefaultLinger is well above the 1 ms after its answer in which a Node handler
 // follows a forgotten return, and the 15 ms in which a Node process is seen to end.
 const DefaultLinger = 100 * time.Millisecond

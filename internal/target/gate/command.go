@@ -66,7 +66,7 @@ func (l launcher) launchOnce(ctx context.Context, env map[string]string) (target
 
 // awaitListening tries both loopback addresses, since "localhost" may be either.
 func (l launcher) awaitListening(ctx context.Context, process *child.Process, port string) (endpoint wire.Endpoint, err error) {
-	limit := child.StartLimit(l.timeout)
+	limit := core.StartLimit(l.timeout)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	listensOn := func(host string) bool {
