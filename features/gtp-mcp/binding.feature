@@ -8,6 +8,7 @@ Feature: The MCP binding
 
   @GTP-013
   Rule: A call gets the verdict that its envelope would get anywhere
+    Once the envelope is bound to the tool and its arguments, run the same checks as for any turn, with one nonce store for all tools.
 
     @id:plainest
     Scenario: The plainest valid call passes
@@ -57,6 +58,7 @@ Feature: The MCP binding
 
   @GTP-INV-3
   Rule: A call needs an envelope, at exactly that key
+    Guard every tools/call. A _meta that is missing, or holds anything but an envelope there, is a call with no envelope.
 
     @id:no-envelope
     Scenario Outline: A call with <what> is refused
@@ -102,6 +104,7 @@ Feature: The MCP binding
 
   @GTP-LEVEL
   Rule: At L0 a refusal is only recorded
+    At L0 run the tool whatever the verdict, including the refusals of the binding itself.
 
     Background:
       Given the level is L0

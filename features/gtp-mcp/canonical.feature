@@ -114,6 +114,7 @@ Feature: Canonical form
 
   @on:adapter @must-with:canonicalize
   Rule: A library's canonicalizer gives exactly those bytes
+    Follow RFC 8785, and refuse text that is not JSON.
 
     @id:canonicalize
     Scenario Outline: The canonical form of <what> is <canonical>
@@ -138,6 +139,7 @@ Feature: Canonical form
 
   @on:adapter @GTP-SIGN @must-with:sign-call
   Rule: A signer binds a call to its tool and the canonical form of its arguments
+    Sign the tool's method and path, with the digest of the canonical arguments.
 
     @id:sign
     Scenario Outline: A call with <what> is signed

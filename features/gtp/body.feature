@@ -196,6 +196,7 @@ Feature: Bodies
 
   @needs:body @GTP-011
   Rule: The digest is signed
+    Give content-digest a line in the signature base. Otherwise whoever changes the body can change the digest too.
 
     Background:
       Given its body is `{"qty":1}`

@@ -51,6 +51,7 @@ Feature: Budget
 
   @GTP-INV-1 @observed
   Rule: The verifier spends no budget
+    Only read the session. Whoever seals the budget lowers it.
 
     @id:not-spent
     Scenario: A budget of 1 is still 1 after a write

@@ -97,6 +97,7 @@ Feature: Reversibility and commit
 
   @GTP-009 @hardening
   Rule: Where the catalog gives no class, the envelope's own claim counts
+    Take the class from the catalog, and from gtp-reversibility if the catalog has none.
 
     @id:irreversible-by-its-own-word
     Scenario: A write that calls itself irreversible is held
@@ -107,6 +108,7 @@ Feature: Reversibility and commit
 
   @GTP-007 @observed
   Rule: A write that asks to pause is held
+    Hold every can_act turn with mode=pause, whatever its class and whoever drives it.
 
     @id:pause
     Scenario Outline: <slug> that asks to pause does not go ahead

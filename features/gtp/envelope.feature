@@ -82,6 +82,7 @@ Feature: The envelope
 
   @GTP-004 @observed
   Rule: Only the driver, the session and the capability are required
+    Read any other field that is absent as one with no members.
 
     @id:fewest-fields
     Scenario: A turn with no version, no turn id and no service passes
@@ -99,6 +100,7 @@ Feature: The envelope
 
   @GTP-004 @observed
   Rule: The version, service, seal, principal and turn are signed and otherwise unchecked
+    Put them in the signature base, and compare them with nothing.
 
     @id:unchecked-values
     Scenario: A made-up service, seal, principal and parent turn pass
@@ -117,6 +119,7 @@ Feature: The envelope
 
   @GTP-013 @observed
   Rule: Field names have no letter case, and their order on the wire is free
+    Lower-case each name, and build the base in the protocol's order rather than the order of arrival.
 
     @id:upper-case-names @on:hook,gate
     Scenario: Names in upper case pass

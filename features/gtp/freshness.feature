@@ -52,6 +52,15 @@ Feature: Freshness
       When the turn is presented
       Then the turn is refused with 401 under GTP-YK-003
 
+    @id:no-leeway
+    Scenario: A turn that is 301 seconds old is refused on a running clock too
+      Add no leeway to the window. Naming the level keeps this case from a remote server, whose clock may lag.
+
+      Given the level is L1
+      And it was created -301 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
     @id:stale-write
     Scenario: A human's write goes stale too
       Given a valid turn from "owner" that uses "cart.add"

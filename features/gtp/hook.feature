@@ -32,6 +32,7 @@ Feature: The hook
 
   @GTP-INV-3
   Rule: JSON that is no envelope is refused as a missing one
+    Check the shape before reading members. Any JSON gets a verdict: exit 3 is for text that does not parse.
 
     @id:no-envelope
     Scenario Outline: The stdin <stdin> is refused
@@ -66,6 +67,7 @@ Feature: The hook
       Then the turn is refused with 401 under GTP-011
 
   Rule: Stdin that is not JSON is exit 3
+    Parse the whole of stdin as one value, and catch the error.
 
     @id:not-json
     Scenario Outline: Stdin that is <what> gets no verdict
@@ -80,6 +82,7 @@ Feature: The hook
         | trailing  | followed by something | {envelope} x      |
 
   Rule: No usable substrate is exit 3
+    Catch every error in loading it, and never go on with an empty one.
 
     @id:substrate
     Scenario Outline: A substrate that is <what> gives no verdict
@@ -124,6 +127,7 @@ Feature: The hook
         | level           | an unknown level         | "catalog":      | "level":"L9","catalog": |
 
   Rule: The nonce file is optional
+    With no GTP_NONCES, start from an empty set and save nothing.
 
     @id:no-nonce-file
     Scenario: A turn passes when no nonce file is named
@@ -148,6 +152,7 @@ Feature: The hook
       Then the turn gets no verdict
 
   Rule: Stdout is one line: the check result, with the refusal body unless the turn passed
+    Print compact JSON once, and send logs to stderr. A hold has a refusal body too, and so does a refusal at L0.
 
     @id:stdout
     Scenario Outline: The stdout of <what> is one line, in which the refusal is <refusal>

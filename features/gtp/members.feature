@@ -60,6 +60,7 @@ Feature: Members
 
   @observed
   Rule: There are no escapes, and nothing else is dropped
+    Drop one pair of double quotes and keep the rest as it is. Use no JSON, URL or string-literal decoder.
 
     @id:literal
     Scenario Outline: <what> is part of the value
@@ -80,6 +81,7 @@ Feature: Members
 
   @observed
   Rule: Names and values are case-sensitive
+    Only a field's name has no letter case. Do not lower-case its members.
 
     @id:name-case
     Scenario: A member named in another case is another member
@@ -169,6 +171,7 @@ Feature: Members
 
   @observed @on:adapter @must-with:parse
   Rule: A library's parser gives exactly the members of a field
+    Split on ";" and then at the first "=", trim, and drop one pair of quotes.
 
     @id:parse
     Scenario Outline: The field "<field>" has the members <members>

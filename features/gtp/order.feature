@@ -43,6 +43,7 @@ Feature: What decides
 
   @GTP-INV-4 @promised
   Rule: What is not signed changes nothing
+    Read only the ten GTP fields, content-digest and the two signature fields. The level comes from the substrate.
 
     @id:unknown-fields @GTP-011
     Scenario: Unknown fields are neither covered nor refused
@@ -117,6 +118,7 @@ Feature: What decides
 
   @GTP-INV-1 @promised
   Rule: A turn with two faults is refused for one of them
+    Test the sealed budget itself. A turn's claim never replaces it.
 
     @id:spent-and-overclaimed
     Scenario: A claim does not stand in for a spent budget

@@ -24,6 +24,7 @@ Feature: The signature's parameters
 
   @promised
   Rule: The signature covers its parameters
+    End the base with @created, @nonce and @keyid, each as signature-input has it.
 
     @id:changed
     Scenario Outline: A change to <what> after signing is refused
@@ -100,6 +101,7 @@ Feature: The signature's parameters
 
   @hardening
   Rule: Ambiguous parameters are refused as unidentified
+    Parse signature-input as strictly as any field, and take only decimal digits for created.
 
     @id:ambiguous
     Scenario Outline: Parameters with <what> are refused

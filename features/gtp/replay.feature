@@ -46,6 +46,16 @@ Feature: Replay
         | old   | -270   |
         | early | 270    |
 
+    @id:dated-in-a-wide-window
+    Scenario: An old turn in a wide window cannot be replayed
+      Keep a nonce for the substrate's window, not for the default one.
+
+      Given the window is 900 seconds
+      And it was created -800 seconds from now
+      And the turn has been presented, and passes
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003
+
     @id:same-connection @on:gate
     Scenario: A replay on the same connection is refused
       Given its connection is kept open
@@ -102,6 +112,7 @@ Feature: Replay
 
   @observed
   Rule: Nonces are one set for the verifier, or one for each key
+    Never overwrite one key's record of a nonce with another's.
 
     @id:another-key
     Scenario: Another key's use of a nonce does not free it

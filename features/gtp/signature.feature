@@ -298,6 +298,7 @@ Feature: The signature
 
   @hardening
   Rule: No signed part holds any other control character, except a tab
+    A proxy or a log may take one for the end of a line. Refuse U+0000 to U+001F and U+007F.
 
     @id:control
     Scenario Outline: A signed <what> is refused

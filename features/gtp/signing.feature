@@ -6,6 +6,7 @@ Feature: Signing
     Given a valid turn from "clerk" that uses "stock.read"
 
   Rule: A signer keeps the fields as given, and signs their base
+    Sign exactly the base that a verifier builds: do not trim, reorder or drop anything.
 
     @id:plain
     Scenario: A plain turn is signed
@@ -48,6 +49,7 @@ Feature: Signing
 
   @hardening
   Rule: A signer refuses what would make the base ambiguous
+    Refuse a control character in any signed part, and a quote or a semicolon in the nonce.
 
     @id:line-feed
     Scenario: A field with a line feed is not signed
@@ -69,6 +71,7 @@ Feature: Signing
 
   @must-with:base
   Rule: The signature base is these lines, joined by LF
+    The method, the path, each field that is present, then three parameters, with no LF at the end.
 
     @id:base
     Scenario: The base of a turn

@@ -54,6 +54,7 @@ Feature: Trust and delegation
 
   @GTP-INV-6
   Rule: No input can stand in for the driver's own mask
+    Take the mask from the session's trustByDriver, by the driver's id, and from nowhere else.
 
     @id:stand-in-approval
     Scenario: No claim of approval or of a mask earns anything, in any field

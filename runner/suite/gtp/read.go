@@ -30,7 +30,8 @@ func (t Turn) Read(c *core.Context, sent core.Message, reply core.Reply) (a core
 	default:
 		a, err = t.readResult(reply.Body)
 	}
-	if a.Status != http.StatusOK && t.isMisaddressed(c, sent) {
+	givesReason := a.Status != 0 || a.Rule != "" || a.Code != ""
+	if givesReason && a.Status != http.StatusOK && t.isMisaddressed(c, sent) {
 		// Such a call has a second fault, for which any refusal will do.
 		a.Detail = a.String() + " " + a.Detail
 		a.Status, a.Rule, a.Code = 0, "", ""

@@ -117,3 +117,11 @@ func TestStepBeforeAnyTurnSaysWhatIsMissing(t *testing.T) {
 		assert.ErrorContains(t, err, "a scenario first needs", step)
 	}
 }
+
+func TestCallGoesToTheToolThatItsSlugNames(t *testing.T) {
+	turn := gtp.Plainest()
+	turn.Fields[ref.FieldCapability] = `xslug=0; slug = "ping.read"; verb=can_read; bit=0`
+	outline, err := turn.Outline(&core.Context{Env: &core.Env{Carrier: core.MCP}})
+	require.NoError(t, err)
+	assert.Equal(t, "ping.read", outline.Tool)
+}

@@ -144,7 +144,7 @@ func (t Turn) asCall() (Turn, error) {
 	return t, nil
 }
 
-var slugPattern = regexp.MustCompile(`slug[ \t]*=[ \t]*"?([^"; \t]*)`)
+var slugPattern = regexp.MustCompile(`(?:^|;)[ \t]*slug[ \t]*=[ \t]*"?([^"; \t]*)`)
 
 // tool returns the tool that the turn is signed for: by default the one that
 // its capability names, or any tool if that names none.
