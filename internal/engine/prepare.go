@@ -22,8 +22,10 @@ type Run struct {
 	Notes []string
 
 	*Session
-	suite     *core.Suite
-	timeout   time.Duration
+	suite *core.Suite
+	// timeout bounds each exchange.
+	timeout time.Duration
+	// declared holds the capabilities that were claimed rather than found by a probe.
 	declared  []string
 	instances memo[setupKey, *instance]
 	controls  memo[string, trial]
