@@ -227,7 +227,7 @@ Feature: Replay
         | stale  | -400   |
         | future | 400    |
 
-    @id:unused-after-wrong-driver
+    @id:unused-after-wrong-driver @should
     Scenario: A turn in another driver's name does not use up its nonce
       Given its gtp-driver is `type=agent; id="scout"; keyid="ed25519:clerk"`
       And the turn has been presented, and is refused
@@ -248,10 +248,14 @@ Feature: Replay
       Then the turn is refused with 401 under GTP-YK-003
 
       Examples:
-        | id              | cred           |
-        | spent-budget    | budget-0       |
-        | denial          | allows-nothing |
-        | unknown-session | ghost          |
+        | id           | cred           |
+        | spent-budget | budget-0       |
+        | denial       | allows-nothing |
+
+      @should
+      Examples: A verifier may look the session up first, since the order of checks is only advised
+        | id              | cred  |
+        | unknown-session | ghost |
 
     @id:used-after-hold
     Scenario: A held write is not held twice

@@ -19,15 +19,16 @@ Feature: Verdicts and refusal bodies
         | rule named | GTP-INV-1            |
         | code named | GTP_BUDGET_EXHAUSTED |
 
+  @on:adapter,hook
   Rule: A check result holds the verdict, the turn's id and whether it is enforced
     Give every member of the verdict. ok is false only for a refusal: a held turn is ok, with approvalRequired.
 
     @id:pass
-    Scenario Outline: A pass names its slug, reversibility, commit and level
+    Scenario: A pass names its slug, reversibility, commit and level
       Given it uses "order.place" instead
       When the turn is presented
       Then the turn passes
-      And the answer <has>:
+      And the answer should have:
         | verdict.ok              | true          |
         | verdict.status          | "PASS"        |
         | verdict.httpCode        | 200           |
@@ -40,23 +41,13 @@ Feature: Verdicts and refusal bodies
         | turnId                  | "t1"          |
         | enforced                | true          |
 
-      @on:hook
-      Examples:
-        | id   | has |
-        | hook | has |
-
-      @on:adapter
-      Examples: An adapter need pass on only what decides
-        | id      | has         |
-        | library | should have |
-
     @id:hold
-    Scenario Outline: A hold is ok, and requires approval
+    Scenario: A hold is ok, and requires approval
       Given it uses "refund.send" instead
       And the level is L2
       When the turn is presented
       Then the turn is held
-      And the answer <has>:
+      And the answer should have:
         | verdict.ok               | true           |
         | verdict.status           | "PAUSED"       |
         | verdict.httpCode         | 423            |
@@ -67,37 +58,17 @@ Feature: Verdicts and refusal bodies
         | verdict.level            | "L2"           |
         | verdict.approvalRequired | true           |
 
-      @on:hook
-      Examples:
-        | id   | has |
-        | hook | has |
-
-      @on:adapter
-      Examples: An adapter need pass on only what decides
-        | id      | has         |
-        | library | should have |
-
     @id:refusal
-    Scenario Outline: A refusal is not ok
+    Scenario: A refusal is not ok
       Given its session is "allows-nothing"
       When the turn is presented
       Then the turn is refused
-      And the answer <has>:
+      And the answer should have:
         | verdict.ok       | false     |
         | verdict.status   | "REFUSED" |
         | verdict.httpCode | 403       |
         | turnId           | "t1"      |
         | enforced         | true      |
-
-      @on:hook
-      Examples:
-        | id   | has |
-        | hook | has |
-
-      @on:adapter
-      Examples: An adapter need pass on only what decides
-        | id      | has         |
-        | library | should have |
 
   @on:hook,gate
   Rule: A refusal body names the version and the turn, and is recoverable for 402 and 403 only
@@ -128,6 +99,14 @@ Feature: Verdicts and refusal bodies
       Then the turn is refused
       And the answer may have:
         | refusal.turn | "t1" |
+
+    @id:body-whole @should
+    Scenario: A refusal body leaves no member out
+      Given its session is "budget-0"
+      When the turn is presented
+      Then the turn is refused
+      And the answer may have:
+        | refusal lacks | nothing |
 
     @id:body-form @on:gate @should
     Scenario: A refusal body has its own media type

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -103,9 +104,8 @@ func (s said) inspect(text []byte, facts map[string]string) {
 		facts["refusal"] = absent
 		return
 	}
-	for _, member := range []string{"refusal.gtp", "refusal.turn", "refusal.detail", "refusal.recoverable"} {
-		facts[member] = cmp.Or(facts[member], absent)
-	}
+	lacking := slices.DeleteFunc([]string{"gtp", "turn", "detail", "recoverable"}, func(member string) bool { return facts["refusal."+member] != "" })
+	facts["refusal lacks"] = cmp.Or(strings.Join(lacking, " and "), "nothing")
 }
 
 // maxFactDepth is deeper than any member of a check result.
