@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gtp-conform/gtp-conform/internal/known"
 	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/known"
 )
 
 // readKnown reads the known-failures file, if there is one, before anything is started.

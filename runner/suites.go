@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/gtp-conform/gtp-conform/features"
+	"github.com/gtp-conform/gtp-conform/internal/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/near"
-	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/textfile"
-	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/gtp-conform/gtp-conform/internal/known"
 	"github.com/gtp-conform/gtp-conform/internal/textfile"
-	"github.com/gtp-conform/gtp-conform/runner/known"
 )
 
 //go:embed templates

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/gtp-conform/gtp-conform/internal/casefile"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

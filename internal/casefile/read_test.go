@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gtp-conform/gtp-conform/runner/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/casefile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
