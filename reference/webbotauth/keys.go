@@ -56,7 +56,7 @@ func (k Key) use(params httpsig.Params, allowed []httpsig.Algorithm) (httpsig.Ke
 		other = key.Algorithm()
 	}
 	if other == "" {
-		return httpsig.Key{}, refuse(UnsupportedAlgorithm, "the key is for no allowed algorithm")
+		return httpsig.Key{}, refuse(UnsupportedAlgorithm, "the key's type, alg, use or key_ops rules out every allowed algorithm")
 	}
 	return httpsig.Key{}, refuse(AlgorithmMismatch, "alg is %q, but the key is for %s", stated, other)
 }

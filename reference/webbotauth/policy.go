@@ -132,6 +132,12 @@ func (p *Policy) validate() error {
 	case p.NonceQuota <= 0 || p.MaxHeadBytes <= 0:
 		return fmt.Errorf("a quota of %d nonces with a header of %d bytes admits nothing", p.NonceQuota, p.MaxHeadBytes)
 	}
+	for _, name := range p.Cover {
+		// Covers is false for an identifier that is not valid, even in an input that lists it.
+		if !(httpsig.Input{Components: httpsig.Components(name)}).Covers(name) {
+			return fmt.Errorf("no signature can cover %q: name a field in lower case, or a derived component such as @path", name)
+		}
+	}
 	return nil
 }
 

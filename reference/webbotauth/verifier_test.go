@@ -136,6 +136,7 @@ func TestBadSetUpIsNamed(t *testing.T) {
 		"hmac-sha256":            func(c *wba.Config) { c.Policy.Algorithms = httpsig.Algorithms() },
 		"several":                func(c *wba.Config) { c.Policy.Several = "some" },
 		"negative":               func(c *wba.Config) { c.Policy.ClockSkew = -time.Second },
+		`cover "Content-Digest"`: func(c *wba.Config) { c.Policy.Cover = []string{"Content-Digest"} },
 		"admits nothing":         func(c *wba.Config) { c.Policy.NonceQuota = 0 },
 	} {
 		c := config(wba.DraftPolicy())
