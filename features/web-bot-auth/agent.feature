@@ -157,6 +157,17 @@ Feature: Signature-Agent, and whom a request is attributed to
         | userinfo      | https://agent.example@other.example    | malformed-agent        |
         | agent-path    | https://agent.example/users/mallory    | malformed-agent        |
 
+    Scenario Outline: A URL with <part> is not an origin, and names no directory
+      Check that the value is a bare origin. Do not reduce it to one.
+      Given the target is not "draft-01"
+      And its agent is `<url>`
+      When it is presented
+      Then it is attributed to no agent (malformed-agent)
+      Examples:
+        | id          | part        | url                                |
+        | agent-query | a query     | https://agent.example?user=mallory |
+        | agent-user  | a user name | https://mallory@agent.example      |
+
     @id:agent-respelled
     Scenario: A URL is compared in normal form, and signed as it was sent
       Given its agent is `https://Agent.Example:443/`

@@ -161,13 +161,14 @@ Feature: The policy of @agentsig/core
 
     Scenario Outline: A header of <size> bytes is <outcome>
       Each line counts as its name, its value and four bytes.
-      Given after signing, its X-Padding becomes `{pad:<padding>}`
+      Given it has the header `Host: shop.example`
+      And after signing, its X-Padding becomes `{pad:<padding>}`
       When it is presented
       Then it is <outcome>
       Examples:
         | id             | size  | padding | outcome                                         |
-        | largest-header | 16384 | 15897   | accepted                                        |
-        | large-header   | 16385 | 15898   | refused, and called unverified (resource-limit) |
+        | largest-header | 16384 | 15877   | accepted                                        |
+        | large-header   | 16385 | 15878   | refused, and called unverified (resource-limit) |
 
     Scenario Outline: An agent's URL of <size> bytes, with a path, is refused as <reason>
       Given its agent is `https://agent.example/{pad:<padding>}`
@@ -211,6 +212,7 @@ Feature: The policy of @agentsig/core
         | set-http-alg        | Dictionary | "alg":"ed25519"               | accepted              |
         | set-jose-alg        | Dictionary | "alg":"EdDSA"                 | refused (unknown-key) |
         | set-free-kid        | Dictionary | "kid":"2027-01"               | refused (unknown-key) |
+        | set-signing-only    | Dictionary | "key_ops":["sign"]            | refused               |
         | legacy-set-jose     | legacy     | "alg":"EdDSA","kid":"2027-01" | accepted              |
         | legacy-set-http-alg | legacy     | "alg":"ed25519"               | refused (unknown-key) |
 

@@ -12,16 +12,24 @@ Feature: What a signature covers
       When it is presented
       Then it is refused (insufficient-coverage)
       Examples:
-        | id              | what                       | components                         |
-        | nothing         | nothing                    |                                    |
-        | agent-alone     | only the agent             | {agent}                            |
-        | method-and-path | the method, path and query | "@method" "@path" "@query" {agent} |
-        | scheme          | the scheme                 | "@scheme" {agent}                  |
+        | id              | what                       | components                          |
+        | nothing         | nothing                    |                                     |
+        | agent-alone     | only the agent             | {agent}                             |
+        | method-and-path | the method, path and query | "@method" "@path" "@query" {agent}  |
+        | scheme          | the scheme                 | "@scheme" {agent}                   |
+        | request-target  | the request target         | "@method" "@request-target" {agent} |
 
     @id:lookalike-field
     Scenario: A field called authority is not @authority
       Given it has the header `Authority: shop.example`
       And it covers `"authority" {agent}`
+      When it is presented
+      Then it is refused (insufficient-coverage)
+
+    @id:host-field
+    Scenario: The Host field is not @authority
+      Given it has the header `Host: shop.example`
+      And it covers `"host" {agent}`
       When it is presented
       Then it is refused (insufficient-coverage)
 
@@ -53,8 +61,13 @@ Feature: What a signature covers
 
     @id:authority-normalized
     Scenario: The authority is signed in lower case, without the default port
+      Lower the case of the host, and drop :443 from an https authority, before it goes into the base.
       Given the target is not "cleartext"
+      And it covers `"@authority" {agent}`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      Given a valid request
       And it covers `"@authority" {agent}`
       And after signing, `shop.example` in its URL becomes `Shop.Example:443`
       When it is presented
-      Then it is accepted, if the target is "permissive"
+      Then it is accepted

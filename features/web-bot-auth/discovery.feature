@@ -40,15 +40,12 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is accepted, if the target is "permissive"
 
-    @should
-    Scenario Outline: A key that is marked for <what> verifies nothing
-      Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},<mark>}]}`
+    @id:encryption-key @should
+    Scenario: A key that is marked for encryption verifies nothing
+      Skip a key whose "use" is not "sig".
+      Given "https://crawler.example" serves `{"keys":[{{jwk:crawler},"use":"enc"}]}`
       When it is presented
       Then it is refused
-      Examples:
-        | id             | what         | mark               |
-        | encryption-key | encryption   | "use":"enc"        |
-        | signing-only   | signing only | "key_ops":["sign"] |
 
     Scenario Outline: No key is found in a set that <what>
       Given "https://crawler.example" serves `<body>`
@@ -129,6 +126,7 @@ Feature: Finding an agent's keys
 
     @id:jwks-uri
     Scenario: A member may name the set itself
+      Fetch a member with type=jwks_uri as it was sent, and attribute the request to that URL, path included.
       Given its agent is the key set at `https://crawler.example/team/keys.json`
       When it is presented
       Then it is accepted, if the target is "permissive"
@@ -230,6 +228,16 @@ Feature: Finding an agent's keys
     @id:refreshed @should
     Scenario: A set is fetched again once it has expired
       When "https://crawler.example" publishes the key "crawler-next"
+      And 90000 seconds pass
+      And a valid request
+      And it is signed by the key "crawler" for "https://crawler.example"
+      And it is presented
+      Then it is refused (unknown-key)
+
+    @id:emptied @should
+    Scenario: An empty set replaces the last one
+      An agent revokes its only key by serving no keys. That is not a failed fetch.
+      When "https://crawler.example" serves `{"keys":[]}`
       And 90000 seconds pass
       And a valid request
       And it is signed by the key "crawler" for "https://crawler.example"

@@ -111,6 +111,48 @@ Feature: Time, replay and the body
       And it is presented again
       Then it is refused
 
+    Scenario Outline: A nonce is remembered <when>
+      Keep a nonce until expires plus the clock skew that is allowed, the last second included.
+      When it is presented
+      Then it is accepted
+      When <seconds> seconds pass
+      And it is presented again
+      Then it is refused (replay-detected)
+      @needs:clock @on:adapter
+      Examples:
+        | id                   | when                             | seconds |
+        | replayed-at-expiry   | in the second that it expires    | 55      |
+        | replayed-within-skew | while clock skew would excuse it | 56      |
+
+    @id:replayed-respelled
+    Scenario: To drop the padding of a signature does not make it new
+      Remember the key and the nonce, not the text of a field.
+      When it is presented
+      Then it is accepted
+      When after signing, `==:` in its Signature becomes `:`
+      And it is presented
+      Then it is refused
+
+    @id:replayed-relabelled
+    Scenario: To relabel a signature does not make it new
+      Remember the key and the nonce. The label is not signed.
+      When it is presented
+      Then it is accepted
+      When after signing, `sig1=(` in its Signature-Input becomes `moved=(`
+      And after signing, `sig1=` in its Signature becomes `moved=`
+      And it is presented
+      Then it is refused
+
+    @id:replayed-elsewhere
+    Scenario: A signature of the authority alone is not new at another URL
+      Remember the key and the nonce for the whole site, not for each URL.
+      Given it covers `"@authority" {agent}`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      When after signing, `sku=42` in its URL becomes `sku=43`
+      And it is presented
+      Then it is refused
+
     @id:replayed-with-a-new-field
     Scenario: What is not signed does not make a request new
       When it is presented
@@ -148,6 +190,19 @@ Feature: Time, replay and the body
       Given a valid request, with the same nonce
       When it is presented
       Then it is accepted
+
+  @WBA-REPLAY @needs:replay @should
+  Rule: A request is accepted once, however many signatures it has
+    Use up the nonce of every good signature. If the first ends the search, the second admits a replay.
+
+    @id:replayed-with-two-signatures
+    Scenario: A request that two agents have signed is refused the second time
+      Given a valid request in the Dictionary form
+      And it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      When it is presented again
+      Then it is refused
 
   @WBA-BODY @needs:body @must-with:body
   Rule: A covered Content-Digest protects the body

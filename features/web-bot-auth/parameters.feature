@@ -42,6 +42,7 @@ Feature: Signature parameters and keys
       Examples:
         | id              | parameter | type      | value        |
         | token-tag       | tag       | a Token   | web-bot-auth |
+        | token-alg       | alg       | a Token   | ed25519      |
         | string-created  | created   | a String  | "{now-5}"    |
         | string-expires  | expires   | a String  | "never"      |
         | decimal-expires | expires   | a Decimal | {now+55}.5   |
@@ -64,9 +65,14 @@ Feature: Signature parameters and keys
 
     @id:unknown-parameter
     Scenario: An unknown parameter is signed like the rest
-      Given its parameter note is `"a;expires=1, \"b\" (c)"`
+      Parse Signature-Input as a Structured Field. Write a String back with its escapes, and a true Boolean as its name alone.
+      Given its parameter note is `"a"`
       When it is presented
       Then it is accepted, if the target is "permissive"
+      Given a valid request
+      And its parameter note is `"a;expires=1, \"b\" (c)";flag`
+      When it is presented
+      Then it is accepted
 
     @id:no-nonce
     Scenario: A signature needs no nonce
@@ -147,6 +153,18 @@ Feature: Signature parameters and keys
         | id        | alg            | reason                |
         | wrong-alg | rsa-pss-sha512 | algorithm-mismatch    |
         | jose-alg  | EdDSA          | unsupported-algorithm |
+
+      @should
+      Examples: A name in other letter case is not the registered one
+        | id          | alg     | reason                |
+        | recased-alg | Ed25519 | unsupported-algorithm |
+
+    @id:alg-none
+    Scenario: An empty signature whose alg is none is refused
+      Given its parameter alg is `"none"`
+      And its signature is "empty"
+      When it is presented
+      Then it is refused (unsupported-algorithm)
 
     @id:hmac-with-public-key
     Scenario: An HMAC under the public key is refused

@@ -14,10 +14,10 @@ Feature: The signature
       When it is presented
       Then it is accepted
 
-    @id:target-uri
+    @id:target-uri @needs:no-target-uri
     Scenario: The target URI is the whole URL
       A server is handed only the path and the query. Put the scheme and the authority before them.
-      Given it covers `"@method" "@authority" "@target-uri" {agent}`
+      Given it also covers `"@query"`
       When it is presented
       Then it is accepted
 
@@ -33,6 +33,43 @@ Feature: The signature
         | unsorted-query | https://shop.example/Items/?z=1&a=2&z=&a             |
         | other-port     | https://shop.example:8443/items?sku=42               |
         | url-in-query   | https://shop.example/login?next=http://shop.example/ |
+
+    @id:apostrophe @should
+    Scenario: A request with an apostrophe in its query is accepted
+      JavaScript's URL and Request write it as %27. Take the target as it arrived, if the platform keeps it.
+      Given its URL is `https://shop.example/items?name=o'brien`
+      When it is presented
+      Then it is accepted
+
+    @id:double-slash @on:adapter
+    Scenario: A request with an empty segment in its path is accepted
+      The path goes into the signature base as it arrived. Do not clean it first.
+      Given its URL is `https://shop.example/items//42`
+      When it is presented
+      Then it is accepted
+
+    Scenario Outline: A signature that also covers <component> of <url> is accepted
+      "@scheme" has no colon. "@query" begins with a question mark, even when there is no query.
+      "@request-target" is the path and the query.
+      Given the target is not "no-target-uri"
+      And its URL is `<url>`
+      And it also covers `"<component>"`
+      When it is presented
+      Then it is accepted
+      Examples:
+        | id             | component       | url                               |
+        | scheme         | @scheme         | https://shop.example/items?sku=42 |
+        | query          | @query          | https://shop.example/items?sku=42 |
+        | no-query       | @query          | https://shop.example/items        |
+        | request-target | @request-target | https://shop.example/items?sku=42 |
+
+    @id:spaced-input
+    Scenario: Signature-Input may gain spaces on the way
+      The last line of the base is the parsed member, serialized again. It is not the text that arrived.
+      Given after signing, `"@method" ` in its Signature-Input becomes ` "@method"  `
+      And after signing, `;tag=` in its Signature-Input becomes `; tag=`
+      When it is presented
+      Then it is accepted
 
     @id:https-on-port-80
     Scenario: A request for https on port 80 is accepted
@@ -56,6 +93,7 @@ Feature: The signature
 
     @id:covered-field
     Scenario: A covered field counts with all its lines
+      Find a field in any letter case. Join its lines with a comma and a space, and change nothing inside them.
       Given it has the header `Accept: text/html;q=0.9`
       And it has the header `Accept: application/json,  */*`
       And it also covers `"accept"`
@@ -97,6 +135,15 @@ Feature: The signature
         | authority-host    | api.shop.example  |
         | authority-port    | shop.example:8443 |
         | authority-port-80 | shop.example:80   |
+
+    @id:moved-after-acceptance
+    Scenario: A signature that was accepted is not good for another request
+      A cache of good signatures must be keyed by the whole signature base, not by the signature alone.
+      When it is presented
+      Then it is accepted
+      When after signing, `sku=42` in its URL becomes `sku=43`
+      And it is presented
+      Then it is refused (signature-mismatch)
 
     @id:covered-field-repeated
     Scenario: A second line of a covered field is noticed
@@ -142,25 +189,28 @@ Feature: The signature
       When it is presented
       Then it is refused (malformed-signature)
       Examples:
-        | id             | field           | fault            | old            | new             |
-        | other-label    | Signature       | another label    | sig1=          | sig2=           |
-        | not-bytes      | Signature       | no Byte Sequence | =:             | =               |
-        | unclosed-list  | Signature-Input | an unclosed list | );             | ;               |
-        | trailing-comma | Signature-Input | a trailing comma | "web-bot-auth" | "web-bot-auth", |
+        | id             | field           | fault                 | old            | new                    |
+        | other-label    | Signature       | another label         | sig1=          | sig2=                  |
+        | not-bytes      | Signature       | no Byte Sequence      | =:             | =                      |
+        | unclosed-list  | Signature-Input | an unclosed list      | );             | ;                      |
+        | trailing-comma | Signature-Input | a trailing comma      | "web-bot-auth" | "web-bot-auth",        |
+        | trailing-text  | Signature-Input | text after its member | "web-bot-auth" | "web-bot-auth" x       |
+        | second-expires | Signature-Input | a second expires      | ;tag=          | ;expires={now+56};tag= |
 
   @WBA-FIELDS
   Rule: A signature that has no base is refused
 
     Scenario Outline: A signature that covers <fault> is refused
-      RFC 9421 makes this an error. It is signed here as if the component were simply written out, empty if need be.
+      RFC 9421 makes this an error. Stop at such a component: do not give it an empty value, or ignore its parameter.
       Given it also covers `<component>`
       When it is presented
       Then it is refused (<reason>)
       Examples:
-        | id                 | fault                | component     | reason                |
-        | absent-field       | an absent field      | "x-absent"    | insufficient-coverage |
-        | repeated-component | a component twice    | "@authority"  | malformed-signature   |
-        | unknown-component  | an unknown component | "@unheard-of" | unsupported-profile   |
+        | id                          | fault                                 | component          | reason                |
+        | absent-field                | an absent field                       | "x-absent"         | insufficient-coverage |
+        | repeated-component          | a component twice                     | "@authority"       | malformed-signature   |
+        | unknown-component           | an unknown component                  | "@unheard-of"      | unsupported-profile   |
+        | unknown-component-parameter | a component with an unknown parameter | "@path";unheard-of | unsupported-profile   |
 
   @WBA-TLS @should @on:adapter
   Rule: A site refuses signatures that travel in the clear

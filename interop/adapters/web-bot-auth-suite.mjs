@@ -14,7 +14,8 @@ async function open({ agents }) {
     async verify({ method, url, headers }) {
       let base;
       try {
-        await verify(new Request(url, { method, headers }), (data, signature, params) => {
+        // A Request would normalize the URL.
+        await verify({ method, url, headers: new Headers(headers) }, (data, signature, params) => {
           base = data;
           if (!verifiers.has(params.keyid)) throw new Error('unknown key');
           return verifiers.get(params.keyid)(data, signature, params);

@@ -68,8 +68,16 @@ func (h *HTTP) apply(e Edit, f filler) error {
 	return nil
 }
 
+// message returns the request as a server receives it: the authority is in Host,
+// and the target, which "@request-target" covers, is the path and the query.
 func (h HTTP) message() *httpsig.Message {
-	return &httpsig.Message{Method: h.Method, Target: h.URL, Header: fields(h.Headers), Body: []byte(h.Body)}
+	scheme, rest, _ := strings.Cut(h.URL, "://")
+	host, path, _ := strings.Cut(rest, "/")
+	m := &httpsig.Message{Method: h.Method, Scheme: scheme, Target: "/" + path, Header: fields(h.Headers), Body: []byte(h.Body)}
+	if m.Header.Values("Host") == nil {
+		m.Header = slices.Insert(m.Header, 0, httpsig.Field{Name: "Host", Value: host})
+	}
+	return m
 }
 
 func fields(headers [][2]string) (section httpsig.Fields) {
@@ -81,14 +89,14 @@ func fields(headers [][2]string) (section httpsig.Fields) {
 
 // forGate sends the request as a proxy that has ended TLS would pass it on.
 func (h HTTP) forGate(env *core.Env) *core.Request {
-	scheme, rest, _ := strings.Cut(h.URL, "://")
-	host, path, _ := strings.Cut(rest, "/")
-	r := &core.Request{Method: h.Method, Target: "/" + path, Body: []byte(h.Body), Headers: []core.Header{{Name: "Host", Value: host}}}
+	m := h.message()
 	if !env.Has(isCleartext) {
-		r.Headers = append(r.Headers, core.Header{Name: "X-Forwarded-Host", Value: host}, core.Header{Name: "X-Forwarded-Proto", Value: scheme})
+		m.Header.Add("X-Forwarded-Host", m.Header.Values("Host")[0])
+		m.Header.Add("X-Forwarded-Proto", m.Scheme)
 	}
-	for _, field := range h.Headers {
-		r.Headers = append(r.Headers, core.Header{Name: field[0], Value: field[1]})
+	r := &core.Request{Method: m.Method, Target: m.Target, Body: m.Body}
+	for _, field := range m.Header {
+		r.Headers = append(r.Headers, core.Header{Name: field.Name, Value: field.Value})
 	}
 	return r
 }

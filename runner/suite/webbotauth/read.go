@@ -106,6 +106,7 @@ func readOutput(carrier core.Carrier, reply core.Reply) (out verifyOutput, err e
 	case carrier != core.Gate && (err != nil || !out.hasStatus()):
 		return out, fmt.Errorf("no verdict: wanted a status of verified, invalid, unverified, unsigned or refused in %.200q", reply.Body)
 	case carrier != core.Gate:
+	case reply.Status == http.StatusServiceUnavailable && out.Status == ref.Unverified: // a verdict, not a crash
 	case reply.Status >= http.StatusInternalServerError:
 		return out, fmt.Errorf("HTTP %d: %.200q", reply.Status, reply.Body)
 	case reply.Status < http.StatusMultipleChoices && !out.hasStatus(): // the body is the application's

@@ -92,8 +92,9 @@ func (l *library) sign(in signInput) (out signOutput, err error) {
 		return out, err
 	}
 	m := in.message()
+	unsigned := len(m.Header)
 	err = signer.Sign(m)
-	for _, field := range m.Header[len(in.Headers):] {
+	for _, field := range m.Header[unsigned:] {
 		out.Headers = append(out.Headers, [2]string{field.Name, field.Value})
 	}
 	return out, err

@@ -65,8 +65,8 @@ type Signature struct {
 	Forgery string `json:"forgery,omitempty"`
 }
 
-// coversFor spares a target that cannot build @target-uri. Beside the authority
-// and the path, the query binds as much of the URL.
+// coversFor puts @query in place of @target-uri for a target with "no-target-uri",
+// if the authority and the path are covered too, so that the whole URL still is.
 func (s Signature) coversFor(env *core.Env) string {
 	covers := func(name string) bool { return strings.Contains(s.Covers, `"`+name+`"`) }
 	if env.Has(isWithoutURI) && covers("@authority") && covers("@path") && !covers("@query") {
@@ -228,8 +228,20 @@ func (r Request) agentLines(env *core.Env) []string {
 	return []string{strings.Join(members, ", ")}
 }
 
-// sign signs even what RFC 9421 gives no base for, as a verifier that forgets
-// the rule would build it: a component that has no value gets an empty one.
+// baseLine returns a component's line of the base. Where RFC 9421 gives it none,
+// it returns what a lax verifier would build: the value without regard to the
+// component's parameters or, failing that, an empty one.
+func baseLine(m *httpsig.Message, component httpsig.Component) string {
+	for _, c := range []httpsig.Component{component, {Name: component.Name}} {
+		if base, err := httpsig.Base(m, httpsig.Input{Components: []httpsig.Component{c}}, nil); err == nil {
+			line, _, _ := strings.Cut(string(base), "\n")
+			return component.String() + strings.TrimPrefix(line, c.String()) + "\n"
+		}
+	}
+	return component.String() + ": \n"
+}
+
+// sign returns the signature's input and value, and sets base. It signs even what RFC 9421 gives no base for.
 func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value []byte, err error) {
 	covers, problem := f.fill("(" + f.signature.coversFor(f.Env) + ")")
 	params, err := f.fill(strings.Join(append([]string{""}, f.signature.Params...), ";"))
@@ -239,11 +251,7 @@ func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value 
 	}
 	*base = nil
 	for _, component := range parsed.Components {
-		line := component.String() + ": "
-		if alone, err := httpsig.Base(m, httpsig.Input{Components: []httpsig.Component{component}}, nil); err == nil {
-			line, _, _ = strings.Cut(string(alone), "\n")
-		}
-		*base = append(*base, line+"\n"...)
+		*base = append(*base, baseLine(m, component)...)
 	}
 	*base = append(*base, `"@signature-params": `+covers+params...)
 

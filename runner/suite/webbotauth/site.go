@@ -31,7 +31,8 @@ func ParseSite(text []byte) (Site, error) {
 // Config returns the reference verifier's configuration for the site. A site
 // with discovery fetches as fetching says, from any agent that it does not know.
 func (s Site) Config(fetching discovery.Config) (config ref.Config, err error) {
-	if config.Policy = ref.DraftPolicy(); s.Policy == isAgentsig {
+	config.Policy = ref.DraftPolicy()
+	if s.Policy == isAgentsig {
 		config.Policy = ref.AgentsigPolicy()
 	}
 	config.Policy.Revision = cmp.Or(ref.Revision(s.Revision), ref.Draft00)

@@ -80,10 +80,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its parameters are ` + text, Do: func(params string) { s.last().Params = strings.Split(params, ";") }},
 		{Phrase: `its parameter ` + part + ` is ` + text, Do: s.setParam},
 		{Phrase: `it has no parameter ` + part, Do: func(param string) { s.setParam(param, "") }},
-		{Phrase: `it holds from (-?\d+) to (-?\d+) seconds from now`, Do: func(created, expires int64) {
-			s.setParam("created", fmt.Sprintf("{now%+d}", created))
-			s.setParam("expires", fmt.Sprintf("{now%+d}", expires))
-		}},
+		{Phrase: `it holds from (-?\d+) to (-?\d+) seconds from now`, Do: s.hold},
 		{Phrase: `its signature is ` + name, Do: func(forgery string) { s.last().Forgery = forgery }},
 
 		// Changes after signing.
@@ -210,14 +207,21 @@ func latest[T any](list []T, what string) *T {
 // setParam replaces, adds or, given no value, removes a parameter.
 func (s *script) setParam(param, value string) {
 	params := &s.last().Params
-	switch i := slices.IndexFunc(*params, func(p string) bool { return strings.HasPrefix(p, param+"=") }); {
+	named := func(p string) bool { return strings.HasPrefix(p, param+"=") }
+	switch i := slices.IndexFunc(*params, named); {
+	case value == "":
+		*params = slices.DeleteFunc(*params, named)
 	case i < 0:
 		*params = append(*params, param+"="+value)
-	case value == "":
-		*params = slices.Delete(*params, i, i+1)
 	default:
 		(*params)[i] = param + "=" + value
 	}
+}
+
+// hold dates the last signature, in seconds from now.
+func (s *script) hold(created, expires int64) {
+	s.setParam("created", fmt.Sprintf("{now%+d}", created))
+	s.setParam("expires", fmt.Sprintf("{now%+d}", expires))
 }
 
 func (s *script) addHeader(line string) {
@@ -250,7 +254,7 @@ func (s *script) present(times int) {
 
 func (s *script) expect(wants []core.Want) error { return s.Expect(wants, nil) }
 
-// amend changes the recipes of one kind of which nothing is expected yet.
+// amend changes each recipe of type R that has been sent since the last expectation.
 func amend[R core.Recipe](s *script, change func(*R)) {
 	for i, x := range s.Open() {
 		if r, ok := x.Recipe.(R); ok {
@@ -278,7 +282,7 @@ func (s *script) expectOne() error {
 	return s.ExpectOne(accepted(agentURL), refused(string(ref.ReplayDetected)), nil)
 }
 
-// expectClaim wants one of some claims to hold, or else one of the other answers.
+// expectClaim expects the named claim to hold. Any of the other answers is right too.
 func expectClaim[T any](s *script, claims map[string]func(T) bool, claim string, others ...core.Want) error {
 	if claims[claim] == nil {
 		return fmt.Errorf("no such claim can be checked: choose from %q", slices.Sorted(maps.Keys(claims)))

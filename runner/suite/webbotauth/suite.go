@@ -88,9 +88,7 @@ func Suite() *core.Suite {
 		Render:     render,
 		Plainest:   core.Exchange{Recipe: plainest, Want: accepted(agentURL)},
 		PlainestID: Name + "/signature/plainest",
-		Diagnose: func(*core.Env, func(core.Recipe) bool) string {
-			return `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be ` + shopURL + "."
-		},
+		Diagnose:   diagnose,
 		Reference: core.Support{Open: openReference, Capabilities: []string{
 			opVerify, opSign, opDirectory, core.Clock, canFreshness, canReplay, canBody,
 			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,

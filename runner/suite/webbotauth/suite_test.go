@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,11 +110,36 @@ func TestLocalPolicyRaisesNoAlarm(t *testing.T) {
 			c.Policy.Forms, c.Policy.Several = []ref.Form{ref.Dictionary}, ref.AllOf
 			c.Policy.MaxLifetime, c.Policy.ClockSkew = time.Minute, 0
 		},
-		"lenient clock": func(c *ref.Config) { c.Policy.ClockSkew = 5 * time.Minute },
+		"needs the path": func(c *ref.Config) { c.Policy.Cover = []string{"@path"} },
+		"lenient clock":  func(c *ref.Config) { c.Policy.ClockSkew = 5 * time.Minute },
 	} {
 		report := run(t, gate(change, nil), "")
 		assert.Equal(t, core.Conforms, report.Conclusion(), name)
 		assert.Empty(t, flagged(report), name)
+	}
+}
+
+func TestAGateMayAnswer503WhenItCannotDecide(t *testing.T) {
+	report := run(t, gate(nil, func(next http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			answer := httptest.NewRecorder()
+			next.ServeHTTP(answer, r)
+			if strings.Contains(answer.Body.String(), `"unverified"`) {
+				answer.Code = http.StatusServiceUnavailable
+			}
+			w.WriteHeader(answer.Code)
+			_, _ = answer.Body.WriteTo(w)
+		}
+	}), "parameters/unknown-key")
+	assert.Equal(t, core.Conforms, report.Conclusion())
+}
+
+func TestARefusalOfTheValidRequestIsExplained(t *testing.T) {
+	for advice, change := range map[string]func(*ref.Config){
+		"lasts a minute": func(c *ref.Config) { c.Policy.MaxLifetime = 30 * time.Second },
+		"reads the keys": func(c *ref.Config) { c.Keys, _ = ref.NewKeySet() },
+	} {
+		assert.Contains(t, strings.Join(run(t, gate(change, nil), "signature/plainest").Diagnoses, "\n"), advice)
 	}
 }
 

@@ -18,7 +18,8 @@ func (t Terms) skip(env *core.Env) error {
 	return nil
 }
 
-// excuse returns the reason why a refusal shows nothing, unless the target has said that its policy admits the recipe.
+// excuse turns a refusal into a skip, unless the target must accept the recipe.
+// The policy of agentsig overrides any other capability, and reads the legacy form.
 func (t Terms) excuse(env *core.Env) error {
 	owed := t.OwedWith == "" || env.Has(t.OwedWith) && !env.Has(isAgentsig)
 	if t.OwedWith == canLegacy {
@@ -27,5 +28,5 @@ func (t Terms) excuse(env *core.Env) error {
 	if owed {
 		return nil
 	}
-	return core.Cannot("refused, as the draft allows; the capability %q says that it should not be", t.OwedWith)
+	return core.Cannot("refused, as the draft allows; declare %q to make that a failure", t.OwedWith)
 }

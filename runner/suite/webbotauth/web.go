@@ -44,9 +44,10 @@ func (r Request) web(f filler) (web []Response, err error) {
 		if response.Body, err = f.fill(response.Body); err != nil {
 			return nil, err
 		}
-		if bare := strings.Count(response.URL, "/") == len("//"); bare && f.Has(isDraft01) {
+		hasPath := strings.Contains(strings.TrimPrefix(response.URL, "https://"), "/")
+		if !hasPath && f.Has(isDraft01) {
 			response.URL += "/"
-		} else if bare {
+		} else if !hasPath {
 			response.URL += ref.DirectoryPath
 		}
 		proof, err := served.proofFields(f)
