@@ -13,7 +13,7 @@ import (
 
 // MatrixOptions are the settings that all targets of a matrix share.
 type MatrixOptions struct {
-	// Filter chooses cases. A target that can be sent none of them is left out.
+	// Filter chooses cases. A target that can be sent none of their suites is left out.
 	Filter
 	Strict bool
 	// WriteKnownFailures rewrites the known-failures file of each target that has one.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gtp-conform/gtp-conform/internal/publish"
@@ -76,6 +78,9 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 		words := []string{cmd.Root().Name(), "run", "--targets", path, "--target", report.Target}
 		for _, cases := range f.Paths {
 			words = append(words, "--cases", cases)
+		}
+		if len(f.Paths) > 0 && len(f.Suites) > 0 { // --suite may be all that gives a file its suite
+			words = append(words, "--suite", strings.Join(f.Suites, ","))
 		}
 		report.Command = shell.Join(words...)
 		sayHowToRepeat(report, report.Command)

@@ -73,7 +73,11 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 		return nil, err
 	}
 	report.Command = repeatLine(cmd)
-	sayHowToRepeat(report, commandLine(cmd, "suite", "rule", "case", "report", "jobs", "known-failures", "write-known-failures"))
+	leftOut := []string{"rule", "case", "report", "jobs", "known-failures", "write-known-failures"}
+	if len(opts.Paths) == 0 { // otherwise --suite may be all that gives a file its suite
+		leftOut = append(leftOut, "suite")
+	}
+	sayHowToRepeat(report, commandLine(cmd, leftOut...))
 	return report, nil
 }
 
