@@ -129,7 +129,8 @@ func (e *explorer) learn(t trial, result core.Result) bool {
 	if *slot {
 		return false
 	}
-	if *slot = true; t.Refusals > 1 {
+	*slot = true
+	if t.Refusals > 1 {
 		return true
 	}
 	if len(e.kept) < maxKept {

@@ -100,7 +100,8 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 		return nil
 	}
 	found := shrinker{subject: s, best: t, result: result}
-	switch confirmed, err := found.confirm(ctx); {
+	confirmed, err := found.confirm(ctx)
+	switch {
 	case err != nil:
 		return err
 	case found.unwell:
@@ -123,7 +124,8 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 		return err
 	}
 	finding := s.finding(found.best, found.result)
-	if c.report.Findings = append(c.report.Findings, finding); c.opts.OnFinding != nil {
+	c.report.Findings = append(c.report.Findings, finding)
+	if c.opts.OnFinding != nil {
 		return c.opts.OnFinding(finding)
 	}
 	return nil
@@ -148,7 +150,9 @@ func (s *subject) finding(t trial, result core.Result) *Finding {
 
 	c := &f.Case
 	c.ID = fmt.Sprintf("%s/fuzz/%s-%.3x", s.suite.Name, name, sha256.Sum256(fmt.Append(nil, f.cause)))
-	c.Suite, c.Title, c.Basis = s.suite.Name, strings.ToUpper(title[:1])+title[1:], cmp.Or(c.Basis, core.Observed)
+	c.Suite = s.suite.Name
+	c.Title = strings.ToUpper(title[:1]) + title[1:]
+	c.Basis = cmp.Or(c.Basis, core.Observed)
 	if t.grammar.Op != s.suite.Plainest.Recipe.Op() {
 		c.Title += " (" + t.grammar.Op + ")"
 	}

@@ -142,7 +142,8 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 		run, err := session.Prepare(ctx, suite)
 		if err != nil {
 			return nil, err
-		} else if run.Stuck() {
+		}
+		if run.Stuck() {
 			return nil, &core.Unreachable{Err: errors.New(run.Diagnoses[0]), Hint: "`gtp-conform run` with the same target shows the message and the answer."}
 		}
 		if skip := run.Unable(); skip != nil {
@@ -183,7 +184,8 @@ func choose(names []string, info *core.Info) (suites []*core.Suite, err error) {
 		suite, err := runner.FindSuite(name)
 		if err != nil {
 			return nil, err
-		} else if generators[suite.Name] == nil {
+		}
+		if generators[suite.Name] == nil {
 			return nil, fmt.Errorf("the suite %s cannot be fuzzed", suite.Name)
 		}
 		if err := runner.Carries(info, suite, asked); err != nil && asked {
@@ -247,8 +249,10 @@ func (c *campaign) round(ctx context.Context, s *subject) error {
 				return err
 			}
 		}
-		c.report.Diagnoses, c.report.Notes = drain(c.report.Diagnoses, &s.Diagnoses), drain(c.report.Notes, &s.Notes)
-		if trials, c.report.Elapsed = trials[size:], time.Since(c.started); c.opts.OnProgress != nil {
+		c.report.Diagnoses = drain(c.report.Diagnoses, &s.Diagnoses)
+		c.report.Notes = drain(c.report.Notes, &s.Notes)
+		trials, c.report.Elapsed = trials[size:], time.Since(c.started)
+		if c.opts.OnProgress != nil {
 			c.opts.OnProgress(&c.report)
 		}
 	}

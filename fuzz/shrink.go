@@ -30,7 +30,8 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 	confirmed, err := s.try(ctx, s.best)
 	if err != nil || ctx.Err() != nil || s.result.LetThrough {
 		return confirmed, err
-	} else if s.Halted() {
+	}
+	if s.Halted() {
 		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // hanging again and again is what halted it
 	}
 	plainest := core.Case{About: core.About{Level: core.Must}, Exchanges: []core.Exchange{s.suite.Plainest}}
@@ -42,7 +43,8 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 // try sends a case, and makes it the best if it goes wrong in the same way and no less badly.
 func (s *shrinker) try(ctx context.Context, t trial) (bool, error) {
 	sent, tries := t, 1
-	if sent.Case.Control = s.control(t); t.Case.Races {
+	sent.Case.Control = s.control(t)
+	if t.Case.Races {
 		tries = raceTries
 	}
 	for range tries {
@@ -88,7 +90,8 @@ func (s *shrinker) shrink(ctx context.Context, left int) error {
 			var err error
 			if shrunk, err = s.try(ctx, trial{probe, s.best.grammar}); err != nil {
 				return err
-			} else if shrunk {
+			}
+			if shrunk {
 				break
 			}
 		}
@@ -109,7 +112,8 @@ func smaller(plan grammar.Plan) func(yield func(grammar.Plan) bool) {
 			for size := len(text); size > 0; size = nextCut(size) {
 				for at := 0; at+size <= len(text); at += max(1, size/fineCut) {
 					cut := slices.Clone(plan)
-					if cut[i].Text = string(text[:at]) + string(text[at+size:]); !yield(cut) {
+					cut[i].Text = string(text[:at]) + string(text[at+size:])
+					if !yield(cut) {
 						return
 					}
 				}

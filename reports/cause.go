@@ -66,7 +66,8 @@ func group(symptoms []*symptom) (causes []Cause) {
 				bySign[sign] = at
 			}
 		}
-		causes[at], bySymptom[s] = append(causes[at], s.Result), at
+		causes[at] = append(causes[at], s.Result)
+		bySymptom[s] = at
 	}
 	for _, s := range symptoms {
 		if plainer := repeats[s]; plainer != nil {

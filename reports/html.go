@@ -29,8 +29,9 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"clean": Clean, "count": count, "others": func(c Cause) Cause { return c[1:] }, "number": number, "labels": Labels, "problems": problems, "notes": notes,
+		"clean": Clean, "count": count, "number": number, "labels": Labels, "problems": problems, "notes": notes,
 		"tone": tone, "worst": worst, "mark": mark, "heat": heat, "score": score, "cellTone": cellTone, "splitDiff": splitDiff,
+		"others": func(c Cause) Cause { return c[1:] },
 		"lines":  func(text []byte) string { return cleanLines(string(text)) },
 		"log":    func(log string) string { return cleanLines(strings.Join(logLines(log), "\n")) },
 		"style":  func() template.CSS { return template.CSS(pageStyle) },

@@ -116,7 +116,9 @@ func (f *junitFile) add(suite junitSuite) {
 		}
 	}
 	suite.Tests = len(suite.Cases)
-	f.Tests, f.Failures, f.Errors = f.Tests+suite.Tests, f.Failures+suite.Failures, f.Errors+suite.Errors
+	f.Tests += suite.Tests
+	f.Failures += suite.Failures
+	f.Errors += suite.Errors
 	f.Suites = append(f.Suites, suite)
 }
 
@@ -149,7 +151,8 @@ func junitResult(c core.Result, alike string, strict bool) junitCase {
 	case c.Outcome == core.Warn:
 		test.Output = message.Text
 	default:
-		test.Skipped, test.Output = &junitMessage{Message: string(c.Outcome) + ": " + message.Message}, message.Text
+		test.Skipped = &junitMessage{Message: string(c.Outcome) + ": " + message.Message}
+		test.Output = message.Text
 	}
 	return test
 }

@@ -130,7 +130,8 @@ func (m *markdown) rules() {
 		rows := [][]string{{"Rule", "What it says"}}
 		var tallies []core.Tally
 		for _, rule := range group.Rules {
-			rows, tallies = append(rows, m.ruleCells(rule)), append(tallies, rule.Tallies[0])
+			rows = append(rows, m.ruleCells(rule))
+			tallies = append(tallies, rule.Tallies[0])
 		}
 		if m.Single {
 			rows = m.counted(Screen{}, rows, tallies)
@@ -192,7 +193,8 @@ func prose(text string) string { return markup.Replace(Clean(text)) }
 
 // code sets text as code, in which nothing is a link or a mention.
 func code(text string) string {
-	if text = Clean(text); strings.Contains(text, "`") || text == "" {
+	text = Clean(text)
+	if strings.Contains(text, "`") || text == "" {
 		text = " " + text + " "
 	}
 	ticks := backticks(text, 1)

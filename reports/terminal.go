@@ -102,10 +102,12 @@ func (t *terminal) rules() {
 	groups := t.Groups()
 	for _, suite := range groups {
 		if len(groups) > 1 {
-			rows, tallies = append(rows, []string{t.bold("[" + suite.Heading + "]"), ""}), append(tallies, nil)
+			rows = append(rows, []string{t.bold("[" + suite.Heading + "]"), ""})
+			tallies = append(tallies, nil)
 		}
 		for _, rule := range suite.Rules {
-			rows, tallies = append(rows, []string{Clean(rule.ID), Clean(rule.Says)}), append(tallies, rule.Tallies[0])
+			rows = append(rows, []string{Clean(rule.ID), Clean(rule.Says)})
+			tallies = append(tallies, rule.Tallies[0])
 		}
 	}
 	rows = t.counted(t.Screen, rows, tallies)

@@ -95,7 +95,8 @@ func wrap(text string, width int) (lines []string) {
 		} else if line == "" {
 			break
 		}
-		lines, text = append(lines, line), rest
+		lines = append(lines, line)
+		text = rest
 	}
 	return append(lines, text)
 }

@@ -11,7 +11,8 @@ import (
 
 // Headline is the conclusion, with the part that known failures have in it.
 func (o *overview) Headline() string {
-	switch conclusion := o.Conclusion(); {
+	conclusion := o.Conclusion()
+	switch {
 	case o.Tone() == core.Known:
 		return "Conforms apart from known failures"
 	case conclusion == core.DoesNotConform && !slices.ContainsFunc(o.Targets, failsAfresh):
@@ -214,7 +215,8 @@ func gaps(r *core.Report) (all []*gap) {
 		g := byReason[reason]
 		if g == nil {
 			g = &gap{reason: reason}
-			byReason[reason], all = g, append(all, g)
+			byReason[reason] = g
+			all = append(all, g)
 		}
 		g.cases++
 		if !slices.Contains(g.names, name) {

@@ -44,7 +44,8 @@ func readKnown(opts Options) (*known.File, error) {
 // applyKnown judges a report by the known-failures file, which it first rewrites if asked to.
 func applyKnown(file *known.File, opts Options, report *core.Report) error {
 	gone := opts.gone(report)
-	switch why := known.Unsound(report); {
+	why := known.Unsound(report)
+	switch {
 	case !opts.WriteKnownFailures:
 	case why != "":
 		report.Notes = append(report.Notes, fmt.Sprintf("%s was not written: %s.", file.Path, why))

@@ -65,7 +65,8 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	wanted := slices.DeleteFunc(slices.Clone(all), func(s Selection) bool { return len(e.Suites) > 0 && !slices.Contains(e.Suites, s.Suite.Name) })
 	if len(wanted) == 0 {
 		return nil, errNoCase
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
 	target, options, err := e.Open()
@@ -120,7 +121,8 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 		defer target.Close() //nolint:errcheck // its own run has reported what cannot be removed
 		opts.Without = append(slices.Clip(opts.Without), core.Clock)
 		if session, err := engine.Start(ctx, target, opts); err == nil {
-			if p.live, err = session.Prepare(ctx, s.Suite); err == nil {
+			p.live, err = session.Prepare(ctx, s.Suite)
+			if err == nil {
 				parties = append(parties, p)
 			}
 		}

@@ -67,7 +67,8 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*cor
 	session, err := engine.Start(ctx, target, opts.Options)
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	selections, err := choose(&session.Info)
@@ -91,7 +92,8 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*cor
 			return nil, err
 		}
 	}
-	report.Incomplete, report.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
+	report.Incomplete = ctx.Err() != nil
+	report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	if knownFile != nil {
 		if err := applyKnown(knownFile, opts, report); err != nil {
 			return nil, err
@@ -121,8 +123,10 @@ func runSuite(ctx context.Context, session *engine.Session, s Selection, report 
 	report.Suites = append(report.Suites, core.SuiteReport{
 		Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
 	})
-	report.Rules, report.Cases = append(report.Rules, s.Rules()...), append(report.Cases, results...)
-	report.Diagnoses, report.Notes = appendNew(report.Diagnoses, run.Diagnoses), appendNew(report.Notes, run.Notes)
+	report.Rules = append(report.Rules, s.Rules()...)
+	report.Cases = append(report.Cases, results...)
+	report.Diagnoses = appendNew(report.Diagnoses, run.Diagnoses)
+	report.Notes = appendNew(report.Notes, run.Notes)
 	return nil
 }
 

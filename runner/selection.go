@@ -86,7 +86,8 @@ func (f Filter) choose(info *core.Info, wanted func(*core.About) bool) ([]Select
 		err := Carries(info, suite, asked)
 		if err != nil && asked {
 			return nil, err
-		} else if err == nil && (asked || !allIDsTell) {
+		}
+		if err == nil && (asked || !allIDsTell) {
 			chosen = append(chosen, Selection{Suite: suite})
 		}
 	}
@@ -160,7 +161,8 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	var ids, rules []string
 	for _, s := range chosen {
 		for _, c := range s.Cases {
-			ids, rules = append(ids, c.ID), append(rules, c.Rules...)
+			ids = append(ids, c.ID)
+			rules = append(rules, c.Rules...)
 		}
 	}
 	patterns := globPatterns(f.IDs)
@@ -178,7 +180,8 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	for i := range chosen {
 		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c core.Case) bool { return !admits(&c.About) })
 	}
-	if chosen = slices.DeleteFunc(chosen, func(s Selection) bool { return len(s.Cases) == 0 }); len(chosen) == 0 {
+	chosen = slices.DeleteFunc(chosen, func(s Selection) bool { return len(s.Cases) == 0 })
+	if len(chosen) == 0 {
 		return nil, errors.New("no case is selected: none matches every filter in a suite that the target has")
 	}
 	return chosen, nil

@@ -98,7 +98,8 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 			return nil, opts, err
 		}
 	}
-	switch given := cmp.Or(s.Hook, s.Gate, s.MCP, s.Adapter); {
+	given := cmp.Or(s.Hook, s.Gate, s.MCP, s.Adapter)
+	switch {
 	case given == "":
 		target = Reference()
 	case wire.IsURL(given):
@@ -112,7 +113,8 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 // checkCombination reports settings that do not go together.
 func (s Spec) checkCombination() error {
 	server, hasTLS := cmp.Or(s.Gate, s.MCP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
-	switch given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" }); {
+	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
+	switch {
 	case len(given) > 1:
 		return errors.New("name one target: a hook, a gate, an MCP server or an adapter")
 	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):

@@ -85,7 +85,8 @@ func ReadTarget(path, name string) (Entry, error) {
 	entries, err := ReadTargets(path, names...)
 	if err != nil {
 		return Entry{}, err
-	} else if len(entries) > 1 {
+	}
+	if len(entries) > 1 {
 		return Entry{}, fmt.Errorf("%s has several targets: give --target with one of %s", path, strings.Join(namesOf(entries), ", "))
 	}
 	return entries[0], nil
@@ -122,7 +123,8 @@ func parseTargets(text []byte) ([]Entry, error) {
 	var outline targetsFile[yaml.Node]
 	if err := yaml.Unmarshal(text, &outline); err != nil {
 		return nil, yamlError(err)
-	} else if outline.Version != targetsVersion && outline.Version != 0 {
+	}
+	if outline.Version != targetsVersion && outline.Version != 0 {
 		return nil, fmt.Errorf("it has version %d, and this release reads version %d", outline.Version, targetsVersion)
 	}
 	var file targetsFile[*Entry]
@@ -132,7 +134,8 @@ func parseTargets(text []byte) ([]Entry, error) {
 		return nil, yamlError(err)
 	}
 	var rest any
-	switch err := decoder.Decode(&rest); {
+	err := decoder.Decode(&rest)
+	switch {
 	case rest != nil || err != nil && !errors.Is(err, io.EOF):
 		return nil, errors.New(`it goes on after "---": a targets file is one YAML document`)
 	case file.Version == 0:
@@ -147,7 +150,8 @@ func parseTargets(text []byte) ([]Entry, error) {
 		line, name := outline.Targets[i].Line, strings.ToLower(entries[i].Name)
 		if err := entries[i].check(); err != nil {
 			return nil, fmt.Errorf("line %d: %w", line, err)
-		} else if earlier, taken := lines[name]; taken {
+		}
+		if earlier, taken := lines[name]; taken {
 			return nil, fmt.Errorf("line %d: the name %q is taken by line %d", line, e.Name, earlier)
 		}
 		lines[name] = line

@@ -154,7 +154,8 @@ func (h Headers) resolve() (headers []core.Header, secrets []string, err error) 
 		case value == "" || !httpguts.ValidHeaderFieldValue(value):
 			return nil, nil, fmt.Errorf("the header %s is empty or holds a control character", name)
 		}
-		headers, secrets = append(headers, core.Header{Name: name, Value: value}), append(secrets, value)
+		headers = append(headers, core.Header{Name: name, Value: value})
+		secrets = append(secrets, value)
 	}
 	return headers, secrets, nil
 }

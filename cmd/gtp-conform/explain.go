@@ -93,7 +93,8 @@ func (f *explainFlags) explain(cmd *cobra.Command, subject string) (*explain.Exp
 	text, err := textfile.ReadInput(subject)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is neither a file nor a case id; `gtp-conform list` prints the ids", subject)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if f.Scheme != "" && f.Scheme != "https" && f.Scheme != "http" {

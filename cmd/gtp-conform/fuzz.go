@@ -46,7 +46,8 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 			if err != nil {
 				return err
 			}
-			if opts.Options = options; !cmd.Flags().Changed("seed") {
+			opts.Options = options
+			if !cmd.Flags().Changed("seed") {
 				opts.Seed = rand.Int64N(1_000_000)
 			}
 			if opts.Cases > 0 && !cmd.Flags().Changed("duration") {
@@ -65,7 +66,8 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 				return err
 			}
 			report, err := fuzz.Run(cmd.Context(), target, opts)
-			if progress.clear(); err != nil {
+			progress.clear()
+			if err != nil {
 				return err
 			}
 			if err := summarize(cmd.OutOrStdout(), report, opts.Seed, out); err != nil {
@@ -105,7 +107,8 @@ func summarize(w io.Writer, r *fuzz.Report, seed int64, dir string) error {
 	if len(r.Findings) > 0 {
 		all, times, musts := &core.Report{}, map[string]int{}, 0
 		for _, f := range r.Findings {
-			all.Cases, times[f.Result.ID] = append(all.Cases, f.Result), f.Times
+			all.Cases = append(all.Cases, f.Result)
+			times[f.Result.ID] = f.Times
 		}
 		var rows [][]string
 		for _, result := range reports.Failures(all) {

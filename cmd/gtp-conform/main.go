@@ -40,7 +40,8 @@ func run() int {
 	err := rootCommand().ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
-	} else if err != nil {
+	}
+	if err != nil {
 		fmt.Fprint(os.Stderr, "gtp-conform: ", reports.Error(err))
 		return couldNotRun
 	}

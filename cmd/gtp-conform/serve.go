@@ -63,7 +63,8 @@ func (s *server) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&s.RedisIsNew, "redis-is-new", false, "no gate has used this Redis before, so skip the quarantine; give it once only")
 	addDialectFlags(cmd, &s.Settings.GTP)
 	cmd.PreRun = func(*cobra.Command, []string) {
-		s.Substrate, s.Witness = cmp.Or(s.Substrate, os.Getenv(child.SubstrateVariable)), os.Getenv(child.WitnessVariable)
+		s.Substrate = cmp.Or(s.Substrate, os.Getenv(child.SubstrateVariable))
+		s.Witness = os.Getenv(child.WitnessVariable)
 		s.port, s.Redis = cmp.Or(s.port, os.Getenv("PORT"), "8080"), cmp.Or(s.Redis, os.Getenv("GTP_REDIS"))
 	}
 }

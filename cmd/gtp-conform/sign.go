@@ -87,7 +87,8 @@ func (f *signFlags) run(cmd *cobra.Command, args []string) (text []byte, err err
 		return nil, errors.New("--new-key takes one name, that of the key's driver")
 	case f.newKey != "":
 		f.Driver.ID = args[0]
-		if text, err = sign.NewKey(f.newKey, f.Driver); err == nil {
+		text, err = sign.NewKey(f.newKey, f.Driver)
+		if err == nil {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Wrote the private key to %s. Add this to the substrate's keyRegistry:\n", f.newKey)
 		}
 		return text, err

@@ -132,7 +132,8 @@ func (f *listFlag[T]) GetSlice() []string { return f.given }
 
 func (f *listFlag[T]) Set(text string) error {
 	value, err := f.parse(text)
-	*f.list, f.given = append(*f.list, value), append(f.given, text)
+	*f.list = append(*f.list, value)
+	f.given = append(f.given, text)
 	return err
 }
 

@@ -64,10 +64,14 @@ func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error 
 		message, err := x.Exchange.Recipe.Build(context)
 		if _, skipped := errors.AsType[*core.Skip](err); skipped || x.Repeat > 0 {
 			return nil // the case keeps only its recipes
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		x.Now, x.Input, x.Base, x.Hashed = message.Operation.Now.UnixMilli(), message.Operation.Input, message.Base, message.Hashed
+		x.Now = message.Operation.Now.UnixMilli()
+		x.Input = message.Operation.Input
+		x.Base = message.Base
+		x.Hashed = message.Hashed
 	}
 	setup, err := suite.Render(base)
 	if err != nil {

@@ -73,7 +73,8 @@ func (p *pending) settle() {
 		}
 		if len(candidates) > 1 {
 			return
-		} else if len(candidates) == 1 {
+		}
+		if len(candidates) == 1 {
 			p.deliver(candidates[0], p.unaddressed[0].line)
 		}
 	}

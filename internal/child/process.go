@@ -103,7 +103,8 @@ func (p *Process) copyToLog(output io.Reader) {
 	buffer := make([]byte, 1<<10) // io.Copy takes 32 KiB, for each of a thousand hooks that say nothing
 	for {
 		n, err := output.Read(buffer)
-		if _, _ = p.log.Write(buffer[:n]); err != nil {
+		_, _ = p.log.Write(buffer[:n])
+		if err != nil {
 			return
 		}
 	}

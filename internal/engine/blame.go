@@ -121,7 +121,8 @@ func (q *inquiry) names(indexes []int) string {
 }
 
 func lastWords(log string) string {
-	if log = strings.Join(strings.Fields(log), " "); log == "" {
+	log = strings.Join(strings.Fields(log), " ")
+	if log == "" {
 		return ""
 	}
 	return " Its stderr ends: " + strings.ToValidUTF8(log[max(0, len(log)-maxDetail):], "")

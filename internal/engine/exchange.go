@@ -112,7 +112,8 @@ func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time
 
 // read fills in the answer, and says why it cannot be matched, if it cannot.
 func (s *sending) read() (err error) {
-	switch s.answer, err = s.Recipe.Read(s.context, s.message, s.reply); {
+	s.answer, err = s.Recipe.Read(s.context, s.message, s.reply)
+	switch {
 	case err != nil:
 		return err
 	case s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict):

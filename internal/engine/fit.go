@@ -29,7 +29,8 @@ func (r *Run) fit(c *core.Case) *core.Skip {
 	for _, need := range needs {
 		if skip := r.unprobed[need]; skip != nil {
 			return skip
-		} else if !r.Env.Has(need) {
+		}
+		if !r.Env.Has(need) {
 			return lacks(need)
 		}
 	}

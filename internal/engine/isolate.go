@@ -49,7 +49,8 @@ func (q *isolation) run(ctx context.Context, suspects []int) {
 		p := q.play(ctx, &q.cases[i], q.glance())
 		if ctx.Err() != nil {
 			return
-		} else if p.hung {
+		}
+		if p.hung {
 			hangsLeft--
 		}
 		if n == len(suspects)-1 {
@@ -109,7 +110,8 @@ func (q *isolation) confirm(ctx context.Context, i, times int) bool {
 	var p played
 	for range times {
 		q.controls.clear()
-		if p = q.play(ctx, &q.cases[i], q.opts.Linger); !p.harmed() {
+		p = q.play(ctx, &q.cases[i], q.opts.Linger)
+		if !p.harmed() {
 			break
 		}
 	}

@@ -55,7 +55,8 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 	isServer := s.Info.Carrier == core.Gate || s.Info.Carrier == core.MCP
 
-	switch plainest := r.awaitPlainest(ctx); {
+	plainest := r.awaitPlainest(ctx)
+	switch {
 	case ctx.Err() != nil: // every case will be skipped
 	case plainest.unreachable() || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
@@ -150,7 +151,8 @@ func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Ex
 
 // whyStuck says what to do about a target that does not accept the plainest exchange.
 func (r *Run) whyStuck(ctx context.Context) string {
-	switch unsupported, disowned := errors.AsType[*core.Unsupported](r.stuck.err); {
+	unsupported, disowned := errors.AsType[*core.Unsupported](r.stuck.err)
+	switch {
 	case disowned:
 		return fmt.Sprintf(`It declares %.80q but answers "unsupported": fill that in, or stop declaring it.`, unsupported.Capability)
 	case r.stuck.wrong != nil && r.stuck.wrong.answer.Hint != "":
@@ -188,7 +190,8 @@ func (r *Run) in(env *core.Env) *Run {
 
 // findWitness looks for what the handler wrote when the plainest exchange was accepted.
 func (r *Run) findWitness(w *witness) {
-	if r.witnessed = w.grows(r.opts.Linger); !r.witnessed {
+	r.witnessed = w.grows(r.opts.Linger)
+	if !r.witnessed {
 		r.Notes = append(r.Notes, "Execution was not observed: a handler that runs after a refusal would go unnoticed. "+r.Info.WitnessHint)
 		return
 	}

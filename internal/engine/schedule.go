@@ -143,7 +143,8 @@ func (r *Run) tryWithControl(ctx context.Context, c *core.Case, patience time.Du
 			t = control
 		}
 	}
-	p.broke, p.hung, p.crashed, p.late, p.ran, p.lag = t.broke(), t.hung(), t.crashed(), t.late, t.ran, t.lag
+	p.broke, p.hung, p.crashed = t.broke(), t.hung(), t.crashed()
+	p.late, p.ran, p.lag = t.late, t.ran, t.lag
 }
 
 // hasOtherControl reports whether a case has a control, and sends more than that. To refuse a valid message is a failure, not a block.

@@ -73,7 +73,8 @@ func settle(opts core.Options) (_ core.Options, err error) {
 	if opts.Keys == nil {
 		opts.Keys = core.FreshKeys()
 	}
-	opts.Timeout, opts.Linger = cmp.Or(opts.Timeout, core.DefaultTimeout), cmp.Or(opts.Linger, core.DefaultLinger)
+	opts.Timeout = cmp.Or(opts.Timeout, core.DefaultTimeout)
+	opts.Linger = cmp.Or(opts.Linger, core.DefaultLinger)
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
 	opts.Settings.Deployment, err = opts.Settings.Settled()
 	return opts, err

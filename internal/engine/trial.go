@@ -88,7 +88,8 @@ const unwatched time.Duration = 0
 func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) trial {
 	if skip := r.fit(c); skip != nil {
 		return trial{err: skip}
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return trial{err: ctx.Err()}
 	}
 	t := trial{patience: patience}

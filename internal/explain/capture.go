@@ -142,7 +142,8 @@ func parseResponse(text *bufio.Reader, body string) (c capture, err error) {
 	if err != nil {
 		return c, fmt.Errorf("the HTTP response cannot be read: %w", err)
 	}
-	if c.bodyLeftOut = response.ContentLength != 0 && body == ""; c.bodyLeftOut {
+	c.bodyLeftOut = response.ContentLength != 0 && body == ""
+	if c.bodyLeftOut {
 		response.Body = http.NoBody
 	}
 	c.message, err = httpsig.FromResponse(response)

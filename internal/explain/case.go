@@ -40,10 +40,12 @@ func Case(ctx context.Context, s *core.Suite, c core.Case, carrier core.Carrier,
 			env := &core.Env{Carrier: carrier, Keys: core.GoldenKeys, Settings: settings, Capabilities: capabilities}
 			golden := &core.Context{Env: env, Setup: c.Setup, Start: core.GoldenTime, Now: core.GoldenTime, Frozen: true, Salt: core.GoldenSalt}
 			e := new(Explanation)
-			if err = e.testCase(ctx, s, c, golden); err == nil {
+			err = e.testCase(ctx, s, c, golden)
+			if err == nil {
 				e.Outcome = Sound // a refusal is what many cases want
 				return e, nil
-			} else if _, skipped := errors.AsType[*core.Skip](err); !skipped {
+			}
+			if _, skipped := errors.AsType[*core.Skip](err); !skipped {
 				return nil, err
 			}
 		}

@@ -146,7 +146,8 @@ func (e *Explanation) gtpChecks(ctx context.Context, t *turn) (conclusion, error
 		}
 	}
 	text := summary(last)
-	switch _, unreadable := t.envelope.Params(); {
+	_, unreadable := t.envelope.Params()
+	switch {
 	case last.Step == gtp.StepSignature && len(t.Keys) == 0 && unreadable == nil:
 		e.check(unchecked, last.Step.String(), "no Ed25519 key was given")
 		e.Outcome, text = Unjudged, "NOT JUDGED: give --substrate, --fixtures or --key."

@@ -26,7 +26,8 @@ func (e *Explanation) httpsig(c capture, o Options) {
 		e.heading("Checks")
 		e.check(fails, "its signature fields can be read", err.Error())
 		var respelt bool
-		if signatures, respelt = respell(m); respelt {
+		signatures, respelt = respell(m)
+		if respelt {
 			e.section("Cause", "The signature is misspelt. Fix that: it is standard base64 between colons, not base64url or bare.",
 				"What follows is judged as if it were spelt so.")
 		}

@@ -41,7 +41,8 @@ func ParseKeys(source string, text []byte) ([]Key, error) {
 	keys, err := parseKeys(source, bytes.TrimSpace(text))
 	if len(keys) == 0 {
 		return nil, fmt.Errorf("%s: %w", source, cmp.Or(err, errors.New("the JWK Set is empty")))
-	} else if len(keys) > maxKeys {
+	}
+	if len(keys) > maxKeys {
 		return nil, fmt.Errorf("%s holds more than %d keys", source, maxKeys)
 	}
 	return keys, nil
@@ -68,7 +69,8 @@ func parseKeys(source string, text []byte) (keys []Key, err error) {
 	err = json.Unmarshal(text, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("not a JWK or a JWK Set: %w", syntax)
-	} else if err != nil || file.Keys == nil && file.Kty == "" {
+	}
+	if err != nil || file.Keys == nil && file.Kty == "" {
 		return nil, errors.New(`it is JSON, but neither a JWK {"kty", …} nor a JWK Set {"keys": […]}; a substrate goes with --substrate`)
 	}
 	if file.Keys == nil {

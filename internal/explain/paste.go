@@ -98,7 +98,8 @@ func splitCurl(command string) (head, body string, err error) {
 			if word != "--data-raw" && strings.HasPrefix(value, "@") {
 				headers = append(headers, "Transfer-Encoding: chunked") // there is a body, of unknown length, and it is not here
 			} else {
-				body, headers = value, append(headers, fmt.Sprintf("Content-Length: %d", len(value)))
+				body = value
+				headers = append(headers, fmt.Sprintf("Content-Length: %d", len(value)))
 			}
 			i++ // a body may look like a URL
 		default:

@@ -80,7 +80,8 @@ func (t *turn) try(keyIDs []string, mistakes []suite.Mistake) finding {
 
 // decodeSignature reads a signature in any of the encodings that signers use, and names the mistake if it is one.
 func decodeSignature(field string) (signature []byte, misspelt []suite.Mistake) {
-	if signature, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(field, "=")); len(signature) == ed25519.SignatureSize {
+	signature, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(field, "="))
+	if len(signature) == ed25519.SignatureSize {
 		return signature, nil
 	}
 	for _, decode := range []func(string) ([]byte, error){base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString, hex.DecodeString} {

@@ -43,7 +43,8 @@ func (v VerifyOpts) trust() receipt.Trust {
 		Approvers: v.ApproverKeys, RPID: v.RPID, Origins: v.AllowedOrigins, Quorum: v.QuorumPolicy,
 	}
 	if v.MaxAgeSec != nil {
-		if trust.MaxAge = time.Duration(*v.MaxAgeSec) * time.Second; trust.MaxAge == 0 {
+		trust.MaxAge = time.Duration(*v.MaxAgeSec) * time.Second
+		if trust.MaxAge == 0 {
 			trust.MaxAge = receipt.AnyAge
 		}
 	}

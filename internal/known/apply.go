@@ -108,7 +108,8 @@ func (f *File) Update(r *core.Report, gone Gone) {
 			}
 			continue
 		}
-		e.above, orphans = append(orphans, e.above...), nil
+		e.above = slices.Concat(orphans, e.above)
+		orphans = nil
 		kept = append(kept, e)
 	}
 	listed := f.byID()
@@ -117,7 +118,8 @@ func (f *File) Update(r *core.Report, gone Gone) {
 			kept = append(kept, entryFor(c))
 		}
 	}
-	f.Entries, f.foot = kept, append(orphans, f.foot...)
+	f.Entries = kept
+	f.foot = slices.Concat(orphans, f.foot)
 	f.nameCauses(r)
 }
 

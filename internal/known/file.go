@@ -85,17 +85,21 @@ func Parse(path string, text []byte) (*File, error) {
 				f.foot = append(f.foot, comment)
 			}
 			if len(f.Entries) == 0 {
-				f.head, f.foot = append(f.head, f.foot...), nil
+				f.head = append(f.head, f.foot...)
+				f.foot = nil
 			}
 		default:
 			e, err := parseEntry(words)
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
-			} else if earlier, twice := seen[e.ID]; twice {
+			}
+			if earlier, twice := seen[e.ID]; twice {
 				return nil, fmt.Errorf("%s:%d: %s is already on line %d", path, i+1, e.ID, earlier)
 			}
 			e.Line, e.cause, e.above, e.beside = i+1, cause, f.foot, comment
-			f.Entries, f.foot, seen[e.ID] = append(f.Entries, e), nil, e.Line
+			f.Entries = append(f.Entries, e)
+			f.foot = nil
+			seen[e.ID] = e.Line
 		}
 	}
 	return f, nil
@@ -115,7 +119,8 @@ func parseEntry(words []string) (Entry, error) {
 	const shape = "a line is a case id, an outcome and the answer, as --write-known-failures writes it"
 	if !core.IsID(words[0]) {
 		return Entry{}, fmt.Errorf("%.80q is not a case id, suite/topic/name: %s", words[0], shape)
-	} else if len(words) < 3 {
+	}
+	if len(words) < 3 {
 		return Entry{}, fmt.Errorf("%.200s has no answer: %s", words[0], shape)
 	}
 	outcome := core.Outcome(strings.ToLower(words[1]))

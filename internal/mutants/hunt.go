@@ -85,7 +85,8 @@ func (r *round) choose(v verdict, tried map[*core.Case]bool) (cases []core.Case)
 		switch {
 		case v.fate == warned && c.Level != core.Must:
 		case !tried[c]:
-			cases, tried[c] = append(cases, *c), true
+			cases = append(cases, *c)
+			tried[c] = true
 		default:
 			repeats = append(repeats, *c)
 		}

@@ -47,7 +47,8 @@ func instrument(pkg *packages.Package, file *ast.File, text []byte, mutants []mu
 		Package: pkg, mutants: mutants,
 		before: map[int]string{}, after: map[int]string{}, origins: map[string]string{}, names: map[string]int{},
 	}
-	if ast.PreorderStack(file, nil, in.visit); len(in.before) > 0 {
+	ast.PreorderStack(file, nil, in.visit)
+	if len(in.before) > 0 {
 		in.wrap(file.Name, "", probeImport)
 	}
 	var out bytes.Buffer
@@ -202,7 +203,8 @@ func (in *instrumenter) constant(e ast.Expr, parent ast.Node) {
 	if selector, ok := e.(*ast.SelectorExpr); ok {
 		name = selector.Sel
 	}
-	switch kind := in.TypesInfo.TypeOf(e); {
+	kind := in.TypesInfo.TypeOf(e)
+	switch {
 	case name == nil:
 	case in.isBool(e):
 		in.wrap(e, fmt.Sprintf("probe_.Condition(0, 0, %d, ", in.addIf(true, e, "negated")), ")")
@@ -226,7 +228,8 @@ func (in *instrumenter) addIf(wanted bool, e ast.Expr, change string) int {
 		text += " after " + in.origins[variable]
 	}
 	name := fmt.Sprintf("%s: %s => %s", in.scope, text, change)
-	if in.names[name]++; in.names[name] > 1 {
+	in.names[name]++
+	if in.names[name] > 1 {
 		name += fmt.Sprintf(" #%d", in.names[name])
 	}
 	in.mutants = append(in.mutants, mutant{len(in.mutants) + 1, in.Fset.Position(e.Pos()), in.scope, name, in.global})

@@ -108,7 +108,8 @@ func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err 
 		return len(prefixes) > 0 && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	maps.DeleteFunc(excuses, func(name string, _ kind) bool { return unwanted(name) })
-	if mutants = slices.DeleteFunc(mutants, func(m mutant) bool { return unwanted(m.name) }); len(mutants) == 0 {
+	mutants = slices.DeleteFunc(mutants, func(m mutant) bool { return unwanted(m.name) })
+	if len(mutants) == 0 {
 		return false, fmt.Errorf("no mutant's name starts with any of %q", prefixes)
 	}
 
@@ -119,7 +120,8 @@ func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err 
 	fmt.Fprintf(os.Stderr, "Running %d mutants.\n", len(mutants))
 	verdicts := make([]verdict, len(mutants))
 	err = each(ctx, len(mutants), func(ctx context.Context, i int) (err error) {
-		if verdicts[i], err = hunt(ctx, mutants[i], rounds); verbose && err == nil {
+		verdicts[i], err = hunt(ctx, mutants[i], rounds)
+		if verbose && err == nil {
 			fmt.Println(verdicts[i])
 		}
 		return err

@@ -25,7 +25,8 @@ func parseReasons(text string) (reasons, error) {
 		case name == "" || name[0] == '#':
 		case line[0] != '\t':
 			word, why, _ := strings.Cut(name, ": ")
-			if current = kind(word); why == "" || !slices.Contains(kinds, current) {
+			current = kind(word)
+			if why == "" || !slices.Contains(kinds, current) {
 				return nil, fmt.Errorf(`line %d is not "kind: reason", with a kind out of %q`, i+1, kinds)
 			}
 		case current == "" || parsed[name] != "":

@@ -75,7 +75,8 @@ func (r *round) trace(ctx context.Context, mutants []mutant) error {
 
 	// The program calls the reference as it starts, to make its suites. No answer depends on that.
 	idle := exec.CommandContext(ctx, filepath.Join(r.bin, "gtp-conform"), "serve", "adapter")
-	if idle.Env = append(os.Environ(), variable); idle.Run() != nil {
+	idle.Env = append(os.Environ(), variable)
+	if idle.Run() != nil {
 		return fmt.Errorf("the instrumented adapter does not start: %v", idle.ProcessState)
 	}
 	irrelevant := slices.DeleteFunc(t.take(), func(id int) bool { return mutants[id-1].global })
@@ -94,7 +95,8 @@ func (r *round) trace(ctx context.Context, mutants []mutant) error {
 			result, reached := t.play(ctx, *c)
 			if fateOf(result) != survived {
 				return fmt.Errorf("%q does not pass with no mutant on:\n%s", run.Info.Name, reports.Failure(result))
-			} else if result.Outcome != core.Pass {
+			}
+			if result.Outcome != core.Pass {
 				continue
 			}
 			if len(passed) == 0 || !bytes.Equal(c.Setup, passed[len(passed)-1].Setup) {
@@ -137,7 +139,8 @@ func (t *tracer) play(ctx context.Context, c core.Case) (core.Result, []int) {
 		return core.Result{}, nil
 	}
 	results, err := t.run.Cases(ctx, []core.Case{c})
-	if t.err = err; err != nil {
+	t.err = err
+	if err != nil {
 		return core.Result{}, nil
 	}
 	return results[0], t.take()

@@ -76,7 +76,8 @@ func parseFiles(asked []string) (files []file, err error) {
 	taken := map[string]bool{}
 	for _, value := range asked {
 		format, path, _ := strings.Cut(value, ":")
-		if format = strings.ToLower(format); renderers[format] == nil || path == "" {
+		format = strings.ToLower(format)
+		if renderers[format] == nil || path == "" {
 			return nil, fmt.Errorf("--report takes FORMAT:PATH, such as html:report.html, not %q; the formats are %s", value, strings.Join(Formats(), ", "))
 		}
 		info, err := os.Stat(path)
@@ -93,7 +94,8 @@ func parseFiles(asked []string) (files []file, err error) {
 		if taken[place] {
 			return nil, fmt.Errorf("--report %s: another report goes there", value)
 		}
-		taken[place], files = true, append(files, file{format, path})
+		taken[place] = true
+		files = append(files, file{format, path})
 	}
 	return files, nil
 }

@@ -47,7 +47,8 @@ func (t Turn) Curl(url string) (string, error) {
 	}
 	method, headers := s.Envelope.Method, maps.Clone(s.Envelope.Fields)
 	if s.isCall {
-		method, headers = http.MethodPost, map[string]string{"accept": "application/json, text/event-stream"}
+		method = http.MethodPost
+		headers = map[string]string{"accept": "application/json, text/event-stream"}
 	}
 	if s.body != nil && headers["content-type"] == "" {
 		headers["content-type"] = "application/octet-stream"
@@ -73,7 +74,8 @@ func curl(method, url string, headers map[string]string, body []byte) (string, e
 		line := name + ": " + headers[name]
 		if !printable(strings.ReplaceAll(line, "\t", " ")) {
 			return "", fmt.Errorf("the header %q has a character that cannot be shown", line)
-		} else if headers[name] == "" {
+		}
+		if headers[name] == "" {
 			line = name + ";" // with a colon, curl would leave it out
 		}
 		lines = append(lines, "--header "+shell.Quote(line))

@@ -46,7 +46,8 @@ func (t *Turn) UseKey(keyFile, substrateFile string) error {
 // UseBody takes a body as curl does: the text itself, @FILE, or @- for stdin.
 func (t *Turn) UseBody(given string, isJSON bool) (err error) {
 	t.JSON = isJSON
-	switch path, isFile := strings.CutPrefix(given, "@"); {
+	path, isFile := strings.CutPrefix(given, "@")
+	switch {
 	case !isFile:
 		t.Body = []byte(given)
 	case isJSON:

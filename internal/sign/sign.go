@@ -109,10 +109,12 @@ func (t Turn) signCall(signer gtp.Signer, fields map[string]string) (Signed, err
 func (t *Turn) identify() {
 	for _, keyID := range slices.Sorted(maps.Keys(t.Substrate.Keys)) {
 		if entry := t.Substrate.Keys[keyID]; entry.Public.Equal(t.Key.Public()) && cmp.Or(entry.DriverID, t.Driver.ID) == t.Driver.ID {
-			t.Driver.KeyID, t.Driver.Type = cmp.Or(t.Driver.KeyID, keyID), cmp.Or(t.Driver.Type, entry.DriverType)
+			t.Driver.KeyID = cmp.Or(t.Driver.KeyID, keyID)
+			t.Driver.Type = cmp.Or(t.Driver.Type, entry.DriverType)
 		}
 	}
-	t.Driver.KeyID, t.Driver.Type = cmp.Or(t.Driver.KeyID, "ed25519:"+t.Driver.ID), cmp.Or(t.Driver.Type, "agent")
+	t.Driver.KeyID = cmp.Or(t.Driver.KeyID, "ed25519:"+t.Driver.ID)
+	t.Driver.Type = cmp.Or(t.Driver.Type, "agent")
 }
 
 func (t Turn) fields() (map[string]string, error) {

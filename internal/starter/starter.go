@@ -92,7 +92,8 @@ func (l Language) Write(dir, action string) ([]File, error) {
 	files := []File{{Path: l.Adapter, text: adapter}, {Path: KnownFailures, text: new(known.File).Text()}, {Path: workflowPath, text: workflow}}
 	for i, file := range files {
 		err := textfile.Create(filepath.Join(dir, filepath.FromSlash(file.Path)), file.text, 0o644)
-		if files[i].Kept = errors.Is(err, fs.ErrExist); err != nil && !files[i].Kept {
+		files[i].Kept = errors.Is(err, fs.ErrExist)
+		if err != nil && !files[i].Kept {
 			return files[:i], err
 		}
 	}

@@ -16,7 +16,8 @@ func PanicStack() string {
 	var stack strings.Builder
 	for shown, more := 0, true; more && shown < panicFrames; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); !strings.HasPrefix(strings.TrimPrefix(frame.Function, "internal/"), "runtime") {
+		frame, more = frames.Next()
+		if !strings.HasPrefix(strings.TrimPrefix(frame.Function, "internal/"), "runtime") {
 			fmt.Fprintf(&stack, "%s\n\t%s:%d\n", frame.Function, frame.File, frame.Line)
 			shown++
 		}

@@ -34,7 +34,8 @@ func (e Endpoint) Reach(ctx context.Context) error {
 		hint := tlsHint(err)
 		if hint == "" && ctx.Err() == nil && time.Now().Before(deadline) {
 			continue
-		} else if hint == "" {
+		}
+		if hint == "" {
 			hint = "Start the server first, on the substrate from `gtp-conform fixtures DIR`. --wait gives it time to come up."
 		}
 		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: hint}

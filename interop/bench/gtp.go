@@ -49,7 +49,8 @@ func newShop(keys, noteBytes, liveNonces int) shop {
 	}}}
 	for i, key := range newKeys(keys) {
 		id := "driver-" + strconv.Itoa(i)
-		s.Keys[id], session.Trust[id] = gtp.Key{Public: public(key), DriverID: id, DriverType: "agent"}, session.Mask
+		s.Keys[id] = gtp.Key{Public: public(key), DriverID: id, DriverType: "agent"}
+		session.Trust[id] = session.Mask
 		s.signers = append(s.signers, gtp.Signer{Key: key, KeyID: id})
 	}
 	for i := range liveNonces {
@@ -115,7 +116,8 @@ func turns() {
 			return r
 		}, func(r *http.Request) error {
 			w := httptest.NewRecorder()
-			if gate.ServeHTTP(w, r); w.Code != http.StatusOK {
+			gate.ServeHTTP(w, r)
+			if w.Code != http.StatusOK {
 				return errors.New(w.Body.String())
 			}
 			return nil

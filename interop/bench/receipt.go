@@ -18,7 +18,8 @@ func receipts() {
 		issuers, items, earlier int
 		what                    string
 	}{{1, 1, 0, ""}, {1, 1, 100_000, ", after 100,000 calls"}, {1, 100, 0, ", 3 kB of arguments"}, {4, 1, 0, ", 4 issuers in turn"}} {
-		keys, config := newKeys(c.issuers), receipt.Config{AllowEphemeral: true, Trust: receipt.Trust{Tier: receipt.Software}}
+		keys := newKeys(c.issuers)
+		config := receipt.Config{AllowEphemeral: true, Trust: receipt.Trust{Tier: receipt.Software}}
 		for _, key := range keys {
 			config.Trust.Issuers = append(config.Trust.Issuers, must(receipt.EncodeKey(public(key))))
 		}

@@ -49,7 +49,8 @@ func rfc9421() {
 			verifier.Keys.(httpsig.Keys)[id] = must(httpsig.NewKey(httpsig.Ed25519, public(key)))
 			config := httpsign.NewVerifyConfig().SetKeyID(id).SetNotOlderThan(time.Hour)
 			peers = append(peers, must(httpsign.NewEd25519Verifier(public(key), config, httpsign.Headers("@method", "@authority", "@path", "@query"))))
-			requests, inNode = append(requests, r), append(inNode, forNPM(r, id, public(key)))
+			requests = append(requests, r)
+			inNode = append(inNode, forNPM(r, id, public(key)))
 		}
 		n := max(batch, 20*c.keys)
 		times := medians(

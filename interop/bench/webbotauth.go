@@ -27,7 +27,8 @@ func agents() {
 		}
 		published := map[string]*webbotauth.KeySet{}
 		for i, private := range newKeys(n) {
-			key, agent := must(httpsig.NewKey(httpsig.Ed25519, private)), fmt.Sprintf("https://agent-%d.example", i)
+			key := must(httpsig.NewKey(httpsig.Ed25519, private))
+			agent := fmt.Sprintf("https://agent-%d.example", i)
 			published[agent] = must(webbotauth.NewKeySet(key))
 			signers = append(signers, must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: agent, Form: webbotauth.Legacy, Lifetime: time.Hour})))
 			peers = append(peers, forNPM(request(i), must(webbotauth.Thumbprint(key)), public(private)))

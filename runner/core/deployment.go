@@ -76,7 +76,9 @@ var (
 
 // Settled returns the deployment with its defaults filled in, or says what is wrong with it.
 func (d Deployment) Settled() (Deployment, error) {
-	d.BasePath, d.Routes, d.Tools = strings.TrimRight(d.BasePath, "/"), slices.Clone(d.Routes), slices.Clone(d.Tools)
+	d.BasePath = strings.TrimRight(d.BasePath, "/")
+	d.Routes = slices.Clone(d.Routes)
+	d.Tools = slices.Clone(d.Tools)
 	if d.BasePath != "" && (!pathPattern.MatchString(d.BasePath) || strings.Contains(d.BasePath, "?")) {
 		return d, fmt.Errorf("the base path %q is not a path such as /v1", d.BasePath)
 	}
@@ -139,7 +141,7 @@ func (r *Route) settle(earlier []Route) error {
 		case other.String() == r.String():
 			return errors.New("it is listed twice")
 		case other.Role == r.Role:
-		case other.Method == r.Method && tidy(other.Path) == tidy(r.Path):
+		case other.Method == r.Method && SamePath(other.Path, r.Path):
 			return fmt.Errorf("only its query tells it from %q, and cases vary the query: give both the worse role", other)
 		case r.Capability != "" && other.Capability == r.Capability:
 			return fmt.Errorf("it has the capability of %q but another role", other)

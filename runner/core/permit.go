@@ -36,9 +36,13 @@ func (d Deployment) PermitRole(role Role, name string) error {
 // steering matches the headers that can take a request to another route than its first line names.
 var steering = regexp.MustCompile(`(?i)^(content-length|transfer-encoding|x-.*(method|url|uri|prefix).*)$`)
 
+func (r *Request) steers() bool {
+	return strings.Contains(r.Target, "_method=") || slices.ContainsFunc(r.Headers, func(h Header) bool { return steering.MatchString(h.Name) })
+}
+
 func (d Deployment) permitRequest(r *Request) error {
 	route, exact := d.RouteOf(r.Method, r.Target)
-	if route == nil || strings.Contains(r.Target, "_method=") || slices.ContainsFunc(r.Headers, func(h Header) bool { return steering.MatchString(h.Name) }) {
+	if route == nil || r.steers() {
 		return Cannot("it is for a route that is not listed")
 	}
 	if !exact && route.Role == Read && !d.AllowWrites && (!onlyReads(r.Method) || strings.Contains(r.Target, "..")) {
@@ -72,7 +76,8 @@ func (d Deployment) Locate(target, usual string) string {
 
 // JoinQuery adds to a target the query of another, if that has one.
 func JoinQuery(target, other string) string {
-	switch _, query, has := strings.Cut(other, "?"); {
+	_, query, has := strings.Cut(other, "?")
+	switch {
 	case !has:
 		return target
 	case strings.Contains(target, "?"):
@@ -95,7 +100,8 @@ func (d Deployment) ToolNamed(name string) *Tool {
 func (d Deployment) RouteOf(method, target string) (found *Route, exact bool) {
 	for i, route := range d.Routes {
 		listed := d.BasePath + route.Path
-		if tidy(listed) != tidy(target) || method != route.Method && (method != http.MethodHead || route.Method != http.MethodGet) {
+		servesMethod := method == route.Method || method == http.MethodHead && route.Method == http.MethodGet
+		if !servesMethod || !SamePath(listed, target) {
 			continue
 		}
 		same := method == route.Method && withoutQuery(listed) == withoutQuery(target)

@@ -145,7 +145,8 @@ func (g *Grammar) change(c gofuzz.Continue, index int) Change {
 func (g *Grammar) Labels(plan Plan) []string {
 	labels := make([]string, len(plan))
 	for i, change := range plan {
-		if labels[i] = g.kinds[change.kind].Name; strings.Contains(labels[i], "%s") {
+		labels[i] = g.kinds[change.kind].Name
+		if strings.Contains(labels[i], "%s") {
 			labels[i] = fmt.Sprintf(labels[i], change.Part)
 		}
 	}

@@ -88,7 +88,8 @@ func (r Ruling) Answers(valid []core.Want) (want, prefer []core.Want) {
 	for _, n := range r {
 		if n.Force < Hold {
 			continue
-		} else if n.Want == nil {
+		}
+		if n.Want == nil {
 			return stopped, nil
 		}
 		if n.Loose {
@@ -127,7 +128,8 @@ func (p *Probe) Need(capability string) {
 func (p *Probe) Add(x core.Exchange, r Ruling, valid []core.Want) {
 	x.Want, x.Prefer = r.Answers(valid)
 	c := &p.Case
-	if c.Exchanges = append(c.Exchanges, x); c.Level != core.Should {
+	c.Exchanges = append(c.Exchanges, x)
+	if c.Level != core.Should {
 		c.Level = r.Level()
 	}
 	for _, n := range r {

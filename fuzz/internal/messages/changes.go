@@ -180,7 +180,8 @@ var coveringKinds = []kind{
 }
 
 func (s *signing) setParam(name, value string) {
-	s.params = append(slices.DeleteFunc(s.params, func(p string) bool { return strings.HasPrefix(p+"=", name+"=") }), strings.TrimSuffix(name+"="+value, "=?1"))
+	s.params = slices.DeleteFunc(s.params, func(p string) bool { return strings.HasPrefix(p+"=", name+"=") })
+	s.params = append(s.params, strings.TrimSuffix(name+"="+value, "=?1")) // true is written as the bare name
 }
 
 var inputKinds = []kind{

@@ -52,7 +52,8 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 		line := identifier + ": " + s.carelessValue(signed, component)
 		recipe.Covers = append(recipe.Covers, line)
 		value, err := s.value(received, component)
-		switch refusal, refused := errors.AsType[*httpsig.Error](err); {
+		refusal, refused := errors.AsType[*httpsig.Error](err)
+		switch {
 		case sent.leavesRoom(&r, component) || s.leavesRoom(&r, component):
 		case refused:
 			r.Refuse(ruleBase, describe(refusal, component))
@@ -64,7 +65,8 @@ func (s *signing) judge(op string) (p grammar.Probe, ok bool) {
 	}
 	s.noteParams(&r)
 	sent.noteUncovered(&r)
-	if i := slices.IndexFunc(s.params, func(p string) bool { return strings.HasPrefix(p, "alg=") }); i >= 0 && s.params[i] != "alg="+quoted(string(s.key)) {
+	alg := slices.IndexFunc(s.params, func(p string) bool { return strings.HasPrefix(p, "alg=") })
+	if alg >= 0 && s.params[alg] != "alg="+quoted(string(s.key)) {
 		r.Refuse(ruleVerify, "alg names another algorithm than the key's")
 	}
 	if s.spoiled != "" {

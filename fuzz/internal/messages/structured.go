@@ -39,7 +39,8 @@ var (
 func (k *memberKey) Fuzz(c gofuzz.Continue) { *k = memberKey(grammar.Pick(c, memberKeys...)) }
 
 func (b *bareItem) Fuzz(c gofuzz.Continue) {
-	if *b = bareItem(grammar.Pick(c, edgeItems...)); c.Intn(4) == 0 {
+	*b = bareItem(grammar.Pick(c, edgeItems...))
+	if c.Intn(4) == 0 {
 		*b = bareItem(strconv.Quote(grammar.From(c, grammar.Words, []string{" ", "  ", ",", ";", "=", `"`, `\`, "(", ")"})))
 	}
 }
@@ -77,7 +78,8 @@ func structured(c gofuzz.Continue, fieldType string) string {
 		c.Fuzz(&members)
 		texts := make([]string, len(members))
 		for i, m := range members {
-			if texts[i] = m.text(c); httpsig.FieldType(fieldType) == httpsig.Dictionary {
+			texts[i] = m.text(c)
+			if httpsig.FieldType(fieldType) == httpsig.Dictionary {
 				texts[i] = string(m.Key) + grammar.Pick(c, "="+texts[i], "="+texts[i], "="+texts[i], string(m.Params))
 			}
 		}

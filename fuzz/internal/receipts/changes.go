@@ -51,7 +51,8 @@ var carriers = map[string]carrier{
 
 var callKinds = []kind{
 	{Name: "call %s", Opens: true, Parts: []string{"wire", "deploy"}, Apply: func(s *story, c change) {
-		s.Tool, s.Receipt.Signoffs = c.Part, []receipt.Signoff{{By: "ana"}, {By: "ben"}}[:approversNeeded[c.Part]]
+		s.Tool = c.Part
+		s.Receipt.Signoffs = []receipt.Signoff{{By: "ana"}, {By: "ben"}}[:approversNeeded[c.Part]]
 	}},
 	{Name: "use other arguments", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) { s.Args, s.approvedArgs = c.Text, c.Text }},
 	{Name: "after approval, replace the arguments", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) { s.Args = c.Text }},

@@ -69,10 +69,12 @@ func (s *story) sendable() bool {
 		return json.Valid([]byte(text)) && text[0] == '{' && text[len(text)-1] == '}' && !strings.ContainsAny(text, "\r\n") &&
 			(text == "{}" || strings.Contains(text, ":"))
 	}
-	return isObject(s.Args) && isObject(s.approvedArgs) && !slices.ContainsFunc(slices.Concat(s.Receipt.Before, s.Receipt.After), func(e receipt.Edit) bool {
-		_, err := canon.JSON([]byte(e.Value))
-		return err != nil
-	})
+	for _, edit := range slices.Concat(s.Receipt.Before, s.Receipt.After) {
+		if _, err := canon.JSON([]byte(edit.Value)); err != nil {
+			return false
+		}
+	}
+	return isObject(s.Args) && isObject(s.approvedArgs)
 }
 
 func (s *story) recipe(carrier string) receipt.Call {

@@ -21,9 +21,11 @@ var (
 	spent        = fault("GTP-INV-1", "is refused with 402")
 	overclaimed  = fault("GTP-010", "is refused with 403")
 	noIntent     = fault("GTP-005", "is refused with 403")
-	intentFailed = observed(grammar.Note{Force: grammar.Fault, Rule: "GTP-005", Want: []core.Want{{Verdict: core.Refused, Status: 403, Rules: []string{"GTP-005"}}}})
-	wrongClass   = fault("GTP-009", "is refused with 403")
-	held         = grammar.Note{Force: grammar.Hold, Rule: "GTP-007", Want: fault("GTP-007", "is held with 423").Want}
+	intentFailed = observed(grammar.Note{
+		Force: grammar.Fault, Rule: "GTP-005", Want: []core.Want{{Verdict: core.Refused, Status: 403, Rules: []string{"GTP-005"}}},
+	})
+	wrongClass = fault("GTP-009", "is refused with 403")
+	held       = grammar.Note{Force: grammar.Hold, Rule: "GTP-007", Want: fault("GTP-007", "is held with 423").Want}
 )
 
 // observed marks a check that the protocol's documents do not describe, so that only stopping the turn is a must.
@@ -151,7 +153,8 @@ func (o *oracle) checkIntent(write bool) {
 
 func (o *oracle) checkCommit(entry ref.Capability, write bool) {
 	text, given := o.members[ref.FieldReversibility]["class"]
-	switch class := ref.Reversibility(text); {
+	class := ref.Reversibility(text)
+	switch {
 	case !given:
 	case class == "":
 		o.Add(grammar.Open, wrongClass.Rule, "the class is empty")

@@ -142,7 +142,10 @@ func storyKinds(env *core.Env, call bool) []kind {
 	add(call, callKinds...)
 	add(call || plain && env.Has(capabilityBody), bodyKinds...)
 	add(plain && env.Has(capabilityBody), kind{Name: "send bytes as the body", Weight: 2, Text: grammar.Text, Apply: func(s *story, c change) {
-		s.turn.Body, s.turn.JSON, s.turn.Hashed, s.turn.Carry.Chunked = new(core.Bytes(c.Text)), false, nil, c.N%4 == 0
+		s.turn.Body = new(core.Bytes(c.Text))
+		s.turn.JSON = false
+		s.turn.Hashed = nil
+		s.turn.Carry.Chunked = c.N%4 == 0
 	}})
 	add(carrier != core.Gate, kind{Name: "fold %s into the line before", Parts: turnFields, Apply: editing(gtp.Fold)},
 		kind{Name: "fold %s into an unknown member", Weight: 3, Parts: []string{ref.FieldAuthority, ref.FieldReversibility, ref.FieldCommit}, Apply: foldUnseen})
@@ -199,7 +202,8 @@ func fieldKinds() []kind {
 
 var signingKinds = []kind{
 	{Name: "sign with another key", Parts: append([]string{"stranger"}, keys...), Apply: func(s *story, c change) {
-		if s.turn.Key = c.Part; c.N%2 == 0 {
+		s.turn.Key = c.Part
+		if c.N%2 == 0 {
 			s.turn.KeyID = new(gtp.Drivers[s.valid.Key].KeyID)
 		}
 	}},
@@ -296,10 +300,13 @@ var targetKinds = []kind{
 
 var bodyKinds = []kind{
 	{Name: "send other JSON", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) {
-		s.turn.Body, s.turn.JSON, s.turn.Hashed = new(core.Bytes(c.Text)), !s.turn.Call, new(core.Bytes(grammar.Lenient([]byte(c.Text))))
+		s.turn.Body = new(core.Bytes(c.Text))
+		s.turn.JSON = !s.turn.Call
+		s.turn.Hashed = new(core.Bytes(grammar.Lenient([]byte(c.Text))))
 	}},
 	{Name: "after signing, replace the body", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) {
-		if s.edit(gtp.Set, gtp.PartBody, c.Text); c.N%4 == 0 {
+		s.edit(gtp.Set, gtp.PartBody, c.Text)
+		if c.N%4 == 0 {
 			s.edit(gtp.Rehash, "", "")
 		}
 	}},

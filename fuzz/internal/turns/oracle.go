@@ -101,7 +101,8 @@ func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Pr
 	for _, x := range exchanges {
 		o := oracle{Context: contextAt(env, x.At), substrate: substrate, turn: x.Recipe.(gtp.Turn), probe: &p}
 		var err error
-		if o.sent, err = o.turn.Outline(o.Context); err != nil || !o.sendable() {
+		o.sent, err = o.turn.Outline(o.Context)
+		if err != nil || !o.sendable() {
 			return p, false
 		}
 		if o.turn.Symbols && (o.turn.Nonce != nil || len(exchanges) > 1) {
@@ -113,7 +114,8 @@ func judgeStory(env *core.Env, substrate *ref.Substrate, s *story) (p grammar.Pr
 			p.Case.Exchanges[0].Want = []core.Want{{Verdict: core.NoVerdict}, {Verdict: core.Stopped}}
 			return p, len(exchanges) == 1 && len(o.Ruling) == 0
 		}
-		if o.judge(nonces); s.race && len(s.earlier) == 0 && !x.Together {
+		o.judge(nonces)
+		if s.race && len(s.earlier) == 0 && !x.Together {
 			p.Case.Races = len(o.Ruling) == 0 // only a turn that passes can pass twice
 		}
 		if x.Together && env.Carrier == core.Hook {
@@ -151,13 +153,15 @@ func (o *oracle) judge(nonces map[string][]use) {
 		nonces[unread] = append(nonces[unread], use{})
 		return
 	}
-	switch _, hasDigest := o.fields[ref.FieldDigest]; {
+	_, hasDigest := o.fields[ref.FieldDigest]
+	switch {
 	case slices.ContainsFunc(turnFields, func(name string) bool { return o.fields[name] != "" }):
 	case hasDigest || slices.ContainsFunc(turnFields, func(name string) bool { _, has := o.fields[name]; return has }):
 		o.Add(grammar.Hardening, noEnvelope.Rule, "there is only a digest or an empty field")
 		return
 	default:
-		if o.note(noEnvelope, "there is no envelope"); o.sent.Body == nil {
+		o.note(noEnvelope, "there is no envelope")
+		if o.sent.Body == nil {
 			return
 		}
 	}
@@ -177,7 +181,8 @@ func (o *oracle) readFields() bool {
 	for _, f := range o.sent.Fields {
 		name := strings.ToLower(f.Name)
 		earlier, repeated := spellings[name]
-		switch spellings[name] = f.Name; {
+		spellings[name] = f.Name
+		switch {
 		case repeated && o.Carrier == core.Gate:
 			o.fields[name] += ", " + f.Value
 			o.Add(grammar.Open, ruleCarrier, "a header is repeated")

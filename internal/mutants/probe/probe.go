@@ -48,7 +48,8 @@ func init() {
 func watchHeap() {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(100 * time.Millisecond) {
-		if metrics.Read(heap); heap[0].Value.Uint64() > maxHeap {
+		metrics.Read(heap)
+		if heap[0].Value.Uint64() > maxHeap {
 			quit("the mutant eats memory")
 		}
 	}

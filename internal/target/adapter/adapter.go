@@ -76,7 +76,8 @@ func interpret(line []byte) child.Line {
 }
 
 func (p *process) greet(ctx context.Context) (err error) {
-	switch p.hello, err = p.ask(ctx, Request{Op: "hello", Protocol: Protocol}); {
+	p.hello, err = p.ask(ctx, Request{Op: "hello", Protocol: Protocol})
+	switch {
 	case err != nil:
 		return err
 	case p.hello.Protocol != Protocol:
@@ -96,7 +97,8 @@ func (p *process) ask(ctx context.Context, request Request) (response Response, 
 	if err != nil {
 		return response, err
 	}
-	switch err := json.Unmarshal(line, &response); {
+	err = json.Unmarshal(line, &response)
+	switch {
 	case err != nil:
 		return response, &core.Fault{Err: fmt.Errorf("not an adapter's response: %w, in %.200q", err, line)}
 	case response.Unsupported != "":
@@ -154,7 +156,8 @@ func (c *conn) sendSetup(ctx context.Context) error {
 
 func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
 	c.once.Do(func() { c.setupErr = c.sendSetup(ctx) })
-	if err = c.setupErr; err == nil {
+	err = c.setupErr
+	if err == nil {
 		request := Request{Op: m.Operation.Op, Suite: c.setup.Suite, Input: m.Operation.Input}
 		if !m.Operation.Now.IsZero() {
 			request.Now = m.Operation.Now.UnixMilli()

@@ -73,7 +73,8 @@ func (l launcher) awaitListening(ctx context.Context, process *child.Process, po
 		endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}, Headers: l.headers}
 		return endpoint.Reach(ctx) == nil
 	}
-	switch listens := poll(ctx, process, func() bool { return listensOn("127.0.0.1") || listensOn("::1") }); {
+	listens := poll(ctx, process, func() bool { return listensOn("127.0.0.1") || listensOn("::1") })
+	switch {
 	case process.Ended():
 		<-process.Done()
 		return endpoint, fmt.Errorf("ended before it listened: %v", process.State())

@@ -20,7 +20,8 @@ const claimTries = 50
 func claimPort() (port string, claim io.Closer, err error) {
 	for range claimTries {
 		port = strconv.Itoa(firstPort + rand.IntN(portCount))
-		if claim, err = claimAddress(net.JoinHostPort("127.0.0.1", port)); err == nil {
+		claim, err = claimAddress(net.JoinHostPort("127.0.0.1", port))
+		if err == nil {
 			return port, claim, nil
 		}
 	}

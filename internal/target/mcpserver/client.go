@@ -98,7 +98,8 @@ func (c *client) listTools(ctx context.Context) error {
 		for _, tool := range page.Tools {
 			c.tools[tool.Name] = newSchema(tool.InputSchema)
 		}
-		if params.Cursor = page.NextCursor; params.Cursor == "" {
+		params.Cursor = page.NextCursor
+		if params.Cursor == "" {
 			return nil
 		}
 	}
@@ -150,7 +151,8 @@ func (c *client) callTool(ctx context.Context, call core.ToolCall) (_ *core.Tool
 		Content           []struct{ Type, Text string }
 	}
 	err = c.call(ctx, request{method: "tools/call", tool: call.Name, params: call.Params()}, &result)
-	switch failure, answered := errors.AsType[*rpcError](err); {
+	failure, answered := errors.AsType[*rpcError](err)
+	switch {
 	case answered && (failure.Code == internalError || failure.Code == methodNotFound):
 		return nil, &core.Fault{Err: err}
 	case answered:

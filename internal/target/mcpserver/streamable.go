@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -76,8 +77,9 @@ func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err err
 // asResponse returns the JSON-RPC response in a body. A server may also turn a
 // call away at the HTTP level, which is read as an error with the body as its data.
 func asResponse(status int, body []byte) ([]byte, error) {
+	notAboutTheCall := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusTooManyRequests}
 	switch {
-	case status >= http.StatusInternalServerError, status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusTooManyRequests:
+	case status >= http.StatusInternalServerError || slices.Contains(notAboutTheCall, status):
 		return nil, &core.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
 	case status < http.StatusBadRequest || isJSONRPC(body):
 		return body, nil
@@ -108,7 +110,8 @@ func (s *streamable) awaitResponse(ctx context.Context, version string, stream i
 			message := parseIncoming(data)
 			if message.isResponse() {
 				return data, nil
-			} else if reply := message.reply(); reply != nil {
+			}
+			if reply := message.reply(); reply != nil {
 				_ = s.do(ctx, http.MethodPost, request{version: version}, reply, ignore) // if it is lost, so is the response
 			}
 			data = nil

@@ -48,7 +48,8 @@ func (a Activation) input(c *core.Context) (activateInput, error) {
 		return activateInput{}, err
 	}
 	owner := encode(c.Keys.Public(ownerKey))
-	planDigest, manifestDigest := receipttest.Hash(content), receipttest.Hash(content["action_control_manifest"])
+	planDigest := receipttest.Hash(content)
+	manifestDigest := receipttest.Hash(content["action_control_manifest"])
 	body["plan_digest"], body["manifest_digest"] = planDigest, manifestDigest
 	placeholders := strings.NewReplacer(
 		"{a minute ago}", receipttest.Instant(c.Start.Add(-time.Minute)), "{in a minute}", receipttest.Instant(c.Start.Add(time.Minute)),

@@ -105,7 +105,9 @@ func (c Call) Build(context *core.Context) (m core.Message, err error) {
 	call := &core.ToolCall{Name: c.Tool, Arguments: merge(c.Args, carry(c.Control, text)), Meta: merge("", carry(c.Meta, text))}
 	m.Lines = c.lines()
 	if c.Issued || placeholder.MatchString(c.Control+c.Meta) {
-		m.Lines, m.Base, m.Hashed = append(m.Lines, d.lines()...), d.signed, d.hashed
+		m.Lines = append(m.Lines, d.lines()...)
+		m.Base = d.signed
+		m.Hashed = d.hashed
 	}
 
 	input := callInput{Params: call.Params(), Faults: c.Faults, Reenter: c.Reenter}
@@ -209,10 +211,14 @@ func reorder(text string) string {
 func (c Call) lines() []core.Line {
 	lines := []core.Line{{Text: "tool: " + c.Tool, Role: core.Essential}}
 	faults, _ := core.Marshal(c.Faults) // plain strings
-	for _, part := range [][2]string{{"arguments", c.Args}, {"control members", c.Control}, {"_meta", c.Meta}, {"(faults)", strings.Trim(string(faults), "{}")}} {
-		if part[1] != "" {
-			lines = append(lines, core.Line{Text: part[0] + ": " + part[1]})
+	add := func(name, text string) {
+		if text != "" {
+			lines = append(lines, core.Line{Text: name + ": " + text})
 		}
 	}
+	add("arguments", c.Args)
+	add("control members", c.Control)
+	add("_meta", c.Meta)
+	add("(faults)", strings.Trim(string(faults), "{}"))
 	return append(lines, describe("(service) ", c.Service)...)
 }

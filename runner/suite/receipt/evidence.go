@@ -74,7 +74,8 @@ func (d *draft) assert(s Signoff, context object) (object, error) {
 		return nil, fmt.Errorf("nobody can sign %q", s.Flaw)
 	}
 	c := ceremony{Ceremony: receipttest.NewCeremony(site, context), key: s.By}
-	if flaw(&c); c.rsa {
+	flaw(&c)
+	if c.rsa {
 		return c.Assert(rsaAuthenticator(d.keys)), nil
 	}
 	return c.Assert(authenticator(d.keys, c.key)), nil
@@ -134,12 +135,15 @@ func embed(name, value string) func(*draft) error {
 		if !isObject {
 			return fmt.Errorf("a signoff cannot be embedded beside the claim %v", d.payload["claim"])
 		}
-		s, source := d.Signoffs[0], cmp.Or[any](claim["source_receipt_action_hash"], receipttest.Hash(d.action))
-		claim["approver"], claim["source_receipt_action_hash"] = cmp.Or[any](claim["approver"], holders[s.By]), source
+		s := d.Signoffs[0]
+		source := cmp.Or[any](claim["source_receipt_action_hash"], receipttest.Hash(d.action))
+		claim["approver"] = cmp.Or[any](claim["approver"], holders[s.By])
+		claim["source_receipt_action_hash"] = source
 		context := object{"approver": holders[s.By], "action_hash": source, "nonce": d.id, "decision": "approved"}
 		context[name] = value
 		assertion, err := d.assert(s, context)
-		d.payload["approver_key_id"], d.payload["signoff"] = s.By, object{"context": context, "webauthn": assertion}
+		d.payload["approver_key_id"] = s.By
+		d.payload["signoff"] = object{"context": context, "webauthn": assertion}
 		return err
 	}
 }

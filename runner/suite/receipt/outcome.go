@@ -40,7 +40,8 @@ func readOutcomes(text string) (wants, prefer []core.Want, err error) {
 			case stage != "":
 				best.Facts, picky = map[string]string{factStage: stage}, true
 			}
-			wants, prefer = append(wants, want), append(prefer, best)
+			wants = append(wants, want)
+			prefer = append(prefer, best)
 		}
 	}
 	if !picky {

@@ -73,7 +73,8 @@ func hintFor(context *core.Context, a core.Answer) string {
 // open how a refusal is wrapped, so it counts with or without isError.
 func observe(reply *core.ToolReply) []byte {
 	seen := object{"outcome": guardscript.Ran, "tool_ran": true}
-	switch at := slices.IndexFunc(reply.Data, func(data json.RawMessage) bool { return gjson.GetBytes(data, "ep_refused").Exists() }); {
+	at := slices.IndexFunc(reply.Data, func(data json.RawMessage) bool { return gjson.GetBytes(data, "ep_refused").Exists() })
+	switch {
 	case at >= 0:
 		seen = object{"outcome": guardscript.Refused, "tool_ran": false, "refusal": reply.Data[at]}
 	case reply.Failed:
@@ -175,7 +176,8 @@ func (c Call) pick(context *core.Context, from gjson.Result, facts map[string]st
 		receipttest.Hash(object{"action": d.action, "tool": c.Tool}): "{action digest}",
 	}
 	for _, path := range c.Facts {
-		switch value := from.Get(strings.ReplaceAll(path, "@", `\@`)); {
+		value := from.Get(strings.ReplaceAll(path, "@", `\@`))
+		switch {
 		case slices.Contains(sentences, path) && value.Str != "":
 			facts[path] = "{any text}"
 		case value.Exists():

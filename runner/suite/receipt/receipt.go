@@ -45,7 +45,9 @@ type Receipt struct {
 }
 
 func (r Receipt) clone() Receipt {
-	r.Signoffs, r.Before, r.After = slices.Clone(r.Signoffs), slices.Clone(r.Before), slices.Clone(r.After)
+	r.Signoffs = slices.Clone(r.Signoffs)
+	r.Before = slices.Clone(r.Before)
+	r.After = slices.Clone(r.After)
 	return r
 }
 

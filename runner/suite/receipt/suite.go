@@ -91,7 +91,8 @@ func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
 			func(c *Call) { c.Receipt.Hashed = defaultArgs }},
 	} {
 		call := valid("pay", "1")
-		if guess.change(&call); accepts(call) {
+		guess.change(&call)
+		if accepts(call) {
 			return guess.advice
 		}
 	}
