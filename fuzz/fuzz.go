@@ -144,7 +144,10 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 			return nil, err
 		}
 		if run.Stuck() {
-			return nil, &core.Unreachable{Err: errors.New(run.Diagnoses[0]), Hint: "`gtp-conform run` with the same target shows the message and the answer."}
+			return nil, &core.Unreachable{
+				Err:  errors.New(run.Diagnoses[0]),
+				Hint: "`gtp-conform run` with the same target shows the message and the answer.",
+			}
 		}
 		if skip := run.Unable(); skip != nil {
 			return nil, fmt.Errorf("nothing of %s can be sent: %w", suite.Name, skip)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -62,13 +61,14 @@ func forLog(text string) string {
 // maxLogLines is enough for an error and the top of its stack.
 const maxLogLines = 12
 
-func logLines(log string) []string {
-	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(log, "\t", "  "), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	lines = lines[max(0, len(lines)-maxLogLines):]
-	for i, line := range lines {
-		lines[i] = core.Clip(strings.TrimRight(line, "\r"), 200)
+// logLines returns the last lines of a log that are not blank.
+func logLines(log string) (lines []string) {
+	for line := range strings.SplitSeq(strings.ReplaceAll(log, "\t", "  "), "\n") {
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, core.Clip(strings.TrimRight(line, "\r"), 200))
+		}
 	}
-	return lines
+	return lines[max(0, len(lines)-maxLogLines):]
 }
 
 // Error renders an error that ended a run: one line, then what the target logged and what to try.

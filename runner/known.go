@@ -35,7 +35,8 @@ func readKnown(opts Options) (*known.File, error) {
 	for _, e := range file.Entries {
 		// A target that only signs does skip it.
 		if e.Outcome != core.Skipped && slices.ContainsFunc(Suites(), func(s *core.Suite) bool { return s.PlainestID == e.ID }) {
-			return nil, fmt.Errorf("%s:%d: %s cannot be a known failure: until the plainest valid message is accepted, no other case shows anything", file.Path, e.Line, e.ID)
+			return nil, fmt.Errorf("%s:%d: %s cannot be a known failure: until the plainest valid message is accepted, "+
+				"no other case shows anything", file.Path, e.Line, e.ID)
 		}
 	}
 	return file, nil

@@ -118,7 +118,8 @@ func (f *explainFlags) explainCase(cmd *cobra.Command, id string) (*explain.Expl
 	}
 	cases := selections[0].Cases
 	if len(cases) > 1 {
-		return nil, fmt.Errorf("%q matches %d cases, such as %s: name one of those that `gtp-conform list --case` prints", id, len(cases), cases[0].ID)
+		return nil, fmt.Errorf("%q matches %d cases, such as %s: name one of those that `gtp-conform list --case` prints",
+			id, len(cases), cases[0].ID)
 	}
 	return explain.Case(cmd.Context(), selections[0].Suite, cases[0], core.Carrier(f.carrier), core.Settings{GTP: f.Dialect})
 }

@@ -29,7 +29,8 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
 			if err := fixtures.Write(args[0], runner.Suites(), spec.Deployment); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n", fixtures.SubstrateFile(args[0]), args[0])
+			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n",
+				fixtures.SubstrateFile(args[0]), args[0])
 			return nil
 		},
 	}

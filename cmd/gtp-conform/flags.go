@@ -51,7 +51,8 @@ func addDialectFlags(cmd *cobra.Command, d *gtp.Dialect) {
 		flags.StringVar(&d.DigestAfter, "digest-after", "", "the `LINE` of the signature base that content-digest follows (default gtp-commit)")
 		flags.StringVar(&d.CallMethod, "call-method", "", "the signed `METHOD` of an MCP call (default MCP)")
 		flags.StringVar(&d.CallPath, "call-path", "", "the signed `PATH` of an MCP call (default tools/call/{tool})")
-		flags.StringVar(&d.AbsentArguments, "absent-arguments", "", "the `FORM` in which absent arguments are hashed: {}, null, empty or none (default {})")
+		flags.StringVar(&d.AbsentArguments, "absent-arguments", "",
+			"the `FORM` in which absent arguments are hashed: {}, null, empty or none (default {})")
 	})
 }
 

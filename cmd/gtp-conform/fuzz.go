@@ -137,6 +137,7 @@ func summarize(w io.Writer, r *fuzz.Report, seed int64, dir string) error {
 	if r.Stopped != "" {
 		fmt.Fprintf(w, "The run ended early: %s.\n", r.Stopped)
 	}
-	_, err := fmt.Fprintln(w, reports.Clean(fmt.Sprintf("%s: %s (%s; %s; --seed %d)", verdict, effort(r), r.Target, strings.Join(r.Suites, ", "), seed)))
+	_, err := fmt.Fprintln(w,
+		reports.Clean(fmt.Sprintf("%s: %s (%s; %s; --seed %d)", verdict, effort(r), r.Target, strings.Join(r.Suites, ", "), seed)))
 	return err
 }

@@ -52,7 +52,8 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 }
 
 func addToolFlag(flags *pflag.FlagSet, d *core.Deployment) {
-	flags.Var(&listFlag[core.Tool]{list: &d.Tools, parse: core.ParseTool}, "tool", "a tool, as `'ROLE NAME [ARGUMENTS]'`; ROLE is read, write or irreversible")
+	flags.Var(&listFlag[core.Tool]{list: &d.Tools, parse: core.ParseTool}, "tool",
+		"a tool, as `'ROLE NAME [ARGUMENTS]'`; ROLE is read, write or irreversible")
 }
 
 // addTargetsFileFlags lets a command take its target from a targets file. Other flags replace the entry's keys.

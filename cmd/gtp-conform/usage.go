@@ -112,7 +112,8 @@ func onlyFlags(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	return usageError(cmd, "%s takes only flags: name the target with one, and put a value of several words in quotes, as in --gate 'node gate.js'", cmd.Name())
+	return usageError(cmd,
+		"%s takes only flags: name the target with one, and put a value of several words in quotes, as in --gate 'node gate.js'", cmd.Name())
 }
 
 // oneArgument is the Args of a command that needs one thing.

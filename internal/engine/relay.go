@@ -20,7 +20,9 @@ func Signings(cases []core.Case) (signings []core.Case) {
 		}
 		if key, _ := core.Marshal([]any{c.Setup, x.Recipe}); !seen[string(key)] {
 			seen[string(key)] = true
-			signings = append(signings, core.Case{About: c.About, Needs: c.Needs, Setup: c.Setup, Exchanges: []core.Exchange{{Recipe: x.Recipe, Want: accepted}}})
+			signings = append(signings, core.Case{
+				About: c.About, Needs: c.Needs, Setup: c.Setup, Exchanges: []core.Exchange{{Recipe: x.Recipe, Want: accepted}},
+			})
 		}
 	}
 	return signings

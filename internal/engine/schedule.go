@@ -57,7 +57,8 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 	workers.Wait()
 	r.blame(ctx, cases, plays)
 	if r.Halted() {
-		r.diagnoseOnce(fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.", maxHangs, r.opts.Timeout))
+		r.diagnoseOnce(fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.",
+			maxHangs, r.opts.Timeout))
 	}
 
 	results := make([]core.Result, len(cases))

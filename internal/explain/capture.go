@@ -130,7 +130,8 @@ func parseHTTP(text string) (capture, error) {
 	}
 	if unframed, _ := io.ReadAll(rest); len(bytes.TrimSpace(unframed)) > 0 {
 		if request.Header["Content-Length"] != nil || request.TransferEncoding != nil {
-			return capture{}, fmt.Errorf("%d bytes follow the request: its Content-Length is too small, or saving it changed the body's line ends", len(unframed))
+			return capture{}, fmt.Errorf("%d bytes follow the request: its Content-Length is too small, "+
+				"or saving it changed the body's line ends", len(unframed))
 		}
 		message.Body = unframed
 	}

@@ -221,7 +221,8 @@ func (e *Explanation) gtpCause(t *turn, found finding, deciding gtp.Step) {
 	default:
 		var lines []string
 		if found.keyID != params.KeyID {
-			lines = append(lines, fmt.Sprintf("It was signed with another registered key, %q. Fix that: sign with the key that keyid names.", found.keyID))
+			lines = append(lines,
+				fmt.Sprintf("It was signed with another registered key, %q. Fix that: sign with the key that keyid names.", found.keyID))
 		}
 		for _, mistake := range found.mistakes {
 			lines = append(lines, fmt.Sprintf("It was signed with %s. Fix that: %s.", mistake.Name, mistake.Fix))

@@ -69,7 +69,8 @@ func (f *File) Apply(r *core.Report, gone Gone) {
 			r.Cases[i].Outcome = core.Known
 		case was.same(now) && c.LeavesGap():
 		case lucky(c):
-			r.Notes = append(r.Notes, fmt.Sprintf("%s passed, but it races, so it stays known. Once it is fixed, remove line %d of %s.", c.ID, was.Line, f.Path))
+			r.Notes = append(r.Notes,
+				fmt.Sprintf("%s passed, but it races, so it stays known. Once it is fixed, remove line %d of %s.", c.ID, was.Line, f.Path))
 		case c.Outcome == core.Pass:
 			stale(was, "now passes: remove its line")
 		case !recordable(c):

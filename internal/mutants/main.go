@@ -51,7 +51,10 @@ var targets = []struct {
 	{runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"agentsig"}}, []string{"web-bot-auth"}},
 	{runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"draft-01"}}, []string{"web-bot-auth"}},
 	{runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "clock"}}, []string{"gtp"}},
-	{runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "replay", "freshness", "legacy", "ecdsa", "permissive"}}, []string{"web-bot-auth"}},
+	{
+		runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "replay", "freshness", "legacy", "ecdsa", "permissive"}},
+		[]string{"web-bot-auth"},
+	},
 	{runner.Spec{MCP: "gtp-conform serve mcp", With: []string{"clock"}}, []string{"gtp-mcp", "gtp"}},
 	{runner.Spec{
 		MCP:      "gtp-conform serve mcp --absent-arguments none --digest-after @path",

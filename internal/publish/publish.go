@@ -78,7 +78,8 @@ func parseFiles(asked []string) (files []file, err error) {
 		format, path, _ := strings.Cut(value, ":")
 		format = strings.ToLower(format)
 		if renderers[format] == nil || path == "" {
-			return nil, fmt.Errorf("--report takes FORMAT:PATH, such as html:report.html, not %q; the formats are %s", value, strings.Join(Formats(), ", "))
+			return nil, fmt.Errorf("--report takes FORMAT:PATH, such as html:report.html, not %q; the formats are %s",
+				value, strings.Join(Formats(), ", "))
 		}
 		info, err := os.Stat(path)
 		if err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]) {

@@ -74,7 +74,8 @@ func choose[S any](ctx context.Context, servers map[string]func(context.Context,
 	}
 	open, ok := servers[c.Suite]
 	if !ok {
-		return none, fmt.Errorf("there is no such server for the suite %q: choose from %s", c.Suite, strings.Join(slices.Sorted(maps.Keys(servers)), ", "))
+		return none, fmt.Errorf("there is no such server for the suite %q: choose from %s",
+			c.Suite, strings.Join(slices.Sorted(maps.Keys(servers)), ", "))
 	}
 	if c.Substrate == "" {
 		return none, errors.New("there is no substrate: give --substrate or GTP_SUBSTRATE; `gtp-conform fixtures DIR` writes one")

@@ -48,7 +48,8 @@ func rfc9421() {
 			check(signer.SignRequest(r))
 			verifier.Keys.(httpsig.Keys)[id] = must(httpsig.NewKey(httpsig.Ed25519, public(key)))
 			config := httpsign.NewVerifyConfig().SetKeyID(id).SetNotOlderThan(time.Hour)
-			peers = append(peers, must(httpsign.NewEd25519Verifier(public(key), config, httpsign.Headers("@method", "@authority", "@path", "@query"))))
+			peers = append(peers,
+				must(httpsign.NewEd25519Verifier(public(key), config, httpsign.Headers("@method", "@authority", "@path", "@query"))))
 			requests = append(requests, r)
 			inNode = append(inNode, forNPM(r, id, public(key)))
 		}

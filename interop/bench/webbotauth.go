@@ -30,7 +30,9 @@ func agents() {
 			key := must(httpsig.NewKey(httpsig.Ed25519, private))
 			agent := fmt.Sprintf("https://agent-%d.example", i)
 			published[agent] = must(webbotauth.NewKeySet(key))
-			signers = append(signers, must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: agent, Form: webbotauth.Legacy, Lifetime: time.Hour})))
+			signers = append(signers, must(webbotauth.NewSigner(webbotauth.SignerConfig{
+				Key: key, Agent: agent, Form: webbotauth.Legacy, Lifetime: time.Hour,
+			})))
 			peers = append(peers, forNPM(request(i), must(webbotauth.Thumbprint(key)), public(private)))
 		}
 		verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewAgents(published))}))

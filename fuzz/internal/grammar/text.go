@@ -19,7 +19,10 @@ var (
 	punctuation = strings.Split("; = \" , : ' \\ / % & + ? # * ( ) [ ] < > @ ~ ! $ | ^ ` . - \\\" \"\" %s $& ", " ")
 	spaces      = []string{" ", " ", "  ", ", ", "; ", "\t"}
 	controls    = []string{"\n", "\r", "\r\n", "\x00", "\x0b", "\x1b", "\x1f", "\x7f"}
-	beyondASCII = []string{"é", "e\u0301", "ß", "İ", "ſ", "\u212a", "€", "\u0085", "\u00a0", "\u2028", "\u3000", "\ufeff", "\ufb33", "\uffff", "😀", "\U00010000", "１"}
+	beyondASCII = []string{
+		"é", "e\u0301", "ß", "İ", "ſ", "\u212a", "€", "\u0085", "\u00a0", "\u2028", "\u3000", "\ufeff", "\ufb33", "\uffff", "😀",
+		"\U00010000", "１",
+	}
 )
 
 // Text returns valid UTF-8 made of what parsers trip over. gofuzz's own strings are too tame for that.

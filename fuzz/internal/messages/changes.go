@@ -107,15 +107,24 @@ func encodedName(written string) string {
 var wholeTarget = []string{"@target-uri", "@request-target"}
 
 var coveringKinds = []kind{
-	{Name: "cover %s", Weight: 2, Parts: append([]string{"@authority", "@scheme", "@path", "@query", "host"}, wholeTarget...), Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) }},
-	{Name: "cover %s with another path", Weight: 3, Parts: append([]string{"@path", "@path"}, wholeTarget...), Text: pathText, Apply: func(s *signing, c change) {
-		s.path = "/" + c.Text
-		s.cover(quoted(c.Part))
-	}},
-	{Name: "cover %s with a query", Weight: 3, Parts: append([]string{"@query", "@query"}, wholeTarget...), Text: queryText, Apply: func(s *signing, c change) {
-		s.query = append(s.query, c.Text)
-		s.cover(quoted(c.Part))
-	}},
+	{
+		Name: "cover %s", Weight: 2, Parts: append([]string{"@authority", "@scheme", "@path", "@query", "host"}, wholeTarget...),
+		Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) },
+	},
+	{
+		Name: "cover %s with another path", Weight: 3, Parts: append([]string{"@path", "@path"}, wholeTarget...), Text: pathText,
+		Apply: func(s *signing, c change) {
+			s.path = "/" + c.Text
+			s.cover(quoted(c.Part))
+		},
+	},
+	{
+		Name: "cover %s with a query", Weight: 3, Parts: append([]string{"@query", "@query"}, wholeTarget...), Text: queryText,
+		Apply: func(s *signing, c change) {
+			s.query = append(s.query, c.Text)
+			s.cover(quoted(c.Part))
+		},
+	},
 	{Name: "cover a query parameter", Weight: 4, Text: queryText, Apply: func(s *signing, c change) {
 		s.query = append(s.query, "p="+c.Text)
 		s.cover(encodedName("p"))
@@ -126,10 +135,17 @@ var coveringKinds = []kind{
 		s.query = append(s.query, c.Text+"=1")
 		s.cover(encodedName(c.Text))
 	}},
-	{Name: "cover another authority", Weight: 2, Parts: []string{"Shop.Example", "shop.example:443", "shop.example:80", "shop.example:8443", "shop.example:4430", "shop.example.", "192.0.2.1", "[2001:db8::1]", "[2001:DB8::1]:443", "[2001:db8:0:0:0:0:0:1]"}, Apply: func(s *signing, c change) {
-		s.host = c.Part
-		s.cover(`"@authority"`)
-	}},
+	{
+		Name: "cover another authority", Weight: 2,
+		Parts: []string{
+			"Shop.Example", "shop.example:443", "shop.example:80", "shop.example:8443", "shop.example:4430", "shop.example.",
+			"192.0.2.1", "[2001:db8::1]", "[2001:DB8::1]:443", "[2001:db8:0:0:0:0:0:1]",
+		},
+		Apply: func(s *signing, c change) {
+			s.host = c.Part
+			s.cover(`"@authority"`)
+		},
+	},
 	{Name: "use plain HTTP", Apply: func(s *signing, _ change) { s.scheme = "http" }},
 	{Name: "use the method %s", Parts: []string{"POST", "DELETE", "M-SEARCH", "get"}, Apply: func(s *signing, c change) { s.method = c.Part }},
 	{Name: "write the target in absolute form", Apply: func(s *signing, _ change) { s.absolute = true }},
@@ -151,12 +167,16 @@ var coveringKinds = []kind{
 		s.header.Add(c.Part, "tea")
 		s.cover(quoted(c.Part))
 	}},
-	{Name: "cover a structured %s", Weight: 6, Parts: []string{string(httpsig.Item), string(httpsig.List), string(httpsig.Dictionary)}, Text: structured, Apply: func(s *signing, c change) {
-		name := "example-" + c.Part
-		s.header.Add(name, c.Text)
-		s.types[name] = httpsig.FieldType(c.Part)
-		s.cover(quoted(name) + ";sf")
-	}},
+	{
+		Name: "cover a structured %s", Weight: 6,
+		Parts: []string{string(httpsig.Item), string(httpsig.List), string(httpsig.Dictionary)}, Text: structured,
+		Apply: func(s *signing, c change) {
+			name := "example-" + c.Part
+			s.header.Add(name, c.Text)
+			s.types[name] = httpsig.FieldType(c.Part)
+			s.cover(quoted(name) + ";sf")
+		},
+	},
 	{Name: "cover a member", Weight: 4, Parts: []string{string(httpsig.Dictionary)}, Text: structured, Apply: func(s *signing, c change) {
 		key, _, _ := strings.Cut(c.Text, "=")
 		if !slices.Contains(memberKeys, key) {
@@ -168,14 +188,24 @@ var coveringKinds = []kind{
 	}},
 
 	{Name: "cover a component twice", Apply: func(s *signing, c change) { s.covers = append(s.covers, s.covers[c.N%len(s.covers)]) }},
-	{Name: "cover the absent field %s", Parts: []string{"absent", "constructor", "__proto__"}, Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) }},
-	{Name: "cover the unknown %s", Parts: []string{"@unknown", "@Method", "@signature-params", "@status", "@query-param", "@constructor", "Host"}, Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) }},
-	{Name: "give a component the parameter %s", Weight: 2, Parts: []string{unknownParam, "req", "bs", "tr", `name="p"`}, Apply: func(s *signing, c change) {
-		at := c.N % len(s.covers)
-		if name, _, _ := strings.Cut(c.Part, "="); !strings.Contains(s.covers[at], ";"+name) {
-			s.covers[at] += ";" + c.Part
-		}
-	}},
+	{
+		Name: "cover the absent field %s", Parts: []string{"absent", "constructor", "__proto__"},
+		Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) },
+	},
+	{
+		Name:  "cover the unknown %s",
+		Parts: []string{"@unknown", "@Method", "@signature-params", "@status", "@query-param", "@constructor", "Host"},
+		Apply: func(s *signing, c change) { s.cover(quoted(c.Part)) },
+	},
+	{
+		Name: "give a component the parameter %s", Weight: 2, Parts: []string{unknownParam, "req", "bs", "tr", `name="p"`},
+		Apply: func(s *signing, c change) {
+			at := c.N % len(s.covers)
+			if name, _, _ := strings.Cut(c.Part, "="); !strings.Contains(s.covers[at], ";"+name) {
+				s.covers[at] += ";" + c.Part
+			}
+		},
+	},
 	{Name: "reverse the components", Apply: func(s *signing, _ change) { slices.Reverse(s.covers) }},
 }
 
@@ -188,7 +218,10 @@ var inputKinds = []kind{
 	{Name: "add the parameter %s", Weight: 3, Parts: []string{"nonce", "tag"}, Text: func(c gofuzz.Continue, _ string) string {
 		return grammar.From(c, grammar.Words, subDelimiters, []string{" ", `"`, `\`, "sig1=(", ";created=1", "%20", "$&"})
 	}, Apply: func(s *signing, c change) { s.setParam(c.Part, strconv.Quote(c.Text)) }},
-	{Name: "add an unknown parameter", Parts: []string{"?1", "?0", "-7", "1.5", "2.0", "token", `"text"`, someBytes}, Apply: func(s *signing, c change) { s.setParam("x-extra", c.Part) }},
+	{
+		Name: "add an unknown parameter", Parts: []string{"?1", "?0", "-7", "1.5", "2.0", "token", `"text"`, someBytes},
+		Apply: func(s *signing, c change) { s.setParam("x-extra", c.Part) },
+	},
 	{Name: "add an expiry", Apply: func(s *signing, _ change) { s.setParam("expires", "{now+3600}") }},
 	{Name: "reverse the parameters", Apply: func(s *signing, _ change) { slices.Reverse(s.params) }},
 	{Name: "use the label %s", Parts: []string{"a", "*", "sig-b.2_", "constructor"}, Apply: func(s *signing, c change) { s.label = c.Part }},
@@ -204,7 +237,10 @@ var algorithms = func() (names []string) {
 
 var signatureKinds = []kind{
 	{Name: "sign with %s", Parts: algorithms, Apply: func(s *signing, c change) { s.key = httpsig.Algorithm(c.Part) }},
-	{Name: "name an algorithm", Parts: slices.Concat(algorithms, slices.Repeat([]string{string(httpsig.Ed25519)}, 4)), Apply: func(s *signing, c change) { s.setParam("alg", quoted(c.Part)) }},
+	{
+		Name: "name an algorithm", Parts: slices.Concat(algorithms, slices.Repeat([]string{string(httpsig.Ed25519)}, 4)),
+		Apply: func(s *signing, c change) { s.setParam("alg", quoted(c.Part)) },
+	},
 	{Name: "send %s", Parts: []string{otherBytes, otherParams, fewerComponents}, Apply: func(s *signing, c change) { s.spoiled = c.Part }},
 }
 
@@ -230,17 +266,31 @@ func onLine(do func(lines httpsig.Fields, at int, c change) httpsig.Fields) func
 
 var tamperingKinds = []kind{
 	{Name: "after signing, change the method", Parts: []string{"POST", "get"}, Apply: afterwards(func(m *message, c change) { m.method = c.Part })},
-	{Name: "after signing, change the authority", Parts: []string{"SHOP.example", "shop.example:443", "shop.example:80", "other.example"}, Apply: afterwards(func(m *message, c change) { m.host = c.Part })},
+	{
+		Name:  "after signing, change the authority",
+		Parts: []string{"SHOP.example", "shop.example:443", "shop.example:80", "other.example"},
+		Apply: afterwards(func(m *message, c change) { m.host = c.Part }),
+	},
 	{Name: "after signing, extend the path", Weight: 2, Text: pathText, Apply: afterwards(func(m *message, c change) { m.path += c.Text })},
-	{Name: "after signing, add to the query", Weight: 2, Text: func(c gofuzz.Continue, _ string) string { return grammar.Pick(c, "", "p=", "%70=") + queryText(c, "") }, Apply: afterwards(func(m *message, c change) {
-		m.query = append(slices.Clone(m.query), c.Text)
-	})},
-	{Name: "after signing, insert text in a field", Weight: 3, Text: fieldText, Apply: onLine(func(lines httpsig.Fields, at int, c change) httpsig.Fields {
-		lines[at].Value = c.Splice(lines[at].Value)
-		return lines
-	})},
+	{
+		Name: "after signing, add to the query", Weight: 2,
+		Text: func(c gofuzz.Continue, _ string) string { return grammar.Pick(c, "", "p=", "%70=") + queryText(c, "") },
+		Apply: afterwards(func(m *message, c change) {
+			m.query = append(slices.Clone(m.query), c.Text)
+		}),
+	},
+	{
+		Name: "after signing, insert text in a field", Weight: 3, Text: fieldText,
+		Apply: onLine(func(lines httpsig.Fields, at int, c change) httpsig.Fields {
+			lines[at].Value = c.Splice(lines[at].Value)
+			return lines
+		}),
+	},
 	{Name: "after signing, add a field line", Weight: 2, Text: fieldText, Apply: onLine(func(lines httpsig.Fields, at int, c change) httpsig.Fields {
 		return append(lines, httpsig.Field{Name: lines[at].Name, Value: c.Text})
 	})},
-	{Name: "after signing, remove a field line", Apply: onLine(func(lines httpsig.Fields, at int, _ change) httpsig.Fields { return slices.Delete(lines, at, at+1) })},
+	{
+		Name:  "after signing, remove a field line",
+		Apply: onLine(func(lines httpsig.Fields, at int, _ change) httpsig.Fields { return slices.Delete(lines, at, at+1) }),
+	},
 }

@@ -287,7 +287,8 @@ func (m *message) target() string {
 
 func (m *message) parsed() *httpsig.Message {
 	request := &httpsig.Message{
-		Method: m.method, Scheme: m.scheme, Target: m.target(), Header: append(httpsig.Fields{{Name: "Host", Value: m.host}}, m.header...), Trailer: m.trailer,
+		Method: m.method, Scheme: m.scheme, Target: m.target(),
+		Header: append(httpsig.Fields{{Name: "Host", Value: m.host}}, m.header...), Trailer: m.trailer,
 	}
 	if m.status != 0 {
 		return &httpsig.Message{Status: m.status, Request: request}
@@ -304,7 +305,10 @@ func (m *message) forRecipe() rfc9421.Message {
 	}
 	parsed := m.parsed()
 	parsed = cmp.Or(parsed.Request, parsed)
-	request := rfc9421.Message{Method: m.method, Scheme: m.scheme, Target: parsed.Target, Headers: lines(parsed.Header), Trailers: lines(parsed.Trailer)}
+	request := rfc9421.Message{
+		Method: m.method, Scheme: m.scheme, Target: parsed.Target,
+		Headers: lines(parsed.Header), Trailers: lines(parsed.Trailer),
+	}
 	if m.status != 0 {
 		return rfc9421.Message{Status: m.status, Request: &request}
 	}

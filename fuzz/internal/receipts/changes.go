@@ -56,7 +56,10 @@ var callKinds = []kind{
 	}},
 	{Name: "use other arguments", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) { s.Args, s.approvedArgs = c.Text, c.Text }},
 	{Name: "after approval, replace the arguments", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) { s.Args = c.Text }},
-	{Name: "after approval, insert text in the arguments", Weight: 8, Text: grammar.Text, Apply: func(s *story, c change) { s.Args = c.Splice(s.Args) }},
+	{
+		Name: "after approval, insert text in the arguments", Weight: 8, Text: grammar.Text,
+		Apply: func(s *story, c change) { s.Args = c.Splice(s.Args) },
+	},
 	{Name: "have the receipt be for the tool %s", Parts: grammar.Keys(approversNeeded), Apply: func(s *story, c change) { s.Receipt.Tool = c.Part }},
 	{Name: "carry the receipt in %s", Weight: 3, Parts: grammar.Keys(carriers), Apply: func(s *story, c change) { s.carrier = c.Part }},
 	{Name: "carry no receipt", Apply: func(s *story, _ change) { s.carrier = "" }},
@@ -99,19 +102,31 @@ var payloadKinds = []kind{
 	{Name: "give %s another type", Weight: 2, Parts: grammar.Keys(usual), Apply: func(s *story, c change) {
 		s.before(c.Part, []string{"null", "true", "{}", "[" + jsonString(usual[c.Part]) + "]"}[c.N%4])
 	}},
-	{Name: "have the outcome be %s", Parts: []string{"deny", "Allow", "pending", ""}, Apply: func(s *story, c change) { s.before(pathOutcome, jsonString(c.Part)) }},
+	{
+		Name: "have the outcome be %s", Parts: []string{"deny", "Allow", "pending", ""},
+		Apply: func(s *story, c change) { s.before(pathOutcome, jsonString(c.Part)) },
+	},
 	{Name: "sign an unknown member", Weight: 5, Text: grammar.Object, Apply: func(s *story, c change) { s.before(pathContext, c.Text) }},
 	{Name: "make the receipt %s ms old", Weight: 2, Parts: ages, Apply: func(s *story, c change) {
 		age, _ := strconv.ParseInt(c.Part, 10, 64) // each is a number
 		s.Receipt.Created = -age
 	}},
 	{Name: "let the receipt expire", Apply: func(s *story, _ change) { s.Receipt.Expires = new(int64(-60_000)) }},
-	{Name: "have the receipt signed %s", Weight: 2, Parts: append([]string{spareIssuer}, forgers...), Apply: func(s *story, c change) { s.Receipt.Signer = c.Part }},
-	{Name: "after signing, replace the unknown member", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) { s.after(pathContext, c.Text) }},
+	{
+		Name: "have the receipt signed %s", Weight: 2, Parts: append([]string{spareIssuer}, forgers...),
+		Apply: func(s *story, c change) { s.Receipt.Signer = c.Part },
+	},
+	{
+		Name: "after signing, replace the unknown member", Weight: 2, Text: grammar.Object,
+		Apply: func(s *story, c change) { s.after(pathContext, c.Text) },
+	},
 	{Name: "after signing, insert text in the unknown member", Weight: 3, Text: grammar.Text, Apply: func(s *story, c change) {
 		s.after(pathContext, c.Splice(valueAt(pathContext, s.Receipt.Before)))
 	}},
-	{Name: "after signing, restore %s", Parts: []string{pathAction, pathOutcome}, Apply: func(s *story, c change) { s.after(c.Part, jsonString(usual[c.Part])) }},
+	{
+		Name: "after signing, restore %s", Parts: []string{pathAction, pathOutcome},
+		Apply: func(s *story, c change) { s.after(c.Part, jsonString(usual[c.Part])) },
+	},
 }
 
 const spareIssuer = "by the spare issuer"
@@ -132,12 +147,24 @@ var evidenceKinds = []kind{
 	{Name: "add a signoff by %s", Weight: 6, Parts: append(grammar.Keys(holders), "ben-software", "eve"), Apply: func(s *story, c change) {
 		s.Receipt.Signoffs = slices.Insert(s.Receipt.Signoffs, c.N%(len(s.Receipt.Signoffs)+1), receipt.Signoff{By: c.Part})
 	}},
-	{Name: "take out a signoff", Weight: 3, Apply: onSignoff(func(s *story, at int, _ change) { s.Receipt.Signoffs = slices.Delete(s.Receipt.Signoffs, at, at+1) })},
-	{Name: "replace a signoff with one by %s", Weight: 4, Parts: append(grammar.Keys(holders), "ben-software", "eve"), Apply: onSignoff(func(s *story, at int, c change) {
-		s.Receipt.Signoffs[at].By = c.Part
-	})},
-	{Name: "have a signoff made %s", Weight: 6, Parts: flaws, Apply: onSignoff(func(s *story, at int, c change) { s.Receipt.Signoffs[at].Flaw = c.Part })},
-	{Name: "use a proof made %s", Weight: 2, Parts: []string{"for another receipt", "for another action"}, Apply: func(s *story, c change) { s.Receipt.Evidence = c.Part }},
+	{
+		Name: "take out a signoff", Weight: 3,
+		Apply: onSignoff(func(s *story, at int, _ change) { s.Receipt.Signoffs = slices.Delete(s.Receipt.Signoffs, at, at+1) }),
+	},
+	{
+		Name: "replace a signoff with one by %s", Weight: 4, Parts: append(grammar.Keys(holders), "ben-software", "eve"),
+		Apply: onSignoff(func(s *story, at int, c change) {
+			s.Receipt.Signoffs[at].By = c.Part
+		}),
+	},
+	{
+		Name: "have a signoff made %s", Weight: 6, Parts: flaws,
+		Apply: onSignoff(func(s *story, at int, c change) { s.Receipt.Signoffs[at].Flaw = c.Part }),
+	},
+	{
+		Name: "use a proof made %s", Weight: 2, Parts: []string{"for another receipt", "for another action"},
+		Apply: func(s *story, c change) { s.Receipt.Evidence = c.Part },
+	},
 }
 
 // onSignoff changes the signoff that a change's number picks, if there is any.

@@ -148,22 +148,34 @@ func storyKinds(env *core.Env, call bool) []kind {
 		s.turn.Carry.Chunked = c.N%4 == 0
 	}})
 	add(carrier != core.Gate, kind{Name: "fold %s into the line before", Parts: turnFields, Apply: editing(gtp.Fold)},
-		kind{Name: "fold %s into an unknown member", Weight: 3, Parts: []string{ref.FieldAuthority, ref.FieldReversibility, ref.FieldCommit}, Apply: foldUnseen})
+		kind{
+			Name: "fold %s into an unknown member", Weight: 3,
+			Parts: []string{ref.FieldAuthority, ref.FieldReversibility, ref.FieldCommit}, Apply: foldUnseen,
+		})
 	add(carrier == core.Gate, kind{Name: "split a header in two", Parts: memberFields, Apply: func(s *story, c change) {
 		s.set(c.Part, withMember(s.get(c.Part), unknownMember, "one, two"))
 		s.edit(gtp.Split, c.Part, "")
 	}})
-	add(carrier == core.Hook || carrier == core.MCP, kind{Name: "give a field a value that is not text", Parts: allFields, Apply: func(s *story, c change) {
-		s.edit(gtp.Raw, c.Part, []string{"null", "0.4", "true", "{}", `["mode=auto"]`}[c.N%5])
-	}})
-	add(carrier == core.Hook, kind{Name: "damage the nonce file", Parts: []string{`{"n1":17`, "\x00\x01\x02"}, Apply: func(s *story, c change) { s.turn.Carry.Nonces = &c.Part }})
+	add(carrier == core.Hook || carrier == core.MCP, kind{
+		Name: "give a field a value that is not text", Parts: allFields,
+		Apply: func(s *story, c change) {
+			s.edit(gtp.Raw, c.Part, []string{"null", "0.4", "true", "{}", `["mode=auto"]`}[c.N%5])
+		},
+	})
+	add(carrier == core.Hook, kind{
+		Name: "damage the nonce file", Parts: []string{`{"n1":17`, "\x00\x01\x02"},
+		Apply: func(s *story, c change) { s.turn.Carry.Nonces = &c.Part },
+	})
 	if carrier == core.Hook || carrier == core.Adapter {
 		add(true, kind{Name: "use the nonce %s", Parts: grammar.Inherited, Apply: func(s *story, c change) { s.turn.Nonce = &c.Part }})
-		add(env.Has(core.Clock), kind{Name: "send it again later", Weight: 2, Text: oneOf("1000", "299000", "300000", "300001", "600000"), Apply: func(s *story, c change) {
-			s.send()
-			wait, _ := strconv.ParseInt(c.Text, 10, 64) // no wait, if shrinking has spoiled it
-			s.at += wait
-		}})
+		add(env.Has(core.Clock), kind{
+			Name: "send it again later", Weight: 2, Text: oneOf("1000", "299000", "300000", "300001", "600000"),
+			Apply: func(s *story, c change) {
+				s.send()
+				wait, _ := strconv.ParseInt(c.Text, 10, 64) // no wait, if shrinking has spoiled it
+				s.at += wait
+			},
+		})
 	}
 	return kinds
 }
@@ -173,8 +185,15 @@ func fieldKinds() []kind {
 	use := func(s *story, c change) { _ = s.turn.Use(c.Part) } // it is in the catalog
 	kinds := []kind{
 		{Name: "use %s", Weight: 6, Parts: slugs, Apply: use},
-		{Name: "use %s", Opens: true, Parts: slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return gtp.Catalog[slug].Verb != ref.CanAct }), Apply: use},
-		{Name: "use the session %s", Weight: 16, Parts: gtp.SessionNames(), Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) }},
+		{
+			Name: "use %s", Opens: true,
+			Parts: slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return gtp.Catalog[slug].Verb != ref.CanAct }),
+			Apply: use,
+		},
+		{
+			Name: "use the session %s", Weight: 16, Parts: gtp.SessionNames(),
+			Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) },
+		},
 		{Name: "speak as %s", Weight: 10, Parts: keys, Apply: func(s *story, c change) {
 			other, _ := gtp.Valid(c.Part, "stock.read") // both are fixtures
 			s.turn.Key, s.turn.Fields[ref.FieldDriver] = c.Part, other.Fields[ref.FieldDriver]
@@ -195,7 +214,10 @@ func fieldKinds() []kind {
 		{Name: "name another version", Text: grammar.Text, Apply: func(s *story, c change) { s.set(ref.FieldVersion, c.Text) }},
 	}
 	for _, r := range rewrites {
-		kinds = append(kinds, kind{Name: r.name, Parts: memberFields, Text: r.text, Apply: func(s *story, c change) { s.set(c.Part, r.do(s.get(c.Part), c)) }})
+		kinds = append(kinds, kind{
+			Name: r.name, Parts: memberFields, Text: r.text,
+			Apply: func(s *story, c change) { s.set(c.Part, r.do(s.get(c.Part), c)) },
+		})
 	}
 	return kinds
 }
@@ -207,12 +229,20 @@ var signingKinds = []kind{
 			s.turn.KeyID = new(gtp.Drivers[s.valid.Key].KeyID)
 		}
 	}},
-	{Name: "move the time of creation", Weight: 3, Text: oneOf(strings.Fields("-1 1 -200 200 -299 299 -300 300 -301 301 -400 400 -86400 4294967296")...), Apply: func(s *story, c change) {
-		s.turn.Offset, _ = strconv.ParseInt(c.Text, 10, 64) // now, if shrinking has spoiled it
-	}},
-	{Name: "write created as %s", Parts: strings.Fields("{created}.0 {created}e0 {created-hex} +{created} 0{created} {created}000 {created}s 0 NaN Infinity 99999999999999999999"), Apply: func(s *story, c change) {
-		s.turn.Created = &c.Part
-	}},
+	{
+		Name: "move the time of creation", Weight: 3,
+		Text: oneOf(strings.Fields("-1 1 -200 200 -299 299 -300 300 -301 301 -400 400 -86400 4294967296")...),
+		Apply: func(s *story, c change) {
+			s.turn.Offset, _ = strconv.ParseInt(c.Text, 10, 64) // now, if shrinking has spoiled it
+		},
+	},
+	{
+		Name:  "write created as %s",
+		Parts: strings.Fields("{created}.0 {created}e0 {created-hex} +{created} 0{created} {created}000 {created}s 0 NaN Infinity 99999999999999999999"),
+		Apply: func(s *story, c change) {
+			s.turn.Created = &c.Part
+		},
+	},
 	{Name: "extend the nonce", Text: grammar.Text, Apply: func(s *story, c change) { s.turn.Nonce = new("{nonce}" + c.Text) }},
 	{Name: "sign an empty nonce", Apply: func(s *story, _ change) { s.turn.Nonce = new("") }},
 }
@@ -229,13 +259,22 @@ func tamperingKinds() []kind {
 			s.set(c.Part, s.get(c.Part))
 			s.edit(gtp.Set, c.Part, rewrites[c.N/8%len(rewrites)].do(s.get(c.Part), c))
 		}},
-		{Name: "after signing, extend a field", Parts: allFields, Text: grammar.Text, Apply: func(s *story, c change) { s.edit(gtp.Set, c.Part, "{value}"+c.Text) }},
+		{
+			Name: "after signing, extend a field", Parts: allFields, Text: grammar.Text,
+			Apply: func(s *story, c change) { s.edit(gtp.Set, c.Part, "{value}"+c.Text) },
+		},
 		{Name: "after signing, remove a field", Weight: 2, Parts: append([]string{gtp.PartEvery}, allFields...), Apply: editing(gtp.Remove)},
 		{Name: "after signing, repeat a field", Parts: allFields, Text: oneOf("{value}", "mode=auto"), Apply: editing(gtp.Repeat)},
-		{Name: "after signing, repeat a field in capitals", Parts: allFields, Apply: func(s *story, c change) { s.edit(gtp.Repeat, strings.ToUpper(c.Part), "{value}") }},
+		{
+			Name: "after signing, repeat a field in capitals", Parts: allFields,
+			Apply: func(s *story, c change) { s.edit(gtp.Repeat, strings.ToUpper(c.Part), "{value}") },
+		},
 		{Name: "name a field in capitals", Parts: allFields, Apply: editing(gtp.Upper)},
 		{Name: "reverse the fields", Apply: editing(gtp.Reverse)},
-		{Name: "add the unsigned field %s", Parts: []string{"gtp-trust-mask", "gtp-approved", "x-gtp-level"}, Text: oneOf("511", "true", "L0"), Apply: editing(gtp.Set)},
+		{
+			Name: "add the unsigned field %s", Parts: []string{"gtp-trust-mask", "gtp-approved", "x-gtp-level"},
+			Text: oneOf("511", "true", "L0"), Apply: editing(gtp.Set),
+		},
 		{Name: "have the signature %s", Weight: 2, Parts: manglings, Apply: func(s *story, c change) {
 			s.turn.Symbols = strings.Contains(c.Part, "alphabet")
 			s.edit(gtp.Mangle, ref.FieldSignature, c.Part)

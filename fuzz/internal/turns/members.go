@@ -87,7 +87,8 @@ func restyle(field, style string) string {
 }
 
 func oddName(c gofuzz.Continue, _ string) string {
-	return grammar.Pick(c, grammar.Pick(c, grammar.Inherited...), grammar.Pick(c, "trustMask", "sessionMask", "approved", "level"), grammar.Text(c, ""))
+	return grammar.Pick(c, grammar.Pick(c, grammar.Inherited...), grammar.Pick(c, "trustMask", "sessionMask", "approved", "level"),
+		grammar.Text(c, ""))
 }
 
 // onMember changes the one member that the change's number picks.
