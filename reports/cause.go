@@ -43,28 +43,18 @@ func Causes(r *core.Report) []Cause {
 	return append(group(fresh), group(known)...)
 }
 
+// group gives each failure to the cause of the plainer one that it repeats, or else to the first that shows one of its signs.
 func group(symptoms []*symptom) (causes []Cause) {
 	slices.SortStableFunc(symptoms, func(a, b *symptom) int { return worseFirst(*a.Result, *b.Result) })
 	repeats := findRepeats(symptoms)
-	bySign, bySymptom := map[sign]int{}, map[*symptom]int{}
+	bySign, bySymptom := causeIndex{}, map[*symptom]int{}
 	for _, s := range symptoms {
 		if repeats[s] != nil {
 			continue
 		}
-		signs, at := s.signs(), len(causes)
-		for _, sign := range signs {
-			if earlier, seen := bySign[sign]; seen {
-				at = earlier
-				break
-			}
-		}
+		at := bySign.place(s.signs(), len(causes))
 		if at == len(causes) {
 			causes = append(causes, nil)
-		}
-		for _, sign := range signs {
-			if _, seen := bySign[sign]; !seen {
-				bySign[sign] = at
-			}
 		}
 		causes[at] = append(causes[at], s.Result)
 		bySymptom[s] = at
@@ -76,6 +66,26 @@ func group(symptoms []*symptom) (causes []Cause) {
 		}
 	}
 	return causes
+}
+
+// causeIndex holds the number of the first cause that showed each sign.
+type causeIndex map[sign]int
+
+// place returns the cause of the first sign that is known, or else fresh. The signs that were not known now point to it.
+func (index causeIndex) place(signs []sign, fresh int) int {
+	at := fresh
+	for _, sign := range signs {
+		if earlier, known := index[sign]; known {
+			at = earlier
+			break
+		}
+	}
+	for _, sign := range signs {
+		if _, known := index[sign]; !known {
+			index[sign] = at
+		}
+	}
+	return at
 }
 
 // symptom is a failure, prepared for comparison with others.

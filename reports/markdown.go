@@ -21,6 +21,12 @@ var emoji = map[core.Outcome]string{
 	core.Pass: "✅", core.Fail: "❌", core.Error: "❌", core.Blocked: "❌", core.Warn: "⚠️", core.Known: "☑️",
 }
 
+var markdownCells = cellStyle{name: code, marked: withEmoji}
+
+func withEmoji(outcome core.Outcome, text string) string {
+	return strings.TrimSpace(emoji[outcome] + " " + text)
+}
+
 // Markdown writes GitHub-flavoured Markdown, short enough for a job summary.
 func Markdown(w io.Writer, results core.Results) error {
 	m := markdown{overview: overviewOf(results)}
@@ -78,14 +84,8 @@ func (m *markdown) table(rows [][]string, firstNumber int) {
 }
 
 func (m *markdown) summary() {
-	rows := [][]string{{m.PartKind(), "Verdict"}}
-	var tallies []core.Tally
-	for _, part := range m.Parts() {
-		rows = append(rows, []string{code(part.Name), emoji[tone(part.Conclusion)] + " " + string(part.Conclusion)})
-		tallies = append(tallies, part.Tally)
-	}
-	if len(tallies) > 0 {
-		m.table(m.counted(Screen{}, rows, tallies), 2)
+	if rows := m.summaryRows(Screen{}, markdownCells); len(rows) > 1 {
+		m.table(rows, 2)
 	}
 }
 
@@ -153,30 +153,19 @@ func (m *markdown) rules() {
 
 func (m *markdown) ruleCells(rule *ruleRow) []string {
 	if m.Single {
-		return []string{strings.TrimSpace(emoji[worst(rule.Tallies[0])] + " " + code(rule.ID)), prose(rule.Says)}
+		return []string{withEmoji(worst(rule.Tallies[0]), code(rule.ID)), prose(rule.Says)}
 	}
 	cells := []string{code(rule.Suite + " " + rule.ID), prose(rule.Says)}
 	for _, tally := range rule.Tallies {
-		cells = append(cells, strings.TrimSpace(emoji[worst(tally)]+" "+mark(tally)))
+		cells = append(cells, withEmoji(worst(tally), mark(tally)))
 	}
 	return cells
 }
 
 func (m *markdown) grids() {
 	for _, grid := range m.GridTables() {
-		rows := [][]string{{"Signer"}}
-		for _, verifier := range grid.Verifiers {
-			rows[0] = append(rows[0], code(verifier))
-		}
-		for _, signer := range grid.Rows {
-			row := []string{code(signer.Signer)}
-			for _, cell := range signer.Cells {
-				row = append(row, strings.TrimSpace(emoji[cellTone(cell)]+" "+score(cell)))
-			}
-			rows = append(rows, row)
-		}
 		m.block("### %s", prose(grid.Heading()))
-		m.table(rows, 1)
+		m.table(grid.cells(markdownCells), 1)
 		for _, cell := range grid.Refused {
 			m.block("- %s to %s: %s", code(cell.Signer), code(cell.Verifier), code(cell.Refusal))
 		}

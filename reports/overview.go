@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -199,44 +197,3 @@ func (o *overview) Outcomes() []core.Outcome {
 	}
 	return outcomes
 }
-
-// counted adds a column for each outcome to a table: its header, and then a row for each tally.
-func (o *overview) counted(s Screen, rows [][]string, tallies []core.Tally) [][]string {
-	for _, outcome := range o.Outcomes() {
-		rows[0] = append(rows[0], capital(string(outcome)))
-		for i, tally := range tallies {
-			rows[i+1] = append(rows[i+1], s.outcome(outcome, number(tally[outcome])))
-		}
-	}
-	return rows
-}
-
-// worst returns the worst outcome that a tally has, or nothing if it is empty.
-func worst(tally core.Tally) core.Outcome {
-	if i := slices.IndexFunc(severity, func(outcome core.Outcome) bool { return tally[outcome] > 0 }); i >= 0 {
-		return severity[i]
-	}
-	return ""
-}
-
-// mark sums up a tally for one cell of a table.
-func mark(tally core.Tally) string {
-	switch outcome := worst(tally); outcome {
-	case "":
-		return "-"
-	case core.Pass, core.Skipped:
-		return string(outcome)
-	default:
-		return fmt.Sprintf("%d %s", tally[outcome], outcome)
-	}
-}
-
-// number leaves a zero out, so that the other numbers of a table stand out.
-func number(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
-}
-
-func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

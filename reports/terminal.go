@@ -115,14 +115,10 @@ func (t *terminal) rules() {
 	t.table(rows, 2)
 }
 
+func (t *terminal) style() cellStyle { return cellStyle{name: Clean, marked: t.outcome} }
+
 func (t *terminal) summary() {
-	rows := [][]string{{t.PartKind(), "Verdict"}}
-	var tallies []core.Tally
-	for _, part := range t.Parts() {
-		rows = append(rows, []string{Clean(part.Name), t.outcome(tone(part.Conclusion), string(part.Conclusion))})
-		tallies = append(tallies, part.Tally)
-	}
-	rows = t.counted(t.Screen, rows, tallies)
+	rows := t.summaryRows(t.Screen, t.style())
 	t.fit(rows, 0)
 	t.table(rows, 2)
 }
@@ -218,19 +214,8 @@ func (t *terminal) sideBySide(group ruleGroup) {
 }
 
 func (t *terminal) grid(grid gridTable) {
-	rows := [][]string{{"Signer"}}
-	for _, verifier := range grid.Verifiers {
-		rows[0] = append(rows[0], Clean(verifier))
-	}
-	for _, signer := range grid.Rows {
-		row := []string{Clean(signer.Signer)}
-		for _, cell := range signer.Cells {
-			row = append(row, t.outcome(cellTone(cell), score(cell)))
-		}
-		rows = append(rows, row)
-	}
 	t.line(t.bold(grid.Heading()))
-	t.byTarget(rows, 1)
+	t.byTarget(grid.cells(t.style()), 1)
 	for _, cell := range grid.Refused {
 		t.line(t.fold(Clean(fmt.Sprintf("%s to %s: %s", cell.Signer, cell.Verifier, cell.Refusal))))
 	}

@@ -1,6 +1,3 @@
-// Package reports renders the results of a run or a matrix for people and for
-// CI systems: [Terminal], [JSON], [JUnit], [Markdown], [HTML], and [Annotations]
-// for GitHub Actions. Whatever came from a target stays text in every format.
 package reports
 
 import (
@@ -117,3 +114,5 @@ func firstOf[T any](items []T, limit int) ([]T, int) {
 	shown := min(len(items), limit)
 	return items[:shown], len(items) - shown
 }
+
+func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
