@@ -45,8 +45,8 @@ type explorer struct {
 	sent     [edgeSlots]int
 	answered [edgeSlots]bool
 	// kept holds plans that led somewhere new. Variations of them reach what chance alone would not.
-	kept []kept
-	next int
+	kept   []kept
+	oldest int
 }
 
 type kept struct {
@@ -123,21 +123,27 @@ func (t trial) dullness() int {
 	return dullness
 }
 
-// learn reports whether a result is of a new kind, and if so keeps its plan.
+// learn reports whether a result is of a new kind, and if so keeps its plan, unless that has several faults.
 func (e *explorer) learn(t trial, result core.Result) bool {
 	slot := &e.answered[t.edge(string(result.Outcome))]
 	if *slot {
 		return false
 	}
 	*slot = true
-	if t.Refusals > 1 {
-		return true
+	if t.Refusals <= 1 {
+		e.keep(kept{t.grammar, t.Plan})
 	}
-	if len(e.kept) < maxKept {
-		e.kept = append(e.kept, kept{})
-	}
-	e.kept[e.next], e.next = kept{t.grammar, t.Plan}, (e.next+1)%maxKept
 	return true
+}
+
+// keep adds a plan to those that are varied. When there is no more room, it replaces the oldest.
+func (e *explorer) keep(plan kept) {
+	if len(e.kept) < maxKept {
+		e.kept = append(e.kept, plan)
+		return
+	}
+	e.kept[e.oldest] = plan
+	e.oldest = (e.oldest + 1) % maxKept
 }
 
 // edge returns the slot of a trial's edge, together with an ending.

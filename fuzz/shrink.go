@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
@@ -32,7 +33,7 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 		return confirmed, err
 	}
 	if s.Halted() {
-		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // hanging again and again is what halted it
+		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // the time-outs that halted the run are proof enough
 	}
 	plainest := core.Case{About: core.About{Level: core.Must}, Exchanges: []core.Exchange{s.suite.Plainest}}
 	result, err := s.Glance(ctx, &plainest)
@@ -100,7 +101,7 @@ func (s *shrinker) shrink(ctx context.Context, left int) error {
 }
 
 // smaller yields the plans that are one cut away from a plan, the largest cuts first.
-func smaller(plan grammar.Plan) func(yield func(grammar.Plan) bool) {
+func smaller(plan grammar.Plan) iter.Seq[grammar.Plan] {
 	return func(yield func(grammar.Plan) bool) {
 		for i := range plan {
 			if !yield(slices.Delete(slices.Clone(plan), i, i+1)) {
@@ -125,4 +126,5 @@ func smaller(plan grammar.Plan) func(yield func(grammar.Plan) bool) {
 // fineCut is the length below which every cut is tried, as it takes to drop one member of a JSON object.
 const fineCut = 32
 
+// nextCut returns the next length to try: about half of a long one, and one less than a short one.
 func nextCut(size int) int { return size - max(1, size/fineCut*fineCut/2) }

@@ -80,22 +80,28 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if shared.OnProgress != nil {
 		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
 	}
-	return run(ctx, target, opts, func(info *core.Info) (carried []Selection, err error) {
+	return run(ctx, target, opts, func(info *core.Info) ([]Selection, error) {
 		if len(shared.Suites)+len(shared.Rules)+len(shared.IDs)+len(shared.Paths) == 0 {
-			return Select(Filter{Suites: e.Suites}, info)
+			return Select(Filter{Suites: e.Suites}, info) // this adds the cases for the target's own routes and tools
 		}
-		for _, s := range wanted {
-			if err := Carries(info, s.Suite, len(e.Suites) > 0); err == nil {
-				carried = append(carried, s)
-			} else if len(e.Suites) > 0 {
-				return nil, err
-			}
-		}
-		if len(carried) == 0 {
-			return nil, errNoCase
-		}
-		return carried, nil
+		return e.carried(info, wanted)
 	})
+}
+
+// carried keeps the selections that the target can be sent. It must carry each suite that its entry lists.
+func (e Entry) carried(info *core.Info, wanted []Selection) (kept []Selection, err error) {
+	listed := len(e.Suites) > 0
+	for _, s := range wanted {
+		if err := engine.Carries(info, s.Suite, listed); err == nil {
+			kept = append(kept, s)
+		} else if listed {
+			return nil, err
+		}
+	}
+	if len(kept) == 0 {
+		return nil, errNoCase
+	}
+	return kept, nil
 }
 
 // party is a target that has been tested, and so can take part in a grid.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/near"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -64,53 +65,67 @@ func List(f Filter) ([]Selection, error) {
 
 // choose applies the filter. Of the built-in cases, it loads in full only those that are wanted.
 func (f Filter) choose(info *core.Info, wanted func(*core.About) bool) ([]Selection, error) {
-	named, only := map[*core.Suite]bool{}, ""
-	for _, name := range f.Suites {
-		suite, err := FindSuite(name)
-		if err != nil {
-			return nil, err
-		}
-		named[suite], only = true, suite.Name
-	}
-	files, err := readCaseFiles(f.Paths, only)
+	named, err := findSuites(f.Suites)
 	if err != nil {
 		return nil, err
 	}
-	suitesOfIDs, allIDsTell := f.suitesOfIDs()
-	var chosen []Selection
-	for _, suite := range Suites() {
-		if len(f.Suites) > 0 && !named[suite] || len(f.Paths) > 0 && files[suite] == nil {
-			continue
-		}
-		asked := named[suite] || suitesOfIDs[suite] || len(files) == 1
-		err := Carries(info, suite, asked)
-		if err != nil && asked {
-			return nil, err
-		}
-		if err == nil && (asked || !allIDsTell) {
-			chosen = append(chosen, Selection{Suite: suite})
-		}
+	usualSuite := ""
+	if len(named) > 0 {
+		usualSuite = named[len(named)-1].Name
+	}
+	files, err := readCaseFiles(f.Paths, usualSuite)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := f.chooseSuites(info, named, files)
+	if err != nil {
+		return nil, err
 	}
 
 	var loading errgroup.Group
 	for i := range chosen {
-		s := &chosen[i]
-		loading.Go(func() (err error) {
-			if len(f.Paths) > 0 { // a mistake in the user's files is reported wherever it is
-				s.Cases, err = load(s.Suite, files[s.Suite], everyCase)
-				return err
-			}
-			s.Cases, err = load(s.Suite, builtInFiles(s.Suite), wanted)
-			if info != nil && s.Suite.Own != nil {
-				s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
-			}
-			return err
-		})
+		loading.Go(func() error { return chosen[i].load(info, files[chosen[i].Suite], wanted) })
 	}
 	if err := loading.Wait(); err != nil {
 		return nil, err
 	}
 	return f.narrow(chosen)
+}
+
+// chooseSuites returns a selection, with no cases yet, for each suite that the filter may match.
+// A suite that the target cannot carry is an error if the user has asked for it, and is otherwise left out.
+func (f Filter) chooseSuites(info *core.Info, named []*core.Suite, files map[*core.Suite][]core.File) (chosen []Selection, err error) {
+	suitesOfIDs, everyIDHasSuite := f.suitesOfIDs()
+	for _, suite := range Suites() {
+		if len(named) > 0 && !slices.Contains(named, suite) || len(f.Paths) > 0 && files[suite] == nil {
+			continue
+		}
+		asked := len(named) > 0 || suitesOfIDs[suite] || len(files) == 1
+		var unfit error
+		if info != nil {
+			unfit = engine.Carries(info, suite, asked)
+		}
+		if unfit != nil && asked {
+			return nil, unfit
+		}
+		if unfit == nil && (asked || !everyIDHasSuite) {
+			chosen = append(chosen, Selection{Suite: suite})
+		}
+	}
+	return chosen, nil
+}
+
+// load fills in the cases: those of the user's files or, without any, the built-in ones.
+func (s *Selection) load(info *core.Info, userFiles []core.File, wanted func(*core.About) bool) (err error) {
+	if userFiles != nil {
+		s.Cases, err = load(s.Suite, userFiles, everyCase) // so a mistake is reported even in a case that is not wanted
+		return err
+	}
+	s.Cases, err = load(s.Suite, builtInFiles(s.Suite), wanted)
+	if info != nil && s.Suite.Own != nil {
+		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
+	}
+	return err
 }
 
 // suitesOfIDs returns the suites that the filter's ids start with, and whether it has ids that all start with one.
@@ -137,24 +152,6 @@ func (f Filter) admits() func(*core.About) bool {
 }
 
 func everyCase(*core.About) bool { return true }
-
-// Carries says why a target cannot be sent a suite, or is not unless asked.
-func Carries(info *core.Info, suite *core.Suite, asked bool) error {
-	if info == nil {
-		return nil
-	}
-	carriers := suite.Unasked
-	if asked || info.Suites != nil {
-		carriers = suite.Carriers
-	}
-	if !slices.Contains(carriers, info.Carrier) {
-		return fmt.Errorf("the suite %s cannot be run on %s", suite.Name, info.Carrier.Noun())
-	}
-	if _, declared := info.Suites[suite.Name]; info.Suites != nil && !declared {
-		return fmt.Errorf("the target does not declare the suite %s", suite.Name)
-	}
-	return nil
-}
 
 // narrow keeps the cases that the filter admits, and reports an entry that matches none.
 func (f Filter) narrow(chosen []Selection) ([]Selection, error) {

@@ -46,13 +46,22 @@ func FindSuite(name string) (*core.Suite, error) {
 	return nil, fmt.Errorf("there is no suite %q: choose from %s", name, strings.Join(names, ", "))
 }
 
+func findSuites(names []string) (found []*core.Suite, err error) {
+	for _, name := range names {
+		suite, err := FindSuite(name)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, suite)
+	}
+	return found, nil
+}
+
 // CheckCapabilities reports a name that is no capability of any suite.
 func CheckCapabilities(names []string) error {
 	var known []string
 	for _, suite := range Suites() {
-		for _, capability := range suite.Capabilities {
-			known = append(known, capability.Name)
-		}
+		known = append(known, suite.CapabilityNames()...)
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {

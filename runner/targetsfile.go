@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -97,22 +96,6 @@ func namesOf(entries []Entry) (names []string) {
 		names = append(names, e.Name)
 	}
 	return names
-}
-
-// Or returns the spec with each setting that it lacks taken from another.
-func (s Spec) Or(defaults Spec) Spec {
-	fillIn(reflect.ValueOf(&s).Elem(), reflect.ValueOf(defaults))
-	return s
-}
-
-func fillIn(value, defaults reflect.Value) {
-	if value.IsZero() {
-		value.Set(defaults)
-	} else if value.Kind() == reflect.Struct {
-		for i := range value.NumField() {
-			fillIn(value.Field(i), defaults.Field(i))
-		}
-	}
 }
 
 func parseTargets(text []byte) ([]Entry, error) {

@@ -2,7 +2,8 @@
 //
 // SUITE.json is the transcript of a suite's cases with the golden keys at a
 // frozen clock, written by `make vectors`. A folder SUITE holds cases that start
-// as vectors rather than as scenarios. Package casefile has their types.
+// as vectors rather than as scenarios.
+// The folder schema describes both, and the adapter protocol and the JSON report.
 package vectors
 
 import "embed"

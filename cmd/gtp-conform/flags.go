@@ -1,17 +1,12 @@
 package main
 
 import (
-	"errors"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/gtp-conform/gtp-conform/internal/publish"
-	"github.com/gtp-conform/gtp-conform/internal/shell"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 )
@@ -54,55 +49,4 @@ func addDialectFlags(cmd *cobra.Command, d *gtp.Dialect) {
 		flags.StringVar(&d.AbsentArguments, "absent-arguments", "",
 			"the `FORM` in which absent arguments are hashed: {}, null, empty or none (default {})")
 	})
-}
-
-// timeFlag takes Unix seconds or RFC 3339.
-type timeFlag struct{ value *time.Time }
-
-func (f timeFlag) String() string { return "" }
-func (f timeFlag) Type() string   { return "time" }
-
-func (f timeFlag) Set(text string) (err error) {
-	const bits = 47 // with more, the time in milliseconds would overflow
-	if seconds, err := strconv.ParseUint(text, 10, bits); err == nil {
-		*f.value = time.Unix(int64(seconds), 0)
-		return nil
-	}
-	if *f.value, err = time.Parse(time.RFC3339, text); err != nil {
-		return errors.New("it is neither Unix seconds nor a time such as 2027-01-02T09:00:00Z")
-	}
-	return nil
-}
-
-// commandLine returns the command that was given, without some of its flags.
-func commandLine(cmd *cobra.Command, without ...string) string {
-	words := []string{cmd.CommandPath()}
-	for _, arg := range cmd.Flags().Args() {
-		words = append(words, shell.Quote(arg))
-	}
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(without, flag.Name) {
-			words = append(words, flagWords(flag)...)
-		}
-	})
-	return strings.Join(words, " ")
-}
-
-// flagWords spells a flag as it would be typed again.
-func flagWords(flag *pflag.Flag) (words []string) {
-	name, value := "--"+flag.Name, flag.Value.String()
-	list, isList := flag.Value.(interface{ GetSlice() []string })
-	switch {
-	case isList:
-		for _, value := range list.GetSlice() {
-			words = append(words, name, shell.Quote(value))
-		}
-		return words
-	case flag.Value.Type() != "bool":
-		return []string{name, shell.Quote(value)}
-	case value == "true":
-		return []string{name}
-	default:
-		return []string{name + "=false"}
-	}
 }

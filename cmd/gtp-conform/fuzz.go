@@ -18,12 +18,14 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+type fuzzFlags struct {
+	fuzz.Options
+	spec runner.Spec
+	out  string
+}
+
 func fuzzCommand() *cobra.Command {
-	var (
-		spec runner.Spec
-		opts fuzz.Options
-		out  string
-	)
+	var f fuzzFlags
 	cmd := &cobra.Command{
 		Use:   "fuzz",
 		Short: "Look for inputs that a target gets wrong",
@@ -38,59 +40,68 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
   gtp-conform fuzz --adapter 'python3 adapter.py' --suite rfc9421 --seed 7
   gtp-conform run --gate 'node gate.js' --cases findings`,
 		Args: onlyFlags,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if out == "" {
-				return errors.New("--out needs a folder")
-			}
-			target, options, err := spec.Open()
-			if err != nil {
-				return err
-			}
-			opts.Options = options
-			if !cmd.Flags().Changed("seed") {
-				opts.Seed = rand.Int64N(1_000_000)
-			}
-			if opts.Cases > 0 && !cmd.Flags().Changed("duration") {
-				opts.Duration = 0
-			}
-			progress := newProgress()
-			opts.OnProgress = func(r *fuzz.Report) { progress.show("%s, %d found, seed %d", effort(r), len(r.Findings), opts.Seed) }
-			replay := strings.Replace(commandLine(cmd, "suite", "seed", "duration", "count", "out", "jobs"), " fuzz", " run", 1)
-			opts.OnFinding = func(f *fuzz.Finding) error {
-				path, err := f.Save(out)
-				if err == nil {
-					f.Result.Failure.Again = replay + " --cases " + shellquote.Join(path)
-				}
-				progress.clear()
-				fmt.Fprintln(cmd.OutOrStdout(), reports.Failure(f.Result))
-				return err
-			}
-			report, err := fuzz.Run(cmd.Context(), target, opts)
-			progress.clear()
-			if err != nil {
-				return err
-			}
-			if err := summarize(cmd.OutOrStdout(), report, opts.Seed, out); err != nil {
-				return err
-			}
-			switch {
-			case report.Failed():
-				return exitCode(core.DoesNotConform.ExitCode())
-			case report.Stopped != "" || report.Cases == 0:
-				return exitCode(couldNotRun)
-			}
-			return nil
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	addTargetFlags(cmd, &spec)
+	addTargetFlags(cmd, &f.spec)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&opts.Suites, "suite", nil, "only the suite `NAME`: "+strings.Join(suiteNames(), ", "))
-	flags.Int64Var(&opts.Seed, "seed", 0, "repeat the run that printed this seed (default a new one)")
-	flags.DurationVar(&opts.Duration, "duration", 30*time.Second, "how long to fuzz; 0 is until Ctrl-C")
-	flags.IntVar(&opts.Cases, "count", 0, "stop after `N` cases rather than after a time")
-	flags.StringVar(&out, "out", "findings", "the `DIR` to save findings in")
-	flags.BoolVar(&opts.Strict, "strict", false, "fail on should findings too")
+	flags.StringSliceVar(&f.Suites, "suite", nil, "only the suite `NAME`: "+strings.Join(suiteNames(), ", "))
+	flags.Int64Var(&f.Seed, "seed", 0, "repeat the run that printed this seed (default a new one)")
+	flags.DurationVar(&f.Duration, "duration", 30*time.Second, "how long to fuzz; 0 is until Ctrl-C")
+	flags.IntVar(&f.Cases, "count", 0, "stop after `N` cases rather than after a time")
+	flags.StringVar(&f.out, "out", "findings", "the `DIR` to save findings in")
+	flags.BoolVar(&f.Strict, "strict", false, "fail on should findings too")
 	return cmd
+}
+
+func (f *fuzzFlags) run(cmd *cobra.Command) error {
+	if f.out == "" {
+		return errors.New("--out needs a folder")
+	}
+	if !cmd.Flags().Changed("seed") {
+		f.Seed = rand.Int64N(1_000_000)
+	}
+	if f.Cases > 0 && !cmd.Flags().Changed("duration") {
+		f.Duration = 0
+	}
+	report, err := f.search(cmd)
+	if err != nil {
+		return err
+	}
+	if err := f.summarize(cmd.OutOrStdout(), report); err != nil {
+		return err
+	}
+	switch {
+	case report.Failed():
+		return exitCode(core.DoesNotConform.ExitCode())
+	case report.Stopped != "" || report.Cases == 0:
+		return exitCode(couldNotRun)
+	}
+	return nil
+}
+
+// search fuzzes the target, and saves and shows each finding as it comes.
+func (f *fuzzFlags) search(cmd *cobra.Command) (*fuzz.Report, error) {
+	target, options, err := f.spec.Open()
+	if err != nil {
+		return nil, err
+	}
+	progress := newProgress()
+	defer progress.clear()
+	replay := strings.Replace(commandLine(cmd, "suite", "seed", "duration", "count", "out", "jobs"), " fuzz", " run", 1)
+
+	opts := f.Options
+	opts.Options = options
+	opts.OnProgress = func(r *fuzz.Report) { progress.show("%s, %d found, seed %d", effort(r), len(r.Findings), f.Seed) }
+	opts.OnFinding = func(finding *fuzz.Finding) error {
+		path, err := finding.Save(f.out)
+		if err == nil {
+			finding.Result.Failure.Again = replay + " --cases " + shellquote.Join(path)
+		}
+		progress.clear()
+		fmt.Fprintln(cmd.OutOrStdout(), reports.Failure(finding.Result))
+		return err
+	}
+	return fuzz.Run(cmd.Context(), target, opts)
 }
 
 func effort(r *fuzz.Report) string {
@@ -98,33 +109,20 @@ func effort(r *fuzz.Report) string {
 	return fmt.Sprintf("%d cases of %d kinds in %.1f s, %.0f a second", r.Cases, r.Edges, seconds, float64(r.Cases)/seconds)
 }
 
-// summarize lists the findings, the worst first, and sums up the run.
-func summarize(w io.Writer, r *fuzz.Report, seed int64, dir string) error {
+// summarize lists the findings, and sums up the run.
+func (f *fuzzFlags) summarize(w io.Writer, r *fuzz.Report) error {
 	verdict := "NO FINDINGS"
-	if len(r.Diagnoses) > 0 {
-		verdict = "FAILED, though in no single case"
-	}
-	if len(r.Findings) > 0 {
-		all, times, musts := &core.Report{}, map[string]int{}, 0
-		for _, f := range r.Findings {
-			all.Cases = append(all.Cases, f.Result)
-			times[f.Result.ID] = f.Times
-		}
-		var rows [][]string
-		for _, result := range reports.Failures(all) {
-			if result.FailsRun(false) {
-				musts++
-			}
-			rows = append(rows, []string{
-				string(result.Level), result.Suite, reports.Clean(core.Clip(result.Title, 70)),
-				reports.Clean(core.Clip(result.Failure.Got, 30)), fmt.Sprint(times[result.ID]),
-			})
-		}
-		if err := reports.Table(w, []string{"Level", "Suite", "Cause", "Got", "Cases"}, rows, 4); err != nil {
+	switch {
+	case len(r.Findings) > 0:
+		musts, err := listFindings(w, r.Findings)
+		if err != nil {
 			return err
 		}
-		verdict = fmt.Sprintf("FOUND %d must and %d should, saved in %s", musts, len(rows)-musts, dir)
+		verdict = fmt.Sprintf("FOUND %d must and %d should, saved in %s", musts, len(r.Findings)-musts, f.out)
+	case len(r.Diagnoses) > 0:
+		verdict = "FAILED, though in no single case"
 	}
+
 	for _, remark := range slices.Concat(r.Notes, r.Diagnoses) {
 		fmt.Fprintln(w, reports.Clean(remark))
 	}
@@ -132,12 +130,33 @@ func summarize(w io.Writer, r *fuzz.Report, seed int64, dir string) error {
 		fmt.Fprintf(w, "Wrong answers that did not come again: %d. The target may depend on timing, or on earlier cases.\n", r.Unconfirmed)
 	}
 	for _, fluke := range r.Flukes {
-		fmt.Fprintln(w, reports.Clean(fmt.Sprintf("  %s: %s: wanted %s, got %s", fluke.Suite, fluke.Title, fluke.Failure.Wanted, fluke.Failure.Got)))
+		line := fmt.Sprintf("  %s: %s: wanted %s, got %s", fluke.Suite, fluke.Title, fluke.Failure.Wanted, fluke.Failure.Got)
+		fmt.Fprintln(w, reports.Clean(line))
 	}
 	if r.Stopped != "" {
 		fmt.Fprintf(w, "The run ended early: %s.\n", r.Stopped)
 	}
-	_, err := fmt.Fprintln(w,
-		reports.Clean(fmt.Sprintf("%s: %s (%s; %s; --seed %d)", verdict, effort(r), r.Target, strings.Join(r.Suites, ", "), seed)))
+	last := fmt.Sprintf("%s: %s (%s; %s; --seed %d)", verdict, effort(r), r.Target, strings.Join(r.Suites, ", "), f.Seed)
+	_, err := fmt.Fprintln(w, reports.Clean(last))
 	return err
+}
+
+// listFindings writes a table of findings, the worst first, and counts those that break a must.
+func listFindings(w io.Writer, findings []*fuzz.Finding) (musts int, err error) {
+	all, times := &core.Report{}, map[string]int{}
+	for _, finding := range findings {
+		all.Cases = append(all.Cases, finding.Result)
+		times[finding.Result.ID] = finding.Times
+	}
+	var rows [][]string
+	for _, result := range reports.Failures(all) {
+		if result.FailsRun(false) {
+			musts++
+		}
+		rows = append(rows, []string{
+			string(result.Level), result.Suite, reports.Clean(core.Clip(result.Title, 70)),
+			reports.Clean(core.Clip(result.Failure.Got, 30)), fmt.Sprint(times[result.ID]),
+		})
+	}
+	return musts, reports.Table(w, []string{"Level", "Suite", "Cause", "Got", "Cases"}, rows, 4)
 }

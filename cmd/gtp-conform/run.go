@@ -81,21 +81,9 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 	return report, nil
 }
 
-// sayHowToRepeat gives each failure the command that runs its case alone.
-func sayHowToRepeat(report *core.Report, command string) {
-	for _, result := range report.Cases {
-		if result.Failure != nil {
-			result.Failure.Again = command + " --case " + result.ID
-		}
-	}
-}
-
 // notRun returns the report of a run that has no results.
 func notRun(cmd *cobra.Command, target string, err error) *core.Report {
 	report := runner.NotRun(target, err)
 	report.Command = repeatLine(cmd)
 	return report
 }
-
-// repeatLine returns the command that repeats this run. It leaves the known failures as they are.
-func repeatLine(cmd *cobra.Command) string { return commandLine(cmd, "write-known-failures") }

@@ -26,24 +26,7 @@ func serveCommand() *cobra.Command {
 		Args:    needsSubcommand,
 		RunE:    func(*cobra.Command, []string) error { return errors.New("serve what? Choose gate, mcp or adapter") },
 	}
-	cmd.AddCommand(serveGateCommand(), serveMCPCommand(), &cobra.Command{
-		Use:     "adapter",
-		Short:   "Answer the adapter protocol on stdin and stdout, for every suite",
-		Example: `  gtp-conform run --adapter 'gtp-conform serve adapter'`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			done := make(chan error, 1)
-			go func() {
-				done <- adapter.Serve(cmd.Context(), runner.ReferenceName, runner.ReferenceLibrary(), cmd.InOrStdin(), cmd.OutOrStdout())
-			}()
-			select {
-			case err := <-done:
-				return err
-			case <-cmd.Context().Done():
-				return nil
-			}
-		},
-	})
+	cmd.AddCommand(serveGateCommand(), serveMCPCommand(), serveAdapterCommand())
 	return cmd
 }
 
@@ -65,7 +48,8 @@ func (s *server) addFlags(cmd *cobra.Command) {
 	cmd.PreRun = func(*cobra.Command, []string) {
 		s.Substrate = cmp.Or(s.Substrate, os.Getenv(child.SubstrateVariable))
 		s.Witness = os.Getenv(child.WitnessVariable)
-		s.port, s.Redis = cmp.Or(s.port, os.Getenv("PORT"), "8080"), cmp.Or(s.Redis, os.Getenv("GTP_REDIS"))
+		s.Redis = cmp.Or(s.Redis, os.Getenv("GTP_REDIS"))
+		s.port = cmp.Or(s.port, os.Getenv("PORT"), "8080")
 	}
 }
 
@@ -128,4 +112,26 @@ func serveMCPCommand() *cobra.Command {
 	s.addFlags(cmd)
 	cmd.Flags().BoolVar(&overHTTP, "http", false, "serve streamable HTTP at /mcp rather than stdio")
 	return cmd
+}
+
+func serveAdapterCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "adapter",
+		Short:   "Answer the adapter protocol on stdin and stdout, for every suite",
+		Example: `  gtp-conform run --adapter 'gtp-conform serve adapter'`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A read of stdin cannot be interrupted, so on a signal it is left behind.
+			done := make(chan error, 1)
+			go func() {
+				done <- adapter.Serve(cmd.Context(), runner.ReferenceName, runner.ReferenceLibrary(), cmd.InOrStdin(), cmd.OutOrStdout())
+			}()
+			select {
+			case err := <-done:
+				return err
+			case <-cmd.Context().Done():
+				return nil
+			}
+		},
+	}
 }

@@ -2,13 +2,11 @@ package main
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gtp-conform/gtp-conform/internal/secret"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -93,59 +91,5 @@ func setDefault(flags *pflag.FlagSet, name, value string) error {
 	if flag := flags.Lookup(name); flag != nil && !flag.Changed && value != "" {
 		return flag.Value.Set(value)
 	}
-	return nil
-}
-
-// targetFlag refuses an empty value, which an unset shell variable would give, and which would test the reference instead.
-type targetFlag struct{ value *string }
-
-func (f targetFlag) String() string { return withoutPassword(*f.value) }
-func (f targetFlag) Type() string   { return "string" }
-
-func (f targetFlag) Set(value string) error {
-	switch {
-	case value == "":
-		return errors.New("it is empty")
-	case *f.value != "":
-		return errors.New("it is given twice; `gtp-conform matrix` tests several targets")
-	}
-	*f.value = value
-	return nil
-}
-
-var userOfURL = regexp.MustCompile(`^(\w+://)[^/]*@`)
-
-// withoutPassword hides a URL's user and password. Such a URL is refused, and the reports that say so name it.
-func withoutPassword(target string) string {
-	return userOfURL.ReplaceAllString(target, "${1}"+secret.Mask+"@")
-}
-
-// listFlag parses each of its values into a list.
-type listFlag[T any] struct {
-	list  *[]T
-	parse func(string) (T, error)
-	given []string
-}
-
-func (f *listFlag[T]) String() string     { return strings.Join(f.given, ", ") }
-func (f *listFlag[T]) Type() string       { return "stringArray" }
-func (f *listFlag[T]) GetSlice() []string { return f.given }
-
-func (f *listFlag[T]) Set(text string) error {
-	value, err := f.parse(text)
-	*f.list = append(*f.list, value)
-	f.given = append(f.given, text)
-	return err
-}
-
-// headersFlag gives back its values masked. It takes any text, since the error for a flag would quote it.
-type headersFlag struct{ headers *runner.Headers }
-
-func (f headersFlag) String() string     { return f.headers.String() }
-func (f headersFlag) Type() string       { return "stringArray" }
-func (f headersFlag) GetSlice() []string { return f.headers.Masked() }
-
-func (f headersFlag) Set(line string) error {
-	*f.headers = append(*f.headers, line)
 	return nil
 }

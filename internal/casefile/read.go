@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -30,9 +31,7 @@ func SuiteOf(file core.File) (string, error) {
 
 // located gives an error of package json its line, and the file's terms rather than Go's.
 func located(file core.File, err error) error {
-	line := func(offset int64) int {
-		return 1 + bytes.Count(file.Text[:min(int(offset), len(file.Text))], []byte("\n"))
-	}
+	line := func(offset int64) int { return textfile.LineAt(file.Text, offset) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("%s:%d: not JSON: %w", file.Path, line(syntax.Offset), err)
 	}

@@ -15,7 +15,7 @@ import (
 func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*File, error) {
 	file := &File{Format: Format, Suite: suite.Name, Credit: suite.Credit, Setups: map[string]json.RawMessage{}}
 	for _, c := range cases {
-		env := &core.Env{Carrier: core.Adapter, Keys: core.GoldenKeys, Settings: settings}
+		env := core.Env{Carrier: core.Adapter, Settings: settings}
 		for _, capability := range suite.Capabilities {
 			if !capability.Variant || slices.Contains(c.Needs, capability.Name) {
 				env.Capabilities = append(env.Capabilities, capability.Name)
@@ -23,9 +23,7 @@ func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*
 		}
 		stored, err := store(c)
 		if err == nil {
-			err = file.transcribe(suite, &stored, &core.Context{
-				Env: env, Setup: c.Setup, Start: core.GoldenTime, Now: core.GoldenTime, Frozen: true, Salt: core.GoldenSalt,
-			})
+			err = file.transcribe(suite, &stored, env.Golden(c.Setup))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.ID, err)
@@ -54,7 +52,7 @@ func store(c core.Case) (stored Case, err error) {
 }
 
 func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error {
-	if len(c.On) > 0 && !slices.Contains(c.On, core.Adapter) {
+	if !c.IsFor(core.Adapter) {
 		return nil
 	}
 	exchanges := slices.Clone(c.Exchanges)

@@ -45,7 +45,7 @@ func (k *Keeper[S]) Get(ctx context.Context) (S, error) {
 		k.stop()
 		server, err := k.Launch(ctx)
 		if err != nil && ctx.Err() != nil {
-			return server, err // it was not given the chance
+			return server, err // the run was interrupted, which says nothing of the server
 		}
 		k.server, k.running, k.err = server, err == nil, err
 	}

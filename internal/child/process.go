@@ -59,21 +59,27 @@ func (c Command) Start(env map[string]string, read func(p *Process, stdout io.Re
 		read = (*Process).copyToLog
 	}
 	outputRead, logRead := p.follow(stdout.r, read), p.follow(stderr.r, (*Process).copyToLog)
-	go func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
-		close(p.exited)
-		// What it has started may hold the pipes open: for a moment to finish its work, or for good.
-		patience := dying
-		if p.wasStopped() {
-			patience = grace
-		}
-		_ = awaitClose(outputRead, patience) && awaitClose(logRead, patience)
-		killGroup(p.cmd.Process)
-		closeAll(stdin.w, stdout.r, stderr.r)
-		awaitClose(outputRead, grace)
-		close(p.done)
-	}()
+	go p.reap(outputRead, logRead, stdin.w, stdout.r, stderr.r)
 	return p, nil
+}
+
+// reap waits for the command to end and its output to be read. Then it kills the rest of its group, and closes our ends of the pipes.
+func (p *Process) reap(outputRead, logRead <-chan struct{}, pipes ...io.Closer) {
+	_ = p.cmd.Wait() // ProcessState has the outcome
+	close(p.exited)
+
+	// What it has started may hold the pipes open: for a moment to finish its work, or for good.
+	patience := dying
+	if p.wasStopped() {
+		patience = grace
+	}
+	if awaitClose(outputRead, patience) {
+		awaitClose(logRead, patience)
+	}
+	killGroup(p.cmd.Process)
+	closeAll(pipes...)
+	awaitClose(outputRead, grace)
+	close(p.done)
 }
 
 type pipe struct{ r, w *os.File }
@@ -192,7 +198,7 @@ func (p *Process) Crash() *core.Crash {
 	if !p.Ended() {
 		return nil
 	}
-	<-p.done // for its last words
+	<-p.done // so that the log is complete
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -125,12 +124,5 @@ func lastWords(log string) string {
 	if log == "" {
 		return ""
 	}
-	return " Its stderr ends: " + strings.ToValidUTF8(log[max(0, len(log)-maxDetail):], "")
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	return " Its stderr ends: " + lastBytes(log, maxDetail)
 }

@@ -28,9 +28,11 @@ func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *
 	mayRefuse := slices.ContainsFunc(first.Want, func(w core.Want) bool { return w.Verdict != core.Accepted })
 	if watched && mayRefuse {
 		// The witness shows that the handler has run, but not for which of several messages.
-		t.unsettled = !w.settle(r.opts.Linger, t.patience) || t.unsettled || t.accepted > 1
+		if settled := w.settle(r.opts.Linger, t.patience); !settled || t.accepted > 1 {
+			t.unsettled = true
+		}
 	} else if watched {
-		w.grown()
+		w.grown() // reads up to the end, so that what follows is this group's doing
 	}
 
 	r.sendTogether(ctx, conn, group)
@@ -95,14 +97,14 @@ func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time
 	defer cancel()
 	began := time.Now()
 	s.reply, s.err = conn.Send(limited, s.message)
-	unsupported, disowned := errors.AsType[*core.Unsupported](s.err)
-	s.replied = s.err == nil || disowned || is[*core.Fault](s.err)
+	unsupported, isUnsupported := errors.AsType[*core.Unsupported](s.err)
+	s.replied = s.err == nil || isUnsupported || is[*core.Fault](s.err)
 	switch {
 	case s.err == nil:
 		s.err = s.read()
-	case disowned && r.suite.HasCapability(unsupported.Capability) && !r.Env.Has(unsupported.Capability):
+	case isUnsupported && r.suite.HasCapability(unsupported.Capability) && !r.Env.Has(unsupported.Capability):
 		s.err = lacks(unsupported.Capability)
-	case disowned:
+	case isUnsupported:
 		s.err = fmt.Errorf("answered unsupported: %w, but the target declares all that this case needs", s.err)
 	case limited.Err() != nil && ctx.Err() == nil:
 		r.hangs.add(began)

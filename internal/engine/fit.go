@@ -8,9 +8,24 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+// Carries says why a target cannot be sent a suite. Some suites are sent to a server only if the user has asked for them.
+func Carries(info *core.Info, suite *core.Suite, asked bool) error {
+	carriers := suite.Unasked
+	if asked || info.Suites != nil {
+		carriers = suite.Carriers
+	}
+	if !slices.Contains(carriers, info.Carrier) {
+		return fmt.Errorf("the suite %s cannot be run on %s", suite.Name, info.Carrier.Noun())
+	}
+	if _, declared := info.Suites[suite.Name]; info.Suites != nil && !declared {
+		return fmt.Errorf("the target does not declare the suite %s", suite.Name)
+	}
+	return nil
+}
+
 // fit says why a case cannot run on this target, if it cannot.
 func (r *Run) fit(c *core.Case) *core.Skip {
-	if len(c.On) > 0 && !slices.Contains(c.On, r.Info.Carrier) {
+	if !c.IsFor(r.Info.Carrier) {
 		nouns := make([]string, len(c.On))
 		for i, carrier := range c.On {
 			nouns[i] = carrier.Noun()
@@ -79,8 +94,8 @@ func movesClock(c *core.Case) bool {
 	return slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return x.At != 0 })
 }
 
-// timeMoves reports whether the carrier gives the time with each message rather than once at the start.
-func (r *Run) timeMoves() bool { return r.Info.Carrier == core.Adapter || r.Info.Carrier == core.Hook }
+// timeMoves reports whether the target is given the time with each message. A server is given it once, at its start.
+func (r *Run) timeMoves() bool { return !r.Info.Carrier.IsServer() }
 
 // freezes reports whether a case is judged at the runner's time. Hooks and
 // servers keep their own clock where they can, since that is the one they are deployed with.

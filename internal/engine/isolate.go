@@ -26,8 +26,10 @@ type isolation struct {
 	*inquiry
 	// recent holds the cases whose harm may be yet to show.
 	recent []int
-	// proven is set once some case is blamed, and lags once the harm of one has taken longer than a glance to show.
-	proven, lags bool
+	// proven is set once some case is blamed.
+	proven bool
+	// lags is set once the harm of some case has taken longer than a glance to show.
+	lags bool
 	// futile is set when looking back has found nothing: the cause is in no one case.
 	futile bool
 }

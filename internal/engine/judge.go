@@ -81,8 +81,13 @@ func describe(c *core.Case, t trial, s *sending) *core.Failure {
 		}
 	}
 	f.Got, f.Detail = core.Clip(f.Got, maxDetail), core.Clip(f.Detail, maxDetail)
-	f.Log = strings.ToValidUTF8(f.Log[max(0, len(f.Log)-maxLog):], "")
+	f.Log = lastBytes(f.Log, maxLog)
 	return f
+}
+
+// lastBytes returns up to limit bytes from the end of a text, as valid UTF-8.
+func lastBytes(text string, limit int) string {
+	return strings.ToValidUTF8(text[max(0, len(text)-limit):], "")
 }
 
 // wrongFacts lists the facts that keep an answer from being the wanted one.

@@ -53,7 +53,7 @@ func (r *Run) Unable() *core.Skip { return r.unable }
 func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) {
 	r := &Run{Session: s, suite: suite, timeout: s.opts.Timeout, declared: s.declaredIn(suite), unprobed: map[string]*core.Skip{}}
 	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
-	isServer := s.Info.Carrier == core.Gate || s.Info.Carrier == core.MCP
+	isServer := s.Info.Carrier.IsServer()
 
 	plainest := r.awaitPlainest(ctx)
 	switch {
@@ -62,7 +62,7 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && isServer:
 		r.unable = &core.Skip{Reason: plainest.skip().Reason}
-	case plainest.skip() != nil, plainest.passed(): // an adapter that only signs skips it
+	case plainest.skip() != nil, plainest.passed(): // an adapter that only signs skips the plainest exchange
 		if isServer {
 			r.findWitness(&plainest.instance.witness)
 		}
@@ -151,9 +151,9 @@ func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Ex
 
 // whyStuck says what to do about a target that does not accept the plainest exchange.
 func (r *Run) whyStuck(ctx context.Context) string {
-	unsupported, disowned := errors.AsType[*core.Unsupported](r.stuck.err)
+	unsupported, isUnsupported := errors.AsType[*core.Unsupported](r.stuck.err)
 	switch {
-	case disowned:
+	case isUnsupported:
 		return fmt.Sprintf(`It declares %.80q but answers "unsupported": fill that in, or stop declaring it.`, unsupported.Capability)
 	case r.stuck.wrong != nil && r.stuck.wrong.answer.Hint != "":
 		return r.stuck.wrong.answer.Hint

@@ -151,10 +151,7 @@ func (r *Run) contextFor(c *core.Case) (base *core.Context, recorded []byte) {
 	if !sameDialect {
 		return base, nil
 	}
-	golden := *r.Env
-	golden.Keys = core.GoldenKeys
-	base.Env, base.Start, base.Salt = &golden, core.GoldenTime, core.GoldenSalt
-	return base, c.Recorded
+	return r.Env.Golden(base.Setup), c.Recorded
 }
 
 // startTime returns when a case begins on the real clock. Signatures count

@@ -83,15 +83,3 @@ func (w *witness) settle(linger, quiet time.Duration) bool {
 func (w *witness) awaitQuiet(spell, limit time.Duration) bool {
 	return within(limit, func() bool { return !w.grows(spell) })
 }
-
-// within reports whether something comes to be true before the limit.
-func within(limit time.Duration, holds func() bool) bool {
-	deadline := time.Now().Add(limit)
-	for time.Now().Before(deadline) {
-		if holds() {
-			return true
-		}
-		time.Sleep(time.Millisecond)
-	}
-	return holds()
-}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -65,7 +66,7 @@ func parseJSON(text []byte) (capture, error) {
 		Input json.RawMessage
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &outer)); ok {
-		return capture{}, fmt.Errorf("not one JSON value, at line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+		return capture{}, fmt.Errorf("not one JSON value, at line %d: %w", textfile.LineAt(text, syntax.Offset), syntax)
 	}
 	for _, text := range [][]byte{text, outer.Input} {
 		if c, ok := unwrap(text); ok {

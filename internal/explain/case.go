@@ -26,31 +26,33 @@ func Case(ctx context.Context, s *core.Suite, c core.Case, carrier core.Carrier,
 	if carrier != "" && !slices.Contains(core.Carriers(), carrier) {
 		return nil, fmt.Errorf("there is no carrier %q: choose from adapter, hook, gate, mcp", carrier)
 	}
-	carriers := slices.DeleteFunc(slices.Clone(s.Carriers), func(k core.Carrier) bool {
-		return carrier != "" && k != carrier || len(c.On) > 0 && !slices.Contains(c.On, k)
-	})
-	var every []string
-	for _, capability := range s.Capabilities {
-		every = append(every, capability.Name)
-	}
 	err := fmt.Errorf("%s is not sent to %s", c.ID, carrier.Noun())
-	for _, carrier := range carriers {
-		// A golden vector assumes every capability, but a few cases are only for a target without one.
-		for _, capabilities := range [][]string{every, c.Needs} {
-			env := &core.Env{Carrier: carrier, Keys: core.GoldenKeys, Settings: settings, Capabilities: capabilities}
-			golden := &core.Context{Env: env, Setup: c.Setup, Start: core.GoldenTime, Now: core.GoldenTime, Frozen: true, Salt: core.GoldenSalt}
-			e := new(Explanation)
-			err = e.testCase(ctx, s, c, golden)
-			if err == nil {
-				e.Outcome = Sound // a refusal is what many cases want
-				return e, nil
-			}
-			if _, skipped := errors.AsType[*core.Skip](err); !skipped {
-				return nil, err
-			}
+	for _, env := range environments(s, c, carrier, settings) {
+		e := new(Explanation)
+		err = e.testCase(ctx, s, c, env.Golden(c.Setup))
+		if err == nil {
+			e.Outcome = Sound // a refusal is what many cases want
+			return e, nil
+		}
+		if _, skipped := errors.AsType[*core.Skip](err); !skipped {
+			break
 		}
 	}
 	return nil, err
+}
+
+// environments lists the kinds of target that a case may be sent to: on the one carrier or, if that is empty, on any.
+func environments(s *core.Suite, c core.Case, only core.Carrier, settings core.Settings) (envs []core.Env) {
+	for _, carrier := range s.Carriers {
+		if !c.IsFor(carrier) || only != "" && carrier != only {
+			continue
+		}
+		// A golden vector assumes every capability, but a few cases are only for a target without one.
+		for _, capabilities := range [][]string{s.CapabilityNames(), c.Needs} {
+			envs = append(envs, core.Env{Carrier: carrier, Settings: settings, Capabilities: capabilities})
+		}
+	}
+	return envs
 }
 
 func (e *Explanation) testCase(ctx context.Context, s *core.Suite, c core.Case, golden *core.Context) error {
@@ -130,7 +132,7 @@ func (e *Explanation) caseChecks(ctx context.Context, s *core.Suite, m core.Mess
 		return nil
 	}
 	sent, err := parse(m.Wire())
-	if m.Hook != nil { // it knows fewer wrappers than parse does
+	if m.Hook != nil { // parse unwraps forms that a hook would not take
 		sent = capture{}
 		sent.envelope, err = gtp.ParseJSON(m.Hook.Stdin)
 	}

@@ -125,7 +125,12 @@ const (
 	advised mark = "note"
 )
 
-const noBody = "it has a digest, but no body was given to check it against: see --body"
+// Sentences that the checks of both protocols give.
+const (
+	createdInMilliseconds = "created is in milliseconds, and should be in seconds"
+	compareBases          = "Have the signer print its base, and compare that with the one above; --base prints the exact bytes."
+	noBody                = "it has a digest, but no body was given to check it against: see --body"
+)
 
 func (e *Explanation) check(m mark, demand, detail string) {
 	if m == fails || m == held {

@@ -199,7 +199,7 @@ func (t *turn) created() time.Time {
 
 func (t *turn) timing() string {
 	if inMilliseconds(t.created().Unix()) {
-		return "created is in milliseconds, and should be in seconds"
+		return createdInMilliseconds
 	}
 	return age(t.created(), t.now)
 }
@@ -217,7 +217,7 @@ func (e *Explanation) gtpCause(t *turn, found finding, deciding gtp.Step) {
 		e.section("Cause",
 			"It verifies under none of the usual mistakes, and with no other registered key.",
 			"So it was changed after signing, or signed with a key that is not here.",
-			"Have the signer print its base, and compare that with the one above; --base prints the exact bytes.")
+			compareBases)
 	default:
 		var lines []string
 		if found.keyID != params.KeyID {

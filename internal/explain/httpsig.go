@@ -110,7 +110,7 @@ func (e *Explanation) timeliness(m *httpsig.Message, s httpsig.Signature, now ti
 	_, err := (&httpsig.Verifier{Keys: httpsig.Keys{keyID: {}}, Label: s.Label, Now: func() time.Time { return now }}).Verify(m)
 	switch {
 	case inMilliseconds(created):
-		e.check(fails, demand, "created is in milliseconds, and should be in seconds")
+		e.check(fails, demand, createdInMilliseconds)
 	case errors.Is(err, httpsig.ErrExpired):
 		e.check(fails, demand, err.Error()+"; --at judges an old capture at its own time")
 	case !dated:

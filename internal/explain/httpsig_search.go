@@ -34,7 +34,7 @@ func (f signatureFinding) cause() []string {
 	return []string{
 		"It verifies under none of the usual mistakes.",
 		"So a covered part was changed after signing, perhaps by a proxy, or it was signed with another key.",
-		"Have the signer print its base, and compare that with the one above; --base prints the exact bytes.",
+		compareBases,
 	}
 }
 

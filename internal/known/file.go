@@ -67,42 +67,59 @@ func Parse(path string, text []byte) (*File, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxBytes>>20)
 	}
 	f := &File{Path: path}
-	seen := map[string]int{}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
-		line = strings.TrimSpace(line)
-		content, _, _ := strings.Cut(line, "#")
-		words := strings.Fields(content)
-		cause, comment := cutCause(line[len(content):])
-		switch {
-		case len(words) == 0 && cause != "" && comment == "":
-		case len(words) == 0:
-			f.foot = append(f.foot, comment)
-		case strings.EqualFold(words[0], "format"):
-			if !strings.EqualFold(strings.Join(words, " "), formatLine) {
-				return nil, fmt.Errorf("%s:%d: this version of gtp-conform reads %q, not %.80q", path, i+1, formatLine, content)
-			}
-			if comment != "" {
-				f.foot = append(f.foot, comment)
-			}
-			if len(f.Entries) == 0 {
-				f.head = append(f.head, f.foot...)
-				f.foot = nil
-			}
-		default:
-			e, err := parseEntry(words)
-			if err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
-			}
-			if earlier, twice := seen[e.ID]; twice {
-				return nil, fmt.Errorf("%s:%d: %s is already on line %d", path, i+1, e.ID, earlier)
-			}
-			e.Line, e.cause, e.above, e.beside = i+1, cause, f.foot, comment
-			f.Entries = append(f.Entries, e)
-			f.foot = nil
-			seen[e.ID] = e.Line
+	lineOf := map[string]int{}
+	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
+		if err := f.addLine(strings.TrimSpace(line), i+1, lineOf); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 	}
 	return f, nil
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// addLine reads one line. Comments collect in the foot until the format line or an entry takes them.
+// lineOf holds the line of each entry so far.
+func (f *File) addLine(line string, number int, lineOf map[string]int) error {
+	content, _, _ := strings.Cut(line, "#")
+	words := strings.Fields(content)
+	cause, comment := cutCause(line[len(content):])
+	switch {
+	case len(words) == 0 && cause != "" && comment == "": // our own comment, which is written afresh
+		return nil
+	case len(words) == 0:
+		f.foot = append(f.foot, comment)
+		return nil
+	case strings.EqualFold(words[0], "format"):
+		return f.addFormatLine(content, comment)
+	}
+
+	e, err := parseEntry(words)
+	if err != nil {
+		return err
+	}
+	if earlier, twice := lineOf[e.ID]; twice {
+		return fmt.Errorf("%s is already on line %d", e.ID, earlier)
+	}
+	lineOf[e.ID] = number
+	e.Line, e.cause, e.beside = number, cause, comment
+	e.above, f.foot = f.foot, nil
+	f.Entries = append(f.Entries, e)
+	return nil
+}
+
+func (f *File) addFormatLine(content, comment string) error {
+	if !strings.EqualFold(strings.Join(strings.Fields(content), " "), formatLine) {
+		return fmt.Errorf("this version of gtp-conform reads %q, not %.80q", formatLine, content)
+	}
+	if comment != "" {
+		f.foot = append(f.foot, comment)
+	}
+	if len(f.Entries) == 0 {
+		f.head = append(f.head, f.foot...)
+		f.foot = nil
+	}
+	return nil
 }
 
 // cutCause splits our own comment from any of the user's that follows it.

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	gherkin "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
@@ -162,40 +161,6 @@ func (d *document) describe(pickle *messages.Pickle) (core.Case, error) {
 	name = cmp.Or(strings.Trim(name+"-"+d.examples[example], "-"), pickle.Name)
 	c.ID = d.suite + "/" + d.topic + "/" + slug(name)
 	return c, nil
-}
-
-func applyTag(c *core.Case, name *string, tag string) error {
-	kind, value, _ := strings.Cut(tag, ":")
-	switch kind {
-	case "promised", "observed", "hardening", "unconfirmed":
-		c.Basis, c.Level = core.Basis(kind), ""
-	case "must", "should":
-		c.Level = core.Level(kind)
-	case "id":
-		*name = value
-	case "needs":
-		c.Needs = append(c.Needs, strings.Split(value, ",")...)
-	case "on":
-		c.On = nil
-		for carrier := range strings.SplitSeq(value, ",") {
-			c.On = append(c.On, core.Carrier(carrier))
-		}
-	case "must-with":
-		c.MustWith = value
-	case "races":
-		c.Races = true
-	case "provisional":
-		c.Provisional = true
-	case "suite": // read when the file is given to a suite
-	default:
-		if tag == "" || !unicode.IsUpper(rune(tag[0])) {
-			return fmt.Errorf("unknown tag @%s", tag)
-		}
-		if !slices.Contains(c.Rules, tag) {
-			c.Rules = append(c.Rules, tag)
-		}
-	}
-	return nil
 }
 
 var notSlug = regexp.MustCompile(`[^a-z0-9._]+`)

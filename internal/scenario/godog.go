@@ -36,7 +36,7 @@ type batch[S any] struct {
 	state   S
 	current *script
 	rest    []*script
-	// failure is the first.
+	// failure is the first error of a step or a scenario.
 	failure error
 }
 

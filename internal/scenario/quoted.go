@@ -19,10 +19,12 @@ var (
 // single byte {0xXX} stand for what Gherkin would trim or a reader would miss.
 func Text(quoted string) (text string, err error) {
 	text = numbered.ReplaceAllStringFunc(named.Replace(quoted), func(escape string) string {
-		hex := escape[3 : len(escape)-1]
-		if code, problem := strconv.ParseUint(hex, 16, 21); problem == nil && escape[1] == 'U' {
+		match := numbered.FindStringSubmatch(escape)
+		code, notHex := strconv.ParseUint(match[2], 16, 21)
+		switch {
+		case notHex == nil && match[1] == "U+":
 			return string(rune(code))
-		} else if problem == nil && code <= 0xFF {
+		case notHex == nil && code <= 0xFF:
 			return string([]byte{byte(code)})
 		}
 		err = fmt.Errorf("%s is no code point and no byte", escape)

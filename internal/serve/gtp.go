@@ -20,14 +20,9 @@ import (
 )
 
 func gtpVerifier(ctx context.Context, c Config, substrate gtp.Substrate) (*gtp.Verifier, error) {
-	if c.Exposed && substrate.Clock != nil {
-		return nil, errors.New(`the substrate freezes the clock with "now", which is only allowed on loopback`)
-	}
-	for name := range gtpsuite.Drivers {
-		for keyID, key := range substrate.Keys {
-			if c.Exposed && key.Public.Equal(core.GoldenKeys.Public(name)) {
-				return nil, fmt.Errorf("the key %q is a golden vector's, whose secret is published: it is only allowed on loopback", keyID)
-			}
+	if c.Exposed {
+		if err := checkExposable(substrate); err != nil {
+			return nil, err
 		}
 	}
 	if err := c.Settings.GTP.Validate(); err != nil {
@@ -35,6 +30,21 @@ func gtpVerifier(ctx context.Context, c Config, substrate gtp.Substrate) (*gtp.V
 	}
 	nonces, err := c.nonces(ctx, "gtp", 2*cmp.Or(substrate.Window, gtp.DefaultWindow))
 	return &gtp.Verifier{Substrate: substrate, Nonces: nonces, Dialect: c.Settings.GTP}, err
+}
+
+// checkExposable reports what makes a substrate fit only for tests.
+func checkExposable(substrate gtp.Substrate) error {
+	if substrate.Clock != nil {
+		return errors.New(`the substrate freezes the clock with "now", which is only allowed on loopback`)
+	}
+	for name := range gtpsuite.Drivers {
+		for keyID, key := range substrate.Keys {
+			if key.Public.Equal(core.GoldenKeys.Public(name)) {
+				return fmt.Errorf("the key %q is a golden vector's, whose secret is published: it is only allowed on loopback", keyID)
+			}
+		}
+	}
+	return nil
 }
 
 func openGTP(ctx context.Context, c Config) (verifier *gtp.Verifier, ran func(), err error) {
@@ -59,7 +69,7 @@ func gtpGate(ctx context.Context, c Config) (http.Handler, error) {
 		ran()
 		result, _ := gtp.FromContext(r.Context())
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(result) // the client has gone
+		_ = json.NewEncoder(w).Encode(result) // it fails only if the client has gone
 	})), nil
 }
 

@@ -22,6 +22,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reference/replay/redisstore"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	receiptsuite "github.com/gtp-conform/gtp-conform/runner/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
 )
 
 // Config is what a server is told.
@@ -43,13 +46,13 @@ type Config struct {
 // The servers of each suite.
 var (
 	gates = map[string]func(context.Context, Config) (http.Handler, error){
-		"gtp":          gtpGate,
-		"web-bot-auth": webBotAuthGate,
+		gtpsuite.Name:   gtpGate,
+		webbotauth.Name: webBotAuthGate,
 	}
 	mcpServers = map[string]func(context.Context, Config) (*mcp.Server, error){
-		"gtp":           gtpMCP,
-		"gtp-mcp":       gtpMCP,
-		"receipt-guard": receiptMCP,
+		gtpsuite.Name:      gtpMCP,
+		gtpsuite.CallsName: gtpMCP,
+		receiptsuite.Name:  receiptMCP,
 	}
 )
 
@@ -68,9 +71,9 @@ func MCPOverHTTP(ctx context.Context, c Config) (http.Handler, error) {
 func choose[S any](ctx context.Context, servers map[string]func(context.Context, Config) (S, error), c Config) (none S, err error) {
 	if c.Suite == "" {
 		var named struct{ Suite string }
-		text, _ := textfile.Read(c.Substrate) // the suite says what is wrong with the file
+		text, _ := textfile.Read(c.Substrate) // the server that is chosen reports a bad file
 		_ = json.Unmarshal(text, &named)
-		c.Suite = cmp.Or(named.Suite, "gtp")
+		c.Suite = cmp.Or(named.Suite, gtpsuite.Name)
 	}
 	open, ok := servers[c.Suite]
 	if !ok {

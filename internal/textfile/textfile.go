@@ -3,6 +3,7 @@ package textfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -16,8 +17,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes bounds a file that is read. The largest built-in one is under 2 MiB.
-const MaxBytes = 64 << 20
+// maxBytes bounds a file that is read. The largest built-in one is under 2 MiB.
+const maxBytes = 64 << 20
 
 // Read returns a file's text as UTF-8, without a byte-order mark.
 func Read(path string) ([]byte, error) { return readFile(path, unicode.BOMOverride(transform.Nop)) }
@@ -58,11 +59,16 @@ func readFile(path string, decoder transform.Transformer) ([]byte, error) {
 }
 
 func readAll(name string, r io.Reader, decoder transform.Transformer) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, decoder), MaxBytes+1))
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, MaxBytes>>20)
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, decoder), maxBytes+1))
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxBytes>>20)
 	}
 	return text, err
+}
+
+// LineAt returns the number, from 1, of the line that holds a byte of a text.
+func LineAt(text []byte, offset int64) int {
+	return 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n"))
 }
 
 // Write replaces a file in one step, and makes its folder if need be. A link

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -23,23 +24,26 @@ const (
 
 // Reach checks that the endpoint accepts a connection, and keeps trying for as long as it may take to come up.
 func (e Endpoint) Reach(ctx context.Context) error {
-	for deadline := time.Now().Add(e.Wait); ; time.Sleep(retryPause) {
-		attempt, cancel := context.WithTimeout(ctx, maxConnect)
-		conn, err := e.Dial(attempt)
-		cancel()
-		if err == nil {
-			conn.Close() // a server that has hung up is found out by the first request
-			return nil
-		}
-		hint := tlsHint(err)
-		if hint == "" && ctx.Err() == nil && time.Now().Before(deadline) {
-			continue
-		}
-		if hint == "" {
-			hint = "Start the server first, on the substrate from `gtp-conform fixtures DIR`. --wait gives it time to come up."
-		}
-		return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: hint}
+	deadline := time.Now().Add(e.Wait)
+	err := e.knock(ctx)
+	for err != nil && tlsHint(err) == "" && ctx.Err() == nil && time.Now().Before(deadline) {
+		time.Sleep(retryPause)
+		err = e.knock(ctx)
 	}
+	if err == nil {
+		return nil
+	}
+	const startIt = "Start the server first, on the substrate from `gtp-conform fixtures DIR`. --wait gives it time to come up."
+	return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: cmp.Or(tlsHint(err), startIt)}
+}
+
+// knock connects once, and hangs up. If the server hangs up first, the first request finds that out.
+func (e Endpoint) knock(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, maxConnect)
+	defer cancel()
+	conn, err := e.Dial(ctx)
+	conn.Close()
+	return err
 }
 
 // Holds reports whether the endpoint takes a connection and does not hang up at once. Nothing is sent.

@@ -50,6 +50,12 @@ func Marshal(value any) ([]byte, error) {
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }
 
+// Quote returns text as a JSON string, spelled as [Marshal] spells it.
+func Quote(text string) string {
+	quoted, _ := Marshal(text) // a string always encodes
+	return string(quoted)
+}
+
 // Decode reads one JSON value, and treats an unknown member as an error.
 func Decode[T any](text []byte) (T, error) {
 	var value T

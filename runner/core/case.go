@@ -1,13 +1,9 @@
-// Package core holds the types that suites, targets and reports share.
-//
-// A [Suite] makes cases. A [Case] is plain data: a set-up, and exchanges whose
-// payloads are recipes. Just before sending, a [Recipe] builds a [Message] for
-// the target's [Carrier]. The [Target] carries it and knows nothing of any
-// suite. The recipe reads the [Reply] as an [Answer], which is matched against
-// each [Want] to give a [Result].
 package core
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Level says what a failure costs.
 type Level string
@@ -81,6 +77,9 @@ type Case struct {
 	// Recorded is the set-up of a case read from a vector file, whose exchanges then have an Input.
 	Recorded json.RawMessage `json:"-"`
 }
+
+// IsFor reports whether the case is about targets of a carrier.
+func (c *Case) IsFor(carrier Carrier) bool { return len(c.On) == 0 || slices.Contains(c.On, carrier) }
 
 // Exchange is one message and the answers that it may get.
 type Exchange struct {

@@ -17,9 +17,6 @@ type Keys struct {
 // FreshKeys returns keys that nobody has seen.
 func FreshKeys() *Keys { return KeysFrom(rand.Text() + rand.Text()) }
 
-// GoldenKeys are the keys of the golden vectors. Their secret is published: never trust them.
-var GoldenKeys = KeysFrom("gtp-conform golden vectors: published, for tests only")
-
 // KeysFrom returns the keys that a secret gives.
 func KeysFrom(secret string) *Keys { return &Keys{secret: secret} }
 

@@ -27,6 +27,9 @@ func (c Carrier) Noun() string {
 	return map[Carrier]string{Adapter: "a library", Hook: "a hook", Gate: "an HTTP gate", MCP: "an MCP server"}[c]
 }
 
+// IsServer reports whether a target of this carrier runs on between cases, and so keeps its nonces and its clock.
+func (c Carrier) IsServer() bool { return c == Gate || c == MCP }
+
 // Message is what a target is sent. Only the member for its carrier is set.
 type Message struct {
 	Operation *Operation
@@ -112,8 +115,7 @@ type ToolCall struct {
 
 // Params returns the params of the JSON-RPC request.
 func (c ToolCall) Params() []byte {
-	name, _ := Marshal(c.Name) // a string always encodes
-	params := append([]byte(`{"name":`), name...)
+	params := []byte(`{"name":` + Quote(c.Name))
 	if c.Arguments != nil {
 		params = append(append(params, `,"arguments":`...), c.Arguments...)
 	}

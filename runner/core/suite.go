@@ -3,10 +3,6 @@ package core
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
-	"time"
-
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 // Clock is the capability of judging at a time that the runner gives.
@@ -77,6 +73,14 @@ type Capability struct {
 	Variant bool
 }
 
+// CapabilityNames returns the name of each of the suite's capabilities.
+func (s *Suite) CapabilityNames() (names []string) {
+	for _, c := range s.Capabilities {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // HasCapability reports whether a name is that of one of the suite's capabilities.
 func (s *Suite) HasCapability(name string) bool {
 	return slices.ContainsFunc(s.Capabilities, func(c Capability) bool { return c.Name == name })
@@ -97,77 +101,3 @@ type File struct {
 	Path string
 	Text []byte
 }
-
-// Settings are what the user says about a target.
-type Settings struct {
-	// GTP holds the details of GTP that its documents leave open.
-	GTP gtp.Dialect `yaml:"gtp,omitempty"`
-
-	Deployment `yaml:",inline"`
-}
-
-// Env is what stays the same for all cases of one suite in a run.
-type Env struct {
-	Carrier  Carrier
-	Keys     *Keys
-	Settings Settings
-	// Capabilities were declared or found by a probe.
-	Capabilities []string
-}
-
-// Has reports whether the target has a capability.
-func (e *Env) Has(capability string) bool { return slices.Contains(e.Capabilities, capability) }
-
-// Context is what a recipe needs to build its message.
-type Context struct {
-	*Env
-	// Setup is the case's description of its set-up.
-	Setup json.RawMessage
-	// Start is when the case began, and Now is when this message is sent.
-	Start, Now time.Time
-	// Frozen is true when the target judges at Now rather than by its own clock.
-	Frozen bool
-	// Salt is different for every run of every case, except in golden vectors.
-	Salt string
-}
-
-// SetupOf decodes a case's description of its set-up. The plain one is the zero T.
-func SetupOf[T any](c *Context) (setup T, err error) {
-	if c.Setup == nil {
-		return setup, nil
-	}
-	return Decode[T](c.Setup)
-}
-
-// Nonce returns the same text for the same name within a case, and is new in each run of it.
-func (c *Context) Nonce(name string) string { return c.Salt + "-" + name }
-
-// Operation returns the message that asks an adapter for op.
-func (c *Context) Operation(op string, input any) (*Operation, error) {
-	text, err := Marshal(input)
-	operation := &Operation{Op: op, Input: text}
-	if c.Frozen {
-		operation.Now = c.Now
-	}
-	return operation, err
-}
-
-// Contexts returns the context of each sending of an exchange, in a case whose context is c.
-func (c *Context) Contexts(x Exchange) []*Context {
-	contexts := make([]*Context, max(1, x.Repeat))
-	for i := range contexts {
-		own := *c
-		own.Now = c.Start.Add(time.Duration(x.At) * time.Millisecond)
-		if x.Repeat > 0 {
-			own.Salt += "r" + strconv.Itoa(i)
-		}
-		contexts[i] = &own
-	}
-	return contexts
-}
-
-// GoldenTime is the frozen clock of golden vectors.
-var GoldenTime = time.Unix(1798880400, 0)
-
-// GoldenSalt starts every nonce of the golden vectors, each of which has a nonce store of its own.
-const GoldenSalt = "golden"

@@ -64,6 +64,7 @@ type Grammar struct {
 	// Reaches names the code that the cases test. Grammars that reach the same code share their findings.
 	Reaches string
 
+	// kinds are kept without their Apply, which only build needs.
 	kinds []Kind[struct{}]
 	// deck holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
 	deck, openings []int

@@ -75,8 +75,7 @@ func quoted(c gofuzz.Continue) string {
 		}
 		return `"` + escaped.String() + `"`
 	}
-	plain, _ := core.Marshal(text) // a string always encodes
-	return string(plain)
+	return core.Quote(text)
 }
 
 func (d document) String() string {

@@ -79,11 +79,6 @@ const (
 // usual holds the text of those that a valid receipt has.
 var usual = map[string]string{pathAction: "{action}", pathOutcome: "allow", pathVersion: "EP-RECEIPT-v1"}
 
-func jsonString(text string) string {
-	quoted, _ := core.Marshal(text) // a string always encodes
-	return string(quoted)
-}
-
 func (s *story) before(path, value string) {
 	s.Receipt.Before = append(s.Receipt.Before, receipt.Edit{Path: path, Value: value})
 }
@@ -97,14 +92,14 @@ var ages = []string{"840000", "960000", "86400000", "4294972296", "-600000"}
 
 var payloadKinds = []kind{
 	{Name: "extend %s", Weight: 3, Parts: grammar.Keys(usual), Text: grammar.Text, Apply: func(s *story, c change) {
-		s.before(c.Part, jsonString([]string{usual[c.Part] + c.Text, c.Text + usual[c.Part]}[c.N%2]))
+		s.before(c.Part, core.Quote([]string{usual[c.Part] + c.Text, c.Text + usual[c.Part]}[c.N%2]))
 	}},
 	{Name: "give %s another type", Weight: 2, Parts: grammar.Keys(usual), Apply: func(s *story, c change) {
-		s.before(c.Part, []string{"null", "true", "{}", "[" + jsonString(usual[c.Part]) + "]"}[c.N%4])
+		s.before(c.Part, []string{"null", "true", "{}", "[" + core.Quote(usual[c.Part]) + "]"}[c.N%4])
 	}},
 	{
 		Name: "have the outcome be %s", Parts: []string{"deny", "Allow", "pending", ""},
-		Apply: func(s *story, c change) { s.before(pathOutcome, jsonString(c.Part)) },
+		Apply: func(s *story, c change) { s.before(pathOutcome, core.Quote(c.Part)) },
 	},
 	{Name: "sign an unknown member", Weight: 5, Text: grammar.Object, Apply: func(s *story, c change) { s.before(pathContext, c.Text) }},
 	{Name: "make the receipt %s ms old", Weight: 2, Parts: ages, Apply: func(s *story, c change) {
@@ -125,7 +120,7 @@ var payloadKinds = []kind{
 	}},
 	{
 		Name: "after signing, restore %s", Parts: []string{pathAction, pathOutcome},
-		Apply: func(s *story, c change) { s.after(c.Part, jsonString(usual[c.Part])) },
+		Apply: func(s *story, c change) { s.after(c.Part, core.Quote(usual[c.Part])) },
 	},
 }
 

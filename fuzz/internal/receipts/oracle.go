@@ -117,7 +117,7 @@ func hasNumber(text []byte, such func(float64) bool) bool {
 func valueAt(path string, edits []receipt.Edit) string {
 	value := ""
 	if text, has := usual[path]; has {
-		value = jsonString(text)
+		value = core.Quote(text)
 	}
 	for _, edit := range edits {
 		if edit.Path == path {

@@ -166,7 +166,7 @@ func storyKinds(env *core.Env, call bool) []kind {
 		Name: "damage the nonce file", Parts: []string{`{"n1":17`, "\x00\x01\x02"},
 		Apply: func(s *story, c change) { s.turn.Carry.Nonces = &c.Part },
 	})
-	if carrier == core.Hook || carrier == core.Adapter {
+	if !carrier.IsServer() {
 		add(true, kind{Name: "use the nonce %s", Parts: grammar.Inherited, Apply: func(s *story, c change) { s.turn.Nonce = &c.Part }})
 		add(env.Has(core.Clock), kind{
 			Name: "send it again later", Weight: 2, Text: oneOf("1000", "299000", "300000", "300001", "600000"),

@@ -248,7 +248,7 @@ func (o *oracle) checkNonce(nonces map[string][]use) {
 	if len(nonce) > longNonce {
 		o.Add(grammar.Open, ruleFresh, "the nonce is very long")
 	}
-	if nonce != "" && !strings.Contains(nonce, salt) && (o.Carrier == core.Gate || o.Carrier == core.MCP) {
+	if nonce != "" && !strings.Contains(nonce, salt) && o.Carrier.IsServer() {
 		o.Add(grammar.Open, ruleFresh, "a server may have seen the nonce in another case")
 	}
 	switch earlier := nonces[nonce]; {

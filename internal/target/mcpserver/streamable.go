@@ -41,7 +41,7 @@ func (s *streamable) Stop() {
 	if s.session.Load() != nil && !s.Ended() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = s.do(ctx, http.MethodDelete, request{}, nil, ignore) // a courtesy
+		_ = s.do(ctx, http.MethodDelete, request{}, nil, ignore) // the server expires it otherwise
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *streamable) awaitResponse(ctx context.Context, version string, stream i
 				return data, nil
 			}
 			if reply := message.reply(); reply != nil {
-				_ = s.do(ctx, http.MethodPost, request{version: version}, reply, ignore) // if it is lost, so is the response
+				_ = s.do(ctx, http.MethodPost, request{version: version}, reply, ignore) // without this reply the server sends no response, and that is reported
 			}
 			data = nil
 		}

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -81,11 +82,7 @@ func edited(v any, edits []Edit, placeholders *strings.Replacer) (json.RawMessag
 // describe shows edits to people.
 func describe(when string, edits []Edit) (lines []core.Line) {
 	for _, edit := range edits {
-		value := edit.Value
-		if value == "" {
-			value = "removed"
-		}
-		lines = append(lines, core.Line{Text: when + edit.Path + ": " + value})
+		lines = append(lines, core.Line{Text: when + edit.Path + ": " + cmp.Or(edit.Value, "removed")})
 	}
 	return lines
 }

@@ -114,11 +114,9 @@ type Setup struct {
 }
 
 func render(c *core.Context) (text json.RawMessage, err error) {
-	var setup Setup
-	if c.Setup != nil {
-		if setup, err = core.Decode[Setup](c.Setup); err != nil {
-			return nil, err
-		}
+	setup, err := core.SetupOf[Setup](c)
+	if err != nil {
+		return nil, err
 	}
 	fixture := Fixture{Guard: plainGuard(c.Keys)}
 	if setup.Gateway {

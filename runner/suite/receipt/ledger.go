@@ -119,11 +119,3 @@ func (ch Chain) Build(c *core.Context) (m core.Message, err error) {
 func (Chain) Read(_ *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
 	return readOK(reply)
 }
-
-func askLibrary(c *core.Context, recipe core.Recipe, input any, lines ...core.Line) (core.Message, error) {
-	if c.Carrier != core.Adapter {
-		return core.Message{}, core.Cannot("only a library can be asked to %s", recipe.Op())
-	}
-	operation, err := c.Operation(recipe.Op(), input)
-	return core.Message{Operation: operation, Lines: lines}, err
-}

@@ -11,16 +11,10 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// reference is the built-in guard, which has every capability.
-func reference() core.Support {
-	support := core.Support{Open: func(setup json.RawMessage) (func() core.Handler, error) {
-		fixture, err := core.Decode[Fixture](setup)
-		return func() core.Handler { return newLibrary(fixture).handle }, err
-	}}
-	for _, capability := range capabilities {
-		support.Capabilities = append(support.Capabilities, capability.Name)
-	}
-	return support
+// openReference reads a fixture for the built-in guard.
+func openReference(setup json.RawMessage) (func() core.Handler, error) {
+	fixture, err := core.Decode[Fixture](setup)
+	return func() core.Handler { return newLibrary(fixture).handle }, err
 }
 
 // library answers the operations of one case.
@@ -127,4 +121,13 @@ func (l *library) build() (ref.Gate, error) {
 func (l *library) activate(input activateInput) (*ref.Activation, error) {
 	input.Options.Now = l.player.Now
 	return ref.VerifyActivation(input.Artifact, input.Options)
+}
+
+// askLibrary returns the message for an operation that only a library has.
+func askLibrary(c *core.Context, recipe core.Recipe, input any, lines ...core.Line) (core.Message, error) {
+	if c.Carrier != core.Adapter {
+		return core.Message{}, core.Cannot("only a library can be asked to %s", recipe.Op())
+	}
+	operation, err := c.Operation(recipe.Op(), input)
+	return core.Message{Operation: operation, Lines: lines}, err
 }

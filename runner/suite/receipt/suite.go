@@ -44,7 +44,7 @@ var capabilities = []core.Capability{
 // Suite returns the suite. An MCP server is sent it only when it is asked for by
 // name, because a server must be written for its fixtures.
 func Suite() *core.Suite {
-	return &core.Suite{
+	suite := &core.Suite{
 		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Unasked: []core.Carrier{core.Adapter},
 		Rules: rules, Capabilities: capabilities,
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
@@ -53,8 +53,9 @@ func Suite() *core.Suite {
 		Plainest:   core.Exchange{Recipe: valid("pay", "1"), Want: runs},
 		PlainestID: Name + "/carriers/plainest",
 		Diagnose:   diagnose,
-		Reference:  reference(),
 	}
+	suite.Reference = core.Support{Capabilities: suite.CapabilityNames(), Open: openReference}
+	return suite
 }
 
 func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {

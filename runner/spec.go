@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
+	"github.com/gtp-conform/gtp-conform/internal/target/gate"
+	"github.com/gtp-conform/gtp-conform/internal/target/hook"
+	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
+	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Spec describes a target as flags and a targets file do. With no kind given it is the reference.
+type Spec struct {
+	// Hook and Adapter are commands. Gate and MCP are commands or URLs.
+	Hook    string `yaml:"hook,omitempty"`
+	Gate    string `yaml:"gate,omitempty"`
+	MCP     string `yaml:"mcp,omitempty"`
+	Adapter string `yaml:"adapter,omitempty"`
+	// Dir is where a command runs, if not in the user's directory.
+	Dir string `yaml:"dir,omitempty"`
+	// Fixtures is the folder that a URL was started on, and Witness the file that it was given in GTP_WITNESS.
+	Fixtures string `yaml:"fixtures,omitempty"`
+	Witness  string `yaml:"witness,omitempty"`
+	// KnownFailures is the file to give as [Options.KnownFailures].
+	KnownFailures string `yaml:"known-failures,omitempty"`
+
+	With          []string      `yaml:"with,omitempty"`
+	Without       []string      `yaml:"without,omitempty"`
+	Timeout       time.Duration `yaml:"timeout,omitempty"`
+	Jobs          int           `yaml:"jobs,omitempty"`
+	core.Settings `yaml:",inline"`
+	Transport     `yaml:",inline"`
+}
+
+// Open returns the target, and the options to run it with.
+func (s Spec) Open() (target core.Target, opts core.Options, err error) {
+	opts = core.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, core.DefaultTimeout), Jobs: s.Jobs}
+	var headers []core.Header
+	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
+		return nil, opts, err
+	}
+	if err := s.checkCombination(); err != nil {
+		return nil, opts, err
+	}
+	if s.Fixtures != "" {
+		if opts.Keys, err = fixtures.Read(s.Fixtures, Suites(), s.Deployment); err != nil {
+			return nil, opts, err
+		}
+	}
+	given := cmp.Or(s.Hook, s.Gate, s.MCP, s.Adapter)
+	switch {
+	case given == "":
+		target = Reference()
+	case wire.IsURL(given):
+		target, err = s.remote(given, headers, &opts)
+	default:
+		target, err = s.command(given, headers, opts.Timeout)
+	}
+	return target, opts, err
+}
+
+// checkCombination reports settings that do not go together.
+func (s Spec) checkCombination() error {
+	server, hasTLS := cmp.Or(s.Gate, s.MCP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
+	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
+	switch {
+	case len(given) > 1:
+		return errors.New("name one target: a hook, a gate, an MCP server or an adapter")
+	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):
+		return errors.New("a hook or an adapter is a command, not a URL")
+	case hasTLS && !strings.HasPrefix(strings.ToLower(server), "https://"):
+		return errors.New("--ca, --cert, --key and --server-name are for an https URL")
+	case len(s.Headers) > 0 && s.Gate == "" && !wire.IsURL(s.MCP):
+		return errors.New("headers are for a gate, or an MCP server at a URL")
+	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(server):
+		return errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
+	}
+	return nil
+}
+
+func (s Spec) command(line string, headers []core.Header, timeout time.Duration) (core.Target, error) {
+	command, err := child.Parse(line, s.Dir)
+	switch {
+	case s.Hook != "":
+		return hook.Command(command), err
+	case s.Gate != "":
+		return gate.Command(command, headers, timeout), err
+	case s.MCP != "":
+		return mcpserver.Command(command, timeout), err
+	default:
+		return adapter.Command(command, timeout), err
+	}
+}
+
+// remote returns the target at a URL, and adds to opts what the URL says.
+func (s Spec) remote(address string, headers []core.Header, opts *core.Options) (core.Target, error) {
+	endpoint, err := wire.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	endpoint.Headers, endpoint.Wait, opts.Wait = headers, s.Wait, s.Wait
+	endpoint.TLS, err = s.tlsConfig()
+	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
+	switch {
+	case s.Fixtures == "":
+		return nil, &core.Unreachable{
+			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
+			Hint: "Run `gtp-conform fixtures DIR`, start the server on DIR/substrate.json, and add --fixtures DIR.",
+		}
+	case s.Gate != "" && (endpoint.URL.RawQuery != "" || path != "" && s.BasePath != ""):
+		return nil, errors.New("a gate's URL ends with its base path: put a query in a --route, and give the base path once")
+	case s.Gate != "":
+		opts.Settings.BasePath = cmp.Or(s.BasePath, path)
+		return gate.Remote(endpoint, s.Witness), err
+	default:
+		return mcpserver.Remote(endpoint, s.Witness, opts.Timeout), err
+	}
+}
+
+// Or returns the spec with each setting that it lacks taken from another.
+func (s Spec) Or(defaults Spec) Spec {
+	fillIn(reflect.ValueOf(&s).Elem(), reflect.ValueOf(defaults))
+	return s
+}
+
+func fillIn(value, defaults reflect.Value) {
+	if value.IsZero() {
+		value.Set(defaults)
+	} else if value.Kind() == reflect.Struct {
+		for i := range value.NumField() {
+			fillIn(value.Field(i), defaults.Field(i))
+		}
+	}
+}
