@@ -8,6 +8,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func ExampleMarkdown() {
@@ -30,4 +31,21 @@ func ExampleMarkdown() {
 	// | Suite | Verdict | Pass | Fail | Warn | Skip |
 	// |---|---|--:|--:|--:|--:|
 	// | `gtp` | ✅ conforms | 1 |  |  |  |
+}
+
+func ExampleCauses() {
+	failed := func(id, claim string) core.Result {
+		return core.Result{About: core.About{ID: id, Claim: claim}, Outcome: core.Fail, Failure: &core.Failure{Got: "accepted"}}
+	}
+	report := &core.Report{Cases: []core.Result{
+		failed("gtp/freshness/too-old", "A turn is fresh"),
+		failed("gtp/replay/replayed", "A nonce is good once"),
+		failed("gtp/freshness/too-new", "A turn is fresh"),
+	}}
+	for _, cause := range reports.Causes(report) {
+		fmt.Println(len(cause), cause.Summary())
+	}
+	// Output:
+	// 2 Breaks: A turn is fresh
+	// 1 Breaks: A nonce is good once
 }

@@ -22,6 +22,17 @@ func newVerifier(text []byte, clock func() time.Time) (*gtp.Verifier, error) {
 	return &gtp.Verifier{Substrate: substrate}, err
 }
 
+func ExampleRun() {
+	report, err := runner.Run(context.Background(), runner.Reference(), runner.Options{
+		Filter: runner.Filter{IDs: []string{"gtp/envelope/plainest"}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(report.Cases[0].Outcome, report.Conclusion().ExitCode())
+	// Output: pass 0
+}
+
 func ExampleGTP() {
 	report, err := runner.Run(context.Background(), runner.GTP(newVerifier), runner.Options{
 		Filter: runner.Filter{Suites: []string{"gtp"}, Rules: []string{"GTP-009"}},

@@ -16,7 +16,7 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 	addFlags(cmd, targetFlags, func(flags *pflag.FlagSet) {
 		flags.Var(targetFlag{&spec.Hook}, "hook", "a `CMD` that judges one turn, as gtp-check does")
 		flags.Var(targetFlag{&spec.Gate}, "gate", "an HTTP gate: the `CMD|URL` that starts or reaches it")
-		flags.Var(targetFlag{&spec.MCP}, "mcp", "an MCP server: a `CMD|URL` that serves stdio or streamable HTTP")
+		flags.Var(targetFlag{&spec.MCP}, "mcp", "an MCP server, as `CMD|URL`: a command serves stdio, a URL streamable HTTP")
 		flags.Var(targetFlag{&spec.Adapter}, "adapter", "a `CMD` that speaks for a library, in JSON lines")
 	})
 	addTargetsFileFlags(cmd, spec)

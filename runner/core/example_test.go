@@ -23,3 +23,18 @@ func ExampleReport_Conclusion() {
 	fmt.Println(report.Conclusion(), report.Conclusion().ExitCode())
 	// Output: partial 0
 }
+
+// Against a real application, nothing is sent that could execute a write.
+func ExampleDeployment_Permit() {
+	shop := core.Deployment{Routes: []core.Route{
+		{Role: core.Read, Method: "GET", Path: "/stock"},
+		{Role: core.Write, Method: "POST", Path: "/cart"},
+	}}
+	fmt.Println(shop.Permit(core.Message{Request: &core.Request{Method: "GET", Target: "/stock?sku=1"}}))
+	fmt.Println(shop.Permit(core.Message{Request: &core.Request{Method: "POST", Target: "/cart"}}))
+	fmt.Println(shop.Permit(core.Message{Request: &core.Request{Method: "GET", Target: "/admin"}}))
+	// Output:
+	// <nil>
+	// POST /cart could execute a write, signed or not, so nothing is sent to it without --allow-writes
+	// it is for a route that is not listed
+}
