@@ -33,6 +33,7 @@ Feature: Signature-Agent, and whom a request is attributed to
       Then it is accepted, if the target is "permissive"
 
     Scenario Outline: The member is found <where>
+      Parse the field as a Dictionary, and take the member by its whole name.
       Given it has the header `Signature-Agent: <field>`
       When it is presented
       Then it is accepted
@@ -43,6 +44,7 @@ Feature: Signature-Agent, and whom a request is attributed to
 
     @id:member-on-second-line
     Scenario: The member is found on the field's second line
+      Join the lines of the field with commas before parsing it.
       Given it has the header `Signature-Agent: proxy="https://other.example"`
       And it has the header `Signature-Agent: sig1="https://agent.example"`
       When it is presented
@@ -81,6 +83,7 @@ Feature: Signature-Agent, and whom a request is attributed to
         | member-overridden | given twice       | sig1="https://agent.example", sig1="https://other.example" |
 
     Scenario Outline: A member that is <what> names no agent
+      Ignore a member unless it is a String, and its type is absent or one that is supported.
       Given it has the header `Signature-Agent: <field>`
       When it is presented
       Then it is attributed to no agent (<reason>)
@@ -115,6 +118,7 @@ Feature: Signature-Agent, and whom a request is attributed to
 
     @id:legacy-uncovered @WBA-IDENTITY
     Scenario: A legacy field that is not covered names no agent
+      Require "signature-agent" among the covered components.
       Given it covers `"@method" "@authority" "@path" "@target-uri"`
       When it is presented
       Then it is attributed to no agent (insufficient-coverage)
@@ -127,7 +131,7 @@ Feature: Signature-Agent, and whom a request is attributed to
 
   @WBA-IDENTITY
   Rule: A request is attributed only to an agent that is known to publish the key
-    Look a key up by the agent's URL and the keyid together, and compare whole URLs.
+    Look a key up by the agent's URL and the keyid together. Compare the whole URL: scheme, host, port and path.
 
     Background:
       Given a valid request
@@ -176,6 +180,7 @@ Feature: Signature-Agent, and whom a request is attributed to
 
   @WBA-IDENTITY
   Rule: A request is never attributed to a member that its signature does not cover
+    Require "signature-agent";key="LABEL" among the covered components, and take the agent from that member.
 
     @id:no-agent
     Scenario: A request without Signature-Agent is no agent's

@@ -5,7 +5,7 @@ Feature: What a signature covers
     Given a valid request
 
   Rule: A signature covers @authority or @target-uri
-    Without either, a signature that one site has seen is good at every other.
+    Without either, a signature that one site has seen is good at every other. No other component will do.
 
     Scenario Outline: A valid signature that covers <what> is refused
       Given it covers `<components>`

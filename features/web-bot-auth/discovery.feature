@@ -12,6 +12,7 @@ Feature: Finding an agent's keys
   Rule: An agent's keys are those in the JWK Set that its URL serves
 
     Scenario Outline: A key is found in a set <what>
+      A kid is optional, so compute each key's thumbprint. Skip the keys that cannot be used.
       Given "https://crawler.example" serves `{"keys":[<keys>]}`
       When it is presented
       Then it is accepted
@@ -100,6 +101,7 @@ Feature: Finding an agent's keys
 
     @id:type-not-guessed
     Scenario: A URL with a path is not a directory, and its type is not guessed
+      A member without a type must be a bare origin. Ignore any other.
       Given the target is not "draft-01"
       And "https://crawler.example/uploads/keys.json" publishes the key "crawler"
       And "https://crawler.example/uploads/keys.json/.well-known/http-message-signatures-directory" publishes the key "crawler"
@@ -190,6 +192,7 @@ Feature: Finding an agent's keys
   Rule: Any status but 200 is a failure, and no redirect is followed
 
     Scenario Outline: A set that comes with status <status> is not used
+      Compare the status with 200, and turn redirects off in the HTTP client.
       Given "https://crawler.example/moved" publishes the key "crawler"
       And "https://crawler.example" publishes the key "crawler"
       And it does so with status <status>

@@ -104,6 +104,7 @@ Feature: Time, replay and the body
 
     @id:replayed-late @needs:clock @on:adapter
     Scenario: A nonce is remembered for as long as its signature is good
+      Keep a nonce until its signature expires, not for a fixed time.
       Given it holds from -5 to 3600 seconds from now
       When it is presented
       Then it is accepted, if the target is "permissive"
@@ -216,6 +217,7 @@ Feature: Time, replay and the body
       Then it is accepted
 
     Scenario Outline: A body that was <change> after signing is refused
+      Hash the bytes that arrived, before parsing them, and even when there are none.
       Given after signing, its body becomes `<body>`
       When it is presented
       Then it is refused

@@ -7,6 +7,7 @@ Feature: Signature parameters and keys
   Rule: A signature has created, expires, keyid and the tag web-bot-auth
 
     Scenario Outline: A signature without <parameter> is refused
+      Require the parameter. A check that runs only when it is there is no check.
       Given it has no parameter <parameter>
       When it is presented
       Then it is refused (<reason>)
@@ -36,6 +37,7 @@ Feature: Signature parameters and keys
       Then it is refused (no-web-bot-auth-candidate)
 
     Scenario Outline: A signature whose <parameter> is <type> is refused
+      Check the parsed type: created and expires are Integers, and the others are Strings.
       Given its parameter <parameter> is `<value>`
       When it is presented
       Then it is refused (malformed-signature)
@@ -59,6 +61,7 @@ Feature: Signature parameters and keys
 
     @id:no-alg
     Scenario: A signature without alg is accepted
+      The parameter is optional. Take the algorithm from the key.
       Given it has no parameter alg
       When it is presented
       Then it is accepted
@@ -110,6 +113,7 @@ Feature: Signature parameters and keys
         | sibling-keyid  | the agent's other key | agent-next |
 
     Scenario Outline: A keyid that is <fault> is refused
+      Compare keyid with the thumbprint as exact text. Do not decode it, or look it up in an object that inherits names.
       Given its parameter keyid is `"<keyid>"`
       When it is presented
       Then it is refused
@@ -146,6 +150,7 @@ Feature: Signature parameters and keys
   Rule: The key decides the algorithm, and that is never HMAC
 
     Scenario Outline: An Ed25519 signature that says it is <alg> is refused
+      A stated alg must be the name that RFC 9421 registers for the key's algorithm: "ed25519".
       Given its parameter alg is `"<alg>"`
       When it is presented
       Then it is refused (<reason>)

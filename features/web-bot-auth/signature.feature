@@ -22,7 +22,7 @@ Feature: The signature
       Then it is accepted
 
     Scenario Outline: A request for <url> is accepted
-      The target URI goes into the signature base as it arrived. Do not decode, sort or rebuild it.
+      The target URI, its port and its path go into the signature base as they arrived. Do not decode, sort or rebuild them.
       Given its URL is `<url>`
       When it is presented
       Then it is accepted
@@ -110,6 +110,7 @@ Feature: The signature
   Rule: Nothing that is covered can change
 
     Scenario Outline: A request whose <part> was changed to hold <new> is refused
+      Build the base from the request that arrived, with every component and every parameter of Signature-Input.
       Given after signing, `<old>` in its <part> becomes `<new>`
       When it is presented
       Then it is refused (signature-mismatch)
@@ -147,6 +148,7 @@ Feature: The signature
 
     @id:covered-field-repeated
     Scenario: A second line of a covered field is noticed
+      Put every line of the field into the base, not only the first or the last.
       Given it has the header `Accept: text/html`
       And it also covers `"accept"`
       And after signing, its Accept is given again as `application/json`
@@ -154,6 +156,7 @@ Feature: The signature
       Then it is refused (signature-mismatch)
 
     Scenario Outline: A signature that is <forgery> is refused
+      Verify all of the bytes, wait for the answer, and refuse if the check throws.
       Given its signature is "<forgery>"
       When it is presented
       Then it is refused (signature-mismatch)
@@ -185,6 +188,7 @@ Feature: The signature
         | no-input     | Signature-Input |
 
     Scenario Outline: A request whose <field> has <fault> is refused
+      Parse the whole field as a Structured Field Dictionary, and refuse if that fails. Of two parameters with one name, the last counts.
       Given after signing, `<old>` in its <field> becomes `<new>`
       When it is presented
       Then it is refused (malformed-signature)

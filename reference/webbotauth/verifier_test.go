@@ -126,6 +126,9 @@ func TestCleartextIsRefusedUnlessAllowed(t *testing.T) {
 	sign(t, m, "sig1", agentKey)
 	assert.Equal(t, wba.ProfileDisallowed, newVerifier(wba.DraftPolicy()).Verify(t.Context(), m).Reason)
 	assert.Equal(t, wba.Verified, newVerifier(wba.AgentsigPolicy()).Verify(t.Context(), m).Status)
+
+	absolute := sign(t, &httpsig.Message{Method: "GET", Scheme: "https", Target: "http://shop.example/"}, "sig1", agentKey)
+	assert.Equal(t, wba.ProfileDisallowed, newVerifier(wba.DraftPolicy()).Verify(t.Context(), absolute).Reason, "the target's own scheme counts")
 }
 
 func TestBadSetUpIsNamed(t *testing.T) {

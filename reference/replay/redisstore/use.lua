@@ -59,8 +59,8 @@ for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   redis.call('HSET', key, 'head', head, 'tail', tail, 'forgotten', forgotten)
 end
 
--- Nothing accepted before a loss expires later than doubted. Nor was a message accepted
--- then if it became valid after the loss, which since + horizon > doubted shows.
+-- A message cannot have been accepted before the last loss if it expires after doubted, or if
+-- it became valid after the loss. As doubted is a horizon past the loss, one comparison tests both.
 local reach = math.max(expiry, since + horizon)
 local held = tonumber(redis.call('HGET', key, 'n:' .. digest))
 if (held and held >= math.min(now, expiry)) or expiry <= forgotten then

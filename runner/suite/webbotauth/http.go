@@ -38,25 +38,36 @@ const (
 )
 
 func (h *HTTP) apply(e Edit, f filler) error {
-	old, err := f.fill(e.Old)
-	value, problem := f.fill(*cmp.Or(e.Value, new("")))
-	if err := errors.Join(err, problem); err != nil {
+	old, oldErr := f.fill(e.Old)
+	value, valueErr := f.fill(*cmp.Or(e.Value, new("")))
+	if err := errors.Join(oldErr, valueErr); err != nil {
 		return err
 	}
-	line := slices.IndexFunc(h.Headers, func(field [2]string) bool { return field[0] == e.Part })
-	part := map[string]*string{partMethod: &h.Method, partURL: &h.URL, partBody: &h.Body}[e.Part]
-	switch {
-	case e.Again || part == nil && line < 0 && e.Value != nil && old == "":
-		h.Headers = append(h.Headers, [2]string{e.Part, value})
-		return nil
-	case part == nil && line < 0:
-		return fmt.Errorf("the request has no %s", e.Part)
-	case part == nil && e.Value == nil:
-		h.Headers = slices.Delete(h.Headers, line, line+1)
-		return nil
-	case part == nil:
-		part = &h.Headers[line][1]
+	switch e.Part {
+	case partMethod:
+		return e.replace(&h.Method, old, value)
+	case partURL:
+		return e.replace(&h.URL, old, value)
+	case partBody:
+		return e.replace(&h.Body, old, value)
 	}
+
+	line := slices.IndexFunc(h.Headers, func(field [2]string) bool { return field[0] == e.Part })
+	switch isNew := line < 0 && e.Value != nil && old == ""; {
+	case e.Again || isNew:
+		h.Headers = append(h.Headers, [2]string{e.Part, value})
+	case line < 0:
+		return fmt.Errorf("the request has no %s", e.Part)
+	case e.Value == nil:
+		h.Headers = slices.Delete(h.Headers, line, line+1)
+	default:
+		return e.replace(&h.Headers[line][1], old, value)
+	}
+	return nil
+}
+
+// replace puts value in place of the first old in part, or of all of it if old is empty.
+func (e Edit) replace(part *string, old, value string) error {
 	switch {
 	case old == "":
 		*part = value

@@ -243,10 +243,10 @@ func baseLine(m *httpsig.Message, component httpsig.Component) string {
 
 // sign returns the signature's input and value, and sets base. It signs even what RFC 9421 gives no base for.
 func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value []byte, err error) {
-	covers, problem := f.fill("(" + f.signature.coversFor(f.Env) + ")")
-	params, err := f.fill(strings.Join(append([]string{""}, f.signature.Params...), ";"))
-	parsed, malformed := httpsig.ParseInput(covers)
-	if err := errors.Join(problem, err, malformed); err != nil {
+	covers, coversErr := f.fill("(" + f.signature.coversFor(f.Env) + ")")
+	params, paramsErr := f.fill(strings.Join(append([]string{""}, f.signature.Params...), ";"))
+	parsed, parseErr := httpsig.ParseInput(covers)
+	if err := errors.Join(coversErr, paramsErr, parseErr); err != nil {
 		return "", nil, err
 	}
 	*base = nil
