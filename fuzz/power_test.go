@@ -59,18 +59,41 @@ var faults = []fault{
 		{`/^(auto|pause|)$/`, `/^/`},
 		{`reversibility === 'irreversible' ||`, `(reversibility === 'irreversible' && (commit.mode || 'auto') === 'auto') ||`},
 	}, "write is irreversible, and the mode is unknown", core.Must, everywhere},
-	{"folded line", []patch{{`/(?!\t)[\p{Cc}\p{Cs}]/u`, `/(?![\t\n])[\p{Cc}\p{Cs}]/u`}}, "line feed", core.Must, []core.Carrier{core.Adapter, core.Hook}},
+	{
+		"folded line", []patch{{`/(?!\t)[\p{Cc}\p{Cs}]/u`, `/(?![\t\n])[\p{Cc}\p{Cs}]/u`}}, "line feed", core.Must,
+		[]core.Carrier{core.Adapter, core.Hook},
+	},
 	{"budget that is no number", []patch{
 		{`!syntax.test(value)`, `member !== 'budget-left' && !syntax.test(value)`},
 		{`Number(authority['budget-left'] ?? 0) <= budget`, `!(Number(authority['budget-left']) > budget)`},
 	}, "not a JSON number", core.Should, everywhere},
 	{"piece with no name", []patch{{`throw ambiguous(field, 'a piece with no "="')`, `continue`}}, `no "="`, core.Should, everywhere},
 	{"member twice", []patch{{`if (name in members)`, `if (false)`}}, "given twice", core.Should, everywhere},
-	{"bit that is not digits", []patch{{`DIGITS.test(bit)`, `Number.isInteger(Number(capability.bit))`}}, "bit is not plain digits", core.Should, everywhere},
-	{"failed intent needs present", []patch{{`need(intent.verdict?.`, `need(intent.present === undefined || intent.verdict?.`}}, "not present failed", core.Should, everywhere},
-	{"own irreversible claim", []patch{{`(writes && (reversibility ===`, `(writes && (entry.reversibility ===`}}, "calls itself irreversible", core.Should, everywhere},
-	{"driver named constructor", []patch{{`own(session.trustByDriver, driver.id)`, `session.trustByDriver?.[driver.id]`}}, "objects inherit", core.Should, everywhere},
-	{"hooks that do not lock", []patch{{`mkdirSync(lock);`, ``}, {`rmdirSync(lock);`, ``}, {"`${path}.tmp`, JSON", "`${path}.${process.pid}`, JSON"}, {"`${path}.tmp`, path", "`${path}.${process.pid}`, path"}}, "hooks run at once", core.Should, onHooks},
+	{
+		"bit that is not digits", []patch{{`DIGITS.test(bit)`, `Number.isInteger(Number(capability.bit))`}},
+		"bit is not plain digits", core.Should, everywhere,
+	},
+	{
+		"failed intent needs present",
+		[]patch{{`need(intent.verdict?.`, `need(intent.present === undefined || intent.verdict?.`}}, "not present failed",
+		core.Should, everywhere,
+	},
+	{
+		"own irreversible claim", []patch{{`(writes && (reversibility ===`, `(writes && (entry.reversibility ===`}},
+		"calls itself irreversible", core.Should, everywhere,
+	},
+	{
+		"driver named constructor", []patch{{`own(session.trustByDriver, driver.id)`, `session.trustByDriver?.[driver.id]`}},
+		"objects inherit", core.Should, everywhere,
+	},
+	{
+		"hooks that do not lock",
+		[]patch{
+			{`mkdirSync(lock);`, ``}, {`rmdirSync(lock);`, ``}, {"`${path}.tmp`, JSON", "`${path}.${process.pid}`, JSON"},
+			{"`${path}.tmp`, path", "`${path}.${process.pid}`, path"},
+		},
+		"hooks run at once", core.Should, onHooks,
+	},
 	{"damaged nonce file", []patch{{`if (cause.code === 'ENOENT')`, `if (true)`}}, "nonce file is damaged", core.Should, onHooks},
 }
 
@@ -79,13 +102,16 @@ func (f fault) find(t testing.TB, carrier core.Carrier, seed int64) *fuzz.Report
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	found := false
-	report := fuzzSpec(ctx, t, node(t, carrier, f.patches...), fuzz.Options{Suites: []string{"gtp"}, Seed: seed, Cases: 5000, OnFinding: func(finding *fuzz.Finding) error {
-		if strings.Contains(finding.Case.Title, f.cause) && finding.Result.Level == f.level {
-			found = true
-			stop()
-		}
-		return nil
-	}})
+	report := fuzzSpec(ctx, t, node(t, carrier, f.patches...), fuzz.Options{
+		Suites: []string{"gtp"}, Seed: seed, Cases: 5000,
+		OnFinding: func(finding *fuzz.Finding) error {
+			if strings.Contains(finding.Case.Title, f.cause) && finding.Result.Level == f.level {
+				found = true
+				stop()
+			}
+			return nil
+		},
+	})
 	require.True(t, found, "it found only:\n%s", shown(report))
 	return report
 }

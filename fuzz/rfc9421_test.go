@@ -92,7 +92,10 @@ func FuzzSignatureBase(f *testing.F) {
 			requireRefusal(t, err)
 			return
 		}
-		m := &httpsig.Message{Method: "GET", Scheme: "https", Target: target, Header: httpsig.Fields{{Name: "Host", Value: host}, {Name: "Example", Value: example}}}
+		m := &httpsig.Message{
+			Method: "GET", Scheme: "https", Target: target,
+			Header: httpsig.Fields{{Name: "Host", Value: host}, {Name: "Example", Value: example}},
+		}
 		base, err := httpsig.Base(m, input, types)
 		if err != nil {
 			requireRefusal(t, err)

@@ -88,7 +88,8 @@ func bending(bend func(gtp.Envelope, *gtp.Result)) core.Target {
 	return runner.GTP(func(text []byte, clock func() time.Time) (bent, error) {
 		if substrate == nil {
 			read, err := gtp.ParseSubstrate(text)
-			if substrate = &read; err != nil {
+			substrate = &read
+			if err != nil {
 				return bent{}, err
 			}
 		}

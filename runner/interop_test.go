@@ -23,11 +23,15 @@ func nodeModule(t *testing.T, source string) runner.Spec {
 	require.NoError(t, os.MkdirAll(root, 0o755))
 	for name, text := range map[string]string{
 		"package.json": `{"version":"1.2.3","exports":{".":{"types":"./index.d.ts","import":"./index.mjs"}}}`,
-		"index.mjs":    fmt.Sprintf("import * as v from %q;\n%s", "file://"+filepath.ToSlash(testenv.Path(t, "interop", "gtp-node", "verifier.mjs")), source),
+		"index.mjs": fmt.Sprintf("import * as v from %q;\n%s",
+			"file://"+filepath.ToSlash(testenv.Path(t, "interop", "gtp-node", "verifier.mjs")), source),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
 	}
-	return runner.Spec{Dir: dir, Adapter: shellquote.Join(testenv.Need(t, "node"), testenv.Path(t, "interop", "gtp-node", "adapter.mjs"), "@scope/gtp")}
+	return runner.Spec{
+		Dir:     dir,
+		Adapter: shellquote.Join(testenv.Need(t, "node"), testenv.Path(t, "interop", "gtp-node", "adapter.mjs"), "@scope/gtp"),
+	}
 }
 
 func features(t *testing.T, names ...string) (filter runner.Filter) {
@@ -55,7 +59,9 @@ func TestNodeAdapterTakesEveryShape(t *testing.T) {
 			t.Parallel()
 			target, opts, err := nodeModule(t, test.source).Open()
 			require.NoError(t, err)
-			report := requireClean(t, target, runner.Options{Options: opts, Filter: features(t, "gtp/signing", "gtp/wide-masks", "gtp-mcp/canonical")})
+			report := requireClean(t, target, runner.Options{
+				Options: opts, Filter: features(t, "gtp/signing", "gtp/wide-masks", "gtp-mcp/canonical"),
+			})
 			assert.Equal(t, "@scope/gtp 1.2.3", report.Target)
 			assert.Equal(t, test.capabilities, strings.Join(report.Suites[0].Capabilities, " "))
 		})

@@ -20,7 +20,8 @@ import (
 func TestAdapterTrafficMatchesItsSchema(t *testing.T) {
 	t.Parallel()
 	spec := nodeModule(t, "export const { checkTurn } = v;")
-	spec.Adapter = shellquote.Join(testenv.Need(t, "sh"), "-c", "tee requests | "+spec.Adapter+` | while read -r line; do printf '%s\n' "$line" >> responses; printf '%s\n' "$line"; done`)
+	spec.Adapter = shellquote.Join(testenv.Need(t, "sh"), "-c",
+		"tee requests | "+spec.Adapter+` | while read -r line; do printf '%s\n' "$line" >> responses; printf '%s\n' "$line"; done`)
 	target, opts, err := spec.Open()
 	require.NoError(t, err)
 	requireClean(t, target, runner.Options{Options: opts, Filter: fewTurns})

@@ -105,7 +105,8 @@ func TestUnaddressedAnswerGoesToTheRequestThatIsLeft(t *testing.T) {
 
 func TestOutputThatFollowsTheEndIsRead(t *testing.T) {
 	var output []byte
-	p, err := script(t, "exec 3<&0; (read go <&3; echo late) & exit").Start(nil, func(_ *Process, stdout io.Reader) { output, _ = io.ReadAll(stdout) })
+	p, err := script(t, "exec 3<&0; (read go <&3; echo late) & exit").Start(nil,
+		func(_ *Process, stdout io.Reader) { output, _ = io.ReadAll(stdout) })
 	require.NoError(t, err)
 	<-p.exited
 	p.Tell(nil)
@@ -143,7 +144,8 @@ func TestClosedStdoutIsNotWaitedFor(t *testing.T) {
 
 func TestCrashIsSeenThoughAnotherGroupHoldsThePipes(t *testing.T) {
 	// The grandchild ends when the runner closes stdin.
-	lines := startLines(t, "read a; exec 3<&0; "+testenv.Need(t, "setsid")+" sh -c ': > left; read b <&3' & until [ -e left ]; do sleep 0.01; done; exit 7")
+	lines := startLines(t,
+		"read a; exec 3<&0; "+testenv.Need(t, "setsid")+" sh -c ': > left; read b <&3' & until [ -e left ]; do sleep 0.01; done; exit 7")
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	_, err := lines.Ask(ctx, withID)

@@ -87,7 +87,8 @@ func TestEveryFormOfATurn(t *testing.T) {
 		"body left out":       head,
 		"body without length": posted,
 		"newline after body":  strings.Replace(posted, "\r\n", "\r\nContent-Length: 3\r\n", 1) + "\n",
-		"chunked":             strings.NewReplacer("HTTP/1.1", "HTTP/1.1\r\nTransfer-Encoding: chunked", "\na=1", "\n3\r\na=1\r\n0\r\n\r\n").Replace(posted),
+		"chunked": strings.NewReplacer("HTTP/1.1", "HTTP/1.1\r\nTransfer-Encoding: chunked", "\na=1",
+			"\n3\r\na=1\r\n0\r\n\r\n").Replace(posted),
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Contains(t, explained(t, text, plain(t), explain.Sound), "\nPASS 200")
@@ -137,11 +138,13 @@ func TestCauses(t *testing.T) {
 		`another registered key, "ed25519:scout"`: func(t *suite.Turn) { t.Key, t.KeyID = "scout", new("ed25519:clerk") },
 		`another registered key, "ed25519:clerk"`: func(t *suite.Turn) { t.KeyID = new("clerk") },
 		`No key is registered as "ed25519:thief"`: func(t *suite.Turn) { t.Key = "thief" },
-		"none of the usual mistakes":              func(t *suite.Turn) { t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "id=2"}} },
-		"-> not reached":                          func(t *suite.Turn) { t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "a\nb"}} },
-		"the JSON as it is written":               func(t *suite.Turn) { t.Call, t.Body, t.Hashed = true, body(`{"b":1,"a":2}`), body(`{"b":1,"a":2}`) },
-		"the body's canonical JSON":               func(t *suite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
-		"changed after signing":                   func(t *suite.Turn) { t.Body, t.Hashed = body("a"), body("b") },
+		"none of the usual mistakes": func(t *suite.Turn) {
+			t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "id=2"}}
+		},
+		"-> not reached":            func(t *suite.Turn) { t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "a\nb"}} },
+		"the JSON as it is written": func(t *suite.Turn) { t.Call, t.Body, t.Hashed = true, body(`{"b":1,"a":2}`), body(`{"b":1,"a":2}`) },
+		"the body's canonical JSON": func(t *suite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
+		"changed after signing":     func(t *suite.Turn) { t.Body, t.Hashed = body("a"), body("b") },
 		"the right hash, misspelt": func(t *suite.Turn) {
 			t.Body, t.Fields[gtp.FieldDigest] = body("a"), "sha-256=ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
 		},

@@ -32,7 +32,8 @@ func TestInstalledProgramsRunOutsideTheCheckout(t *testing.T) {
 }
 
 func TestVerifiersLinkNoHeavyLibrary(t *testing.T) {
-	deps := run(t, testenv.Path(t), nil, "go", "list", "-deps", "./cmd/gtp-check", "./reference/gtp", "./reference/httpsig", "./reference/webbotauth", "./reference/receipt")
+	deps := run(t, testenv.Path(t), nil, "go", "list", "-deps", "./cmd/gtp-check", "./reference/gtp", "./reference/httpsig",
+		"./reference/webbotauth", "./reference/receipt")
 	require.Contains(t, deps, module+"/reference/replay")
 	for _, heavy := range []string{"redis", "jackc", "modelcontextprotocol", "cucumber", module + "/runner", "\ntesting\n"} {
 		assert.NotContains(t, deps, heavy)

@@ -59,18 +59,25 @@ func TestApplyAndUpdate(t *testing.T) {
 		exit    int
 		after   string
 	}{
-		"as recorded":         {before: failing, result: fails, outcome: core.Known, after: failing},
-		"new":                 {result: fails, outcome: core.Fail, exit: 1, after: failing},
-		"fixed":               {before: failing, result: passes, outcome: core.Pass, stale: "now passes", exit: 1},
-		"lucky in a race":     {before: failing, result: with(passes, func(c *core.Result) { c.Races = true }), outcome: core.Pass, after: failing},
-		"another answer":      {before: id + " fail accepted", result: fails, outcome: core.Fail, stale: "from `fail accepted` to `fail accepted 200`", exit: 1, after: failing},
-		"another outcome":     {before: id + " error accepted 200", result: fails, outcome: core.Fail, stale: "has changed", exit: 1, after: failing},
-		"recorded skip":       {before: skipping, result: skips, outcome: core.Skipped, after: skipping},
-		"new skip":            {result: skips, outcome: core.Skipped, stale: "newly skipped: no body", exit: 1, after: skipping},
-		"hidden by a skip":    {before: failing, result: skips, outcome: core.Skipped, stale: "has changed", exit: 1, after: skipping},
-		"no longer skipped":   {before: skipping, result: passes, outcome: core.Pass, stale: "now passes", exit: 1},
-		"skipped should":      {result: with(skips, func(c *core.Result) { c.Level = core.Should }), outcome: core.Skipped},
-		"inapplicable":        {before: failing, result: with(skips, func(c *core.Result) { c.Inapplicable = true }), outcome: core.Skipped, stale: "no longer run", exit: 1},
+		"as recorded":     {before: failing, result: fails, outcome: core.Known, after: failing},
+		"new":             {result: fails, outcome: core.Fail, exit: 1, after: failing},
+		"fixed":           {before: failing, result: passes, outcome: core.Pass, stale: "now passes", exit: 1},
+		"lucky in a race": {before: failing, result: with(passes, func(c *core.Result) { c.Races = true }), outcome: core.Pass, after: failing},
+		"another answer": {
+			before: id + " fail accepted", result: fails, outcome: core.Fail,
+			stale: "from `fail accepted` to `fail accepted 200`", exit: 1, after: failing,
+		},
+		"another outcome":   {before: id + " error accepted 200", result: fails, outcome: core.Fail, stale: "has changed", exit: 1, after: failing},
+		"recorded skip":     {before: skipping, result: skips, outcome: core.Skipped, after: skipping},
+		"new skip":          {result: skips, outcome: core.Skipped, stale: "newly skipped: no body", exit: 1, after: skipping},
+		"hidden by a skip":  {before: failing, result: skips, outcome: core.Skipped, stale: "has changed", exit: 1, after: skipping},
+		"no longer skipped": {before: skipping, result: passes, outcome: core.Pass, stale: "now passes", exit: 1},
+		"skipped should":    {result: with(skips, func(c *core.Result) { c.Level = core.Should }), outcome: core.Skipped},
+		"inapplicable": {
+			before:  failing,
+			result:  with(skips, func(c *core.Result) { c.Inapplicable = true }),
+			outcome: core.Skipped, stale: "no longer run", exit: 1,
+		},
 		"new warning":         {result: warns, outcome: core.Warn},
 		"new warning, strict": {result: warns, strict: true, outcome: core.Warn, exit: 1, after: warning},
 		"recorded warning":    {before: warning, result: warns, outcome: core.Known, after: warning},
@@ -79,7 +86,8 @@ func TestApplyAndUpdate(t *testing.T) {
 			after: id + `  fail  a \x23 b gtp/c/d fail \x1b\xff`,
 		},
 		"wrong bytes elsewhere": {
-			before: failing + ", wrong from line 1", result: with(result(id, core.Fail, "accepted 200"), func(c *core.Result) { c.Failure.Diff = &core.Diff{Line: 2} }),
+			before: failing + ", wrong from line 1", result: with(result(id, core.Fail, "accepted 200"),
+				func(c *core.Result) { c.Failure.Diff = &core.Diff{Line: 2} }),
 			outcome: core.Fail, stale: "has changed", exit: 1, after: failing + ", wrong from line 2",
 		},
 	} {

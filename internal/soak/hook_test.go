@@ -34,7 +34,9 @@ func TestKilledHookLosesNoAcceptedNonce(t *testing.T) {
 		require.NoError(t, err)
 		var stdout bytes.Buffer
 		cmd := exec.Command(program)
-		cmd.Env, cmd.Stdin, cmd.Stdout = append(os.Environ(), "GTP_SUBSTRATE="+s.substrate, "GTP_NONCES="+nonces), bytes.NewReader(stdin), &stdout
+		cmd.Env = append(os.Environ(), "GTP_SUBSTRATE="+s.substrate, "GTP_NONCES="+nonces)
+		cmd.Stdin = bytes.NewReader(stdin)
+		cmd.Stdout = &stdout
 		require.NoError(t, cmd.Start())
 		if delay > 0 {
 			time.Sleep(delay)
@@ -53,7 +55,8 @@ func TestKilledHookLosesNoAcceptedNonce(t *testing.T) {
 	random, limit, runs := rand.New(rand.NewPCG(1, 2)), 10*time.Millisecond, 0
 	run(runs, 0)
 	for killed := 0; killed < *kills; {
-		if runs++; run(runs, time.Duration(1+random.Int64N(int64(limit)))) {
+		runs++
+		if run(runs, time.Duration(1+random.Int64N(int64(limit)))) {
 			killed, limit = killed+1, limit+limit/50
 		} else {
 			limit -= limit / 20

@@ -277,7 +277,8 @@ func (a *actor) rpc(line []byte, out io.Writer) {
 		fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%d,%s}`+"\n", request.ID, fmt.Sprintf(format, args...))
 	}
 	stateless := bytes.Contains(request.Params, []byte(`"io.modelcontextprotocol/protocolVersion":"2026-07-28"`))
-	switch marked := bytes.Contains(request.Params, []byte("marked")); {
+	marked := bytes.Contains(request.Params, []byte("marked"))
+	switch {
 	case request.Method == "":
 		a.pong <- struct{}{}
 	case request.ID == 0 && a.fault == "answers notifications", marked && a.fault == "cannot read a line":

@@ -85,7 +85,8 @@ func register(t *testing.T) string {
 				must(0, conn.SetDeadline(time.Now().Add(10*time.Second)))
 				substrate, _ := bufio.NewReader(conn).ReadString('\n')
 				_, err := io.Copy(io.Discard, conn)
-				if substrate = strings.TrimSpace(substrate); substrate != "" {
+				substrate = strings.TrimSpace(substrate)
+				if substrate != "" {
 					assert.NoDirExists(t, filepath.Dir(filepath.Dir(substrate)))
 				}
 				assert.NotErrorIs(t, err, os.ErrDeadlineExceeded, "a process was left running")

@@ -47,7 +47,8 @@ func TestPassIsNotUndoneByRunningAgain(t *testing.T) {
 	requireConforms(t, runFeature(t, runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
 		verifier := &gtp.Verifier{Substrate: must(gtp.ParseSubstrate(text))}
 		return verifier.Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if app.ServeHTTP(w, r); strings.Contains(r.Header.Get(gtp.FieldSignatureInput), "fixed") {
+			app.ServeHTTP(w, r)
+			if strings.Contains(r.Header.Get(gtp.FieldSignatureInput), "fixed") {
 				app.ServeHTTP(w, r)
 			}
 		})), nil

@@ -67,7 +67,8 @@ func TestURLThatGoesAwayIsOneCause(t *testing.T) {
 	started := make(chan struct{})
 	spec, server := remote(t, "gate", func(a *actor, _ string) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if <-started; strings.Contains(r.Header.Get(gtp.FieldTurn), "marked") {
+			<-started
+			if strings.Contains(r.Header.Get(gtp.FieldTurn), "marked") {
 				assert.NoError(t, server.Listener.Close())
 				panic(http.ErrAbortHandler)
 			}

@@ -65,7 +65,8 @@ func TestPermitGoesByWhereAMessageGoes(t *testing.T) {
 	fate := func(m core.Message) string {
 		skip, skipped := errors.AsType[*core.Skip](d.Permit(m))
 		allowed := d
-		switch allowed.AllowWrites = true; {
+		allowed.AllowWrites = true
+		switch {
 		case !skipped:
 			return sent
 		case allowed.Permit(m) == nil && !skip.Inapplicable:

@@ -55,7 +55,9 @@ func startShop(t *testing.T, faults ...fault) runner.Spec {
 	spec := runner.Spec{Transport: writeCertificates(t, dir), Witness: filepath.Join(dir, "witness"), With: []string{"body"}}
 	spec.Routes = each(t, core.ParseRoute, "GET /stock?sku=A-1", `POST /cart {"sku":"A-1"}`)
 	spec.Routes[1].AppStatuses, spec.AllowWrites, spec.Wait = []int{422}, true, 30*time.Second
-	app := start(t, map[string]string{"GTP_SUBSTRATE": withFixtures(t, &spec), "GTP_WITNESS": spec.Witness, "PORT": "0"}, node, filepath.Join(dir, "app.mjs"))
+	app := start(t, map[string]string{
+		"GTP_SUBSTRATE": withFixtures(t, &spec), "GTP_WITNESS": spec.Witness, "PORT": "0",
+	}, node, filepath.Join(dir, "app.mjs"))
 	var listening []string
 	require.Eventually(t, func() bool {
 		listening = regexp.MustCompile(`http://(127\.0\.0\.1:\d+)\n`).FindStringSubmatch(app.Log())
@@ -76,7 +78,8 @@ func start(t *testing.T, env map[string]string, words ...string) *child.Process 
 	process, err := command.Start(env, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		if process.Stop(); t.Failed() {
+		process.Stop()
+		if t.Failed() {
 			t.Logf("%s:\n%s", words[0], process.Log())
 		}
 	})

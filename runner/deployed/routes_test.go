@@ -18,7 +18,10 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-var shopRoutes = []string{"GET /stock/A-1", `POST /cart {"item":"A-1","count":1}`, `PUT /cart/1 {"item":"A-1"}`, `irreversible POST /refunds {"item":"A-1"}`}
+var shopRoutes = []string{
+	"GET /stock/A-1", `POST /cart {"item":"A-1","count":1}`, `PUT /cart/1 {"item":"A-1"}`,
+	`irreversible POST /refunds {"item":"A-1"}`,
+}
 
 // shop is an application whose writes take only their own kind of body.
 func shop() http.Handler {
@@ -28,7 +31,8 @@ func shop() http.Handler {
 			Count int
 		}
 		decoder := json.NewDecoder(r.Body)
-		if decoder.DisallowUnknownFields(); decoder.Decode(&body) != nil || body.Item == "" {
+		decoder.DisallowUnknownFields()
+		if decoder.Decode(&body) != nil || body.Item == "" {
 			http.Error(w, `{"code":"BAD_BODY"}`, http.StatusUnprocessableEntity)
 		}
 	}

@@ -79,7 +79,8 @@ func (d *desk) server(v *ref.Verifier) *mcp.Server {
 	addTool(d, server, guard, "find_ticket", func(search) error { return nil })
 	addTool(d, server, guard, "add_comment", func(comment) error { d.writes.Add(1); return nil })
 	addTool(d, server, guard, "delete_ticket", func(in ticket) error {
-		if d.writes.Add(1); in.Ticket != 7 {
+		d.writes.Add(1)
+		if in.Ticket != 7 {
 			return errors.New("there is no such ticket")
 		}
 		return nil
@@ -119,7 +120,8 @@ func TestOwnToolsLeaveNoGapOnACommand(t *testing.T) {
 	program, err := os.Executable()
 	require.NoError(t, err)
 	spec := runner.Spec{MCP: shellquote.Join(program, "desk")}
-	spec.Tools, spec.AllowWrites = each(t, core.ParseTool, append(deskTools, "read list_tickets")...), true
+	spec.Tools = each(t, core.ParseTool, append(deskTools, "read list_tickets")...)
+	spec.AllowWrites = true
 	report := runMost(t, spec)
 	assertNoAlarm(t, report)
 	assert.Empty(t, gaps(report))

@@ -53,7 +53,8 @@ func TestEchoedHeaderIsNeverShown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := serveGate(t, each(t, core.ParseRoute, shopRoutes[0]), func(v *ref.Verifier) http.Handler {
 				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-					if assert.Equal(t, "Bearer "+token, r.Header.Get("Authorization")); r.Header.Get(ref.FieldSignature) == "" {
+					assert.Equal(t, "Bearer "+token, r.Header.Get("Authorization"))
+					if r.Header.Get(ref.FieldSignature) == "" {
 						echo(w, r.Header.Get("Authorization"))
 						return
 					}
@@ -114,7 +115,8 @@ func TestWaitOutlastsAClosedPort(t *testing.T) {
 	spec.Gate, spec.Wait = "http://"+address+"/v1", 20*time.Second
 	time.AfterFunc(300*time.Millisecond, func() {
 		var err error
-		if server.Listener, err = net.Listen("tcp", address); assert.NoError(t, err) {
+		server.Listener, err = net.Listen("tcp", address)
+		if assert.NoError(t, err) {
 			t.Cleanup(server.Close)
 			server.Start()
 		}

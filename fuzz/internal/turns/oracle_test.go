@@ -59,7 +59,8 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 				for i, x := range c.Exchanges {
 					for _, w := range x.Want {
 						redirect := w.Status/100 == 3 && carrier != core.Gate
-						assert.True(t, redirect || covers(probe.Case.Exchanges[i].Want, w), "%s on %s allows %s: the oracle sees %q", c.ID, carrier, w, probe.Reasons)
+						assert.True(t, redirect || covers(probe.Case.Exchanges[i].Want, w), "%s on %s allows %s: the oracle sees %q", c.ID,
+							carrier, w, probe.Reasons)
 					}
 				}
 			}
