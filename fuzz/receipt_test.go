@@ -103,8 +103,7 @@ func FuzzReceiptGuard(f *testing.F) {
 		require.LessOrEqual(t, len(ran), 1)
 		for _, args := range ran {
 			digest := receipttest.Hash(receipttest.Object{"args": args, "tool": tool})
-			require.True(t, strings.Contains(signed.String(), digest), "nobody signed for %s",
-				args) //nolint:testifylint // Contains would print every payload
+			require.True(t, strings.Contains(signed.String(), digest), "nobody signed for %s", args) //nolint:testifylint // Contains would print every payload
 		}
 	})
 }

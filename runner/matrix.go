@@ -56,7 +56,8 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 			m.Grids = append(m.Grids, core.Grid{Suite: s.Suite.Name, Cells: cells})
 		}
 	}
-	m.Incomplete, m.Seconds = ctx.Err() != nil, time.Since(started).Round(time.Millisecond).Seconds()
+	m.Incomplete = ctx.Err() != nil
+	m.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	return m, nil
 }
 
@@ -116,7 +117,8 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 	signings := engine.Signings(s.Cases)
 	var parties []party
 	for _, p := range tested {
-		if len(signings) == 0 || ctx.Err() != nil || !slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name }) {
+		ranSuite := slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name })
+		if !ranSuite || len(signings) == 0 || ctx.Err() != nil {
 			continue
 		}
 		// It has started once. If it does not now, it has no row or column.
@@ -126,12 +128,14 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 		}
 		defer target.Close() //nolint:errcheck // its own run has reported what cannot be removed
 		opts.Without = append(slices.Clip(opts.Without), core.Clock)
-		if session, err := engine.Start(ctx, target, opts); err == nil {
-			p.live, err = session.Prepare(ctx, s.Suite)
-			if err == nil {
-				parties = append(parties, p)
-			}
+		session, err := engine.Start(ctx, target, opts)
+		if err != nil {
+			continue
 		}
+		if p.live, err = session.Prepare(ctx, s.Suite); err != nil {
+			continue
+		}
+		parties = append(parties, p)
 	}
 	for _, signer := range parties {
 		for _, verifier := range parties {

@@ -2,21 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
-)
-
-// Bounds on what a result keeps of a message and of a target's text.
-const (
-	maxWire   = 8 << 10
-	maxLine   = 300
-	maxDetail = 400
-	maxLog    = 2 << 10
 )
 
 // judge gives a result the outcome that a trial earned.
@@ -59,91 +46,4 @@ func block(result *core.Result, c *core.Case, control trial) {
 		result.Hint = cmp.Or(control.wrong.answer.Hint, result.Hint)
 	}
 	result.Reason = "the valid message that it was made from is not accepted either: " + result.Failure.Got
-}
-
-// describe shows the sending that went wrong. It is nil if the target broke before any was sent.
-func describe(c *core.Case, t trial, s *sending) *core.Failure {
-	f := &core.Failure{Scenario: c.Scenario, Wanted: "a running target"}
-	if s != nil {
-		wire := s.message.Wire()
-		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]
-		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), core.Describe(s.Want), s.reply.Log
-		f.Got, f.Detail, f.Diff = s.answer.String()+wrongFacts(s), s.answer.Detail, diff(s)
-		f.Message, f.Messages = s.number, len(t.sendings)
-	}
-	if t.err != nil {
-		// By convention an error's first clause names its kind, and the rest varies.
-		f.Got, f.Detail, _ = strings.Cut(t.err.Error(), ": ")
-		if crash, ok := errors.AsType[*core.Crash](t.err); ok {
-			f.Log = cmp.Or(crash.Log, f.Log)
-		} else if unreachable, ok := errors.AsType[*core.Unreachable](t.err); ok {
-			f.Got, f.Detail, f.Log = "would not start on this set-up", t.err.Error(), unreachable.Log
-		}
-	}
-	f.Got, f.Detail = core.Clip(f.Got, maxDetail), core.Clip(f.Detail, maxDetail)
-	f.Log = lastBytes(f.Log, maxLog)
-	return f
-}
-
-// lastBytes returns up to limit bytes from the end of a text, as valid UTF-8.
-func lastBytes(text string, limit int) string {
-	return strings.ToValidUTF8(text[max(0, len(text)-limit):], "")
-}
-
-// wrongFacts lists the facts that keep an answer from being the wanted one.
-func wrongFacts(s *sending) (text string) {
-	if len(s.Want) == 0 {
-		return ""
-	}
-	want := s.Want[0]
-	for _, name := range slices.Sorted(maps.Keys(want.Facts)) {
-		if got, said := s.answer.Facts[name]; said && got != want.Facts[name] {
-			text += fmt.Sprintf(", %s=%s", name, got)
-		} else if !said && want.Explicit {
-			text += ", no " + name
-		}
-	}
-	return text
-}
-
-// diff compares the bytes that a target gave, if any, with the wanted value or else the signature base.
-func diff(s *sending) *core.Diff {
-	right := s.message.Base
-	for _, w := range s.Want {
-		if w.Value != nil {
-			right = *w.Value
-			break
-		}
-	}
-	if s.answer.Value == nil || right == nil {
-		return nil
-	}
-	return core.FirstDiff(right, s.answer.Value)
-}
-
-// compareWithControl marks the lines in which a message differs from the valid one.
-func compareWithControl(c *core.Case, s *sending) []core.Line {
-	lines := slices.Clone(s.message.Lines)
-	var valid core.Message
-	if c.Control != nil {
-		valid, _ = c.Control.Recipe.Build(s.context) // without it nothing is marked
-	}
-	name := func(l core.Line) string {
-		name, _, _ := strings.Cut(l.Text, ": ")
-		return strings.ToLower(name)
-	}
-	for i, line := range lines {
-		if valid.Lines != nil && line.Role != core.Noise && !slices.ContainsFunc(valid.Lines, func(v core.Line) bool { return v.Text == line.Text }) {
-			lines[i].Role = core.Differs
-		}
-	}
-	for _, v := range valid.Lines {
-		if !slices.ContainsFunc(s.message.Lines, func(l core.Line) bool { return name(l) == name(v) }) {
-			lines = append(lines, core.Line{Text: v.Text, Role: core.Missing})
-		}
-	}
-	for i := range lines {
-		lines[i].Text = core.Clip(lines[i].Text, maxLine)
-	}
-	return lines
 }

@@ -1,15 +1,3 @@
-// Package engine schedules, sends, matches and re-runs cases. Scenarios, vector
-// files and the fuzzer only make cases; every one of them is run here.
-//
-// [Start] starts a target, and gives a [Session]. [Session.Prepare] learns what
-// the target can do in one suite, and gives a [Run]. [Run.Cases] then works in
-// three layers:
-//
-//   - A trial sends the messages of one case, and matches the answers (trial.go).
-//   - A play is the trial of a case and of its control, judged as a result.
-//     All cases are first played in parallel (schedule.go).
-//   - An inquiry plays again, one at a time, the cases that may have suffered
-//     for another's doing, or done harm that showed only later (blame.go).
 package engine
 
 import (
@@ -17,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/secret"
@@ -78,38 +65,4 @@ func settle(opts core.Options) (_ core.Options, err error) {
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
 	opts.Settings.Deployment, err = opts.Settings.Settled()
 	return opts, err
-}
-
-// maxHangs stops a run against a target that keeps timing out, which would otherwise take an hour.
-const maxHangs = 5
-
-// Halted reports whether the session has given up on a target that keeps timing out.
-func (s *Session) Halted() bool { return s.hangs.get() >= maxHangs }
-
-// hangCount counts time-outs. Those that overlap were waited for together, and count as one.
-type hangCount struct {
-	mu      sync.Mutex
-	count   int
-	lastEnd time.Time
-}
-
-// add counts the time-out, just now, of a message that was sent at began.
-func (h *hangCount) add(began time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !began.Before(h.lastEnd) {
-		h.count, h.lastEnd = h.count+1, time.Now()
-	}
-}
-
-func (h *hangCount) get() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.count
-}
-
-func (h *hangCount) set(count int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.count = count
 }

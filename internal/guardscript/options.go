@@ -23,18 +23,21 @@ func (c Config) Options() receipt.Config {
 			LookUp: func(_ context.Context, tool string) (receipt.Hints, error) {
 				return answer[receipt.Hints](c.Resolver[tool])
 			},
-			Policy: func(_ context.Context, call receipt.Call) (receipt.Effect, error) {
-				if irreversible, _ := answer[*bool](c.Policy[call.Tool]); irreversible != nil {
-					return effect(irreversible), nil
-				}
-				verdict, err := answer[struct{ Irreversible *bool }](c.Policy[call.Tool])
-				return effect(verdict.Irreversible), err
-			},
+			Policy: c.policy,
 		},
 		Trust:           c.Verify.trust(),
 		Family:          func(receipt.Call) (string, error) { return c.Action, nil },
 		IgnorePresented: c.EnforceDemand != nil && !*c.EnforceDemand,
 	}
+}
+
+// policy plays the policy function, which answers true, false or {"irreversible": …}.
+func (c Config) policy(_ context.Context, call receipt.Call) (receipt.Effect, error) {
+	if irreversible, _ := answer[*bool](c.Policy[call.Tool]); irreversible != nil {
+		return effect(irreversible), nil
+	}
+	verdict, err := answer[struct{ Irreversible *bool }](c.Policy[call.Tool])
+	return effect(verdict.Irreversible), err
 }
 
 func (v VerifyOpts) trust() receipt.Trust {

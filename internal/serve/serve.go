@@ -1,5 +1,8 @@
 // Package serve runs the reference as a gate or an MCP server, in front of an
 // application that only answers and writes the witness.
+//
+// [Gate] and [MCP] read a set-up, and return the server for the suite that it
+// names. [HTTP] serves a handler with limits that are fit for a real network.
 package serve
 
 import (

@@ -1,5 +1,8 @@
 // Package wire sends HTTP/1.1 requests exactly as they are given, once, to one
 // address. net/http's client would trim them, refuse some and retry others.
+//
+// [Endpoint.Dial] gives a [Conn], and [Conn.Do] sends one request on it. [Check]
+// tells beforehand which requests HTTP cannot carry unchanged.
 package wire
 
 import (

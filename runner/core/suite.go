@@ -64,8 +64,6 @@ type Capability struct {
 	Name string
 	// Means completes "the target can".
 	Means string
-	// Always lists the carriers whose targets have it without saying.
-	Always []Carrier
 	// Probe, if set, is a case that a target which cannot declare capabilities passes only if it has this one.
 	Probe *Case
 	// Variant marks a profile or dialect, which changes what is sent. To lack one

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -15,41 +14,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
-// story is a short sequence of turns. Changes apply to the last.
-type story struct {
-	valid   *gtp.Turn
-	earlier []core.Exchange
-	turn    gtp.Turn
-	// at is when the last turn is sent, in milliseconds, and race sends it several times at once.
-	at   int64
-	race bool
-}
-
 type (
 	kind   = grammar.Kind[story]
 	change = grammar.Change
-)
-
-// usual holds what each field with members says in a valid turn.
-var usual = map[string]string{
-	ref.FieldTurn:           `id="t1"; chain="c1"`,
-	ref.FieldDriver:         `type=agent; id="clerk"; keyid="ed25519:clerk"`,
-	ref.FieldPrincipal:      `sub="owner@shop"; depth=1`,
-	ref.FieldSession:        `cred="open"`,
-	ref.FieldCapability:     `slug="stock.read"; verb=can_read; bit=1`,
-	ref.FieldAuthority:      `budget-left=10`,
-	ref.FieldIntent:         `present=true; verdict=pass`,
-	ref.FieldReversibility:  `class=reversible`,
-	ref.FieldCommit:         `mode=auto`,
-	ref.FieldSignatureInput: `created={created}; nonce="{nonce}"; keyid="{keyid}"`,
-}
-
-var (
-	memberFields = grammar.Keys(usual)
-	allFields    = ref.FieldNames()
-	turnFields   = allFields[:slices.Index(allFields, ref.FieldDigest)]
-	slugs        = grammar.Keys(gtp.Catalog)
-	keys         = grammar.Keys(gtp.Drivers)
 )
 
 // values holds what a member may be, and what it may nearly be.
@@ -81,26 +48,6 @@ func memberValue(c gofuzz.Continue, member string) string {
 		return grammar.Text(c, "")
 	}
 	return grammar.Pick(c, values[member]...)
-}
-
-// get returns a field as it is signed, or what it usually says if the turn lacks it.
-func (s *story) get(field string) string {
-	if field == ref.FieldSignatureInput {
-		return cmp.Or(s.turn.Layout, usual[field])
-	}
-	return cmp.Or(s.turn.Fields[field], usual[field])
-}
-
-func (s *story) set(field, value string) {
-	if field == ref.FieldSignatureInput {
-		s.turn.Layout = value
-	} else {
-		s.turn.Fields[field] = value
-	}
-}
-
-func (s *story) edit(do gtp.Change, part, value string) {
-	s.turn.After = append(s.turn.After, gtp.Edit{Do: do, Part: part, Value: value})
 }
 
 // editing returns the change that makes an edit after signing. A field that the turn lacks is added first.
@@ -280,11 +227,6 @@ func tamperingKinds() []kind {
 			s.edit(gtp.Mangle, ref.FieldSignature, c.Part)
 		}},
 	}
-}
-
-// send ends one turn of the story. The next starts as the same envelope.
-func (s *story) send() {
-	s.earlier = append(s.earlier, core.Exchange{Recipe: s.turn.Clone(), At: s.at})
 }
 
 var sequenceKinds = []kind{

@@ -154,18 +154,17 @@ func (c *conn) sendSetup(ctx context.Context) error {
 	return err
 }
 
-func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
+func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
 	c.once.Do(func() { c.setupErr = c.sendSetup(ctx) })
-	err = c.setupErr
-	if err == nil {
-		request := Request{Op: m.Operation.Op, Suite: c.setup.Suite, Input: m.Operation.Input}
-		if !m.Operation.Now.IsZero() {
-			request.Now = m.Operation.Now.UnixMilli()
-		}
-		var response Response
-		response, err = c.process.ask(ctx, request)
-		reply.Body = response.Output
+	if c.setupErr != nil {
+		return core.Reply{Log: c.process.Log()}, c.setupErr
 	}
+	request := Request{Op: m.Operation.Op, Suite: c.setup.Suite, Input: m.Operation.Input}
+	if !m.Operation.Now.IsZero() {
+		request.Now = m.Operation.Now.UnixMilli()
+	}
+	response, err := c.process.ask(ctx, request)
+	reply := core.Reply{Body: response.Output}
 	if err != nil {
 		reply.Log = c.process.Log()
 	}

@@ -1,4 +1,8 @@
 // Package hook tests a gtp-check style command, which is run once for each message.
+//
+// The hook is given the message on stdin, and its substrate and nonce files in
+// GTP_SUBSTRATE and GTP_NONCES. Its exit code and stdout are the reply. Each case
+// has a nonce file of its own, so cases can run at once.
 package hook
 
 import (

@@ -72,15 +72,24 @@ func hintFor(context *core.Context, a core.Answer) string {
 // observe puts an MCP server's reply in an adapter's terms. The protocol leaves
 // open how a refusal is wrapped, so it counts with or without isError.
 func observe(reply *core.ToolReply) []byte {
-	seen := object{"outcome": guardscript.Ran, "tool_ran": true}
+	var seen struct {
+		Outcome  string          `json:"outcome"`
+		ToolRan  bool            `json:"tool_ran"`
+		ToolArgs json.RawMessage `json:"tool_args,omitempty"`
+		Refusal  json.RawMessage `json:"refusal,omitempty"`
+		Error    *string         `json:"error,omitempty"`
+	}
 	at := slices.IndexFunc(reply.Data, func(data json.RawMessage) bool { return gjson.GetBytes(data, "ep_refused").Exists() })
 	switch {
 	case at >= 0:
-		seen = object{"outcome": guardscript.Refused, "tool_ran": false, "refusal": reply.Data[at]}
+		seen.Outcome, seen.Refusal = guardscript.Refused, reply.Data[at]
 	case reply.Failed:
-		seen = object{"outcome": guardscript.Refused, "tool_ran": false, "error": reply.Text}
-	case len(reply.Data) > 0:
-		seen["tool_args"] = reply.Data[0]
+		seen.Outcome, seen.Error = guardscript.Refused, &reply.Text
+	default:
+		seen.Outcome, seen.ToolRan = guardscript.Ran, true
+		if len(reply.Data) > 0 {
+			seen.ToolArgs = reply.Data[0]
+		}
 	}
 	text, _ := core.Marshal(seen) // Data is valid JSON
 	return text
