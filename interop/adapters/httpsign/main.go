@@ -62,7 +62,8 @@ func main() {
 		err := in.Decode(&r)
 		if errors.Is(err, io.EOF) {
 			return
-		} else if err == nil {
+		}
+		if err == nil {
 			err = out.Encode(answer(r))
 		}
 		if err != nil {
@@ -87,7 +88,8 @@ func answer(r request) (reply response) {
 	case "setup":
 	case "verify":
 		err := verify(r.Input)
-		if reply.Unsupported = lacks(r.Input, err); reply.Unsupported == "" {
+		reply.Unsupported = lacks(r.Input, err)
+		if reply.Unsupported == "" {
 			reply.Output = outputOf("", "", err)
 		}
 	case "sign":

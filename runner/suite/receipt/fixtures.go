@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/fixturekey"
 	"github.com/gtp-conform/gtp-conform/internal/guardscript"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
@@ -75,10 +76,7 @@ var quorum = ref.QuorumPolicy{Mode: "threshold", Required: 2, Approvers: []ref.S
 
 // authenticator returns the WebAuthn key of that name.
 func authenticator(keys *core.Keys, name string) *ecdsa.PrivateKey {
-	seed := keys.Seed("authenticator " + name)
-	seed[0] &= 0x7f // which puts it below the order of the curve
-	key, _ := ecdsa.ParseRawPrivateKey(elliptic.P256(), seed)
-	return key
+	return fixturekey.ECDSA(keys, "authenticator "+name, elliptic.P256())
 }
 
 func encode(key crypto.PublicKey) string {

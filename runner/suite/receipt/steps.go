@@ -1,23 +1,14 @@
 package receipt
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/gtp-conform/gtp-conform/internal/scenario"
 )
 
 const (
 	text   = scenario.Quoted
-	name   = `"([^"]*)"`
-	number = `(-?\d+)`
+	name   = scenario.Name
+	number = scenario.Number
 )
-
-// anyOf is the phrase for the keys of a table.
-func anyOf[V any](table map[string]V) string {
-	return "(" + strings.Join(slices.Sorted(maps.Keys(table)), "|") + ")"
-}
 
 // vocabulary lists the steps of the suite.
 func vocabulary(s *script) []scenario.Step {
@@ -55,16 +46,16 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its receipt expires ` + number + ` ms from now`, Do: func(ms int64) { r.Expires = new(s.At + ms) }},
 		{Phrase: `its receipt's ` + text + ` is ` + text, Do: edit(&r.Before)},
 		{Phrase: `its receipt has no ` + text, Do: func(path string) { edit(&r.Before)(path, "") }},
-		{Phrase: `its receipt is approved by ` + name + ` ?` + anyOf(evidence), Do: s.approve},
-		{Phrase: name + ` signs ` + anyOf(flaws), Do: s.flaw},
+		{Phrase: `its receipt is approved by ` + name + ` ?` + scenario.KeyOf(evidence), Do: s.approve},
+		{Phrase: name + ` signs ` + scenario.KeyOf(flaws), Do: s.flaw},
 		{Phrase: name + ` signs as ` + name, Do: s.role},
 		{Phrase: name + ` signed ` + number + ` seconds earlier`, Do: s.signedEarlier},
-		{Phrase: `its receipt is signed ` + anyOf(signers), Do: func(signer string) { r.Signer = signer }},
+		{Phrase: `its receipt is signed ` + scenario.KeyOf(signers), Do: func(signer string) { r.Signer = signer }},
 		{Phrase: `after signing, its receipt's ` + text + ` becomes ` + text, Do: edit(&r.After)},
 		{Phrase: `after signing, its receipt loses ` + text, Do: func(path string) { edit(&r.After)(path, "") }},
 
 		// An activation.
-		{Phrase: `the ` + anyOf(planParts) + `'s ` + text + ` is ` + text, Do: s.editPlan},
+		{Phrase: `the ` + scenario.KeyOf(planParts) + `'s ` + text + ` is ` + text, Do: s.editPlan},
 		{Phrase: `the activation's ` + text + ` is ` + text, Do: edit(&a.Before)},
 		{Phrase: `the activation is signed by a stranger`, Do: func() { a.Key = "stranger" }},
 		{Phrase: `after signing, the activation's ` + text + ` becomes ` + text, Do: edit(&a.After)},
@@ -82,7 +73,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: number + ` other calls run`, Do: s.others},
 		{Phrase: number + ` ms have gone by`, Do: func(ms int64) { s.At += ms }},
 		{Phrase: `the call is given to the demand hook`, Do: s.demand},
-		{Phrase: `a ledger (?:with )?` + anyOf(damages) + ` ?is checked`, Do: func(damage string) { s.check(Chain{damage}, Chain{}) }},
+		{Phrase: `a ledger (?:with )?` + scenario.KeyOf(damages) + ` ?is checked`, Do: func(damage string) { s.check(Chain{damage}, Chain{}) }},
 		{Phrase: `the activation is checked`, Do: func() { s.check(*a, Activation{}) }},
 
 		// Outcomes.

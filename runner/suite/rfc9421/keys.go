@@ -2,7 +2,6 @@ package rfc9421
 
 import (
 	"crypto"
-	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/x509"
 	_ "embed"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gtp-conform/gtp-conform/internal/fixturekey"
 	"github.com/gtp-conform/gtp-conform/internal/pemkey"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -53,33 +53,28 @@ var rfcKeys = sync.OnceValues(func() (map[string]keyPair, error) {
 // RSA keys cannot be derived from a seed, so the RFC's serve for those algorithms.
 func findKey(keys *core.Keys, name string) (key keyPair, err error) {
 	key = keyPair{id: "key-" + name, alg: httpsig.Algorithm(name)}
-	seed := slices.Concat(keys.Seed(key.id), keys.Seed(key.id+"/more"))
 	switch key.alg {
 	case httpsig.Ed25519, secondKey:
 		key.alg, key.private = httpsig.Ed25519, keys.Private(key.id)
 	case httpsig.HMACSHA256:
-		key.secret = seed
+		key.secret = slices.Concat(keys.Seed(key.id), keys.Seed(key.id+"/more"))
 	case httpsig.ECDSAP256:
-		key.private, err = ecdsaKey(elliptic.P256(), seed)
+		key.private = fixturekey.ECDSA(keys, key.id, elliptic.P256())
 	case httpsig.ECDSAP384:
-		key.private, err = ecdsaKey(elliptic.P384(), seed)
+		key.private = fixturekey.ECDSA(keys, key.id, elliptic.P384())
 	case httpsig.RSAPSS:
 		return findKey(keys, "test-key-rsa-pss")
 	case httpsig.RSAPKCS1:
 		return findKey(keys, "test-key-rsa")
 	default:
 		published, err := rfcKeys()
-		if key = published[name]; err == nil && key.id == "" {
+		key = published[name]
+		if err == nil && key.id == "" {
 			err = fmt.Errorf("there is no key %q: use an algorithm out of %q", name, httpsig.Algorithms())
 		}
 		return key, err
 	}
 	return key, err
-}
-
-func ecdsaKey(curve elliptic.Curve, seed []byte) (*ecdsa.PrivateKey, error) {
-	seed[0] &= 0x7f // below the group's order
-	return ecdsa.ParseRawPrivateKey(curve, seed[:curve.Params().BitSize/8])
 }
 
 // forVerifier returns what a verifier knows of the key.

@@ -51,10 +51,16 @@ var Mistakes = []Mistake{
 	{"puts a space after each semicolon", "the parameters are strictly serialized", onValue("@signature-params", func(v string, _ Signing) string {
 		return strings.ReplaceAll(v, ";", "; ")
 	})},
-	{"moves keyid to the front of the parameters", "the parameters keep the order of Signature-Input", onValue("@signature-params", func(v string, _ Signing) string {
-		return laterKeyID.ReplaceAllString(v, ")$2$1")
-	})},
-	{"writes the method in lower case", "@method is as it is sent", onValue("@method", func(v string, _ Signing) string { return strings.ToLower(v) })},
+	{
+		"moves keyid to the front of the parameters", "the parameters keep the order of Signature-Input",
+		onValue("@signature-params", func(v string, _ Signing) string {
+			return laterKeyID.ReplaceAllString(v, ")$2$1")
+		}),
+	},
+	{
+		"writes the method in lower case", "@method is as it is sent",
+		onValue("@method", func(v string, _ Signing) string { return strings.ToLower(v) }),
+	},
 	{"puts the query in @path", "@path stops before the ?", onValue("@path", func(_ string, s Signing) string { return s.Message.Target })},
 	{"decodes @path", "@path keeps its percent-escapes", onValue("@path", unescaped)},
 	{"decodes @query", "@query keeps its percent-escapes", onValue("@query", unescaped)},
@@ -65,13 +71,19 @@ var Mistakes = []Mistake{
 		uri, _, _ := strings.Cut(v, "?")
 		return uri
 	})},
-	{"takes @target-uri from the request line", "@target-uri is absolute", onValue("@target-uri", func(_ string, s Signing) string { return s.Message.Target })},
+	{
+		"takes @target-uri from the request line", "@target-uri is absolute",
+		onValue("@target-uri", func(_ string, s Signing) string { return s.Message.Target }),
+	},
 	{"puts the method in @request-target", "@request-target is the target alone", onValue("@request-target", func(v string, s Signing) string {
 		return strings.ToLower(s.Message.Method) + " " + v
 	})},
-	{"takes @authority from Host as it is", "@authority is in lower case, without a default port", onValue("@authority", func(_ string, s Signing) string {
-		return strings.Join(s.Message.Header.Values("host"), ", ")
-	})},
+	{
+		"takes @authority from Host as it is", "@authority is in lower case, without a default port",
+		onValue("@authority", func(_ string, s Signing) string {
+			return strings.Join(s.Message.Header.Values("host"), ", ")
+		}),
+	},
 	{"leaves the port out of @authority", "@authority keeps any port but the default", onValue("@authority", func(v string, _ Signing) string {
 		return strings.TrimSuffix(v, ":"+(&url.URL{Host: v}).Port())
 	})},

@@ -177,7 +177,8 @@ func (p *Params) list() (list httpsig.Params) {
 
 // complete returns a copy with every member that an adapter may rely on.
 func (m Message) complete() Message {
-	m.Headers, m.Trailers = append([]Field{}, m.Headers...), append([]Field{}, m.Trailers...)
+	m.Headers = append([]Field{}, m.Headers...)
+	m.Trailers = append([]Field{}, m.Trailers...)
 	m.Body = append(core.Bytes{}, m.Body...)
 	if m.Request != nil {
 		m.Request = new(m.Request.complete())

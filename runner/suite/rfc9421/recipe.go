@@ -216,7 +216,9 @@ func (r Recipe) prepare(c *core.Context) (*draft, Input, error) {
 		if err != nil {
 			return nil, Input{}, err
 		}
-		input.Key, input.Components, input.Params = d.key.forSigner(), componentsOf(asked.Components), paramsOf(asked.Params)
+		input.Key = d.key.forSigner()
+		input.Components = componentsOf(asked.Components)
+		input.Params = paramsOf(asked.Params)
 	}
 	return d, input, nil
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/fixturekey"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
@@ -48,7 +49,8 @@ func (s *signer) sign(right Signing) (signature []byte, err error) {
 	if s.rewrite != nil {
 		base = s.rewrite(right)
 	}
-	if signature, err = s.primitive([]byte(base)); err == nil && s.distort != nil {
+	signature, err = s.primitive([]byte(base))
+	if err == nil && s.distort != nil {
 		signature = s.distort(signature)
 	}
 	return signature, err
@@ -129,7 +131,8 @@ var quirks = withMistakes(map[string]quirk{
 	"uses the longest salt": func(s *signer) { s.salt = rsa.PSSSaltLengthAuto },
 	"uses the other RSA algorithm": func(s *signer) {
 		other := s.keyPair
-		if other.alg = httpsig.RSAPSS; s.pss {
+		other.alg = httpsig.RSAPSS
+		if s.pss {
 			other.alg = httpsig.RSAPKCS1
 		}
 		*s = *newSigner(other)
@@ -148,7 +151,7 @@ var quirks = withMistakes(map[string]quirk{
 	"sends only zeros":     distorting(func(b []byte) []byte { return make([]byte, len(b)) }),
 	"appends a zero byte":  distorting(func(b []byte) []byte { return append(b, 0) }),
 
-	"adds the group order to S":       distorting(unreduced),
+	"adds the group order to S":       distorting(fixturekey.Unreduced),
 	"pads r and s with one more zero": distorting(func(b []byte) []byte { return scalarsOf(b).concatenated(len(b)/2 + 1) }),
 	"puts a zero between r and s":     distorting(func(b []byte) []byte { return slices.Insert(b, len(b)/2, 0) }),
 	"encodes in DER": distorting(func(b []byte) []byte {
@@ -172,15 +175,4 @@ func withMistakes(quirks map[string]quirk) map[string]quirk {
 		quirks[mistake.Does] = rewriting(mistake.Rewrite)
 	}
 	return quirks
-}
-
-// unreduced adds the order of the group to the little-endian S of an Ed25519
-// signature. The equation still holds, but RFC 8032 requires the smaller number.
-func unreduced(signature []byte) []byte {
-	order, _ := new(big.Int).SetString("1000000000000000000000000000000014def9dea2f79cd65812631a5cf5d3ed", 16)
-	s := signature[len(signature)/2:]
-	slices.Reverse(s)
-	copy(s, order.Add(order, new(big.Int).SetBytes(s)).Bytes())
-	slices.Reverse(s)
-	return signature
 }

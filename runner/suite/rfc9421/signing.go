@@ -45,12 +45,14 @@ func readSignature(input json.RawMessage, output Output) (core.Answer, error) {
 		return core.Answer{}, err
 	}
 	signed := asked
-	signed.Label, signed.Message.Headers = output.label(), slices.Concat(asked.Message.Headers, output.fields())
+	signed.Label = output.label()
+	signed.Message.Headers = slices.Concat(asked.Message.Headers, output.fields())
 
 	answer := core.Answer{Verdict: core.Accepted, Detail: "it sent " + output.SignatureInput}
 	signature, err := checkSignature(signed, output.SignatureInput)
 	if refusal, ok := errors.AsType[*httpsig.Error](err); ok {
-		answer.Facts, answer.Detail = map[string]string{factSignature: string(refusal.Reason)}, fmt.Sprintf("%v; %s", err, answer.Detail)
+		answer.Facts = map[string]string{factSignature: string(refusal.Reason)}
+		answer.Detail = fmt.Sprintf("%v; %s", err, answer.Detail)
 		// A right base may order the parameters otherwise than the scenario does, which is no difference to show.
 		if base, _ := referenceBase(signed); base != nil && !bytes.Equal(base, output.Base) {
 			answer.Value = output.Base
@@ -106,7 +108,8 @@ func compareInput(asked Input, got httpsig.Input) string {
 	}
 	for _, param := range asked.Params.list() {
 		given, isTime := param.Value.(int64)
-		switch actual, present := got.Params.Int(param.Name); {
+		actual, present := got.Params.Int(param.Name)
+		switch {
 		case !isTime && got.Params.Get(param.Name) != param.Value, !present && param.Name == "expires":
 			return "without the " + param.Name + " given"
 		case present && !onTime(actual, given, asked.Params.Created):

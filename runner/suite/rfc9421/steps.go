@@ -3,9 +3,6 @@ package rfc9421
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/scenario"
@@ -50,7 +47,7 @@ func vocabulary(s *story) []scenario.Step {
 		{Phrase: `the signer covers (\d{1,4}) other fields first`, Do: s.coverFields},
 		{Phrase: "the signer lists " + quoted, Do: setText(&s.Lists)},
 		{Phrase: "the signer's parameters are " + quoted, Do: setText(&s.Params)},
-		{Phrase: "the signer " + oneOf(slices.Sorted(maps.Keys(quirks))...), Do: func(quirk string) { s.Quirk = quirk }},
+		{Phrase: "the signer " + scenario.KeyOf(quirks), Do: func(quirk string) { s.Quirk = quirk }},
 		{Phrase: `the signature is labelled "([^"]+)"`, Do: func(label string) { s.Label = label }},
 		{Phrase: "the input is sent as " + quoted, Do: setText(&s.SentInput)},
 		{Phrase: "the signature is sent as " + backticked, Do: addFields(&s.Sent)},
@@ -69,15 +66,8 @@ func vocabulary(s *story) []scenario.Step {
 		{Phrase: "the message is verified", Do: func() { s.Operation = OpVerify }},
 		{Phrase: "the target is asked to sign", Do: func() { s.Operation = OpSign }},
 		{Phrase: `the target is asked to sign (\d+) times`, Do: func(times int) { s.Operation, s.repeat = OpSign, times }},
-		{Phrase: oneOf(valid, invalid, noBase, signs, declines), Do: func(outcome string) { s.outcome = outcome }},
+		{Phrase: scenario.OneOf(valid, invalid, noBase, signs, declines), Do: func(outcome string) { s.outcome = outcome }},
 	}
-}
-
-func oneOf(phrases ...string) string {
-	for i, phrase := range phrases {
-		phrases[i] = regexp.QuoteMeta(phrase)
-	}
-	return "(" + strings.Join(phrases, "|") + ")"
 }
 
 // texts returns each text that is between backticks.
@@ -144,7 +134,8 @@ func (s *story) coverFields(count int) {
 	lines := make([]string, count)
 	for i := range lines {
 		name := fmt.Sprint("f", i)
-		s.Message.Headers, lines[i] = append(s.Message.Headers, field(name, "1")), `"`+name+`": 1`
+		s.Message.Headers = append(s.Message.Headers, field(name, "1"))
+		lines[i] = `"` + name + `": 1`
 	}
 	s.Covers = append(lines, s.Covers...)
 }

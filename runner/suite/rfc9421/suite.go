@@ -53,9 +53,7 @@ func Suite() *core.Suite {
 	suite.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {
 		return func() core.Handler { return answer }, nil
 	}
-	for _, capability := range suite.Capabilities {
-		suite.Reference.Capabilities = append(suite.Reference.Capabilities, capability.Name)
-	}
+	suite.Reference.Capabilities = suite.CapabilityNames()
 	return suite
 }
 
@@ -140,7 +138,8 @@ func rules() (list []core.Rule) {
 func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
 	for _, quirk := range slices.Sorted(maps.Keys(quirks)) {
 		recipe := plainest
-		if recipe.Quirk = quirk; accepts(recipe) {
+		recipe.Quirk = quirk
+		if accepts(recipe) {
 			text := fmt.Sprintf("It does accept the message if the signer %s, so it makes that mistake too.", quirk)
 			if at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Does == quirk }); at >= 0 {
 				text += " Fix that: " + Mistakes[at].Fix + "."

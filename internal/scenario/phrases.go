@@ -2,13 +2,34 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Quoted is the phrase for text between backticks, which may hold either kind of quote.
-const Quoted = "`([^`]*)`"
+// Pieces of the phrase of a [Step]. Each gives the step's function one argument.
+const (
+	// Quoted is text between backticks, which may hold either kind of quote. [Text] reads it.
+	Quoted = "`([^`]*)`"
+	// Name is text between double quotes.
+	Name = `"([^"]*)"`
+	// Number is an integer.
+	Number = `(-?\d+)`
+)
+
+// OneOf is the piece of a phrase that matches any of some texts.
+func OneOf(texts ...string) string {
+	patterns := make([]string, len(texts))
+	for i, text := range texts {
+		patterns[i] = regexp.QuoteMeta(text)
+	}
+	return "(" + strings.Join(patterns, "|") + ")"
+}
+
+// KeyOf is the piece of a phrase that matches any key of a table.
+func KeyOf[V any](table map[string]V) string { return OneOf(slices.Sorted(maps.Keys(table))...) }
 
 var (
 	named    = strings.NewReplacer("{TAB}", "\t", "{LF}", "\n", "{CR}", "\r", "{SP}", " ")
