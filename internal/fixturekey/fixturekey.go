@@ -20,6 +20,16 @@ func ECDSA(keys *core.Keys, name string, curve elliptic.Curve) *ecdsa.PrivateKey
 	return key
 }
 
+// Salt stands in for randomness in RSA-PSS, so that a message always gets the same signature.
+type Salt struct{}
+
+func (Salt) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = 's'
+	}
+	return len(p), nil
+}
+
 // groupOrder is L, of RFC 8032.
 var groupOrder, _ = new(big.Int).SetString("1000000000000000000000000000000014def9dea2f79cd65812631a5cf5d3ed", 16)
 

@@ -113,10 +113,16 @@ const (
 )
 
 var coverageKinds = []kind{
-	{Name: "do not cover %s", Weight: 4, Parts: []string{coversMethod, coversAuthority, coversURI, coversPath, coversAgent}, Apply: func(s *story, c change) {
-		s.last().uncover(c.Part)
-	}},
-	{Name: "cover neither the authority nor the target URI", Weight: 2, Apply: func(s *story, _ change) { s.last().uncover(coversAuthority, coversURI) }},
+	{
+		Name: "do not cover %s", Weight: 4, Parts: []string{coversMethod, coversAuthority, coversURI, coversPath, coversAgent},
+		Apply: func(s *story, c change) {
+			s.last().uncover(c.Part)
+		},
+	},
+	{
+		Name: "cover neither the authority nor the target URI", Weight: 2,
+		Apply: func(s *story, _ change) { s.last().uncover(coversAuthority, coversURI) },
+	},
 	{Name: "cover nothing", Apply: func(s *story, _ change) { s.last().covers = nil }},
 	{Name: "also cover %s", Weight: 2, Parts: []string{coversQuery, coversField, coversAuthority}, Apply: func(s *story, c change) {
 		s.last().covers = append(s.last().covers, c.Part)
@@ -154,11 +160,17 @@ const (
 )
 
 var parameterKinds = []kind{
-	{Name: "leave out %s", Weight: 4, Parts: []string{"created", "expires", "keyid", "tag", "alg", "nonce"}, Apply: func(s *story, c change) { s.last().set(c.Part, "") }},
+	{
+		Name: "leave out %s", Weight: 4, Parts: []string{"created", "expires", "keyid", "tag", "alg", "nonce"},
+		Apply: func(s *story, c change) { s.last().set(c.Part, "") },
+	},
 	{Name: "give %s another type", Weight: 2, Parts: []string{"created", "expires", "keyid", "tag"}, Apply: func(s *story, c change) {
 		s.last().set(c.Part, []string{"web-bot-auth", "?0", "1.5", ":dGVh:"}[c.N%4])
 	}},
-	{Name: "insert text in the tag", Weight: 2, Text: decoy, Apply: func(s *story, c change) { s.last().set("tag", strconv.Quote(c.Splice("web-bot-auth"))) }},
+	{
+		Name: "insert text in the tag", Weight: 2, Text: decoy,
+		Apply: func(s *story, c change) { s.last().set("tag", strconv.Quote(c.Splice("web-bot-auth"))) },
+	},
 	{Name: "write the keyid %s", Weight: 2, Parts: []string{"padded", "shortened", "hex", "recased", "overlong"}, Apply: func(s *story, c change) {
 		s.last().set("keyid", `"{misspelt:`+c.Part+`}"`)
 	}},
@@ -167,7 +179,10 @@ var parameterKinds = []kind{
 		s.last().set("alg", strconv.Quote(c.Part))
 	}},
 	{Name: "add an unknown parameter", Weight: 3, Text: decoy, Apply: func(s *story, c change) { s.last().set("note", strconv.Quote(c.Text)) }},
-	{Name: "put text before the nonce", Weight: 2, Text: decoy, Apply: func(s *story, c change) { s.last().set("nonce", strconv.Quote(c.Text+"{nonce}")) }},
+	{
+		Name: "put text before the nonce", Weight: 2, Text: decoy,
+		Apply: func(s *story, c change) { s.last().set("nonce", strconv.Quote(c.Text+"{nonce}")) },
+	},
 	{Name: "make the signature %s", Weight: 2, Parts: grammar.Keys(lifetimes), Apply: func(s *story, c change) {
 		s.last().set("created", lifetimes[c.Part][0])
 		s.last().set("expires", lifetimes[c.Part][1])
@@ -183,12 +198,18 @@ var lookalikes = []string{
 }
 
 var identityKinds = []kind{
-	{Name: "sign with the key %s", Weight: 3, Parts: append(grammar.Keys(publishers), "stranger"), Apply: func(s *story, c change) { s.last().Key = c.Part }},
+	{
+		Name: "sign with the key %s", Weight: 3, Parts: append(grammar.Keys(publishers), "stranger"),
+		Apply: func(s *story, c change) { s.last().Key = c.Part },
+	},
 	{Name: "name the key of the agent", Apply: func(s *story, _ change) { s.last().set("keyid", agentsKeyID) }},
 	{Name: "claim to be %s", Weight: 3, Parts: lookalikes, Apply: func(s *story, c change) { s.last().Agent = c.Part }},
 	{Name: "sign as the other agent", Apply: func(s *story, _ change) { s.last().Key, s.last().Agent = "other", otherAgent }},
-	{Name: "send a signature that is %s", Weight: 2, Parts: []string{"flipped in its first bit", "one byte short", "one byte long", "empty", "all zeros", "an HMAC under the public key"},
-		Apply: func(s *story, c change) { s.last().Forgery = c.Part }},
+	{
+		Name: "send a signature that is %s", Weight: 2,
+		Parts: []string{"flipped in its first bit", "one byte short", "one byte long", "empty", "all zeros", "an HMAC under the public key"},
+		Apply: func(s *story, c change) { s.last().Forgery = c.Part },
+	},
 	{Name: "add a signature", Weight: 3, Apply: func(s *story, _ change) { s.addSignature() }},
 	{Name: "add a signature by the other agent", Weight: 3, Apply: func(s *story, _ change) {
 		s.addSignature()
@@ -220,7 +241,10 @@ var targetKinds = []kind{
 }
 
 var tamperingKinds = []kind{
-	{Name: "after signing, add a field line", Text: decoy, Apply: afterwards(func(h *head, c change) { h.lines = append(slices.Clone(h.lines), c.Text) })},
+	{
+		Name: "after signing, add a field line", Text: decoy,
+		Apply: afterwards(func(h *head, c change) { h.lines = append(slices.Clone(h.lines), c.Text) }),
+	},
 	{Name: "after signing, insert text in Signature-Input", Weight: 2, Text: decoy, Apply: func(s *story, c change) { s.junk += c.Text }},
 	{Name: "send it again %s", Weight: 2, Parts: grammar.Replays, Apply: func(s *story, c change) { s.replay = grammar.Replay(c.Part) }},
 }

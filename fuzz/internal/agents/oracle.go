@@ -57,9 +57,7 @@ func judge(env *core.Env, s *story) (p grammar.Probe, ok bool) {
 
 	recipe := s.recipe(sent)
 	// A verifier that names only the key is not wrong to accept a good signature with a false agent.
-	recipe.KeyOnly = slices.ContainsFunc(rulings, func(r grammar.Ruling) bool {
-		return r.Has(grammar.Fault) && !slices.ContainsFunc(r, func(n grammar.Note) bool { return n.Force == grammar.Fault && n.Rule != ruleIdentity })
-	})
+	recipe.KeyOnly = slices.ContainsFunc(rulings, faultsOnlyTheAgent)
 	p.Add(core.Exchange{Recipe: recipe}, ruling, acceptedAs(s.last().Agent))
 	if s.replay == "" {
 		return p, true
@@ -70,6 +68,11 @@ func judge(env *core.Env, s *story) (p grammar.Probe, ok bool) {
 	p.Need("replay")
 	p.Case.MustWith = "replay"
 	return p, env.Has("replay") && ruling.Strongest().Force == grammar.Context && s.last().param("nonce") != ""
+}
+
+func faultsOnlyTheAgent(r grammar.Ruling) bool {
+	otherFault := func(n grammar.Note) bool { return n.Force == grammar.Fault && n.Rule != ruleIdentity }
+	return r.Has(grammar.Fault) && !slices.ContainsFunc(r, otherFault)
 }
 
 func acceptedAs(agent string) []core.Want {
@@ -87,7 +90,8 @@ func (s *story) sendable(env *core.Env) bool {
 // wellFormed is false where shrinking has spoiled an escape, or left a field line that HTTP would trim.
 func (h head) wellFormed() bool {
 	_, err := url.PathUnescape(h.path + "?" + h.query)
-	return err == nil && !strings.Contains(h.path, "/.") && !slices.ContainsFunc(h.lines, func(line string) bool { return line == "" || line != strings.TrimSpace(line) })
+	untidy := func(line string) bool { return line == "" || line != strings.TrimSpace(line) }
+	return err == nil && !strings.Contains(h.path, "/.") && !slices.ContainsFunc(h.lines, untidy)
 }
 
 // permitted notes what the draft permits and a policy may refuse. A target that calls itself permissive must accept it.
@@ -185,7 +189,8 @@ func (h head) value(component string) string {
 func (h head) url() string { return "https://" + h.host + h.path + "?" + h.query }
 
 func (o *oracle) checkAgent() {
-	switch publisher := publishers[o.Key]; {
+	publisher := publishers[o.Key]
+	switch {
 	case !slices.Contains(o.covers, coversAgent):
 		o.Refuse(ruleIdentity, "the agent is not covered")
 	case publisher != "" && strings.HasPrefix(o.Agent, publisher+"/"), publisher != "" && strings.HasPrefix(o.Agent, publisher+"#"):
@@ -198,7 +203,8 @@ func (o *oracle) checkAgent() {
 // checkTime binds only a target that declares freshness, as the draft just advises it.
 func (o *oracle) checkTime() {
 	for _, name := range grammar.Keys(lifetimes) {
-		switch times := [2]string{o.param("created"), o.param("expires")}; {
+		times := [2]string{o.param("created"), o.param("expires")}
+		switch {
 		case times != lifetimes[name] || !strings.HasSuffix(name, expired) && name != early:
 		case o.env.Has("freshness"):
 			o.Refuse(ruleTime, "the signature is "+name)
@@ -226,14 +232,18 @@ func (s *story) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
 		fault.Want = append(fault.Want, acceptedAs(s.signatures[good].Agent)...)
 		all = grammar.Ruling{fault}
 	default:
-		all = grammar.Ruling{{Force: grammar.Fault, Rule: ruleSeveral, Reason: "there are two signatures", Want: []core.Want{{Verdict: core.Accepted}, {Verdict: core.Refused}}}}
+		all = grammar.Ruling{{
+			Force: grammar.Fault, Rule: ruleSeveral, Reason: "there are two signatures",
+			Want: []core.Want{{Verdict: core.Accepted}, {Verdict: core.Refused}},
+		}}
 	}
 	return all
 }
 
 // noteJunk judges text between the components and the parameters, which breaks the field or adds to what was signed.
 func (s *story) noteJunk(r *grammar.Ruling) {
-	switch input, err := httpsig.ParseInput("()" + s.junk); {
+	input, err := httpsig.ParseInput("()" + s.junk)
+	switch {
 	case s.junk == "":
 	case err == nil && slices.ContainsFunc(input.Params, func(p httpsig.Param) bool { return s.last().param(p.Name) != "" }):
 		r.Add(grammar.Open, ruleFields, "a parameter is given twice")

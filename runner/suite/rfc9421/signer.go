@@ -70,7 +70,7 @@ func (s *signer) primitive(message []byte) ([]byte, error) {
 	switch private := s.private.(type) {
 	case *rsa.PrivateKey:
 		if s.pss {
-			return rsa.SignPSS(fixedSalt{}, private, s.hash, message, &rsa.PSSOptions{SaltLength: s.salt})
+			return rsa.SignPSS(fixturekey.Salt{}, private, s.hash, message, &rsa.PSSOptions{SaltLength: s.salt})
 		}
 		return rsa.SignPKCS1v15(nil, private, s.hash, message)
 	case *ecdsa.PrivateKey:
@@ -83,15 +83,6 @@ func (s *signer) primitive(message []byte) ([]byte, error) {
 		return pair.withS(private, slices.MinFunc).concatenated(private.Params().BitSize / 8), err
 	}
 	return s.private.Sign(nil, message, crypto.Hash(0))
-}
-
-type fixedSalt struct{}
-
-func (fixedSalt) Read(p []byte) (int, error) {
-	for i := range p {
-		p[i] = 's'
-	}
-	return len(p), nil
 }
 
 // scalars is an ECDSA signature.

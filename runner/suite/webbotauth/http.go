@@ -53,7 +53,8 @@ func (h *HTTP) apply(e Edit, f filler) error {
 	}
 
 	line := slices.IndexFunc(h.Headers, func(field [2]string) bool { return field[0] == e.Part })
-	switch isNew := line < 0 && e.Value != nil && old == ""; {
+	isNew := line < 0 && e.Value != nil && old == ""
+	switch {
 	case e.Again || isNew:
 		h.Headers = append(h.Headers, [2]string{e.Part, value})
 	case line < 0:

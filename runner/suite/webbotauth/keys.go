@@ -2,7 +2,6 @@ package webbotauth
 
 import (
 	"crypto"
-	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rsa"
@@ -10,9 +9,9 @@ import (
 	"fmt"
 	"io"
 	"math/big"
-	"strings"
 	"sync"
 
+	"github.com/gtp-conform/gtp-conform/internal/fixturekey"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -65,9 +64,8 @@ func deriveKey(keys *core.Keys, name string) (k key, err error) {
 	case keyRSA:
 		algorithm, material, seed = httpsig.RSAPSS, repeatable{deriveRSA(keys)}, nil
 	case keyECDSA:
-		seed[0] &= 0x7f // below the order of the curve
-		private, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), seed)
-		if err != nil {
+		private := fixturekey.ECDSA(keys, name, elliptic.P256())
+		if seed, err = private.Bytes(); err != nil {
 			return k, err
 		}
 		material = repeatable{private}
@@ -98,7 +96,8 @@ func deriveKey(keys *core.Keys, name string) (k key, err error) {
 func deriveRSA(keys *core.Keys) *rsa.PrivateKey {
 	const exponent = 65537
 	one, two, e := big.NewInt(1), big.NewInt(2), big.NewInt(exponent)
-	private, totient := &rsa.PrivateKey{PublicKey: rsa.PublicKey{N: big.NewInt(1), E: exponent}}, big.NewInt(1)
+	private := &rsa.PrivateKey{PublicKey: rsa.PublicKey{N: big.NewInt(1), E: exponent}}
+	totient := big.NewInt(1)
 	for i := range 8 {
 		seed := keys.Seed(fmt.Sprint(keyRSA, i))
 		seed[0], seed[len(seed)-1] = 0xff, 1 // large enough for the product to have every bit, and odd
@@ -119,8 +118,8 @@ func deriveRSA(keys *core.Keys) *rsa.PrivateKey {
 type repeatable struct{ crypto.Signer }
 
 func (k repeatable) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
-	if pss, ok := options.(*rsa.PSSOptions); ok {
-		return k.Signer.Sign(strings.NewReader(strings.Repeat("s", pss.SaltLength)), digest, options)
+	if _, isPSS := options.(*rsa.PSSOptions); isPSS {
+		return k.Signer.Sign(fixturekey.Salt{}, digest, options)
 	}
 	return k.Signer.Sign(nil, digest, options) // RFC 6979
 }

@@ -113,7 +113,10 @@ func validSignature(label, key, agent string) Signature {
 }
 
 func (r Request) clone() Request {
-	r.Headers, r.After, r.Web, r.Signatures = slices.Clone(r.Headers), slices.Clone(r.After), slices.Clone(r.Web), slices.Clone(r.Signatures)
+	r.Headers = slices.Clone(r.Headers)
+	r.After = slices.Clone(r.After)
+	r.Web = slices.Clone(r.Web)
+	r.Signatures = slices.Clone(r.Signatures)
 	for i := range r.Signatures {
 		r.Signatures[i].Params = slices.Clone(r.Signatures[i].Params)
 	}
@@ -122,7 +125,8 @@ func (r Request) clone() Request {
 
 func (r *Request) setBody(body string) {
 	r.Method, r.Body = http.MethodPost, body
-	r.Headers = append(r.Headers, [2]string{"Content-Type", "application/json"}, [2]string{httpsig.FieldContentDigest, httpsig.ContentDigest([]byte(body))})
+	r.Headers = append(r.Headers, [2]string{"Content-Type", "application/json"},
+		[2]string{httpsig.FieldContentDigest, httpsig.ContentDigest([]byte(body))})
 	r.Signatures[0].Covers += ` "content-digest"`
 }
 
@@ -164,7 +168,9 @@ func (r Request) Build(c *core.Context) (m core.Message, err error) {
 		return m, err
 	}
 	for _, response := range input.Web {
-		m.Lines = append(m.Lines, core.Line{Text: fmt.Sprintf("%s serves: %d %s", response.URL, response.Status, response.Body), Role: core.Essential})
+		m.Lines = append(m.Lines, core.Line{
+			Text: fmt.Sprintf("%s serves: %d %s", response.URL, response.Status, response.Body), Role: core.Essential,
+		})
 	}
 	m.Operation, err = c.Operation(opVerify, input)
 	return m, err
@@ -256,7 +262,8 @@ func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value 
 	*base = append(*base, `"@signature-params": `+covers+params...)
 
 	k := fixtureKey(f.Keys, f.signature.Key)
-	if value, err = k.Sign(*base); err != nil || f.signature.Forgery == "" {
+	value, err = k.Sign(*base)
+	if err != nil || f.signature.Forgery == "" {
 		return covers + params, value, err
 	}
 	forge := forgeries[f.signature.Forgery]

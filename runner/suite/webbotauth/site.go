@@ -44,7 +44,8 @@ func (s Site) Config(fetching discovery.Config) (config ref.Config, err error) {
 		agent, _ := ref.ParseAgent(strconv.Quote(url), "", ref.Draft01) // NewAgents names a bad URL
 		listed[agent.URL] = true
 	}
-	if config.Keys, err = ref.NewAgents(sets); err != nil || !s.Discovery {
+	config.Keys, err = ref.NewAgents(sets)
+	if err != nil || !s.Discovery {
 		return config, err
 	}
 	fetching.Open, fetching.RequireProof = true, s.Proof

@@ -16,7 +16,7 @@ import (
 
 const (
 	text   = scenario.Quoted
-	name   = `"([^"]*)"`
+	name   = scenario.Name
 	part   = `([A-Za-z-]+)`
 	ifOwed = `(?:, if the target is ` + name + `)?`
 	reason = `(?: \(([a-z-]+)\))?`
@@ -45,7 +45,10 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the site fetches keys from any agent`, Do: func() { s.setup.Discovery = true }},
 		{Phrase: `the site uses only keys that have signed their directory`, Do: func() { s.setup.Proof = true }},
 		{Phrase: `the target is not ` + name, Do: func(capability string) { s.unless = capability }},
-		{Phrase: name + ` publishes the key ` + name, Do: func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) }},
+		{
+			Phrase: name + ` publishes the key ` + name,
+			Do:     func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) },
+		},
 		{Phrase: name + ` serves ` + text, Do: s.serve},
 		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.served().Status = status }},
 		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
@@ -123,7 +126,10 @@ func vocabulary(s *script) []scenario.Step {
 
 		// Signers.
 		{Phrase: `a request to sign for ` + text + `(?: with the body ` + text + `)?`, Do: s.beginSigning},
-		{Phrase: `the signer's key is ` + name + `(?:, with the kid ` + name + `)?`, Do: func(key, kid string) { s.signing.Key, s.signing.Kid = key, kid }},
+		{
+			Phrase: `the signer's key is ` + name + `(?:, with the kid ` + name + `)?`,
+			Do:     func(key, kid string) { s.signing.Key, s.signing.Kid = key, kid },
+		},
 		{Phrase: `the signer's agent is ` + text, Do: func(agent string) { s.signing.Agent = agent }},
 		{Phrase: `the request to sign has the header ` + text, Do: func(line string) {
 			field, value, _ := strings.Cut(line, ": ")
@@ -184,7 +190,8 @@ func (s *script) last() *Signature {
 
 func (s *script) addSignature(key, agent string) {
 	r := &s.request
-	r.Signatures, s.proof = append(r.Signatures, validSignature(fmt.Sprint("sig", len(r.Signatures)+1), key, agent)), nil
+	r.Signatures = append(r.Signatures, validSignature(fmt.Sprint("sig", len(r.Signatures)+1), key, agent))
+	s.proof = nil
 }
 
 func (s *script) prove(key, signedBody string) {
@@ -208,7 +215,8 @@ func latest[T any](list []T, what string) *T {
 func (s *script) setParam(param, value string) {
 	params := &s.last().Params
 	named := func(p string) bool { return strings.HasPrefix(p, param+"=") }
-	switch i := slices.IndexFunc(*params, named); {
+	i := slices.IndexFunc(*params, named)
+	switch {
 	case value == "":
 		*params = slices.DeleteFunc(*params, named)
 	case i < 0:
