@@ -95,10 +95,11 @@ func (q *inquiry) isGone(ctx context.Context, broken []int) bool {
 		return false
 	}
 	slices.SortStableFunc(broken, func(i, j int) int { return q.plays[i].began.Compare(q.plays[j].began) })
+	q.toldGone = true
 	q.diagnoseOnce(fmt.Sprintf("The target stopped answering, at about %s, and did not come back. With --jobs 1, "+
 		"the cause is that case or the one before it.", q.cases[broken[0]].ID))
 	for _, i := range broken[1:] {
-		q.plays[i].setAside(core.Blocked, "the target had stopped answering")
+		q.plays[i].setAside(core.Blocked, stoppedAnswering)
 	}
 	return true
 }

@@ -29,6 +29,8 @@ type Run struct {
 	controls  memo[string, trial]
 	// stuck is the trial of the plainest exchange, if the target did not accept it.
 	stuck *trial
+	// gone is true if a server that the user started has stopped answering since an earlier suite.
+	gone bool
 	// unable says why a server cannot be sent the plainest exchange, and so is sent nothing.
 	unable *core.Skip
 	// unprobed says, by capability, why its probe could not be sent.
@@ -56,11 +58,18 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 	plainest := r.awaitPlainest(ctx)
 	switch {
 	case ctx.Err() != nil: // every case will be skipped
+	case plainest.broke() && s.Info.Fixed && s.answered: // what it did in earlier suites stands
+		r.gone = true
+		if !s.toldGone {
+			s.toldGone = true
+			r.diagnoseOnce(fmt.Sprintf("The target stopped answering before the suite %s, and did not come back.", suite.Name))
+		}
 	case plainest.unreachable() || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && isServer:
 		r.unable = &core.Skip{Reason: plainest.skip().Reason}
 	case plainest.skip() != nil, plainest.passed(): // an adapter that only signs skips the plainest exchange
+		s.answered = true
 		if isServer {
 			r.findWitness(&plainest.instance.witness)
 		}

@@ -11,7 +11,11 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-const cutShort = "the run was cut short"
+// The reasons for which a case is not sent.
+const (
+	cutShort         = "the run was cut short"
+	stoppedAnswering = "the target had stopped answering"
+)
 
 // played is what is kept of a case until the run is over.
 type played struct {
@@ -42,19 +46,11 @@ func (p *played) setAside(outcome core.Outcome, reason string) {
 // first, the cases not yet run are skipped. An error means that a case is invalid.
 func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, error) {
 	defer r.controls.clear()
-	plays, queue := make([]played, len(cases)), longestFirst(cases)
-	var workers sync.WaitGroup
-	for range min(r.opts.Jobs, len(cases)) {
-		workers.Go(func() {
-			for i := range queue {
-				plays[i] = r.play(ctx, &cases[i], unwatched)
-				if r.Progress != nil {
-					r.Progress()
-				}
-			}
-		})
-	}
-	workers.Wait()
+	plays := make([]played, len(cases))
+	// A server that the user started is not restarted, so what it may die of waits until the must cases are done.
+	canWait := func(c *core.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
+	r.playAll(ctx, cases, plays, func(c *core.Case) bool { return !canWait(c) })
+	r.playAll(ctx, cases, plays, canWait)
 	r.blame(ctx, cases, plays)
 	if r.Halted() {
 		r.diagnoseOnce(fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.",
@@ -71,18 +67,39 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 	return results, nil
 }
 
-// longestFirst queues the indexes of the cases, with those that wait or repeat at the front.
-func longestFirst(cases []core.Case) <-chan int {
+// playAll plays the chosen cases in parallel, starting with those that wait or repeat.
+func (r *Run) playAll(ctx context.Context, cases []core.Case, plays []played, chosen func(*core.Case) bool) {
+	takesLong := func(x core.Exchange) bool { return x.At > 0 || x.Repeat > 0 }
 	queue := make(chan int, len(cases))
-	defer close(queue)
 	for _, long := range []bool{true, false} {
 		for i := range cases {
-			if long == slices.ContainsFunc(cases[i].Exchanges, func(x core.Exchange) bool { return x.At > 0 || x.Repeat > 0 }) {
+			if chosen(&cases[i]) && long == slices.ContainsFunc(cases[i].Exchanges, takesLong) {
 				queue <- i
 			}
 		}
 	}
-	return queue
+	close(queue)
+
+	var workers sync.WaitGroup
+	for range min(r.opts.Jobs, len(queue)) {
+		workers.Go(func() {
+			for i := range queue {
+				plays[i] = r.play(ctx, &cases[i], unwatched)
+				if r.Progress != nil {
+					r.Progress()
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// levelOf returns what a failure of a case costs this target.
+func (r *Run) levelOf(c *core.Case) core.Level {
+	if c.MustWith != "" && !slices.Contains(r.declared, c.MustWith) {
+		return core.Should
+	}
+	return c.Level
 }
 
 // Glance runs one case, and does not linger to see whether the target then crashes
@@ -102,16 +119,16 @@ func (r *Run) diagnoseOnce(diagnosis string) {
 // play runs a case and its control. See [Run.try] for patience.
 func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) (p played) {
 	p.result.About, p.began = c.About, time.Now()
-	if c.MustWith != "" && !slices.Contains(r.declared, c.MustWith) {
-		p.result.Level = core.Should
-	}
+	p.result.Level = r.levelOf(c)
 	skip := r.fit(c)
-	// A stuck target has not been probed, so what it seems to lack is not known.
-	if skip != nil && (!r.Stuck() || skip.Inapplicable || r.Info.Suites != nil) {
+	// A target that is stuck or gone has not been probed, so what it seems to lack is not known.
+	if skip != nil && (!r.Stuck() && !r.gone || skip.Inapplicable || r.Info.Suites != nil) {
 		judge(&p.result, c, trial{err: skip})
 		return p
 	}
 	switch {
+	case r.gone:
+		p.setAside(core.Blocked, stoppedAnswering)
 	case r.Stuck() && c.ID == r.suite.PlainestID:
 		judge(&p.result, c, *r.stuck)
 	case r.Stuck():

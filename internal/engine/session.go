@@ -30,6 +30,8 @@ type Session struct {
 	hangs   hangCount
 	// stuckFor holds each diagnosis of a plainest exchange, so that one cause is told once for all suites.
 	stuckFor map[string]bool
+	// answered is set once the target has accepted a plainest exchange, and toldGone once it is said to have stopped answering.
+	answered, toldGone bool
 }
 
 // Start starts a target. The caller closes the target when the session is done.

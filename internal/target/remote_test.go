@@ -1,10 +1,12 @@
 package target_test
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +16,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
+	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
 )
 
 // remote starts a server on a fixtures folder, as a user would.
@@ -81,4 +84,33 @@ func TestURLThatGoesAwayIsOneCause(t *testing.T) {
 	requireOutcomes(t, report, outcomes{"marked": core.Error, "held": core.Blocked, "after": core.Blocked})
 	require.Len(t, report.Diagnoses, 1)
 	assert.Contains(t, report.Diagnoses[0], "stopped answering, at about gtp/envelope/marked")
+}
+
+func TestURLThatDiesOfAShouldKeepsItsMustResults(t *testing.T) {
+	t.Parallel()
+	var dead atomic.Bool
+	spec := overHTTP(t, "", func(w http.ResponseWriter, _ *http.Request, asked, response string) {
+		if strings.Contains(asked, `id=\"constructor\"`) {
+			dead.Store(true)
+		}
+		if dead.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, response)
+	})
+	target, opts, err := spec.Open()
+	require.NoError(t, err)
+	opts.Jobs = 1
+	filter := runner.Filter{IDs: []string{"gtp/trust/driver-constructor", "gtp/trust/parent-less", gtpsuite.CallsSuite().PlainestID}}
+	report, err := runner.Run(t.Context(), target, runner.Options{Options: opts, Filter: filter})
+	require.NoError(t, err)
+
+	got := outcomes{}
+	for _, result := range report.Cases {
+		got[result.ID] = result.Outcome
+	}
+	assert.Equal(t, outcomes{filter.IDs[0]: core.Warn, filter.IDs[1]: core.Pass, filter.IDs[2]: core.Blocked}, got)
+	require.Len(t, report.Diagnoses, 1)
+	assert.Contains(t, report.Diagnoses[0], "stopped answering, at about gtp/trust/driver-constructor")
 }
