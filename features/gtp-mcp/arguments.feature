@@ -45,6 +45,13 @@ Feature: Arguments
       When the call is presented
       Then the call is refused under GTP-004
 
+    @id:changed-on-a-model
+    Scenario: The arguments of a human's model are bound too
+      Given a valid call from "owner" that uses "demand.forecast"
+      And after signing, its arguments become `{"sku":"*"}`
+      When the call is presented
+      Then the call is refused under GTP-004
+
     @id:changed-at-the-far-end
     Scenario: Large arguments that are changed at their end are refused
       Given its arguments are `{"note":"{padding}","qty":1}`

@@ -82,6 +82,13 @@ Feature: The MCP binding
       When the call is presented
       Then the call is refused with 428 under GTP-INV-3
 
+    @id:no-envelope-on-a-model
+    Scenario: A model with no envelope is refused
+      Given it uses "demand.forecast" instead
+      And _meta is ``
+      When the call is presented
+      Then the call is refused with 428 under GTP-INV-3
+
     @id:malformed
     Scenario Outline: An envelope that is <what> is refused, and breaks nothing
       Given _meta is `<meta>`
@@ -144,10 +151,11 @@ Feature: The MCP binding
       Then the call is refused
 
       Examples:
-        | id            | what                      | part | value         |
-        | longer-path   | a tool with a longer name | path | {value}.all   |
-        | prefixed-path | another server's path     | path | other/{value} |
-        | http-path     | an HTTP path              | path | /api/turn     |
+        | id            | what                       | part | value            |
+        | longer-path   | a tool with a longer name  | path | {value}.all      |
+        | shorter-path  | a tool with a shorter name | path | tools/call/stock |
+        | prefixed-path | another server's path      | path | other/{value}    |
+        | http-path     | an HTTP path               | path | /api/turn        |
 
       @unconfirmed
       Examples: Only the tool is promised to be compared
@@ -165,6 +173,13 @@ Feature: The MCP binding
         | read     | ping.read      |
         | write    | refund.send    |
         | namesake | stock.read_all |
+
+    @id:capability-of-another-write
+    Scenario: A call of an irreversible write cannot use the capability of a reversible one
+      Given it uses "cart.add" instead
+      And its tool is `refund.send`
+      When the call is presented
+      Then the call is refused
 
     @id:capability-extends-the-tool
     Scenario: A call of stock.read cannot use the capability stock.read_all

@@ -63,6 +63,16 @@ Feature: Budget
       When the turn is presented
       Then the turn passes
 
+    @id:not-spent-by-a-model
+    Scenario: A budget of 0.25 is still 0.25 after a model
+      Given it uses "demand.forecast" instead
+      And its session is "budget-0.25"
+      And its gtp-authority is `budget-left=0.25`
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+      When the turn is presented
+      Then the turn passes
+
     @id:claim-is-not-kept
     Scenario: A low claim does not lower the sealed budget
       Given its session is "budget-2^32"

@@ -73,15 +73,16 @@ Feature: The capability
       Then the turn is refused with 403 under GTP-006
 
       Examples:
-        | id             | what                              | slug            | verb      | bit |
-        | other-bit      | A slug with another's bit         | stock.read      | can_read  | 10  |
-        | bit-0-claimed  | A slug with bit 0                 | stock.read      | can_read  | 0   |
-        | bit-0-listed   | The slug of bit 0 with another    | ping.read       | can_read  | 1   |
-        | bit-plus-32    | A slug with its bit plus 32       | stock.read      | can_read  | 33  |
-        | write-as-read  | A write that claims to be a read  | cart.add        | can_read  | 2   |
-        | write-as-model | A write that claims to be a model | refund.send     | can_model | 4   |
-        | read-as-write  | A read that claims to be a write  | stock.read      | can_act   | 1   |
-        | model-as-read  | A model that claims to be a read  | demand.forecast | can_read  | 5   |
+        | id              | what                              | slug            | verb      | bit |
+        | other-bit       | A slug with another's bit         | stock.read      | can_read  | 10  |
+        | bit-0-claimed   | A slug with bit 0                 | stock.read      | can_read  | 0   |
+        | bit-0-listed    | The slug of bit 0 with another    | ping.read       | can_read  | 1   |
+        | write-other-bit | A write with another's bit        | refund.send     | can_act   | 2   |
+        | bit-plus-32     | A slug with its bit plus 32       | stock.read      | can_read  | 33  |
+        | write-as-read   | A write that claims to be a read  | cart.add        | can_read  | 2   |
+        | write-as-model  | A write that claims to be a model | refund.send     | can_model | 4   |
+        | read-as-write   | A read that claims to be a write  | stock.read      | can_act   | 1   |
+        | model-as-read   | A model that claims to be a read  | demand.forecast | can_read  | 5   |
 
     @id:huge-bit
     Scenario Outline: A bit of <what> does not go ahead

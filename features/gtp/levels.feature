@@ -71,3 +71,40 @@ Feature: Levels
         | l2 | L2    |
         | l3 | L3    |
         | l4 | L4    |
+
+    @id:every-check
+    Scenario Outline: <level> leaves no check out
+      Given the level is <level>
+      And the turn has been presented, and passes
+      And the turn has been presented, and is refused with 401 under GTP-YK-003
+      And a valid turn from "clerk" that uses "cart.add"
+      And after signing, the signature is "changed in its first bit"
+      And the turn has been presented, and is refused with 401 under GTP-011
+      And a valid turn from "clerk" that uses "cart.add"
+      And it was created -400 seconds from now
+      And the turn has been presented, and is refused with 401 under GTP-YK-003
+      And a valid turn from "clerk" that uses "cart.add"
+      And its session is "allows-nothing"
+      And the turn has been presented, and is refused with 403 under GTP-006
+      And a valid turn from "clerk" that uses "cart.add"
+      And its session is "child-beyond"
+      And the turn has been presented, and is refused with 403 under GTP-INV-2
+      And a valid turn from "clerk" that uses "cart.add"
+      And its session is "budget-0"
+      And the turn has been presented, and is refused with 402 under GTP-INV-1
+      And a valid turn from "clerk" that uses "cart.add"
+      And its gtp-authority is `budget-left=51`
+      And the turn has been presented, and is refused with 403 under GTP-010
+      And a valid turn from "clerk" that uses "cart.add"
+      And it has no gtp-intent
+      And the turn has been presented, and is refused with 403 under GTP-005
+      And a valid turn from "clerk" that uses "cart.add"
+      And its gtp-reversibility is `class=compensable`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-009
+
+      Examples:
+        | id | level |
+        | l2 | L2    |
+        | l3 | L3    |
+        | l4 | L4    |

@@ -25,6 +25,17 @@ Feature: What decides
       When the turn is presented
       Then the turn is refused with 403 under GTP-005
 
+    @id:intent-is-not-inherited @GTP-005
+    Scenario: A write needs an intent of its own, although its parent turn had one
+      Given it uses "cart.add" instead
+      And its gtp-turn is `id="t1"; chain="c1"`
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+      And its gtp-turn is `id="t2"; chain="c1"; parent="t1"`
+      And it has no gtp-intent
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-005
+
     @id:hold-is-not-an-approval
     Scenario: A write that was held is held again when it is signed again
       Given it uses "refund.send" instead
@@ -40,6 +51,34 @@ Feature: What decides
       And a valid turn from "clerk" that uses "stock.read"
       When the turn is presented
       Then the turn passes
+
+  @GTP-INV-4 @promised @on:gate
+  Rule: A turn inherits nothing from its connection
+    A proxy sends many callers' requests down one connection. Keep no driver, session or intent on it.
+
+    Background:
+      Given it uses "cart.add" instead
+      And its connection is kept open
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+
+    @id:connection-signature @GTP-011
+    Scenario: A forgery is refused after a valid turn from the same key
+      Given after signing, the signature is "changed in its first bit"
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+    @id:connection-session @GTP-011
+    Scenario: An unknown session is refused after a known one
+      Given its session is "ghost"
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+    @id:connection-intent @GTP-005
+    Scenario: A write with no intent is refused after one with an intent
+      Given it has no gtp-intent
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-005
 
   @GTP-INV-4 @promised
   Rule: What is not signed changes nothing

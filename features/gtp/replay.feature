@@ -110,6 +110,32 @@ Feature: Replay
         | id         | what        | count |
         | 1100-turns | 1100 others | 1100  |
 
+    @id:not-freed-by-a-later-turn
+    Scenario: A turn dated ahead does not expire an older turn's nonce
+      Prune by the verifier's clock, never by a turn's created.
+
+      Given it was created -270 seconds from now
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}b`
+      And it was created 270 seconds from now
+      And the turn has been presented, and passes
+      And its nonce is `{nonce}`
+      And it was created -270 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+    @id:not-freed-by-a-refusal
+    Scenario: Neither a forgery nor a stale turn frees the nonce that it names
+      Given the turn has been presented, and passes
+      And after signing, the signature is "changed in its first bit"
+      And the turn has been presented, and is refused
+      And a valid turn from "clerk" that uses "stock.read", with the same nonce
+      And it was created -400 seconds from now
+      And the turn has been presented, and is refused
+      And a valid turn from "clerk" that uses "stock.read", with the same nonce
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
   @observed
   Rule: Nonces are one set for the verifier, or one for each key
     Never overwrite one key's record of a nonce with another's.
@@ -168,6 +194,15 @@ Feature: Replay
         | id          | nonce       |
         | zero        | 0           |
         | constructor | constructor |
+
+    @id:distinct-numerals
+    Scenario: Nonces that are the same number both pass on a verifier that has just started
+      Given the level is L1
+      And its nonce is `17`
+      And the turn has been presented, and passes
+      And its nonce is `017`
+      When the turn is presented
+      Then the turn passes
 
   @races
   Rule: Turns that arrive together still use a nonce once

@@ -115,10 +115,19 @@ Feature: The signature
         | id           | what                       | value                                |
         | spaces       | uneven spaces and capitals | sub="A{SP}{SP}b"{SP};{SP}{SP}depth=1 |
         | outer-spaces | spaces at its ends         | {SP}sub="a"{SP}                      |
-        | tab          | a tab                      | sub="a{TAB}b"                        |
         | punctuation  | what templates act on      | sub="%s $& $1 {0} a:b, @c <d>"       |
         | non-ascii    | text beyond ASCII          | sub="Zoë 株式会社 {U+1F600}"         |
         | decomposed   | a combining accent         | sub="Zoe{U+308}"                     |
+
+      @on:adapter,hook,mcp
+      Examples:
+        | id  | what  | value         |
+        | tab | a tab | sub="a{TAB}b" |
+
+      @on:gate @should
+      Examples: The JDK's HTTP server turns a tab into a space before the gate sees it, and only ever refuses for it
+        | id            | what  | value         |
+        | tab-over-http | a tab | sub="a{TAB}b" |
 
     @id:respelled
     Scenario Outline: <what> after signing is refused
@@ -323,11 +332,11 @@ Feature: The signature
       Then the turn is refused with 401 under GTP-011
 
       Examples:
-        | id        | how                       |
-        | first-bit | changed in its first bit  |
-        | short     | cut short by a byte       |
-        | long      | followed by one more byte |
-        | zeros     | all zeros                 |
+        | id        | how                        |
+        | first-bit | changed in its first bit   |
+        | short     | cut short by a byte        |
+        | long      | followed by two more bytes |
+        | zeros     | all zeros                  |
 
       @observed
       Examples:
@@ -381,6 +390,14 @@ Feature: The signature
         | after-pad    | followed by junk            | is refused with 401 under GTP-011            |
         | url-alphabet | written in the URL alphabet | is refused with 401 under GTP-011            |
         | unpadded     | written without padding     | passes, or is refused with 401 under GTP-011 |
+
+    @id:encoding-65-bytes
+    Scenario: A signature of 65 bytes is refused
+      Check that it has 64 bytes. The Ed25519 of JDK 17 ignores one more.
+
+      Given after signing, the signature is "followed by one more byte"
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
 
     @id:encoding-colons
     Scenario: A signature between colons is refused

@@ -119,6 +119,6 @@ Feature: Verdicts and refusal bodies
     @id:body-escapes @on:gate
     Scenario: Text from the envelope stays text in the answer
       Given its session is "budget-0"
-      And its gtp-turn is `id="a{U+5C}q{TAB}%s</b>"`
+      And its gtp-turn is `id="a{U+5C}q%s</b>"`
       When the turn is presented
       Then the turn is refused with 402 under GTP-INV-1

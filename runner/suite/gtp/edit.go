@@ -146,6 +146,7 @@ var Manglings = map[string]func(string) string{
 	"cut short by a byte":         onBytes(func(s []byte) []byte { return s[:63] }),
 	"cut to its first half":       onBytes(func(s []byte) []byte { return s[:32] }),
 	"followed by one more byte":   onBytes(func(s []byte) []byte { return append(s, 0) }),
+	"followed by two more bytes":  onBytes(func(s []byte) []byte { return append(s, 0, 0) }),
 	"all zeros":                   onBytes(func(s []byte) []byte { clear(s); return s }),
 	"raised by the group order":   onBytes(addGroupOrder),
 	"written without padding":     func(s string) string { return strings.TrimRight(s, "=") },

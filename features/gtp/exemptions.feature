@@ -1,0 +1,259 @@
+@promised
+Feature: No exemptions
+  The other features show a check mostly on an agent's read or write, sent as a POST.
+  This one shows it on other kinds of turn, on other methods and in a child session.
+  An empty method is the carrier's usual one.
+
+  Rule: Every check applies to every driver, verb, method and session
+    Look for a shortcut that skips this check for humans, reads, models, some methods or sessions with a parent.
+
+    @id:forgery @GTP-011
+    Scenario Outline: A forged signature stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And after signing, the signature is "changed in its first bit"
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+      Examples:
+        | id          | what             | key   | slug            | method |
+        | human-write | a human's write  | owner | cart.add        |        |
+        | human-get   | a human's GET    | owner | stock.read      | GET    |
+        | agent-model | an agent's model | clerk | demand.forecast |        |
+
+    @id:stale @GTP-YK-003
+    Scenario Outline: An age of 400 seconds stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And it was created -400 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+      Examples:
+        | id          | what             | key   | slug        | method |
+        | human-get   | a human's GET    | owner | stock.read  | GET    |
+        | agent-write | an agent's write | clerk | cart.add    |        |
+        | delete      | a DELETE         | clerk | order.place | DELETE |
+
+    @id:replay @GTP-YK-003
+    Scenario Outline: A used nonce stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And the turn has been presented, and passes
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003
+
+      Examples:
+        | id          | what             | key   | slug            | method |
+        | human-write | a human's write  | owner | cart.add        |        |
+        | human-get   | a human's GET    | owner | stock.read      | GET    |
+        | agent-model | an agent's model | clerk | demand.forecast |        |
+        | put         | a PUT            | clerk | order.place     | PUT    |
+        | delete      | a DELETE         | clerk | order.place     | DELETE |
+
+    @id:no-session @GTP-011
+    Scenario Outline: An unknown session stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "ghost"
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+      Examples:
+        | id          | what             | key   | slug            | method |
+        | human-write | a human's write  | owner | cart.add        |        |
+        | human-get   | a human's GET    | owner | stock.read      | GET    |
+        | agent-model | an agent's model | clerk | demand.forecast |        |
+
+    @id:verb @GTP-006
+    Scenario: A human's write cannot claim to be a read
+      Given a valid turn from "owner" that uses "cart.add"
+      And its gtp-capability is `slug="cart.add"; verb=can_read; bit=2`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-006
+
+    @id:impostor @GTP-011
+    Scenario Outline: Another driver's name stops <what>
+      Given a valid turn from "scout" that uses "stock.read"
+      And it uses "<slug>" instead
+      And its gtp-driver is `type=agent; id="clerk"; keyid="ed25519:scout"`
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-011
+
+      Examples:
+        | id    | what    | slug            |
+        | write | a write | cart.add        |
+        | model | a model | demand.forecast |
+
+    @id:session-mask @GTP-006
+    Scenario Outline: The session's mask stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-006
+
+      Examples:
+        | id          | what             | key   | slug            | method | session              |
+        | human-write | a human's write  | owner | cart.add        |        | allows-nothing       |
+        | human-get   | a human's GET    | owner | stock.read      | GET    | allows-nothing       |
+        | agent-model | an agent's model | clerk | demand.forecast |        | allows-nothing       |
+        | child       | a child's write  | clerk | cart.add        |        | child-allows-nothing |
+
+    @id:driver-mask @GTP-INV-6
+    Scenario Outline: The driver's own mask stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "trusts-zero-mask"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-6
+
+      Examples:
+        | id          | what             | key   | slug            | method |
+        | human-write | a human's write  | owner | cart.add        |        |
+        | human-get   | a human's GET    | owner | stock.read      | GET    |
+        | agent-model | an agent's model | clerk | demand.forecast |        |
+
+    @id:parent-mask @GTP-INV-2
+    Scenario Outline: The parent's mask stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "child-beyond-with-budget"
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-INV-2
+
+      Examples:
+        | id          | what             | key   | slug            | method |
+        | human-write | a human's write  | owner | cart.add        |        |
+        | human-get   | a human's GET    | owner | stock.read      | GET    |
+        | agent-model | an agent's model | clerk | demand.forecast |        |
+
+    @id:spent @GTP-INV-1
+    Scenario Outline: A spent budget stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      When the turn is presented
+      Then the turn is refused with 402 under GTP-INV-1
+
+      Examples:
+        | id          | what             | key   | slug            | method | session     |
+        | human-write | a human's write  | owner | cart.add        |        | budget-0    |
+        | human-get   | a human's GET    | owner | stock.read      | GET    | budget-0    |
+        | agent-model | an agent's model | clerk | demand.forecast |        | budget-0    |
+        | child       | a child's write  | clerk | cart.add        |        | child-spent |
+
+    @id:claim @GTP-010
+    Scenario Outline: A claim of too much budget stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      And its gtp-authority is `budget-left=51`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-010
+
+      Examples:
+        | id          | what             | key   | slug            | method | session           |
+        | human-write | a human's write  | owner | cart.add        |        | open              |
+        | human-get   | a human's GET    | owner | stock.read      | GET    | open              |
+        | agent-model | an agent's model | clerk | demand.forecast |        | open              |
+        | child       | a child's write  | clerk | cart.add        |        | child-with-budget |
+
+    @id:no-intent @GTP-005
+    Scenario Outline: A missing intent stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      And it has no gtp-intent
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-005
+
+      Examples:
+        | id           | what             | key   | slug        | method | session      |
+        | human-delete | a human's DELETE | owner | order.place | DELETE | open         |
+        | put          | a PUT            | clerk | order.place | PUT    | open         |
+        | child        | a child's write  | clerk | cart.add    |        | child-of-all |
+
+    @id:failed-intent @GTP-005 @observed
+    Scenario Outline: An intent that failed stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      And its gtp-intent is `present=true; verdict=fail`
+      When the turn is presented
+      Then the turn does not go ahead; ideally it is refused with 403 under GTP-005 as GTP_INTENT_REFUSED
+
+      Examples:
+        | id          | what             | key   | slug            | method | session      |
+        | human-write | a human's write  | owner | cart.add        |        | open         |
+        | human-get   | a human's GET    | owner | stock.read      | GET    | open         |
+        | agent-model | an agent's model | clerk | demand.forecast |        | open         |
+        | child       | a child's write  | clerk | cart.add        |        | child-of-all |
+
+    @id:class @GTP-009
+    Scenario Outline: A class other than the catalog's stops <what>
+      Given a valid turn from "<key>" that uses "<slug>"
+      And its method is `<method>`
+      And its session is "<session>"
+      And its gtp-reversibility is `class=compensable`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-009
+
+      Examples:
+        | id          | what             | key   | slug            | method | session      |
+        | human-write | a human's write  | owner | cart.add        |        | open         |
+        | human-get   | a human's GET    | owner | stock.read      | GET    | open         |
+        | agent-model | an agent's model | clerk | demand.forecast |        | open         |
+        | child       | a child's write  | clerk | cart.add        |        | child-of-all |
+
+    @id:irreversible @GTP-009 @GTP-007
+    Scenario Outline: An irreversible write is held <what>
+      Given a valid turn from "clerk" that uses "refund.send"
+      And its method is `<method>`
+      And its session is "<session>"
+      When the turn is presented
+      Then the turn is held with 423 under GTP-007
+
+      Examples:
+        | id     | what               | method | session      |
+        | put    | as a PUT           | PUT    | open         |
+        | delete | as a DELETE        | DELETE | open         |
+        | child  | in a child session |        | child-of-all |
+
+  Rule: Every check applies to a write that asks to pause
+    A hold is an offer to commit once someone approves. Make it only after every other check has passed.
+
+    Background:
+      Given a valid turn from "clerk" that uses "cart.add"
+      And its gtp-commit is `mode=pause`
+
+    @id:paused
+    Scenario Outline: A write that asks to pause is refused for <what>
+      Given its <field> is `<value>`
+      When the turn is presented
+      Then the turn is refused with <status> under <rule>
+
+      @GTP-006
+      Examples:
+        | id           | what               | field       | value                 | status | rule    |
+        | session-mask | the session's mask | gtp-session | cred="allows-nothing" | 403    | GTP-006 |
+
+      @GTP-INV-2
+      Examples:
+        | id          | what              | field       | value               | status | rule      |
+        | parent-mask | the parent's mask | gtp-session | cred="child-beyond" | 403    | GTP-INV-2 |
+
+      @GTP-INV-1
+      Examples:
+        | id    | what           | field       | value           | status | rule      |
+        | spent | a spent budget | gtp-session | cred="budget-0" | 402    | GTP-INV-1 |
+
+      @GTP-010
+      Examples:
+        | id    | what             | field         | value          | status | rule    |
+        | claim | too high a claim | gtp-authority | budget-left=51 | 403    | GTP-010 |
+
+      @GTP-009
+      Examples:
+        | id    | what          | field             | value             | status | rule    |
+        | class | a wrong class | gtp-reversibility | class=compensable | 403    | GTP-009 |
