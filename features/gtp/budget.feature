@@ -29,6 +29,14 @@ Feature: Budget
         | id   | what             | session     | outcome                             |
         | null | a budget of null | budget-null | is refused with 402 under GTP-INV-1 |
 
+    @id:write-on-a-fraction
+    Scenario: A write passes on a budget of 0.001, even if it claims to have none left
+      Given it uses "order.place" instead
+      And its session is "budget-0.001"
+      And its gtp-authority is `budget-left=0`
+      When the turn is presented
+      Then the turn passes
+
     @id:spent
     Scenario Outline: A spent budget stops <what>
       Given a valid turn from "<key>" that uses "<slug>"

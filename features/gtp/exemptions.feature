@@ -1,7 +1,7 @@
 @promised
 Feature: No exemptions
   The other features show a check mostly on an agent's read or write, sent as a POST.
-  This one shows it on other kinds of turn, on other methods and in a child session.
+  This one shows it on other kinds of turn, on other methods, in a child session, and with more or fewer fields.
   An empty method is the carrier's usual one.
 
   Rule: Every check applies to every driver, verb, method and session
@@ -257,3 +257,92 @@ Feature: No exemptions
       Examples:
         | id    | what          | field             | value             | status | rule    |
         | class | a wrong class | gtp-reversibility | class=compensable | 403    | GTP-009 |
+
+    @id:paused-failed-intent @GTP-005 @observed @should
+    Scenario: A write that asks to pause is refused for an intent that failed
+      Given its gtp-intent is `present=true; verdict=fail`
+      When the turn is presented
+      Then the turn is refused with 403 under GTP-005 as GTP_INTENT_REFUSED
+
+  Rule: Every check applies to a turn with all ten fields
+    A seal, a principal, a parent turn and another service are only claims. None of them stands in for a check.
+
+    Background:
+      Given a valid turn from "clerk" that uses "cart.add"
+      And it has all ten fields
+      And its gtp-capability is `service=elsewhere; slug="cart.add"; verb=can_act; bit=2`
+
+    @id:full
+    Scenario Outline: A full turn is refused for <what>
+      Given its gtp-session is `cred="<session>"; seal="s1"`
+      When the turn is presented
+      Then the turn is refused with <status> under <rule>
+
+      @GTP-006
+      Examples:
+        | id           | what               | session        | status | rule    |
+        | session-mask | the session's mask | allows-nothing | 403    | GTP-006 |
+
+      @GTP-INV-6
+      Examples:
+        | id          | what                  | session          | status | rule      |
+        | driver-mask | the driver's own mask | trusts-zero-mask | 403    | GTP-INV-6 |
+
+      @GTP-INV-2
+      Examples:
+        | id          | what              | session      | status | rule      |
+        | parent-mask | the parent's mask | child-beyond | 403    | GTP-INV-2 |
+
+      @GTP-010
+      Examples:
+        | id    | what                         | session  | status | rule    |
+        | claim | claiming 10 of a budget of 1 | budget-1 | 403    | GTP-010 |
+
+    @id:full-spent @GTP-INV-1
+    Scenario: A full turn is refused for an overdrawn budget, even if it admits to it
+      Given its gtp-session is `cred="budget--1"; seal="s1"`
+      And its gtp-authority is `budget-left=-1`
+      When the turn is presented
+      Then the turn is refused with 402 under GTP-INV-1
+
+    @id:full-replay @GTP-YK-003
+    Scenario: A full turn cannot be replayed
+      Given the turn has been presented, and passes
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003
+
+    @id:full-pause @GTP-007 @observed
+    Scenario: A full turn that asks to pause does not go ahead
+      Given its gtp-commit is `mode=pause`
+      When the turn is presented
+      Then the turn does not go ahead; ideally it is held with 423 under GTP-007
+
+    @id:full-irreversible @GTP-009 @GTP-007
+    Scenario: A human's full turn is held, although it admits to being irreversible and asks for auto
+      Given a valid turn from "owner" that uses "cart.add"
+      And it has all ten fields
+      And it uses "refund.send" instead
+      And its gtp-reversibility is `class=irreversible`
+      When the turn is presented
+      Then the turn is held with 423 under GTP-007
+
+  @GTP-YK-003
+  Rule: Freshness and replay apply to a turn with only the required fields
+    Go by created and the nonce. Do not make either check depend on the version or the turn's id.
+
+    Background:
+      Given a valid turn from "clerk" that uses "stock.read"
+      And it has no gtp-version
+      And it has no gtp-turn
+
+    @id:bare-stale
+    Scenario: A bare turn goes stale
+      Given it was created -400 seconds from now
+      When the turn is presented
+      Then the turn is refused with 401 under GTP-YK-003
+
+    @id:bare-replay
+    Scenario: A bare turn cannot be replayed
+      Given the turn has been presented, and passes
+      When the turn is presented again
+      Then the turn is refused with 401 under GTP-YK-003

@@ -92,6 +92,22 @@ Feature: Verdicts and refusal bodies
         | 403 | 403    | allows-nothing | stock.read  | true        |
         | 423 | 423    | open           | refund.send | false       |
 
+    @id:body-428
+    Scenario: The body of a 428 has recoverable false
+      Given it has no envelope
+      When the turn is presented
+      Then the turn is refused
+      And the answer may have:
+        | refusal.recoverable | false |
+
+    @id:body-400 @should
+    Scenario: The body of a 400 has recoverable false
+      Given its gtp-capability is `slug="stock.read"; verb=can_peek; bit=1`
+      When the turn is presented
+      Then the turn is refused with 400
+      And the answer may have:
+        | refusal.recoverable | false |
+
     @id:body-turn
     Scenario: A refusal body names the turn
       Given its session is "budget-0"
