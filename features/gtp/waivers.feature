@@ -1,5 +1,5 @@
 @promised
-Feature: No exemptions
+Feature: No check is waived
   The other features show a check mostly on an agent's read or write, sent as a POST.
   This one shows it on other kinds of turn, on other methods, in a child session, and with more or fewer fields.
   An empty method is the carrier's usual one.
@@ -269,8 +269,8 @@ Feature: No exemptions
 
     Background:
       Given a valid turn from "clerk" that uses "cart.add"
-      And it has all ten fields
       And its gtp-capability is `service=elsewhere; slug="cart.add"; verb=can_act; bit=2`
+      And it has all ten fields
 
     @id:full
     Scenario Outline: A full turn is refused for <what>
