@@ -179,6 +179,8 @@ func (t *Turn) graftBodies() error {
 	for i, e := range t.After {
 		if e.sets(PartBody) && !strings.Contains(e.Value, "{value}") {
 			t.After[i].Value = grafter.Graft(e.Value)
+		} else if t.Call && e.Part == PartBody && e.Do == Remove {
+			grafter.Graft("{}") // removing a sample of {} changes nothing
 		}
 	}
 	return grafter.Err()

@@ -259,6 +259,10 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 	if err != nil || len(x.Want) != 1 {
 		return errors.New("this step follows one plain outcome")
 	}
+	t, isTurn := x.Recipe.(Turn)
+	if isTurn && t.Inspect {
+		return errors.New("an outcome takes one table: put all its members in the first")
+	}
 	facts := scenario.Facts(table)
 	want := x.Want[0]
 	if strength == "has" {
@@ -269,7 +273,7 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 	if strength == "should have" {
 		x.Prefer = []core.Want{{Verdict: want.Verdict, Facts: facts, Explicit: true}}
 	}
-	if t, isTurn := x.Recipe.(Turn); isTurn {
+	if isTurn {
 		t.Inspect = true
 		x.Recipe = t
 	}

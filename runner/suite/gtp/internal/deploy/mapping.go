@@ -145,7 +145,7 @@ func (m Mapping) whyUntaken(d core.Deployment, slug string) error {
 	if err := d.PermitRole(role, m.Actions[at].Name); err != nil {
 		return err
 	}
-	return &core.Skip{Reason: fmt.Sprintf("it needs another capability with the role %s: list more, or give a command that the runner can start on another catalog", role)}
+	return &core.Skip{Reason: fmt.Sprintf("it needs another capability with the role %s: list one more route or tool with that role", role)}
 }
 
 // Catalog returns a fixture catalog under the user's names, with an entry for every action.
