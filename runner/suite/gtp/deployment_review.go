@@ -21,7 +21,7 @@ func review(plainest Turn) func(*core.Env, []core.Result, core.Try) []string {
 	return func(env *core.Env, results []core.Result, try core.Try) []string {
 		r := reviewer{env, plainest, results, try}
 		diagnoses := []string{r.unenforced()}
-		if env.Carrier == core.Gate || env.Carrier == core.MCP {
+		if env.Carrier.IsServer() {
 			diagnoses = slices.Concat(diagnoses, r.unguarded(), r.undigested(), []string{r.workers(), r.tidiedPaths()})
 		}
 		return slices.DeleteFunc(diagnoses, func(text string) bool { return text == "" })
@@ -75,10 +75,13 @@ func (r reviewer) unguarded() (diagnoses []string) {
 		failures := r.unexplained(func(result *core.Result) bool { return result.LetThrough && a.Received(result.Failure) })
 		if len(failures) > 0 && r.accepts(unsigned) {
 			explain(failures, cause)
-			diagnoses = append(diagnoses, fmt.Sprintf("Unguarded: %s runs for a message with no envelope at all. Put the gate in front of it, at level L1 or above.", a.Name))
+			diagnoses = append(diagnoses,
+				fmt.Sprintf("Unguarded: %s runs for a message with no envelope at all. Put the gate in front of it, at level L1 or above.", a.Name))
 		} else if passes := r.passesOf(a); a.Route == nil && len(passes) > 0 && r.failsByItself(unsigned) {
 			for _, result := range passes {
-				result.Outcome, result.Reason, result.Cause = core.Blocked, "the tool's own error is not a refusal", cause
+				result.Outcome = core.Blocked
+				result.Reason = "the tool's own error is not a refusal"
+				result.Cause = cause
 			}
 			diagnoses = append(diagnoses, fmt.Sprintf("Unguarded: %s fails a call with no envelope with an error of its own, where other tools give a verdict. "+
 				"Put the guard in front of it.", a.Name))
@@ -182,7 +185,8 @@ func (r reviewer) tidiedPaths() string {
 		if err == nil && r.accepts(t) {
 			explain(failures, "the signed path is rewritten")
 			path := placed.path()
-			return fmt.Sprintf("A turn signed for %s is accepted at %s. Unless the verifier tidies paths itself: %s", path.signed, path.sent, rewriteAdvice)
+			return fmt.Sprintf("A turn signed for %s is accepted at %s. Unless the verifier tidies paths itself: %s",
+				path.signed, path.sent, rewriteAdvice)
 		}
 	}
 	return ""

@@ -10,7 +10,10 @@ import (
 // CallTargets lists the signed methods and paths that an MCP binding might plausibly have chosen.
 func CallTargets() (dialects []ref.Dialect) {
 	for _, method := range []string{"MCP", "tools/call", "POST", "CALL"} {
-		for _, path := range []string{"tools/call/{tool}", "/tools/call/{tool}", "{tool}", "/{tool}", "tools/{tool}", "/tools/{tool}", "/mcp/{tool}", "/mcp/tools/{tool}", "mcp:{tool}", "tools/call:{tool}"} {
+		for _, path := range []string{
+			"tools/call/{tool}", "/tools/call/{tool}", "{tool}", "/{tool}", "tools/{tool}", "/tools/{tool}", "/mcp/{tool}",
+			"/mcp/tools/{tool}", "mcp:{tool}", "tools/call:{tool}",
+		} {
 			dialects = append(dialects, ref.Dialect{CallMethod: method, CallPath: path})
 		}
 	}
@@ -51,7 +54,8 @@ func diagnoseCall(plainest Turn, accepts func(core.Recipe) bool) string {
 			dialect.DigestAfter = line
 			plainest.dialect = &dialect
 			if accepts(plainest) {
-				return settings + fmt.Sprintf("This target accepts the call with --call-method %s --call-path '%s' --digest-after %s.", dialect.CallMethod, dialect.CallPath, dialect.DigestAfter)
+				return settings + fmt.Sprintf("This target accepts the call with --call-method %s --call-path '%s' --digest-after %s.",
+					dialect.CallMethod, dialect.CallPath, dialect.DigestAfter)
 			}
 		}
 	}

@@ -92,7 +92,10 @@ func (t Turn) prepare(c *core.Context) (d *draft, err error) {
 		KeyID:   cmp.Or(Drivers[t.Key].KeyID, "ed25519:"+t.Key),
 	}
 	written := func(text *string, usual string) string { return d.expand(*cmp.Or(text, &usual), usual) }
-	d.params = ref.Params{Created: written(t.Created, d.params.Created), Nonce: written(t.Nonce, d.params.Nonce), KeyID: written(t.KeyID, d.params.KeyID)}
+	d.params = ref.Params{
+		Created: written(t.Created, d.params.Created), Nonce: written(t.Nonce, d.params.Nonce),
+		KeyID: written(t.KeyID, d.params.KeyID),
+	}
 	return d, nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/fixturekey"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
@@ -148,7 +148,7 @@ var Manglings = map[string]func(string) string{
 	"followed by one more byte":   onBytes(func(s []byte) []byte { return append(s, 0) }),
 	"followed by two more bytes":  onBytes(func(s []byte) []byte { return append(s, 0, 0) }),
 	"all zeros":                   onBytes(func(s []byte) []byte { clear(s); return s }),
-	"raised by the group order":   onBytes(addGroupOrder),
+	"raised by the group order":   onBytes(fixturekey.Unreduced),
 	"written without padding":     func(s string) string { return strings.TrimRight(s, "=") },
 	"written in the URL alphabet": strings.NewReplacer("+", "-", "/", "_").Replace,
 	"interrupted by junk":         func(s string) string { return s[:len(s)/2] + "!*" + s[len(s)/2:] },
@@ -165,15 +165,4 @@ func onBytes(change func([]byte) []byte) func(string) string {
 		copy(whole, signature)
 		return base64.StdEncoding.EncodeToString(change(whole))
 	}
-}
-
-// addGroupOrder gives the other signature that satisfies the same equation, which RFC 8032 forbids.
-func addGroupOrder(signature []byte) []byte {
-	order, _ := new(big.Int).SetString("7237005577332262213973186563042994240857116359379907606001950938285454250989", 10)
-	s := signature[32:]
-	slices.Reverse(s) // it is little-endian
-	s[0] &= 0x7f      // no sum may overflow, whatever an earlier edit did
-	order.Add(order, new(big.Int).SetBytes(s)).FillBytes(s)
-	slices.Reverse(s)
-	return signature
 }

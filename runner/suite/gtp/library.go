@@ -144,7 +144,11 @@ func sign(in signInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	signer := ref.Signer{Key: key, KeyID: in.KeyID, Clock: func() time.Time { return time.Unix(in.Created, 0) }, Nonce: func() string { return in.Nonce }}
+	signer := ref.Signer{
+		Key: key, KeyID: in.KeyID,
+		Clock: func() time.Time { return time.Unix(in.Created, 0) },
+		Nonce: func() string { return in.Nonce },
+	}
 	envelope := ref.Envelope{Method: in.Method, Path: in.Path, Fields: in.Fields}
 	switch {
 	case in.Name != "":

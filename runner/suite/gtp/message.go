@@ -69,16 +69,11 @@ func (d *draft) json() json.RawMessage {
 	for i, f := range d.fields {
 		value := f.value
 		if !f.raw {
-			value = quote(value)
+			value = core.Quote(value)
 		}
-		members[i] = quote(f.name) + ":" + value
+		members[i] = core.Quote(f.name) + ":" + value
 	}
-	return fmt.Appendf(nil, `{"method":%s,"path":%s,"fields":{%s}}`, quote(d.method), quote(d.path), strings.Join(members, ","))
-}
-
-func quote(s string) string {
-	text, _ := core.Marshal(s) // a string always encodes
-	return string(text)
+	return fmt.Appendf(nil, `{"method":%s,"path":%s,"fields":{%s}}`, core.Quote(d.method), core.Quote(d.path), strings.Join(members, ","))
 }
 
 // wrap returns the envelope within the turn's wrapper, or else the usual one.

@@ -61,11 +61,17 @@ var Mistakes = []Mistake{
 	})},
 	{Name: "the path cleaned", Fix: "@path is not normalised", lines: changing("@path", path.Clean)},
 	{Name: "the method in lower case", Fix: "@method is upper-cased", lines: changing("@method", strings.ToLower)},
-	{Name: "no method or path", Fix: "the base starts with @method and @path", lines: without(func(l ref.Line) bool { return l.Name == "@method" || l.Name == "@path" })},
-	{Name: "the fields in alphabetical order", Fix: "fields are in the protocol's order, from gtp-version to gtp-commit", lines: func(b ref.Base) ref.Base {
-		slices.SortFunc(b[2:len(b)-3], func(x, y ref.Line) int { return strings.Compare(x.Name, y.Name) })
-		return b
-	}},
+	{
+		Name: "no method or path", Fix: "the base starts with @method and @path",
+		lines: without(func(l ref.Line) bool { return l.Name == "@method" || l.Name == "@path" }),
+	},
+	{
+		Name: "the fields in alphabetical order", Fix: "fields are in the protocol's order, from gtp-version to gtp-commit",
+		lines: func(b ref.Base) ref.Base {
+			slices.SortFunc(b[2:len(b)-3], func(x, y ref.Line) int { return strings.Compare(x.Name, y.Name) })
+			return b
+		},
+	},
 	{Name: "the parameters before the fields", Fix: "@created, @nonce and @keyid come last", lines: func(b ref.Base) ref.Base {
 		return slices.Concat(b[:2], b[len(b)-3:], b[2:len(b)-3])
 	}},
@@ -78,17 +84,29 @@ var Mistakes = []Mistake{
 		quote := func(v string) string { return `"` + v + `"` }
 		return changing("@keyid", quote)(changing("@nonce", quote)(b))
 	}},
-	{Name: "gtp-version left out", Fix: "every GTP field that is present is covered", lines: without(func(l ref.Line) bool { return l.Name == ref.FieldVersion })},
+	{
+		Name: "gtp-version left out", Fix: "every GTP field that is present is covered",
+		lines: without(func(l ref.Line) bool { return l.Name == ref.FieldVersion }),
+	},
 	{Name: "the digest left out", Fix: "content-digest is covered", lines: without(func(l ref.Line) bool { return l.Name == ref.FieldDigest })},
-	{Name: "empty fields left out", Fix: "a field that is present has a line, even if it is empty", lines: without(func(l ref.Line) bool { return l.Value == "" })},
+	{
+		Name: "empty fields left out", Fix: "a field that is present has a line, even if it is empty",
+		lines: without(func(l ref.Line) bool { return l.Value == "" }),
+	},
 	{Name: "empty lines for absent fields", Fix: "only fields that are present have a line", lines: withEveryField},
 	{Name: "a newline at the end", Fix: "the base has no final LF", text: func(b []byte) []byte { return append(b, '\n') }},
-	{Name: "CRLF between lines", Fix: "lines are joined by a single LF", text: func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) }},
+	{
+		Name: "CRLF between lines", Fix: "lines are joined by a single LF",
+		text: func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) },
+	},
 	{Name: "the base hashed first", Fix: "Ed25519 signs the base itself", text: func(b []byte) []byte { sum := sha256.Sum256(b); return sum[:] }},
 	{Name: "URL-safe base64", Fix: "the signature is in standard base64", encode: base64.RawURLEncoding.EncodeToString},
 	{Name: "padded URL-safe base64", Fix: "the signature is in standard base64", encode: base64.URLEncoding.EncodeToString},
 	{Name: "hexadecimal", Fix: "the signature is in standard base64", encode: hex.EncodeToString},
-	{Name: "colons around the signature", Fix: "the signature is bare base64", encode: func(s []byte) string { return ":" + base64.StdEncoding.EncodeToString(s) + ":" }},
+	{
+		Name: "colons around the signature", Fix: "the signature is bare base64",
+		encode: func(s []byte) string { return ":" + base64.StdEncoding.EncodeToString(s) + ":" },
+	},
 	{Name: "created in milliseconds", Fix: "created is in seconds", Milliseconds: true},
 }
 

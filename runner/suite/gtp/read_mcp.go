@@ -36,7 +36,10 @@ func (t Turn) readTool(c *core.Context, call *core.ToolCall, reply *core.ToolRep
 	case breaksSchema && isSample:
 		return core.Answer{Hint: "A schema error is not a refusal. " + advice}, fmt.Errorf("a schema error: %s", reply.Invalid)
 	case breaksSchema && reply.Invalid == reply.Text && c.Has(capabilityGuardFirst):
-		return core.Answer{Verdict: core.Accepted, Facts: map[string]string{schemaFact: "true"}, Detail: "past the guard, a schema error: " + reply.Invalid}, nil
+		return core.Answer{
+			Verdict: core.Accepted, Facts: map[string]string{schemaFact: "true"},
+			Detail: "past the guard, a schema error: " + reply.Invalid,
+		}, nil
 	case breaksSchema:
 		return a, unfit
 	case tool != nil && isSample:

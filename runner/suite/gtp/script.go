@@ -149,7 +149,8 @@ func setBytes(to **core.Bytes, quoted string) error {
 }
 
 func (s *script) omit(part string) error {
-	switch _, has := s.turn.Fields[part]; {
+	_, has := s.turn.Fields[part]
+	switch {
 	case part == "arguments":
 		s.turn.Body = nil
 	case part == "digest":

@@ -1,18 +1,14 @@
 package gtp
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/gtp-conform/gtp-conform/internal/scenario"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 const (
 	text     = scenario.Quoted
-	name     = `"([^"]*)"`
-	number   = `(-?\d+)`
+	name     = scenario.Name
+	number   = scenario.Number
 	duration = number + ` (ms|seconds?)`
 	// part is a field, or another part of a message.
 	part = `(every field|[A-Za-z-]+)`
@@ -49,7 +45,10 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `after signing, (?:its |the )?` + part + ` becomes? ` + text, Do: s.edit(Set)},
 		{Phrase: `after signing, ` + part + ` is given again as ` + text, Do: s.edit(Repeat)},
 		{Phrase: `after signing, ` + part + ` becomes the JSON value ` + text, Do: s.edit(Raw)},
-		{Phrase: `after signing, (?:its |the )?` + part + ` (?:is|are) (` + changePhrases() + `)`, Do: func(part, phrase string) error { return s.edit(changes[phrase])(part, "") }},
+		{
+			Phrase: `after signing, (?:its |the )?` + part + ` (?:is|are) ` + scenario.KeyOf(changes),
+			Do:     func(part, phrase string) error { return s.edit(changes[phrase])(part, "") },
+		},
 		{Phrase: `after signing, the signature is ` + name, Do: s.mangle},
 
 		// How it is carried.
@@ -97,8 +96,4 @@ var changes = map[string]Change{
 	"split into two headers":      Split,
 	"sent in reverse order":       Reverse,
 	"made to match":               Rehash,
-}
-
-func changePhrases() string {
-	return strings.Join(slices.Sorted(maps.Keys(changes)), "|")
 }

@@ -78,7 +78,8 @@ func stopWant(phrase string) (core.Want, error) {
 	if rule != "" {
 		want.Rules = slices.DeleteFunc([]string{rule, alsoNamed[rule]}, func(s string) bool { return s == "" })
 	}
-	if code = cmp.Or(code, codes[status+" "+rule]); code != "" {
+	code = cmp.Or(code, codes[status+" "+rule])
+	if code != "" {
 		want.Codes = []string{code}
 	}
 	return want, nil

@@ -80,7 +80,8 @@ func graft(body, sample string) string {
 	isCanonical := err == nil && string(form) == body
 
 	if sku := own["sku"]; err == nil && len(own) == 1 && isText(sku) {
-		switch varied, ok := vary(given, sku); {
+		varied, ok := vary(given, sku)
+		switch {
 		case ok && isCanonical:
 			return varied
 		case ok:
