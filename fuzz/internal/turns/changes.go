@@ -223,7 +223,7 @@ func tamperingKinds() []kind {
 			Text: oneOf("511", "true", "L0"), Apply: editing(gtp.Set),
 		},
 		{Name: "have the signature %s", Weight: 2, Parts: manglings, Apply: func(s *story, c change) {
-			s.turn.Symbols = strings.Contains(c.Part, "alphabet")
+			s.turn.Symbols = s.turn.Symbols || strings.Contains(c.Part, "alphabet")
 			s.edit(gtp.Mangle, ref.FieldSignature, c.Part)
 		}},
 	}

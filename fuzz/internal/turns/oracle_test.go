@@ -69,6 +69,18 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 	assert.Greater(t, compared, 500)
 }
 
+// One signature in fifteen has neither "+" nor "/", and is the same in the URL alphabet.
+func TestASignatureInTheURLAlphabetKeepsItsSymbols(t *testing.T) {
+	kinds := tamperingKinds()
+	mangle := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.Name == "have the signature %s" })]
+	for _, next := range mangle.Parts {
+		var s story
+		mangle.Apply(&s, change{Part: "written in the URL alphabet"})
+		mangle.Apply(&s, change{Part: next})
+		assert.True(t, s.turn.Symbols, next)
+	}
+}
+
 // covers reports whether wants allow an answer that w allows.
 func covers(wants []core.Want, w core.Want) bool {
 	answer := core.Answer{Verdict: w.Verdict, Status: w.Status}
