@@ -105,6 +105,7 @@ Feature: Canonical form
       Examples: Unusual spellings
         | id             | sent                | canonical           |
         | whole-fraction | 1.0                 | 1                   |
+        | rounded        | 0.10000000000000001 | 0.1                 |
         | exponent       | 1E2                 | 100                 |
         | minus-zero     | -0                  | 0                   |
         | small          | 1e-6                | 0.000001            |
