@@ -73,6 +73,9 @@ func (o *oracle) checkCapability() (ref.Capability, bool) {
 	case !hasBit:
 	case !digits.MatchString(text):
 		o.Add(grammar.Hardening, ruleSyntax, "the bit is not plain digits")
+		if listed && err == nil && bit == float64(entry.Bit) {
+			o.Add(grammar.Context, "", "read as any number it is the right one")
+		}
 	case len(text) > 1 && text[0] == '0':
 		o.Add(grammar.Open, ruleSyntax, "a number has a leading zero")
 	case err != nil || bit > math.MaxInt32:
