@@ -172,6 +172,9 @@ func (o *oracle) checkEvidence() {
 	needed := approversNeeded[o.Tool]
 	var people []string
 	for _, s := range o.Receipt.Signoffs {
+		if s.Flaw == harmlessFlaw {
+			o.Add(grammar.Soft, ruleTier, "a passkey is synced, which a stricter guard may refuse")
+		}
 		holder := holders[s.By]
 		switch {
 		case holder == "" || o.Receipt.Evidence != "" || s.Flaw != "" && s.Flaw != harmlessFlaw:
