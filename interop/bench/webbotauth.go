@@ -38,7 +38,7 @@ func agents() {
 		verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewAgents(published))}))
 		times := medians(checking(batch, request, func(r *http.Request) error {
 			if result := verifier.Verify(context.Background(), httpsig.RequestHead(r)); result.Status != webbotauth.Verified {
-				return fmt.Errorf("the request is %s: %s", result.Status, result.Reason)
+				return fmt.Errorf("the request is %s: %w", result.Status, result.Reason)
 			}
 			return nil
 		}), npm("web-bot-auth", peers))

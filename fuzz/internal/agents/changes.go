@@ -147,17 +147,17 @@ func decoy(c gofuzz.Continue, _ string) string {
 }
 
 // lifetimes holds created and expires, by what they make of a signature. Each keeps far from any limit that a policy may set.
-var lifetimes = map[string][2]string{
-	"half spent":      {"{now-25}", "{now+35}"},
-	expired:           {"{now-660}", "{now-600}"},
-	"long " + expired: {"{now-86460}", "0"},
-	early:             {"{now+600}", "{now+660}"},
+var lifetimes = map[string]lifetime{
+	halfSpent:      {"{now-25}", "{now+35}"},
+	"expired":      {"{now-660}", "{now-600}"},
+	"long expired": {"{now-86460}", "0"},
+	"not yet good": {"{now+600}", "{now+660}"},
 }
 
-const (
-	expired = "expired"
-	early   = "not yet good"
-)
+type lifetime struct{ created, expires string }
+
+// halfSpent is the one of them that is good.
+const halfSpent = "half spent"
 
 var parameterKinds = []kind{
 	{
@@ -184,8 +184,8 @@ var parameterKinds = []kind{
 		Apply: func(s *story, c change) { s.last().set("nonce", strconv.Quote(c.Text+"{nonce}")) },
 	},
 	{Name: "make the signature %s", Weight: 2, Parts: grammar.Keys(lifetimes), Apply: func(s *story, c change) {
-		s.last().set("created", lifetimes[c.Part][0])
-		s.last().set("expires", lifetimes[c.Part][1])
+		s.last().set("created", lifetimes[c.Part].created)
+		s.last().set("expires", lifetimes[c.Part].expires)
 	}},
 	{Name: "rotate the parameters", Apply: func(s *story, c change) { s.last().Params = rotated(s.last().Params, c.N) }},
 	{Name: "use the label %s", Parts: []string{"a", "*", "sig-b.2_", "constructor"}, Apply: func(s *story, c change) { s.last().Label = c.Part }},

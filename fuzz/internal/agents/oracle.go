@@ -202,14 +202,15 @@ func (o *oracle) checkAgent() {
 
 // checkTime binds only a target that declares freshness, as the draft just advises it.
 func (o *oracle) checkTime() {
-	for _, name := range grammar.Keys(lifetimes) {
-		times := [2]string{o.param("created"), o.param("expires")}
-		switch {
-		case times != lifetimes[name] || !strings.HasSuffix(name, expired) && name != early:
-		case o.env.Has("freshness"):
+	given := lifetime{o.param("created"), o.param("expires")}
+	for name, times := range lifetimes {
+		if times != given || name == halfSpent {
+			continue
+		}
+		if o.env.Has("freshness") {
 			o.Refuse(ruleTime, "the signature is "+name)
 			o.probe.Need("freshness")
-		default:
+		} else {
 			o.Add(grammar.Hardening, ruleTime, "the signature is "+name)
 		}
 	}
