@@ -39,7 +39,7 @@ interop-check: interop-run
 
 # Every Fuzz function in the module, one after another, each for FUZZTIME. A package is built once for all of its own.
 fuzz:
-	@set -e; for dir in $$(grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
+	@set -e; for dir in $$(grep -rl --include='*_test.go' --exclude-dir=testdata --exclude-dir=node_modules '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
 		go test $(GOTESTFLAGS) -c -fuzz . -o bin/fuzz.test "./$$dir"; \
 		for name in $$(bin/fuzz.test -test.list '^Fuzz'); do \
 			echo "$$name"; \
