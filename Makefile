@@ -39,12 +39,13 @@ interop-check: interop-run
 
 # Every Fuzz function in the module, one after another, each for FUZZTIME. A package is built once for all of its own.
 fuzz:
-	@set -e; for dir in $$(grep -rl --include='*_test.go' --exclude-dir=testdata --exclude-dir=node_modules '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
-		go test $(GOTESTFLAGS) -c -fuzz . -o bin/fuzz.test "./$$dir"; \
+	@set -e; for dir in $$(go list -f '{{.Dir}}' ./...); do \
+		grep -qs '^func Fuzz' "$$dir"/*_test.go || continue; \
+		go test $(GOTESTFLAGS) -c -fuzz . -o bin/fuzz.test "$$dir"; \
 		for name in $$(bin/fuzz.test -test.list '^Fuzz'); do \
 			echo "$$name"; \
 			(cd "$$dir" && "$(CURDIR)/bin/fuzz.test" -test.run '^$$' -test.fuzz "^$$name\$$" -test.fuzztime $(FUZZTIME) \
-				-test.fuzzminimizetime 100x -test.fuzzcachedir "$$(go env GOCACHE)/fuzz/gtp-conform/$$dir"); \
+				-test.fuzzminimizetime 100x -test.fuzzcachedir "$$(go env GOCACHE)/fuzz/gtp-conform/$${dir##*/}"); \
 		done; \
 	done
 
