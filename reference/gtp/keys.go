@@ -6,6 +6,8 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/reference/internal/edkey"
 )
 
 // Key is a registered public key and the one driver that it speaks for.
@@ -16,9 +18,16 @@ type Key struct {
 	DriverType string
 }
 
-// ParsePublicKey reads an Ed25519 key in SPKI PEM.
+// ParsePublicKey reads an Ed25519 key in SPKI PEM. It refuses one of small order, for which anyone can sign.
 func ParsePublicKey(text []byte) (ed25519.PublicKey, error) {
-	return parseKey[ed25519.PublicKey](text, "PUBLIC KEY", x509.ParsePKIXPublicKey)
+	key, err := parseKey[ed25519.PublicKey](text, "PUBLIC KEY", x509.ParsePKIXPublicKey)
+	if err != nil {
+		return nil, err
+	}
+	if err := edkey.Check(key); err != nil {
+		return nil, fmt.Errorf("unusable: %w", err)
+	}
+	return key, nil
 }
 
 // ParsePrivateKey reads an Ed25519 key in PKCS #8 PEM.

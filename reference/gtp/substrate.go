@@ -1,7 +1,6 @@
 package gtp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gtp-conform/gtp-conform/reference/configjson"
 )
 
 const (
@@ -98,7 +99,10 @@ func LoadSubstrate(path string) (Substrate, error) {
 	return s, nil
 }
 
-// ParseSubstrate reads a substrate's JSON, of at most 64 MiB. An error names the entry at fault.
+var substrateFormat = configjson.Format{Restrictions: []string{"reversibility", "sealedBudgetLeft", "parentMask", "windowMs"}}
+
+// ParseSubstrate reads a substrate's JSON, of at most 64 MiB. It refuses a name that is given twice or
+// misspelt, as package configjson does, and ignores unrelated members. An error names the entry at fault.
 func ParseSubstrate(text []byte) (s Substrate, err error) {
 	if len(text) > maxSubstrateBytes {
 		return s, fmt.Errorf("larger than %d MiB", maxSubstrateBytes>>20)
@@ -111,7 +115,7 @@ func ParseSubstrate(text []byte) (s Substrate, err error) {
 		WindowMs    *float64                   `json:"windowMs"`
 		Now         *float64                   `json:"now"`
 	}
-	if err := decode(text, &file); err != nil {
+	if err := substrateFormat.Decode(text, &file); err != nil {
 		return s, err
 	}
 	if s.Keys, err = parseEntries("keyRegistry", file.KeyRegistry, parseKeyEntry); err != nil {
@@ -165,7 +169,7 @@ func parseKeyEntry(text []byte) (Key, error) {
 		DriverID   string `json:"driverId"`
 		DriverType string `json:"driverType"`
 	}
-	if err := decode(text, &entry); err != nil {
+	if err := substrateFormat.Decode(text, &entry); err != nil {
 		return Key{}, err
 	}
 	public, err := ParsePublicKey([]byte(entry.PublicKey))
@@ -177,11 +181,12 @@ func parseKeyEntry(text []byte) (Key, error) {
 
 func parseSession(text []byte) (Session, error) {
 	var entry struct {
-		SessionMask, ParentMask *Mask
-		TrustByDriver           map[string]Mask
-		SealedBudgetLeft        json.RawMessage
+		SessionMask      *Mask           `json:"sessionMask"`
+		ParentMask       *Mask           `json:"parentMask"`
+		TrustByDriver    map[string]Mask `json:"trustByDriver"`
+		SealedBudgetLeft json.RawMessage `json:"sealedBudgetLeft"`
 	}
-	if err := decode(text, &entry); err != nil {
+	if err := substrateFormat.Decode(text, &entry); err != nil {
 		return Session{}, err
 	}
 	if entry.SessionMask == nil {
@@ -200,12 +205,15 @@ func parseSession(text []byte) (Session, error) {
 func parseCapability(text []byte) (Capability, error) {
 	// To JSON, 2.0 is the number 2.
 	entry := struct {
-		Bit           float64       `json:"bit"`
-		Verb          Verb          `json:"verb"`
-		Reversibility Reversibility `json:"reversibility"`
+		Bit           float64        `json:"bit"`
+		Verb          Verb           `json:"verb"`
+		Reversibility *Reversibility `json:"reversibility"`
 	}{Bit: -1}
-	err := decode(text, &entry)
-	c := Capability{Bit: int(entry.Bit), Verb: entry.Verb, Reversibility: entry.Reversibility}
+	err := substrateFormat.Decode(text, &entry)
+	c := Capability{Bit: int(entry.Bit), Verb: entry.Verb}
+	if entry.Reversibility != nil {
+		c.Reversibility = *entry.Reversibility
+	}
 	switch {
 	case err != nil:
 		return c, err
@@ -215,23 +223,8 @@ func parseCapability(text []byte) (Capability, error) {
 		return c, fmt.Errorf("bit is %v, not the whole number of a bit", entry.Bit)
 	case !c.Verb.known():
 		return c, fmt.Errorf("verb is %q, not can_read, can_act or can_model", c.Verb)
-	case !c.Reversibility.known():
+	case !c.Reversibility.known(), entry.Reversibility != nil && c.Reversibility == "":
 		return c, fmt.Errorf("reversibility is %q, not reversible, compensable or irreversible", c.Reversibility)
 	}
 	return c, nil
-}
-
-// decode is json.Unmarshal with errors in the file's terms rather than Go's.
-func decode(text []byte, into any) error {
-	err := json.Unmarshal(text, into)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("not JSON, at line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return fmt.Errorf("a JSON %s, not an object", wrong.Value)
-		}
-		return fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
-	}
-	return err
 }

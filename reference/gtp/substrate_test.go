@@ -24,6 +24,8 @@ var substrateText = fmt.Sprintf(`{
 "level": "L1"
 }`, pemkey.Public(clerk.Public().(ed25519.PublicKey)))
 
+func pemBody(key ed25519.PublicKey) string { return strings.Split(pemkey.Public(key), "\n")[1] }
+
 func TestSubstrateErrorsNameTheEntry(t *testing.T) {
 	for _, c := range []struct{ good, bad, want string }{
 		{`"sessionMask": 2`, `"sessionMask": -2`, `sessions["open"]: the mask -2 is not a whole non-negative number`},
@@ -39,6 +41,16 @@ func TestSubstrateErrorsNameTheEntry(t *testing.T) {
 		{`can_read`, `read`, `catalog["stock.read"]: verb is "read"`},
 		{`"reversible"`, `"final"`, `catalog["stock.read"]: reversibility is "final"`},
 		{`"catalog"`, `"catalogue"`, `catalog is missing`},
+		{`"reversible"`, `""`, `catalog["stock.read"]: reversibility is ""`},
+		{`"reversibility"`, `"reversability"`, `catalog["stock.read"]: "reversability" is not known: did you mean "reversibility"?`},
+		{`"verb"`, `"Reversibility": "irreversible", "verb"`, `catalog["stock.read"]: "Reversibility" is not known`},
+		{`"catalog": {`, `"catalog": {"stock.read": {"bit": 1, "verb": "can_act"}, `, `catalog: "stock.read" is given twice`},
+		{`"sealedBudgetLeft"`, `"budgetLeft"`, `sessions["open"]: "budgetLeft" is not known: did you mean "sealedBudgetLeft"?`},
+		{`2.0`, `2, "clerk": 6`, `sessions["open"]: trustByDriver: "clerk" is given twice`},
+		{`2.0`, `2, "parentMask": 0`, `sessions["open"]: trustByDriver: "parentMask" is in the wrong object`},
+		{`"driverId"`, `"driverID"`, `keyRegistry["k1"]: "driverID" is not known`},
+		{`"level": "L1"`, `"level": "L1", "level": "L0"`, `"level" is given twice`},
+		{pemBody(clerk.Public().(ed25519.PublicKey)), pemBody(make([]byte, 32)), `keyRegistry["k1"]: publicKey is unusable`},
 		{`"L1"`, `"l0"`, `level is "l0", not one of L0 to L4`},
 		{`"level": "L1"`, `"windowMs": -1`, `windowMs is -1`},
 		{`"level": "L1"`, `"level": "L1",`, `not JSON, at line 6`},

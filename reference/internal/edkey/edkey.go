@@ -1,5 +1,5 @@
 // Package edkey verifies Ed25519 signatures by registered keys, faster than the
-// standard library and with the same answers.
+// standard library and with the same answers for every key that has an owner.
 //
 // A signature (R, S) by key A is valid if [S]B - [k]A encodes as R. Most of the
 // cost is doubling points, and a table of multiples of A and one of B leave just
@@ -36,7 +36,7 @@ var (
 )
 
 // Verify reports whether signature is key's signature of message. It accepts
-// exactly what [ed25519.Verify] accepts, and is false for a key of the wrong length.
+// exactly what [ed25519.Verify] accepts, but is false for a key that [Check] refuses.
 func Verify(key ed25519.PublicKey, message, signature []byte) bool {
 	return len(key) == ed25519.PublicKeySize && shared.verify(publicKey(key), message, signature)
 }
@@ -244,7 +244,7 @@ func (c *cache) verify(key publicKey, message, signature []byte) bool {
 		}
 		return p.verify(message, signature)
 	}
-	valid := ed25519.Verify(key[:], message, signature)
+	valid := ed25519.Verify(key[:], message, signature) && Check(key[:]) == nil // so no such key gets a table
 	if valid {
 		c.count(key)
 	}

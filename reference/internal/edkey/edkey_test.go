@@ -141,6 +141,20 @@ func FuzzVerify(f *testing.F) {
 	})
 }
 
+func TestNothingVerifiesUnderAKeyOfSmallOrder(t *testing.T) {
+	for torsion := range byte(8) {
+		for _, quirks := range []byte{smallKey, smallKey | oddKeyEncoding} {
+			for i, forged := 0, 0; forged <= usesPerTable; i++ {
+				message := fmt.Append(nil, i)
+				if key, signature := craft(message, torsion, 0, quirks); ed25519.Verify(key, message, signature) {
+					forged++
+					require.False(t, Verify(key, message, signature), "key %x", key)
+				}
+			}
+		}
+	}
+}
+
 func TestWrongLengths(t *testing.T) {
 	key, signature := craft(nil, 0, 0, 0)
 	require.True(t, agree(t, key, nil, signature))
