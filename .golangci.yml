@@ -45,7 +45,7 @@ linters:
             - "**/reference/{canon,gtp,httpsig,receipt,replay,webbotauth}/*.go"
             - "!$test"
           deny:
-            - pkg: github.com/redis
+            - pkg: github.com/gomodule/redigo
               desc: Redis belongs in a leaf package
             - pkg: github.com/jackc
               desc: Postgres belongs in a leaf package

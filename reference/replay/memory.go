@@ -10,7 +10,7 @@ import (
 // DefaultCapacity is room for 13,000 messages a second over five minutes.
 const DefaultCapacity = 4_000_000
 
-// Memory is a [Store] for one process. It forgets everything when the process
+// Memory is a [Sharing] store for one process. It forgets everything when the process
 // ends. It grows with use, by the same few bytes for a nonce of any length.
 type Memory struct {
 	capacity int
@@ -18,6 +18,7 @@ type Memory struct {
 	mu        sync.Mutex
 	expiries  map[digest]int64 // in Unix milliseconds, like every time below
 	schedule  schedule
+	held      tally
 	forgotten int64 // the latest expiry of any nonce dropped
 }
 
@@ -27,37 +28,47 @@ func NewMemory(capacity int) *Memory {
 	if capacity <= 0 {
 		capacity = DefaultCapacity
 	}
-	return &Memory{capacity: capacity, expiries: map[digest]int64{}, forgotten: math.MinInt64}
+	return &Memory{capacity: capacity, expiries: map[digest]int64{}, held: tally{}, forgotten: math.MinInt64}
 }
 
 // Use implements [Store]. Its only error is [ErrFull].
-func (m *Memory) Use(_ context.Context, nonce string, now, expiry time.Time) (bool, error) {
-	key, until := digestOf(nonce), expiry.UnixMilli()
+func (m *Memory) Use(ctx context.Context, nonce string, now, expiry time.Time) (bool, error) {
+	return m.UseAs(ctx, "", nonce, time.Time{}, now, expiry)
+}
+
+// UseAs implements [Sharing].
+func (m *Memory) UseAs(_ context.Context, owner, nonce string, _, now, expiry time.Time) (bool, error) {
+	offered, until := entry{digestOf(nonce), digestOf(owner)}, expiry.UnixMilli()
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.prune(now.UnixMilli())
-	if held, ok := m.expiries[key]; ok && held >= min(now.UnixMilli(), until) {
+	if held, ok := m.expiries[offered.nonce]; ok && held >= min(now.UnixMilli(), until) {
 		return false, nil
 	}
 	if until <= m.forgotten {
 		return false, nil
 	}
-	if m.schedule.size >= m.capacity {
+	switch free := m.capacity - m.schedule.size; {
+	case free <= 0:
 		return false, ErrFull
+	case owner != "" && m.held[offered.owner] >= free:
+		return false, ErrQuota
 	}
-	m.expiries[key] = until
-	m.schedule.add(key, until)
+	m.expiries[offered.nonce] = until
+	m.held[offered.owner]++
+	m.schedule.add(offered, until)
 	return true, nil
 }
 
 // prune drops a few of the nonces that expired before now.
 func (m *Memory) prune(now int64) {
 	for pruned := 0; pruned < prunePerUse && m.schedule.due(now); pruned++ {
-		key, expiry := m.schedule.pop()
+		expired, expiry := m.schedule.pop()
+		m.held.release(expired.owner)
 		m.forgotten = max(m.forgotten, expiry)
-		if m.expiries[key] == expiry { // else it has been used anew
-			delete(m.expiries, key)
+		if m.expiries[expired.nonce] == expiry { // else it has been used anew
+			delete(m.expiries, expired.nonce)
 		}
 	}
 }

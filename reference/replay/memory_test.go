@@ -35,6 +35,11 @@ func TestCapacity(t *testing.T) {
 	storetest.RunCapacity(t, replay.NewMemory(2))
 }
 
+func TestShares(t *testing.T) {
+	store := replay.NewMemory(8)
+	storetest.RunShares(t, func() replay.Store { return store })
+}
+
 func TestNoMessagePassesTwiceUnderAnErraticClock(t *testing.T) {
 	type message struct{ nonce, expiry int64 }
 	random, store := rand.New(rand.NewPCG(1, 2)), replay.NewMemory(16)

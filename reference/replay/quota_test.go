@@ -14,7 +14,7 @@ import (
 )
 
 func TestQuotaBoundsEachOwnerAlone(t *testing.T) {
-	quota := replay.NewQuota(replay.NewMemory(3), 2)
+	quota := replay.NewQuota(struct{ replay.Store }{replay.NewMemory(3)}, 2) // a store that knows no owners
 	for i, step := range []struct {
 		owner, nonce string
 		at           int64

@@ -18,6 +18,9 @@ import (
 // by forgetting a live one.
 var ErrFull = errors.New("the nonce store is full")
 
+// ErrQuota means that one owner already holds its share of a store.
+var ErrQuota = errors.New("the sender's quota of live nonces is used up")
+
 // Store is a set of nonces that have been used. It is safe for concurrent use.
 type Store interface {
 	// Use records nonce until expiry, inclusive, and reports whether it was
@@ -43,4 +46,27 @@ type Quarantining interface {
 	Store
 	// UseSince is Use for a message that could not have passed as fresh before since.
 	UseSince(ctx context.Context, nonce string, since, now, expiry time.Time) (unseen bool, err error)
+}
+
+// Sharing is a [Store] that keeps one owner from taking the room that others
+// need, as every store here does. An owner may hold as much as is still free, so
+// about half at most, and one that holds nothing gets in until the store is full.
+type Sharing interface {
+	Store
+	// UseAs is Use on behalf of an owner, such as the key that signed, with since
+	// as in [Quarantining]. It gives [ErrQuota] for a new nonce beyond the owner's
+	// share. The empty owner has no share, and may fill the store.
+	UseAs(ctx context.Context, owner, nonce string, since, now, expiry time.Time) (unseen bool, err error)
+}
+
+// Offer is [Sharing.UseAs] for any store, which is told as much as it can take.
+func Offer(ctx context.Context, store Store, owner, nonce string, since, now, expiry time.Time) (unseen bool, err error) {
+	switch store := store.(type) {
+	case Sharing:
+		return store.UseAs(ctx, owner, nonce, since, now, expiry)
+	case Quarantining:
+		return store.UseSince(ctx, nonce, since, now, expiry)
+	default:
+		return store.Use(ctx, nonce, now, expiry)
+	}
 }

@@ -17,6 +17,17 @@ func digestOf(nonce string) digest {
 	return digest(sum[:])
 }
 
+type entry struct{ nonce, owner digest }
+
+// A tally counts nonces by owner.
+type tally map[digest]int
+
+func (t tally) release(owner digest) {
+	if t[owner]--; t[owner] == 0 {
+		delete(t, owner)
+	}
+}
+
 // A schedule gives nonces back in order of expiry, in Unix milliseconds. Messages
 // are dated in seconds, so it orders hundreds of batches however many nonces it has.
 type schedule struct {
@@ -28,10 +39,10 @@ type schedule struct {
 // A batch is the nonces that expire together.
 type batch struct {
 	expiry int64
-	nonces []digest
+	nonces []entry
 }
 
-func (s *schedule) add(nonce digest, expiry int64) {
+func (s *schedule) add(nonce entry, expiry int64) {
 	if s.batches == nil {
 		s.batches = map[int64]*batch{}
 	}
@@ -49,7 +60,7 @@ func (s *schedule) add(nonce digest, expiry int64) {
 func (s *schedule) due(now int64) bool { return s.size > 0 && s.queue[0].expiry < now }
 
 // pop removes the nonce that expires first.
-func (s *schedule) pop() (nonce digest, expiry int64) {
+func (s *schedule) pop() (nonce entry, expiry int64) {
 	b := s.queue[0]
 	nonce, b.nonces = b.nonces[0], b.nonces[1:]
 	s.size--

@@ -6,9 +6,10 @@
 //	{"n1":1798880700000,"n2":1798880712000}
 //
 // That is the format of the original gtp-check hook, so the file holds nothing
-// else. PATH.lock beside it orders the processes that share it, and records how
-// far it has been pruned. A new version is written to PATH.tmp, synced and
-// renamed, so a process may be killed at any point.
+// else; a long nonce is written as its digest. PATH.lock beside it orders the
+// processes that share it, and records how far it has been pruned. PATH.owners
+// counts what each owner holds, once the file is large. A new version of a file is
+// written beside it, synced and renamed, so a process may be killed at any point.
 package filestore
 
 import (
@@ -29,7 +30,7 @@ import (
 // million nonces the length of a UUID.
 const maxSize = 64 << 20
 
-// Store is a [replay.Store] in a file that any number of processes may share.
+// Store is a [replay.Sharing] store in a file that any number of processes may share.
 type Store struct {
 	path    string
 	maxSize int
@@ -45,14 +46,19 @@ func New(path string) *Store {
 // file is damaged, if it would pass 64 MiB (with [replay.ErrFull]), or if the
 // lock is not free within 10 s.
 func (s *Store) Use(ctx context.Context, nonce string, now, expiry time.Time) (bool, error) {
-	unseen, err := s.use(ctx, nonce, now.UnixMilli(), expiry.UnixMilli())
+	return s.UseAs(ctx, "", nonce, time.Time{}, now, expiry)
+}
+
+// UseAs implements [replay.Sharing]. Shares are measured in bytes.
+func (s *Store) UseAs(ctx context.Context, owner, nonce string, _, now, expiry time.Time) (bool, error) {
+	unseen, err := s.use(ctx, owner, nonce, now.UnixMilli(), expiry.UnixMilli())
 	if err != nil {
 		return false, fmt.Errorf("nonce file %q: %w", s.path, err)
 	}
 	return unseen, nil
 }
 
-func (s *Store) use(ctx context.Context, nonce string, now, expiry int64) (bool, error) {
+func (s *Store) use(ctx context.Context, owner, nonce string, now, expiry int64) (bool, error) {
 	path, err := resolve(s.path)
 	if err != nil {
 		return false, err
@@ -75,10 +81,11 @@ func (s *Store) use(ctx context.Context, nonce string, now, expiry int64) (bool,
 		return false, err
 	}
 
-	next := make(object, 0, len(data)+len(nonce)+32)
-	name, seen := quote(nonce), expiry <= forgotten
+	next := make(object, 0, len(data)+maxName+32)
+	inFull, seen := quote(nonce), expiry <= forgotten
+	name := shorten(inFull)
 	err = eachMember(data, func(m member) {
-		if m.expiry >= min(now, expiry) && m.is(name) {
+		if m.expiry >= min(now, expiry) && (m.is(name) || len(inFull) > maxName && m.is(inFull)) { // as other hooks write it
 			seen = true
 		}
 		if m.expiry >= now {
@@ -93,6 +100,12 @@ func (s *Store) use(ctx context.Context, nonce string, now, expiry int64) (bool,
 	data = next.add(member{name, expiry}).close()
 	if len(data) > s.maxSize {
 		return false, fmt.Errorf("%w at %d MiB", replay.ErrFull, s.maxSize>>20)
+	}
+	if owner != "" && len(data) > s.maxSize/countedFrom {
+		taken := holding{Owner: digest([]byte(owner)), Until: expiry, Bytes: len(data) - len(next)}
+		if err := charge(path+".owners", mode, taken, s.maxSize-len(next), now); err != nil {
+			return false, err
+		}
 	}
 	// The mark goes first, so that no crash leaves a nonce in neither place.
 	if forgotten != marked {

@@ -94,11 +94,35 @@ func TestUnusablePaths(t *testing.T) {
 	require.ErrorContains(t, err, `.lock" is damaged`)
 }
 
+func TestShares(t *testing.T) {
+	path := newPath(t)
+	storetest.RunShares(t, func() replay.Store {
+		store := New(path) // as each new process does
+		store.maxSize = 400
+		return store
+	})
+}
+
+func TestALongNonceTakesLittleRoom(t *testing.T) {
+	stored, fresh := strings.Repeat("<", 60_000), strings.Repeat(">", 60_000)
+	unseen, err := use(t.Context(), fileWith(t, `{"`+stored+`":200}`), stored)
+	require.NoError(t, err)
+	assert.False(t, unseen, "one that was written in full is still known")
+
+	path := newPath(t)
+	for _, want := range []bool{true, false} {
+		unseen, err = use(t.Context(), path, fresh)
+		require.NoError(t, err)
+		assert.Equal(t, want, unseen)
+	}
+	assert.Less(t, len(contents(t, path)), maxName)
+}
+
 func TestSizeLimit(t *testing.T) {
 	path := fileWith(t, "{}")
 	store := New(path)
-	store.maxSize = 1000
-	_, err := store.Use(t.Context(), strings.Repeat("n", 1000), time.UnixMilli(100), time.UnixMilli(200))
+	store.maxSize = 100
+	_, err := store.Use(t.Context(), strings.Repeat("n", 100), time.UnixMilli(100), time.UnixMilli(200))
 	require.ErrorIs(t, err, replay.ErrFull)
 	assert.Equal(t, "{}", contents(t, path))
 

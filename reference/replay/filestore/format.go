@@ -2,6 +2,8 @@ package filestore
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +20,22 @@ type member struct {
 func quote(nonce string) []byte {
 	name, _ := json.Marshal(nonce) // a string always encodes
 	return name
+}
+
+// maxName bounds what one nonce takes in the file. It is over three times a UUID.
+const maxName = 128
+
+// shorten puts a digest in place of a long name. A collision could refuse a message, never pass one.
+func shorten(name []byte) []byte {
+	if len(name) <= maxName {
+		return name
+	}
+	return quote("sha256:" + digest(name))
+}
+
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return base64.RawURLEncoding.EncodeToString(sum[:16])
 }
 
 // is reports whether m has the given name, however either is escaped.

@@ -20,8 +20,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 )
@@ -36,7 +35,7 @@ const clockSpread = 30 * time.Second
 //go:embed use.lua
 var useSource string
 
-var useScript = redis.NewScript(useSource)
+var useScript = redis.NewScript(1, useSource)
 
 // Options configure a [Store]. The zero value suits a window of up to five minutes.
 type Options struct {
@@ -56,9 +55,9 @@ type Options struct {
 	FirstUse bool
 }
 
-// Store is a [replay.Quarantining] store in Redis.
+// Store is a [replay.Sharing] and [replay.Quarantining] store in Redis.
 type Store struct {
-	client  *redis.Client
+	pool    *redis.Pool
 	options Options
 }
 
@@ -74,19 +73,11 @@ func Open(ctx context.Context, redisURL string, options Options) (*Store, error)
 	options.Capacity = cmp.Or(options.Capacity, replay.DefaultCapacity)
 	options.Timeout = cmp.Or(options.Timeout, 2*time.Second)
 
-	config, err := redis.ParseURL(redisURL)
-	if err != nil && strings.ContainsAny(redisURL, "@?") { // the error may quote a password
-		return nil, errors.New("redis: the URL is malformed; write redis://USER:PASSWORD@HOST:PORT/DB, percent-encoded")
-	} else if err != nil {
-		return nil, err
+	server, err := parseURL(redisURL)
+	if err != nil {
+		return nil, fmt.Errorf("redis: %w", err)
 	}
-	// A retry of a call that did arrive would report its own nonce as a replay.
-	config.MaxRetries, config.DialerRetries = -1, 1
-	config.ContextTimeoutEnabled = true
-	config.ReadTimeout, config.PoolTimeout = options.Timeout, options.Timeout
-	config.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-
-	s := &Store{redis.NewClient(config), options}
+	s := &Store{newPool(server, options.Timeout), options}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -94,17 +85,18 @@ func Open(ctx context.Context, redisURL string, options Options) (*Store, error)
 }
 
 func (s *Store) start(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
-	defer cancel()
-	info := s.client.InfoMap(ctx, "memory") // hosted servers often disable CONFIG
-	if err := info.Err(); err != nil {
+	info, err := redis.String(s.call(ctx, func(ctx context.Context, conn redis.Conn) (any, error) {
+		return redis.DoContext(conn, ctx, "INFO", "memory") // hosted servers often disable CONFIG
+	}))
+	if err != nil {
 		return fmt.Errorf("redis: %w", err)
 	}
-	if policy := info.Item("Memory", "maxmemory_policy"); policy != "noeviction" {
+	_, rest, _ := strings.Cut(info, "\nmaxmemory_policy:")
+	if policy, _, _ := strings.Cut(rest, "\r"); policy != "noeviction" {
 		return fmt.Errorf("redis: maxmemory-policy is %q, and must be noeviction", policy)
 	}
 	// With no nonce the script only checks the state, so a quarantine runs from now.
-	_, err := s.run(ctx, "", time.Time{}, time.Now(), time.Now(), s.options.FirstUse)
+	_, err = s.run(ctx, offer{now: time.Now(), firstUse: s.options.FirstUse})
 	return err
 }
 
@@ -117,23 +109,39 @@ func (s *Store) Use(ctx context.Context, nonce string, now, expiry time.Time) (b
 
 // UseSince implements [replay.Quarantining].
 func (s *Store) UseSince(ctx context.Context, nonce string, since, now, expiry time.Time) (bool, error) {
+	return s.UseAs(ctx, "", nonce, since, now, expiry)
+}
+
+// UseAs implements [replay.Sharing]. An owner has one share throughout the fleet.
+func (s *Store) UseAs(ctx context.Context, owner, nonce string, since, now, expiry time.Time) (bool, error) {
 	if keep := expiry.Sub(now).Truncate(time.Millisecond); keep > s.options.Horizon {
 		return false, fmt.Errorf("redis: a nonce must be kept for %v, and the horizon is only %v", keep, s.options.Horizon)
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
-	defer cancel()
-	sum := sha256.Sum256([]byte(nonce))
-	return s.run(ctx, base64.RawURLEncoding.EncodeToString(sum[:16]), since, now, expiry, false)
+	if owner != "" {
+		owner = digest(owner)
+	}
+	return s.run(ctx, offer{nonce: digest(nonce), owner: owner, since: since, now: now, expiry: expiry})
 }
 
-func (s *Store) run(ctx context.Context, digest string, since, now, expiry time.Time, firstUse bool) (bool, error) {
-	o := s.options
-	reply, err := useScript.Run(ctx, s.client, []string{"gtp-conform:nonces:v1:" + o.Namespace},
-		digest, now.UnixMilli(), expiry.UnixMilli(),
-		o.Horizon.Milliseconds(), clockSpread.Milliseconds(), o.Capacity, firstUse, since.UnixMilli(),
-	).StringSlice()
-	switch {
-	case redis.IsOOMError(err):
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:16])
+}
+
+// An offer is what changes between calls of the script.
+type offer struct {
+	nonce, owner       string // as digests
+	since, now, expiry time.Time
+	firstUse           bool
+}
+
+func (s *Store) run(ctx context.Context, o offer) (bool, error) {
+	reply, err := redis.Strings(s.call(ctx, func(ctx context.Context, conn redis.Conn) (any, error) {
+		return useScript.DoContext(ctx, conn, s.key(), o.nonce, o.now.UnixMilli(), o.expiry.UnixMilli(),
+			s.options.Horizon.Milliseconds(), clockSpread.Milliseconds(), s.options.Capacity, o.firstUse, o.since.UnixMilli(), o.owner)
+	}))
+	switch refusal, _ := errors.AsType[redis.Error](err); {
+	case strings.Contains(string(refusal), "OOM command not allowed"):
 		return false, fmt.Errorf("redis: %w: the server is at its maxmemory", replay.ErrFull)
 	case err != nil:
 		return false, fmt.Errorf("redis: %w", err)
@@ -144,13 +152,44 @@ func (s *Store) run(ctx context.Context, digest string, since, now, expiry time.
 	case "quarantine":
 		return false, fmt.Errorf("redis: %w until messages are signed %s ms later than this one", ErrQuarantine, detail)
 	case "full":
-		return false, fmt.Errorf("redis: %w at %d nonces", replay.ErrFull, o.Capacity)
+		return false, fmt.Errorf("redis: %w at %d nonces", replay.ErrFull, s.options.Capacity)
+	case "quota":
+		return false, fmt.Errorf("redis: %w", replay.ErrQuota)
 	case "horizon":
-		return false, fmt.Errorf("redis: namespace %q has a horizon of %s ms, not %d", o.Namespace, detail, o.Horizon.Milliseconds())
+		return false, s.otherHorizon(detail)
 	default:
 		return answer == "unseen", nil
 	}
 }
 
+func (s *Store) key() string { return "gtp-conform:nonces:v1:" + s.options.Namespace }
+
+// otherHorizon says how to change the horizon of a namespace. The quarantine that
+// follows is only as long as the new one, so the rest of a longer one must be waited out.
+func (s *Store) otherHorizon(storedMS string) error {
+	stored, _ := time.ParseDuration(storedMS + "ms") // the script wrote it
+	wait := ""
+	if stored > s.options.Horizon {
+		wait = fmt.Sprintf(" wait %v,", stored-s.options.Horizon)
+	}
+	return fmt.Errorf("redis: namespace %q has a horizon of %v, not %v (for GTP that is twice windowMs): "+
+		"set it back, or stop every verifier that uses the namespace,%s delete the key %q, "+
+		"and start them without FirstUse (--redis-is-new), which begins a quarantine",
+		s.options.Namespace, stored, s.options.Horizon, wait, s.key())
+}
+
+// call lends a connection to do, for one time-out in all. It never retries: a call
+// that did arrive would then report its own nonce as a replay.
+func (s *Store) call(ctx context.Context, do func(context.Context, redis.Conn) (any, error)) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
+	defer cancel()
+	conn, err := s.pool.GetContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close() //nolint:errcheck // it only goes back to the pool
+	return do(ctx, conn)
+}
+
 // Close releases the connections.
-func (s *Store) Close() error { return s.client.Close() }
+func (s *Store) Close() error { return s.pool.Close() }

@@ -2,10 +2,12 @@ package redisstore
 
 import (
 	"cmp"
+	"context"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -28,18 +30,22 @@ func open(t testing.TB, server *testenv.Redis, options Options) *Store {
 	return store
 }
 
-func command(t *testing.T, store *Store, words ...any) {
-	require.NoError(t, store.client.Do(t.Context(), words...).Err())
+func command(t *testing.T, store *Store, words ...any) any {
+	reply, err := store.call(t.Context(), func(_ context.Context, conn redis.Conn) (any, error) {
+		return conn.Do(words[0].(string), words[1:]...)
+	})
+	require.NoError(t, err)
+	return reply
 }
 
-// offer presents a message at the moment it was created.
-func offer(t testing.TB, store *Store, nonce string, created time.Time) (bool, error) {
+// present offers a message at the moment it was created.
+func present(t testing.TB, store *Store, nonce string, created time.Time) (bool, error) {
 	return store.Use(t.Context(), nonce, created, created.Add(window))
 }
 
 func requirePass(t testing.TB, store *Store, nonce string, created time.Time) {
 	t.Helper()
-	unseen, err := offer(t, store, nonce, created)
+	unseen, err := present(t, store, nonce, created)
 	require.NoError(t, err)
 	require.True(t, unseen)
 }
@@ -50,11 +56,12 @@ func TestContract(t *testing.T) {
 		return func() replay.Store { return open(t, server, Options{Namespace: t.Name(), FirstUse: true}) }
 	})
 	storetest.RunCapacity(t, open(t, server, Options{Capacity: 2, FirstUse: true}))
+	storetest.RunShares(t, func() replay.Store { return open(t, server, Options{Namespace: "shares", Capacity: 8, FirstUse: true}) })
 }
 
 func TestFirstStartIsQuarantined(t *testing.T) {
 	store, now := open(t, testenv.StartRedis(t), Options{}), time.Now()
-	_, err := offer(t, store, "a", now)
+	_, err := present(t, store, "a", now)
 	require.ErrorIs(t, err, ErrQuarantine)
 	requirePass(t, store, "a", now.Add(afterQuarantine))
 }
@@ -70,8 +77,8 @@ func TestLostStateNeverLetsAReplayThrough(t *testing.T) {
 		"restart":                        {send("PING"), restart},
 		"restart from an older snapshot": {send("SAVE"), restart},
 		"spell as a replica": {send("PING"), func(t *testing.T, _ *testenv.Redis, store *Store) {
-			primary := open(t, testenv.StartRedis(t), Options{}).client.Options().Addr
-			command(t, store, "REPLICAOF", "127.0.0.1", primary[len("127.0.0.1:"):])
+			primary := testenv.StartRedis(t).URL
+			command(t, store, "REPLICAOF", "127.0.0.1", primary[len("redis://127.0.0.1:"):])
 			command(t, store, "REPLICAOF", "NO", "ONE")
 		}},
 	} {
@@ -102,12 +109,12 @@ func TestNoVerdictWithoutAnAnswer(t *testing.T) {
 	store := open(t, server, Options{FirstUse: true})
 	command(t, store, "CLIENT", "PAUSE", 60_000)
 	store.options.Timeout = 20 * time.Millisecond
-	unseen, err := offer(t, store, "a", time.Now())
+	unseen, err := present(t, store, "a", time.Now())
 	require.Error(t, err)
 	require.False(t, unseen)
 
 	server.Kill()
-	unseen, err = offer(t, store, "b", time.Now())
+	unseen, err = present(t, store, "b", time.Now())
 	require.Error(t, err)
 	require.False(t, unseen)
 	_, err = Open(t.Context(), server.URL, Options{})
@@ -118,7 +125,7 @@ func TestOutOfMemoryIsFullUntilNoncesExpire(t *testing.T) {
 	store, now := open(t, testenv.StartRedis(t), Options{FirstUse: true}), time.Now()
 	requirePass(t, store, "a", now)
 	command(t, store, "CONFIG", "SET", "maxmemory", "1")
-	_, err := offer(t, store, "b", now)
+	_, err := present(t, store, "b", now)
 	require.ErrorIs(t, err, replay.ErrFull)
 	requirePass(t, store, "b", now.Add(window+time.Second))
 }
@@ -128,7 +135,7 @@ func TestExpiredNoncesAreDropped(t *testing.T) {
 	for i := range 50 {
 		requirePass(t, store, strconv.Itoa(i), now.Add(time.Duration(i)*time.Hour))
 	}
-	assert.Less(t, store.client.HLen(t.Context(), "gtp-conform:nonces:v1:default").Val(), int64(10))
+	assert.Less(t, command(t, store, "HLEN", store.key()), int64(10))
 }
 
 func TestALongLivedNonceDoesNotKeepExpiredOnes(t *testing.T) {
@@ -146,6 +153,30 @@ func TestALongLivedNonceDoesNotKeepExpiredOnes(t *testing.T) {
 	assert.False(t, useLong(now.Add(day)))
 }
 
+func TestDeletingTheKeyChangesTheHorizonSafely(t *testing.T) {
+	server, now := testenv.StartRedis(t), time.Now()
+	before := open(t, server, Options{FirstUse: true})
+	requirePass(t, before, "a", now)
+	command(t, before, "DEL", before.key())
+
+	after := open(t, server, Options{Horizon: 2 * time.Hour})
+	_, err := after.Use(t.Context(), "a", now, now.Add(time.Hour))
+	require.ErrorIs(t, err, ErrQuarantine)
+	requirePass(t, after, "b", now.Add(3*time.Hour))
+}
+
+// The first release queued a nonce with no owner.
+func TestStateWithoutOwnersIsHonoured(t *testing.T) {
+	store, now := open(t, testenv.StartRedis(t), Options{Capacity: 1, FirstUse: true}), time.Now()
+	const digestOfA = "ypeBEsobvcr6wjGzmiPcTQ"
+	expiry := strconv.FormatInt(now.Add(window).UnixMilli(), 10)
+	command(t, store, "HSET", store.key(), "n:"+digestOfA, expiry, "q:0", digestOfA+" "+expiry, "tail", 1)
+	unseen, err := present(t, store, "a", now)
+	require.NoError(t, err)
+	require.False(t, unseen)
+	requirePass(t, store, "b", now.Add(window+time.Second))
+}
+
 func TestUnsafeSetUpsAreRefused(t *testing.T) {
 	server := testenv.StartRedis(t)
 	store, now := open(t, server, Options{FirstUse: true}), time.Now()
@@ -157,10 +188,11 @@ func TestUnsafeSetUpsAreRefused(t *testing.T) {
 
 	_, err := store.Use(t.Context(), "a", now, now.Add(2*window+time.Millisecond))
 	require.ErrorContains(t, err, "the horizon is only 10m0s")
-	require.ErrorContains(t, refusal(server.URL, Options{Horizon: time.Minute}), "a horizon of 600000 ms, not 60000")
+	require.ErrorContains(t, refusal(server.URL, Options{Horizon: time.Minute}), "a horizon of 10m0s, not 1m0s")
+	require.ErrorContains(t, refusal(server.URL, Options{Horizon: time.Minute}), `wait 9m0s, delete the key "gtp-conform:nonces:v1:default"`)
 	require.ErrorContains(t, refusal(server.URL, Options{Horizon: -1}), "negative")
 
-	for _, password := range []string{"secret/word", "1/secret", "1?secret"} {
+	for _, password := range []string{"secret/word", "1/secret", "1?secret", "1#secret"} {
 		err = refusal("redis://user:"+password+"@127.0.0.1", Options{})
 		require.ErrorContains(t, err, "malformed")
 		assert.NotContains(t, err.Error(), "secret")

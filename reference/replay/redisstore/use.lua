@@ -6,11 +6,12 @@
 --   doubted     messages that expire up to this time may have been seen and lost
 --   forgotten   the latest expiry of any nonce pruned
 --   n:DIGEST    a nonce's expiry
---   q:NUMBER    DIGEST and expiry, queued for pruning from head up to tail
+--   o:OWNER     how many of the queued nonces are that owner's
+--   q:NUMBER    DIGEST, expiry and any OWNER, queued for pruning from head up to tail
 local key, digest = KEYS[1], ARGV[1]
 local now, expiry = tonumber(ARGV[2]), tonumber(ARGV[3])
 local horizon, spread, capacity = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
-local firstUse, since = ARGV[7] == '1', tonumber(ARGV[8])
+local firstUse, since, owner = ARGV[7] == '1', tonumber(ARGV[8]), ARGV[9]
 local NEVER, PRUNE_PER_USE = -2 ^ 53, 4
 
 local state = redis.call('HMGET', key, 'server', 'horizon', 'doubted', 'forgotten', 'head', 'tail')
@@ -38,7 +39,7 @@ end
 -- head goes to the back if it outlives this one or room is short, to uncover those behind it.
 for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   local entry = redis.call('HGET', key, 'q:' .. head)
-  local oldest, itsExpiry = entry:match('(%S+) (%S+)')
+  local oldest, itsExpiry, itsOwner = entry:match('(%S+) (%S+) ?(%S*)')
   local live = tonumber(itsExpiry) >= now
   if live and tonumber(itsExpiry) <= expiry and tail - head < capacity then
     break
@@ -52,6 +53,9 @@ for _ = 1, math.min(PRUNE_PER_USE, tail - head) do
   if not live then
     if redis.call('HGET', key, 'n:' .. oldest) == itsExpiry then -- else it has been used anew
       redis.call('HDEL', key, 'n:' .. oldest)
+    end
+    if itsOwner ~= '' and redis.call('HINCRBY', key, 'o:' .. itsOwner, -1) <= 0 then
+      redis.call('HDEL', key, 'o:' .. itsOwner)
     end
     forgotten = math.max(forgotten, tonumber(itsExpiry))
   end
@@ -69,6 +73,13 @@ elseif reach <= doubted then
   return {'quarantine', string.format('%.0f', doubted - reach + 1)}
 elseif tail - head >= capacity then
   return {'full', ''}
+elseif owner ~= '' then
+  -- A count can exceed the queue, if a verifier that knows no owners has pruned it.
+  local owned = math.min(tonumber(redis.call('HGET', key, 'o:' .. owner)) or 0, tail - head)
+  if owned >= capacity - (tail - head) then
+    return {'quota', ''}
+  end
+  redis.call('HSET', key, 'o:' .. owner, owned + 1)
 end
-redis.call('HSET', key, 'n:' .. digest, ARGV[3], 'q:' .. tail, digest .. ' ' .. ARGV[3], 'tail', tail + 1)
+redis.call('HSET', key, 'n:' .. digest, ARGV[3], 'q:' .. tail, digest .. ' ' .. ARGV[3] .. ' ' .. owner, 'tail', tail + 1)
 return {'unseen', ''}

@@ -87,6 +87,32 @@ func RunCapacity(t *testing.T, store replay.Store) {
 	play(t, open, offer{"a", 100, 100, false}, offer{"c", 101, 900, true}, offer{"b", 101, 900, false})
 }
 
+// RunShares checks an empty store that has room for between 8 and 100 nonces.
+func RunShares(t *testing.T, open func() replay.Store) {
+	offers := 0
+	use := func(owner, nonce string, now int64) (bool, error) {
+		return replay.Offer(t.Context(), open(), owner, nonce, time.Time{}, At(now), At(now+100))
+	}
+	flood := func(owner string, now int64) (held int) {
+		for ; ; held++ {
+			offers++
+			unseen, err := use(owner, strconv.Itoa(1000+offers), now)
+			if err != nil {
+				require.ErrorIs(t, err, replay.ErrQuota)
+				return held
+			}
+			require.True(t, unseen)
+			require.Less(t, held, 100)
+		}
+	}
+	first := flood("greedy", 0)
+	unseen, err := use("greedy", "1001", 0)
+	require.NoError(t, err, "a replay is named before the quota")
+	require.False(t, unseen)
+	assert.GreaterOrEqual(t, flood("other", 0), first/3, "room is left for others")
+	assert.Equal(t, first, flood("greedy", 120_000), "a share is free again once its nonces expire")
+}
+
 func play(t *testing.T, open func() replay.Store, history ...offer) {
 	t.Helper()
 	for i, o := range history {
