@@ -15,11 +15,15 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/replay/filestore"
 )
 
-const usage = `gtp-check judges one turn of the Governed Turn Protocol.
+const usage = `gtp-check judges one signed envelope of the Governed Turn Protocol.
+
+It does not sign, and it reads nothing beside the envelope. An agent host's own
+hook payload has no envelope, so something must put one in, or every call is refused.
 
   stdin          {"method", "path", "fields"}, bare or under the key "gtp" of any object
   GTP_SUBSTRATE  the substrate file: keys, sessions and catalog
-  GTP_NONCES     a file of seen nonces, made if need be; without it no replay is detected
+  GTP_NONCES     a file of seen nonces, made if need be; by default gtp-check/nonces.json
+                 in $XDG_STATE_HOME, or else in the user's state folder
   stdout         one line of JSON: the check result, with "refusal" unless the turn passed
 
   exit 0         the turn passed, or the level is L0
@@ -27,7 +31,7 @@ const usage = `gtp-check judges one turn of the Governed Turn Protocol.
   exit 3         no verdict: the substrate, stdin or the nonce file is unusable
 
 Example:
-  GTP_SUBSTRATE=substrate.json GTP_NONCES=nonces.json gtp-check < turn.json
+  GTP_SUBSTRATE=substrate.json gtp-check < turn.json
 `
 
 const (
@@ -82,9 +86,10 @@ func check() (gtp.Result, error) {
 	if err != nil {
 		return gtp.Result{}, fmt.Errorf("stdin: %w", err)
 	}
-	verifier := &gtp.Verifier{Substrate: substrate}
-	if nonces := os.Getenv("GTP_NONCES"); nonces != "" {
-		verifier.Nonces = filestore.New(nonces)
+	nonces, err := nonceFile(substrate)
+	if err != nil {
+		return gtp.Result{}, fmt.Errorf("there is no place to keep nonces, so name a file in GTP_NONCES: %w", err)
 	}
+	verifier := &gtp.Verifier{Substrate: substrate, Nonces: filestore.New(nonces)}
 	return verifier.Check(context.Background(), envelope)
 }

@@ -20,7 +20,7 @@
 // together called the [Substrate]. It establishes who is speaking, then
 // [Decide] says whether the turn passes, is held for approval, or is refused.
 // One envelope gets one verdict, whatever carried it: HTTP headers
-// ([Verifier.Middleware]), JSON ([ParseJSON]) or an MCP tool call ([Verifier.CheckCall]).
+// ([Verifier.Require]), JSON ([ParseJSON]) or an MCP tool call ([Verifier.CheckCall]).
 //
 // Input that could be read in two ways is refused, never guessed. When a
 // session or nonce store fails there is an error and no verdict.

@@ -41,22 +41,27 @@ func Example() {
 	// false 401 the nonce has been used
 }
 
-func ExampleVerifier_Middleware() {
-	gate := newVerifier().Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func ExampleVerifier_Require() {
+	verifier, mux := newVerifier(), http.NewServeMux()
+	serve := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		result, _ := gtp.FromContext(r.Context())
-		if result.Slug != "stock.read" {
-			http.Error(w, "this route needs stock.read", http.StatusForbidden)
-			return
-		}
-		fmt.Println(result.Driver.ID, "reads the stock")
-	}))
+		fmt.Println(result.Driver.ID, "uses", result.Slug)
+	})
+	mux.Handle("POST /stock", verifier.Require("stock.read", serve))
+	mux.Handle("POST /refunds", verifier.Require("refund.send", serve))
 
-	request := httptest.NewRequest(http.MethodPost, "/stock", strings.NewReader(`{"sku":"A-1"}`))
-	if err := signer.SignRequest(request, fieldsWith(nil)); err != nil {
-		log.Fatal(err)
+	for _, path := range []string{"/stock", "/refunds"} {
+		request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(`{"sku":"A-1"}`)), httptest.NewRecorder()
+		if err := signer.SignRequest(request, fieldsWith(nil)); err != nil { // a turn that uses stock.read
+			log.Fatal(err)
+		}
+		mux.ServeHTTP(response, request)
+		fmt.Println(path, response.Code)
 	}
-	gate.ServeHTTP(httptest.NewRecorder(), request)
-	// Output: clerk reads the stock
+	// Output:
+	// clerk uses stock.read
+	// /stock 200
+	// /refunds 403
 }
 
 // A caller that has established the driver and the session by other means needs only the decision.

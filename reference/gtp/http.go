@@ -18,11 +18,37 @@ const DefaultMaxBody = 8 << 20
 
 var errUnreadBody = errors.New("the body could not be read")
 
-// Middleware lets a request reach next only if its turn goes ahead. Put it
-// outside any router, since the signature covers the path exactly as sent.
+// Require lets a request reach next only if its turn goes ahead and uses the
+// capability slug. The driver chooses the capability and the protocol does not tie
+// it to a route, so give each route its own:
 //
-// The driver chooses the capability, and the protocol does not tie it to a
-// route. So a handler must check that the result's Slug is the one it serves.
+//	mux.Handle("DELETE /orders/{id}", verifier.Require("order.cancel", cancel))
+//
+// A turn that uses another is refused with 403. The rest is as in [Verifier.Middleware],
+// which may also stand in front of the router: the turn is then verified only once.
+func (v *Verifier) Require(slug string, next http.Handler) http.Handler {
+	narrow := func(r Result) Result { return r.requiring(slug) }
+	verifying := v.middleware(narrow, next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if result, verified := r.Context().Value(verifiedKey{v}).(Result); verified {
+			v.enforce(w, r, narrow(result), next)
+		} else {
+			verifying.ServeHTTP(w, r)
+		}
+	})
+}
+
+// requiring refuses a turn that passed or was held, unless it uses slug.
+func (r Result) requiring(slug string) Result {
+	if r.Verdict.Status != Refused && r.Slug != slug {
+		r.Verdict, r.goesAhead = StepCatalog.refuse("this route needs %q, not %q", slug, r.Slug), !r.Enforced
+	}
+	return r
+}
+
+// Middleware lets a request reach next only if its turn goes ahead, whatever
+// capability it uses. It is for a handler that dispatches on the result's Slug,
+// or a router whose routes each have [Verifier.Require].
 //
 // A request that has a body or names a digest must have the digest of that
 // body. The body reaches next intact, and the result is in [FromContext].
@@ -30,6 +56,10 @@ var errUnreadBody = errors.New("the body could not be read")
 // A turn that is refused or held is answered with its verdict's status and the
 // refusal body. A body over MaxBody is 413, and a failed store is 503.
 func (v *Verifier) Middleware(next http.Handler) http.Handler {
+	return v.middleware(func(r Result) Result { return r }, next)
+}
+
+func (v *Verifier) middleware(narrow func(Result) Result, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, limit := cmp.Or(r.Body, io.ReadCloser(http.NoBody)), cmp.Or(v.MaxBody, DefaultMaxBody)
 		tooLarge := false
@@ -55,18 +85,27 @@ func (v *Verifier) Middleware(next http.Handler) http.Handler {
 		case err != nil:
 			slog.ErrorContext(r.Context(), "gtp: no verdict", "error", err)
 			http.Error(w, "the turn cannot be checked now", http.StatusServiceUnavailable)
-		case !result.GoesAhead():
-			w.Header().Set("Content-Type", RefusalMediaType)
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			w.WriteHeader(result.Verdict.HTTPCode)
-			_ = json.NewEncoder(w).Encode(result.Refusal()) // the client has gone
 		default:
-			r = r.WithContext(NewContext(r.Context(), result))
-			r.Body = body
-			next.ServeHTTP(w, r)
+			read := *r
+			read.Body = body
+			v.enforce(w, &read, narrow(result), next)
 		}
 	})
 }
+
+func (v *Verifier) enforce(w http.ResponseWriter, r *http.Request, result Result, next http.Handler) {
+	if result.GoesAhead() {
+		next.ServeHTTP(w, r.WithContext(context.WithValue(NewContext(r.Context(), result), verifiedKey{v}, result)))
+		return
+	}
+	w.Header().Set("Content-Type", RefusalMediaType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(result.Verdict.HTTPCode)
+	_ = json.NewEncoder(w).Encode(result.Refusal()) // the client has gone
+}
+
+// verifiedKey holds the result that one verifier gave a request. Another's does not stand in for it.
+type verifiedKey struct{ by *Verifier }
 
 type resultKey struct{}
 

@@ -57,6 +57,43 @@ func TestMiddlewareWithTheLargestLimitStillChecksTheBody(t *testing.T) {
 	assert.Equal(t, http.StatusBadRequest, recorder.Code)
 }
 
+func TestRequireTiesARouteToItsCapability(t *testing.T) {
+	refund := map[string]string{gtp.FieldCapability: `slug="refund.send"; verb=can_act; bit=4`, gtp.FieldIntent: "present=true"}
+	v, recording, stranger := newVerifier(), newVerifier(), newVerifier()
+	recording.Level, stranger.Keys = gtp.L0, nil
+	var ran gtp.Status
+	app := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		result, _ := gtp.FromContext(r.Context())
+		ran = result.Verdict.Status
+		body, _ := io.ReadAll(r.Body)
+		assert.Equal(t, "body", string(body))
+	})
+	for name, c := range map[string]struct {
+		gate   http.Handler
+		turn   map[string]string
+		status int
+		ran    gtp.Status
+	}{
+		"its own":                   {v.Require("stock.read", app), nil, 200, gtp.Pass},
+		"another":                   {v.Require("refund.send", app), nil, 403, ""},
+		"none":                      {v.Require("", app), nil, 403, ""},
+		"its own, held":             {v.Require("refund.send", app), refund, 423, ""},
+		"another, held":             {v.Require("stock.read", app), refund, 403, ""},
+		"behind StripPrefix":        {http.StripPrefix("/orders", v.Require("stock.read", app)), nil, 200, gtp.Pass},
+		"its own behind Middleware": {v.Middleware(v.Require("stock.read", app)), nil, 200, gtp.Pass},
+		"another behind Middleware": {v.Middleware(v.Require("refund.send", app)), nil, 403, ""},
+		"behind another verifier":   {v.Middleware(stranger.Require("stock.read", app)), nil, 401, ""},
+		"another at L0":             {recording.Require("refund.send", app), nil, 200, gtp.Refused},
+	} {
+		request, response := httptest.NewRequest(http.MethodDelete, "/orders/7", strings.NewReader("body")), httptest.NewRecorder()
+		require.NoError(t, signer.SignRequest(request, fieldsWith(c.turn)))
+		ran = ""
+		c.gate.ServeHTTP(response, request)
+		assert.Equal(t, c.status, response.Code, name)
+		assert.Equal(t, c.ran, ran, name)
+	}
+}
+
 func TestMiddlewareAtL0OnlyRecords(t *testing.T) {
 	v := newVerifier()
 	v.Level, v.MaxBody = gtp.L0, 5

@@ -21,8 +21,13 @@ import (
 // and must not be copied or changed after its first check.
 type Verifier struct {
 	Substrate
-	// Nonces is a memory store of the verifier's own if nil. Verifiers that
-	// guard the same tools must share one store.
+	// Nonces is where used nonces are kept. Verifiers that guard the same tools
+	// must share one store.
+	//
+	// If it is nil they are kept in memory, in one set for the process, so a
+	// verifier can be replaced without forgetting any. Those of an earlier process
+	// are gone, so a turn dated before this one started is refused. A verifier that
+	// has a Clock lives in a time of its own: it has its own set, and no such limit.
 	Nonces  replay.Store
 	Dialect Dialect
 	// MaxBody bounds the body that Middleware reads. It is DefaultMaxBody if zero.
@@ -31,6 +36,12 @@ type Verifier struct {
 	once      sync.Once
 	ownNonces replay.Store
 }
+
+// What verifiers on the real clock use when they have no store. A turn is dated in whole seconds.
+var (
+	processNonces = replay.NewMemory(0)
+	processStart  = time.Now().Truncate(time.Second)
+)
 
 // Check judges an envelope that came with no body. An error means that a store
 // failed: there is no verdict, and the turn must not go ahead.
@@ -137,7 +148,11 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	}
 
 	// The nonce is unseen. It is now recorded for as long as the turn is fresh.
-	unseen, err := v.nonceStore().Use(ctx, params.Nonce, now, created.Add(window))
+	nonces := v.nonceStore()
+	if nonces == processNonces && created.Before(processStart) {
+		return StepNonce.refuse("the turn is dated before the verifier started, and with no nonce store it may be a replay"), nil
+	}
+	unseen, err := replay.Offer(ctx, nonces, string(key.Public), params.Nonce, created.Add(-window), now, created.Add(window))
 	if err != nil {
 		return Verdict{}, fmt.Errorf("nonce store: %w", err)
 	}
@@ -161,8 +176,11 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 }
 
 func (v *Verifier) nonceStore() replay.Store {
-	if v.Nonces != nil {
+	switch {
+	case v.Nonces != nil:
 		return v.Nonces
+	case v.Clock == nil:
+		return processNonces
 	}
 	v.once.Do(func() { v.ownNonces = replay.NewMemory(0) })
 	return v.ownNonces

@@ -2,8 +2,11 @@ package gtp_test
 
 import (
 	"context"
+	"crypto/ed25519"
+	"encoding/base64"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +40,49 @@ func TestZeroConfigurationDetectsReplays(t *testing.T) {
 	v, e := newVerifier(), signed(t, nil)
 	assert.Equal(t, gtp.StepPassed, stepOf(t, v, e))
 	assert.Equal(t, gtp.StepNonce, stepOf(t, v, e))
+}
+
+func TestZeroConfigurationOutlivesAReloadAndARestart(t *testing.T) {
+	e := signed(t, nil)
+	assert.Equal(t, gtp.StepPassed, stepOf(t, newVerifier(), e))
+	assert.Equal(t, gtp.StepNonce, stepOf(t, newVerifier(), e), "a new verifier in the same process")
+
+	earlier := signer
+	earlier.Clock = func() time.Time { return time.Now().Add(-time.Hour) }
+	e, err := earlier.Sign(gtp.Envelope{Method: "GET", Path: "/", Fields: fieldsWith(nil)})
+	require.NoError(t, err)
+	plain, withStore, withClock := newVerifier(), newVerifier(), newVerifier()
+	withStore.Nonces, withClock.Clock = replay.NewMemory(0), earlier.Clock
+	for v, want := range map[*gtp.Verifier]gtp.Step{plain: gtp.StepNonce, withStore: gtp.StepPassed, withClock: gtp.StepPassed} {
+		v.Window = 2 * time.Hour
+		assert.Equal(t, want, stepOf(t, v, e), "a turn that an earlier process may have accepted")
+	}
+}
+
+func TestOneKeyCannotLockOutAnother(t *testing.T) {
+	v := newVerifier()
+	v.Nonces = replay.NewMemory(4)
+	public, private, _ := ed25519.GenerateKey(nil)
+	v.Keys["k2"] = gtp.Key{Public: public, DriverID: "idler", DriverType: "agent"}
+	var err error
+	for range 4 {
+		e, _ := gtp.Signer{Key: private, KeyID: "k2"}.Sign(gtp.Envelope{Method: "GET", Path: "/", Fields: map[string]string{
+			gtp.FieldDriver: `type=agent; id="idler"; keyid="k2"`,
+		}})
+		_, err = v.Check(t.Context(), e)
+	}
+	require.ErrorIs(t, err, replay.ErrQuota)
+	assert.Equal(t, gtp.StepPassed, stepOf(t, v, signed(t, nil)))
+}
+
+func TestAKeyOfSmallOrderIdentifiesNobody(t *testing.T) {
+	v, e := newVerifier(), signed(t, nil)
+	identity := append([]byte{1}, make([]byte, 31)...) // with this R and an S of zero, it verifies for every message
+	v.Keys["k1"] = gtp.Key{Public: identity, DriverID: "clerk", DriverType: "agent"}
+	forged := append(slices.Clone(identity), make([]byte, 32)...)
+	require.True(t, ed25519.Verify(identity, nil, forged))
+	e.Fields[gtp.FieldSignature] = base64.StdEncoding.EncodeToString(forged)
+	assert.Equal(t, gtp.StepSignature, stepOf(t, v, e))
 }
 
 func TestEmptySubstratePassesNothing(t *testing.T) {

@@ -21,5 +21,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	verifier := &gtp.Verifier{Substrate: substrate, Nonces: nonces}
-	log.Fatal(http.ListenAndServe("127.0.0.1:8080", verifier.Middleware(http.DefaultServeMux)))
+	http.Handle("GET /stock/", verifier.Require("stock.read", http.FileServer(http.Dir("public"))))
+	log.Fatal(http.ListenAndServe("127.0.0.1:8080", nil))
 }
