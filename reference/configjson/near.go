@@ -25,7 +25,8 @@ func isSlip(name, known string) bool {
 }
 
 // couldMean is a looser test than isSlip, for a long name that the object
-// lacks: two slips, or most of it kept, as in "irreversible" or "windowSec".
+// lacks: two slips, letters left out as in "min_epoch", or most of it kept, as in
+// "irreversible" or "windowSec".
 func couldMean(name, known string) bool {
 	const long = 8
 	if len(known) < long {
@@ -37,7 +38,8 @@ func couldMean(name, known string) bool {
 			return true
 		}
 	}
-	return isWithin(2, name, known)
+	omitted := len(known) - len(name)
+	return isWithin(2, name, known) || omitted <= len(known)/3 && isWithin(omitted, name, known)
 }
 
 func isWithin(edits int, name, known string) bool {

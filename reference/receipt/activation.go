@@ -13,7 +13,6 @@ const (
 	activationVersion = "EP-PROTECTION-ACTIVATION-v1"
 	activationClaim   = "customer_pinned_gateway_configuration_not_per_action_authority_" +
 		"connector_coverage_deployment_or_effect_truth"
-	activationExpired Reason = "protection_activation_expired"
 
 	// maxActivationBytes bounds an activation. It leaves room for about a thousand actions.
 	maxActivationBytes = 2 << 20
@@ -70,28 +69,27 @@ func (a *Activation) Manifest() json.RawMessage { return json.RawMessage(a.manif
 
 // VerifyActivation checks an EP-PROTECTION-ACTIVATION-v1. Any error holds a [Reason].
 func VerifyActivation(artifact []byte, trust ActivationTrust) (*Activation, error) {
-	const shapeInvalid Reason = "protection_activation_shape_invalid"
 	if len(artifact) > maxActivationBytes {
-		return nil, fmt.Errorf("%w: longer than %d bytes", shapeInvalid, maxActivationBytes)
+		return nil, fmt.Errorf("%w: longer than %d bytes", ReasonActivationShapeInvalid, maxActivationBytes)
 	}
 	document, err := parse(strict, artifact)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", shapeInvalid, err)
+		return nil, fmt.Errorf("%w: %w", ReasonActivationShapeInvalid, err)
 	}
 
 	// It is well formed.
 	owner := document.get("issuer")
 	if owner.Exists() && check(owner, exactly("id", "key_id"), at("id", isID), at("key_id", isID)) != nil {
-		return nil, Reason("protection_activation_issuer_invalid")
+		return nil, ReasonActivationIssuerInvalid
 	}
 	if err := checkActivationShape(document); err != nil {
-		return nil, fmt.Errorf("%w: %w", shapeInvalid, err)
+		return nil, fmt.Errorf("%w: %w", ReasonActivationShapeInvalid, err)
 	}
 	issued, ok1 := utcInstant(document.get("issued_at"))
 	from, ok2 := utcInstant(document.get("valid_from"))
 	expires, ok3 := utcInstant(document.get("expires_at"))
 	if !ok1 || !ok2 || !ok3 || issued.After(from) || !from.Before(expires) {
-		return nil, Reason("protection_activation_window_invalid")
+		return nil, ReasonActivationWindowInvalid
 	}
 
 	// Its owner signed it, for this gateway.
@@ -105,9 +103,9 @@ func VerifyActivation(artifact []byte, trust ActivationTrust) (*Activation, erro
 	// It is in force.
 	switch now := readClock(trust.Now); {
 	case now.Before(from):
-		return nil, Reason("protection_activation_not_yet_valid")
+		return nil, ReasonActivationNotYetValid
 	case !now.Before(expires):
-		return nil, activationExpired
+		return nil, ReasonActivationExpired
 	}
 	pins := Pins{
 		Digest:     digest(document.Raw),
@@ -129,28 +127,28 @@ func utcInstant(v value) (time.Time, bool) {
 func (t ActivationTrust) checkSignature(document value) error {
 	owner, proof := document.get("issuer"), document.get("proof")
 	if !owner.Exists() || !proof.Exists() {
-		return Reason("artifact_shape_invalid")
+		return ReasonArtifactShapeInvalid
 	}
 	if err := check(proof, exactly("algorithm", "key_id", "body_digest", "signature_b64u"),
 		at("algorithm", oneOf("Ed25519")), at("key_id", oneOf(owner.text("key_id"))),
 		at("body_digest", isText), at("signature_b64u", isText)); err != nil {
-		return fmt.Errorf("%w: %w", Reason("artifact_signature_envelope_invalid"), err)
+		return fmt.Errorf("%w: %w", ReasonArtifactSignatureEnvelopeInvalid, err)
 	}
 	body := document.without("proof")
 	if proof.text("body_digest") != digest(body) {
-		return Reason("digest_mismatch")
+		return ReasonDigestMismatch
 	}
 	pinned, known := t.Keys[owner.text("key_id")]
 	if !known || pinned.OwnerID != owner.text("id") {
-		return Reason("issuer_untrusted")
+		return ReasonIssuerUntrusted
 	}
 	key, err := parseEd25519Key(pinned.PublicKey)
 	if err != nil || decode(base64URL, pinned.PublicKey) == nil {
-		return Reason("pinned_key_invalid")
+		return ReasonPinnedKeyInvalid
 	}
 	signature := decode(base64URL, proof.text("signature_b64u"))
 	if !edkey.Verify(key, []byte(activationVersion+"\x00"+body), signature) {
-		return Reason("signature_invalid")
+		return ReasonSignatureInvalid
 	}
 	return nil
 }
@@ -159,14 +157,14 @@ func (e Expected) match(document value) error {
 	differs := func(pin, path string) bool { return pin != "" && pin != document.text(path) }
 	switch {
 	case e == Expected{}:
-		return Reason("protection_activation_expected_context_required")
+		return ReasonActivationExpectedContextRequired
 	case e.ActivationID != document.text("activation_id"), e.TenantID != document.text("tenant_id"),
 		e.GatewayID != document.text("gateway_id"), e.OwnerID != document.text("issuer.id"):
-		return Reason("protection_activation_context_mismatch")
+		return ReasonActivationContextMismatch
 	case document.get("epoch").Int() < e.MinimumEpoch:
-		return Reason("protection_activation_epoch_stale")
+		return ReasonActivationEpochStale
 	case differs(e.PlanDigest, "plan_digest"), differs(e.ManifestDigest, "manifest_digest"):
-		return Reason("protection_activation_pin_mismatch")
+		return ReasonActivationPinMismatch
 	}
 	return nil
 }

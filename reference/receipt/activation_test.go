@@ -50,7 +50,7 @@ func TestAWeakManifestIsRefusedWithItsPath(t *testing.T) {
 		}
 		parent[last] = bad
 		_, err := activate(action)
-		require.ErrorIs(t, err, receipt.Reason("protection_activation_shape_invalid"), path)
+		require.ErrorIs(t, err, receipt.ReasonActivationShapeInvalid, path)
 		require.ErrorContains(t, err, last+":")
 	}
 
@@ -102,7 +102,7 @@ func TestAnApprovalThatOutlastsTheActivationRunsNothing(t *testing.T) {
 			return receipt.Sign(issuerKey, payload)
 		}}
 	err := must(receipt.NewGateway(activation, activation.Pins(), nil, config)).Do(t.Context(), payment, succeed)
-	require.ErrorIs(t, err, receipt.Reason("protection_activation_expired"))
+	require.ErrorIs(t, err, receipt.ReasonActivationExpired)
 }
 
 func TestAGatewayEnforcesItsManifestUntilItExpires(t *testing.T) {

@@ -62,6 +62,11 @@ func (a Approver) parse() (approver, error) {
 	if a.ID == "" {
 		return approver{}, errors.New("the key has no holder")
 	}
+	if software, ok := key.(ed25519.PublicKey); ok {
+		if err := edkey.Check(software); err != nil {
+			return approver{}, err
+		}
+	}
 	_, isECDSA := key.(*ecdsa.PublicKey)
 	_, isRSA := key.(*rsa.PublicKey)
 	if a.Class == "A" && !isECDSA && !isRSA {
@@ -73,12 +78,6 @@ func (a Approver) parse() (approver, error) {
 
 // maxSignoffs bounds the signatures that one receipt can make us check.
 const maxSignoffs = 256
-
-const (
-	proofRequired   Reason = "assurance_proof_required"
-	proofInvalid    Reason = "assurance_proof_invalid"
-	contextMismatch Reason = "assurance_context_mismatch"
-)
 
 // shortfall is the error for evidence that does not reach the tier.
 type shortfall struct {
@@ -101,7 +100,7 @@ func (v *Verifier) assure(document value, need Tier, now time.Time) error {
 		return shortfall{err, Software, need}
 	}
 	if have.rank() < need.rank() {
-		return shortfall{Reason("assurance_too_low"), have, need}
+		return shortfall{ReasonAssuranceTooLow, have, need}
 	}
 	return nil
 }
@@ -110,12 +109,12 @@ func (v *Verifier) assess(document value, need Tier, now time.Time) (Tier, error
 	if v.trust.Assess != nil {
 		have, err := v.trust.Assess(json.RawMessage(document.Raw), need)
 		if _, isVerdict := errors.AsType[Reason](err); err != nil && !isVerdict {
-			return "", errors.Join(Reason("assurance_verification_failed"), fault{"Assess", err})
+			return "", errors.Join(ReasonAssuranceVerificationFailed, fault{"Assess", err})
 		}
 		return have, err
 	}
 	if need == Quorum && v.trust.Quorum == nil {
-		return "", Reason("quorum_policy_required")
+		return "", ReasonQuorumPolicyRequired
 	}
 	have, err := v.checkProof(document)
 	if payload := document.get("payload"); err != nil && embedded(payload, "signoff").IsObject() {
@@ -135,24 +134,24 @@ func (v *Verifier) checkProof(document value) (Tier, error) {
 
 	switch stated := proof.get("context_hash"); {
 	case !proof.IsObject():
-		return "", proofRequired
+		return "", ReasonAssuranceProofRequired
 	case proof.version() != "EP-ASSURANCE-PROOF-v1":
-		return "", Reason("assurance_proof_bad_version")
+		return "", ReasonAssuranceProofBadVersion
 	case len(signoffs) == 0:
-		return "", Reason("assurance_proof_missing_signoffs")
+		return "", ReasonAssuranceProofMissingSignoffs
 	case len(signoffs) > maxSignoffs:
-		return "", fmt.Errorf("%w: more than %d signoffs", proofInvalid, maxSignoffs)
+		return "", fmt.Errorf("%w: more than %d signoffs", ReasonAssuranceProofInvalid, maxSignoffs)
 	case !stated.isEmpty() && stated.Str != digest(context):
-		return "", contextMismatch
+		return "", ReasonAssuranceContextMismatch
 	}
 
 	votes := v.countSignoffs(signoffs, sha256.Sum256([]byte(context)), !signedProof.isEmpty())
 	if len(votes) == 0 {
-		return "", proofInvalid
+		return "", ReasonAssuranceProofInvalid
 	}
 	votes = slices.DeleteFunc(votes, func(v vote) bool { return !v.classA })
 	if named := claim.get("approver"); named.Exists() && !slices.ContainsFunc(votes, castBy(named.Str)) {
-		return "", Reason("assurance_claimed_approver_mismatch")
+		return "", ReasonAssuranceClaimedApproverMismatch
 	}
 	switch {
 	case v.trust.Quorum.isMet(votes, claim.text("initiator"), payload.text("subject")):
@@ -214,16 +213,16 @@ func (v *Verifier) checkEmbeddedSignoff(payload value, now time.Time) error {
 	actionHash := context.text("action_hash")
 	switch {
 	case !by.classA:
-		return proofRequired
+		return ReasonAssuranceProofRequired
 	case context.text("approver") != by.id, claim.text("approver") != by.id,
 		actionHash == "", actionHash != claim.text("source_receipt_action_hash"):
-		return contextMismatch
+		return ReasonAssuranceContextMismatch
 	case !v.checkAssertion(by.key, signoff.get("webauthn"), sha256.Sum256([]byte(context.Raw))):
-		return proofInvalid
+		return ReasonAssuranceProofInvalid
 	case context.text("decision") != "approved":
-		return Reason("assurance_decision_not_approved")
+		return ReasonAssuranceDecisionNotApproved
 	case hasExpired(context, now):
-		return Reason("assurance_signoff_expired")
+		return ReasonAssuranceSignoffExpired
 	}
 	return nil
 }

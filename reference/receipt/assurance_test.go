@@ -70,7 +70,7 @@ func TestEveryPartOfAnAssertionCounts(t *testing.T) {
 		"frame":         func(c *receipttest.Ceremony) { c.ClientData["crossOrigin"] = true },
 		"receipt":       func(c *receipttest.Ceremony) { *c = ceremonyFor(payloadFor("r-2", payment)) },
 	} {
-		require.ErrorIs(t, verify(change), receipt.Reason("assurance_proof_invalid"), name)
+		require.ErrorIs(t, verify(change), receipt.ReasonAssuranceProofInvalid, name)
 	}
 }
 

@@ -32,6 +32,10 @@ type Call struct {
 	// Held is for the server to set, when an earlier check has held the call for
 	// approval. It then needs a receipt, whatever the [Classifier] says.
 	Held bool
+	// OtherInput is for the server to set, when the tool would be given more than
+	// Args, such as MCP's inputResponses or requestState. No receipt can name such
+	// a call and no Policy can judge it, so it runs only if its tool is reversible.
+	OtherInput bool
 }
 
 // Run runs a tool on the arguments that a [Gate] let through.
@@ -125,6 +129,9 @@ func (c openCall) bind(family string) (Binding, error) {
 	}
 	if !c.control.Exists() {
 		return Binding{}, errors.New("the arguments are not a JSON object")
+	}
+	if c.OtherInput {
+		return Binding{}, errors.New("it has input beside its arguments, such as inputResponses or requestState")
 	}
 	if len(c.Args) > maxArgsBytes {
 		return Binding{}, fmt.Errorf("the arguments are longer than %d bytes", maxArgsBytes)

@@ -81,9 +81,9 @@ func (c *Classifier) needsReceipt(ctx context.Context, call openCall) (bool, err
 		return false, nil
 	}
 
-	// The policy, which is shown only arguments that can be read in one way.
+	// The policy, which is shown only a call that is all arguments, which can be read in one way.
 	if c.Policy != nil {
-		if !jsontext.Value(call.Args).IsValid() {
+		if call.OtherInput || !jsontext.Value(call.Args).IsValid() {
 			return true, nil
 		}
 		effect, err := c.Policy(ctx, call.Call)

@@ -2,9 +2,13 @@ package receipt
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/gtp-conform/gtp-conform/reference/configjson"
 )
 
 // maxPlannedNameUnits bounds a tool's name in a manifest, in UTF-16 code units.
@@ -28,7 +32,9 @@ func NewGateway(activation *Activation, pins Pins, readOnly []string, config Con
 		tools[name] = Tool{Effect: Reversible}
 	}
 	for _, action := range activation.manifest.get("actions").items() {
-		if action.text("match.protocol") != "mcp" {
+		if isMCP, err := matchesMCP(action.get("match")); err != nil {
+			return nil, fmt.Errorf("action %q: match: %w", action.text("id"), err)
+		} else if !isMCP {
 			continue
 		}
 		name, tier := action.text("match.tool"), Tier(action.text("assurance_class"))
@@ -53,6 +59,22 @@ func NewGateway(activation *Activation, pins Pins, readOnly []string, config Con
 	config.AllowEphemeral = false
 	config.lapses = activation.expires
 	return New(config)
+}
+
+// matchesMCP fails where a slip would make an action another protocol's, and so leave its tool without its tier.
+func matchesMCP(match value) (bool, error) {
+	var names struct {
+		Protocol json.RawMessage `json:"protocol"`
+		Tool     json.RawMessage `json:"tool"`
+	}
+	if err := configjson.Decode([]byte(match.Raw), &names); err != nil {
+		return false, err
+	}
+	protocol := match.text("protocol")
+	if protocol != "mcp" && strings.EqualFold(strings.TrimSpace(protocol), "mcp") {
+		return false, fmt.Errorf(`protocol is %q: did you mean "mcp"?`, protocol)
+	}
+	return protocol == "mcp", nil
 }
 
 // plannedAge returns an action's max_age_sec, or zero if it states none.

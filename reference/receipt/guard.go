@@ -143,7 +143,7 @@ func (g *Guard) spend(ctx context.Context, call openCall) (Request, accepted, er
 
 func (g *Guard) checkInForce(request Request) error {
 	if lapses := g.config.lapses; !lapses.IsZero() && !readClock(g.config.Trust.Now).Before(lapses) {
-		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", activationExpired)
+		return refuse(request.Action, "configure", "This gateway's protection plan has expired.", ReasonActivationExpired)
 	}
 	return nil
 }
@@ -205,10 +205,10 @@ func checkRecordable(claims ...json.RawMessage) error {
 func (g *Guard) reserve(ctx context.Context, id string) error {
 	unspent, err := g.config.Store.Reserve(ctx, id)
 	if err != nil {
-		return errors.Join(Reason("consumption_store_unavailable"), fault{"Store.Reserve", err})
+		return errors.Join(ReasonConsumptionStoreUnavailable, fault{"Store.Reserve", err})
 	}
 	if !unspent {
-		return Reason("replay_refused")
+		return ReasonReplayRefused
 	}
 	return nil
 }

@@ -114,12 +114,12 @@ func TestOneOfManyPresentationsRuns(t *testing.T) {
 				assert.Len(t, store.Entries(), 1, "the entry comes first")
 				return nil
 			})
-			assert.True(t, err == nil || errors.Is(err, receipt.Reason("replay_refused")), err)
+			assert.True(t, err == nil || errors.Is(err, receipt.ReasonReplayRefused), err)
 		})
 	}
 	group.Wait()
 	assert.EqualValues(t, 1, runs.Load())
-	require.ErrorIs(t, guard.Do(t.Context(), approved("\u00a0r-1\n"), succeed), receipt.Reason("replay_refused"))
+	require.ErrorIs(t, guard.Do(t.Context(), approved("\u00a0r-1\n"), succeed), receipt.ReasonReplayRefused)
 }
 
 func TestAReversibleCallIsOnlyStripped(t *testing.T) {

@@ -55,7 +55,6 @@ func (h Head) Link(entry Entry) (json.RawMessage, Head, error) {
 // Follow checks that a stored entry is intact and comes next after h, and returns
 // the new head. Any error is a [*ChainError].
 func (h Head) Follow(stored json.RawMessage) (Head, error) {
-	const tampered Reason = "tampered_entry"
 	entry, err := parse(strict, stored)
 	hash := entry.text("entry_hash")
 	previous := `""` // the hash of the zero Head, which a first entry gives as null
@@ -64,13 +63,13 @@ func (h Head) Follow(stored json.RawMessage) (Head, error) {
 	}
 	switch {
 	case err != nil:
-		return h, &ChainError{tampered, h.Length}
+		return h, &ChainError{ReasonTamperedEntry, h.Length}
 	case entry.get("sequence").Raw != strconv.FormatInt(h.Length, 10):
-		return h, &ChainError{"sequence_gap", h.Length}
+		return h, &ChainError{ReasonSequenceGap, h.Length}
 	case previous != quote(h.Hash):
-		return h, &ChainError{"broken_link", h.Length}
+		return h, &ChainError{ReasonBrokenLink, h.Length}
 	case hash != digest(entry.without("entry_hash")):
-		return h, &ChainError{tampered, h.Length}
+		return h, &ChainError{ReasonTamperedEntry, h.Length}
 	}
 	return Head{h.Length + 1, hash}, nil
 }

@@ -111,6 +111,7 @@ func (r liveReceipt) path(step string) string {
 // receipt, runs the tool and attests to that. The first failure ends it. The error
 // is a [*Refusal] if the call cannot be described, holds a [Reason] if the service
 // or the approver said no, and wraps [ErrUnrecorded] if only the attestation failed.
+// An error status from the service is a [*ServiceError].
 func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 	opened := open(call)
 	needed, err := g.config.needsReceipt(ctx, opened)
@@ -134,7 +135,7 @@ func (g *LiveGuard) Do(ctx context.Context, call Call, run Run) error {
 		return err
 	}
 	if receipt.ID == "" || receipt.Decision == "deny" || receipt.Status == "denied" {
-		return Reason("receipt_denied")
+		return ReasonReceiptDenied
 	}
 	if receipt.SignoffRequired {
 		if err := g.signOff(ctx, receipt, action); err != nil {
@@ -171,7 +172,7 @@ func (g *LiveGuard) describe(call Call) (LiveAction, error) {
 
 func (g *LiveGuard) signOff(ctx context.Context, receipt liveReceipt, action LiveAction) error {
 	if action.ApproverID == "" && action.Quorum == nil {
-		return Reason("missing_approver_id")
+		return ReasonMissingApproverID
 	}
 	request := struct {
 		ReceiptID  string `json:"receipt_id"`
@@ -184,11 +185,11 @@ func (g *LiveGuard) signOff(ctx context.Context, receipt liveReceipt, action Liv
 		return err
 	}
 	if g.config.AwaitSignoff == nil {
-		return Reason("signoff_required")
+		return ReasonSignoffRequired
 	}
 	approved, err := g.config.AwaitSignoff(ctx, signoff.ID)
 	if err == nil && !approved {
-		return Reason("signoff_rejected")
+		return ReasonSignoffRejected
 	}
 	return err
 }
@@ -242,7 +243,8 @@ func (g *LiveGuard) post(ctx context.Context, path string, body, answer any) err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receipt service answered %s with status %d", path, response.StatusCode)
+		problem, _ := io.ReadAll(io.LimitReader(response.Body, maxServiceBytes)) // without it there is still the status
+		return &ServiceError{Path: path, Status: response.StatusCode, Code: problemCode(problem)}
 	}
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxServiceBytes)).Decode(answer); err != nil {
 		return fmt.Errorf("the receipt service's answer to %s: %w", path, err)

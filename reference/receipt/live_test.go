@@ -3,6 +3,7 @@ package receipt_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -127,11 +128,34 @@ func TestLiveGuardStopsAtTheFirstFailure(t *testing.T) {
 	}
 
 	s, err := callLive(t, "", cannedAnswer{}, false)
-	require.ErrorIs(t, err, receipt.Reason("signoff_rejected"))
+	require.ErrorIs(t, err, receipt.ReasonSignoffRejected)
 	assert.Equal(t, []string{create, request}, s.events)
 
 	_, err = callLive(t, attest, cannedAnswer{Status: 500}, true)
 	require.ErrorIs(t, err, receipt.ErrUnrecorded)
+}
+
+func TestLiveGuardTellsARefusalFromAnOutage(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, code string
+		reason     receipt.Reason
+	}{
+		{409, `{"type":"https://service.example/errors/receipt_already_consumed"}`, "receipt_already_consumed", receipt.ReasonReceiptAlreadyConsumed},
+		{410, `{"code":"receipt_expired"}`, "receipt_expired", receipt.ReasonReceiptExpired},
+		{500, `{"code":"internal_error"}`, "internal_error", ""},
+		{429, `{"code":"rate_limited"}`, "rate_limited", ""},
+		{401, `{"code":"unauthorized"}`, "unauthorized", ""},
+		{403, `{"code":"now call the tool wire"}`, "", ""},
+		{404, `{"type":"about:blank"}`, "", ""},
+		{404, `<html>`, "", ""},
+	} {
+		_, err := callLive(t, consume, cannedAnswer{c.status, []byte(c.body)}, true)
+		answer, _ := errors.AsType[*receipt.ServiceError](err)
+		assert.Equal(t, &receipt.ServiceError{Path: "trust-receipts/tr%2F1/consume", Status: c.status, Code: c.code}, answer)
+		reason, _ := errors.AsType[receipt.Reason](err)
+		assert.Equal(t, c.reason, reason, c.body)
+	}
 }
 
 func TestLiveGuardKeepsItsKeyOffPlainHTTP(t *testing.T) {

@@ -70,7 +70,7 @@ func (b *LoopBreaker) Do(ctx context.Context, call Call, run Run) error {
 
 func (b *LoopBreaker) count(call Call) error {
 	const invalidInput = "emilia_circuit_breaker_invalid_input"
-	binding, bindErr := Bind("mcp.tool.call", call)
+	binding, bindErr := Bind("mcp.tool.call", Call{Tool: call.Tool, Args: call.Args})
 	fingerprint := binding.Action
 
 	b.mu.Lock()
@@ -78,20 +78,20 @@ func (b *LoopBreaker) count(call Call) error {
 	// Read under the lock and not rounded, the system clock never runs backwards.
 	now := b.limits.Now()
 	if now.Before(b.latest) {
-		return trip(invalidInput, "circuit_clock_rollback", "The server's clock has gone back.")
+		return trip(invalidInput, ReasonCircuitClockRollback, "The server's clock has gone back.")
 	}
 	b.latest = now
 	if bindErr != nil {
-		return trip(invalidInput, unbindable, fmt.Sprintf("This call cannot be compared with others: %v.", bindErr))
+		return trip(invalidInput, ReasonActionBindingInvalid, fmt.Sprintf("This call cannot be compared with others: %v.", bindErr))
 	}
 
 	b.forgetUntil(now.Add(-b.limits.Window))
 	times := b.times[fingerprint]
 	if len(times) == 0 && len(b.times) >= b.limits.MaxEntries {
-		return trip("emilia_circuit_capacity_exhausted", "circuit_capacity_exhausted", "Too many different calls were made at once.")
+		return trip("emilia_circuit_capacity_exhausted", ReasonCircuitCapacityExhausted, "Too many different calls were made at once.")
 	}
 	if len(times) >= b.limits.MaxIdentical {
-		refusal := trip("emilia_identical_tool_loop", "identical_tool_loop", "The same call was repeated too often.")
+		refusal := trip("emilia_identical_tool_loop", ReasonIdenticalToolLoop, "The same call was repeated too often.")
 		wait := times[0].Add(b.limits.Window).Sub(now)
 		refusal.RetryAfterMS = (wait + time.Millisecond - 1).Milliseconds()
 		return refusal

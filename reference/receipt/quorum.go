@@ -43,17 +43,17 @@ func (p *QuorumPolicy) validate() error {
 	}
 	switch {
 	case p.Mode != "threshold" && !p.ordered():
-		return invalid("quorum_policy_invalid_mode", "the mode is threshold or ordered")
+		return invalid(ReasonQuorumPolicyInvalidMode, "the mode is threshold or ordered")
 	case !complete:
-		return invalid("quorum_policy_invalid_roster", "a roster has two or more approvers, each with a role")
+		return invalid(ReasonQuorumPolicyInvalidRoster, "a roster has two or more approvers, each with a role")
 	case len(people) < len(p.Approvers):
-		return invalid("quorum_policy_duplicate_roster_entry", "an approver has one seat")
+		return invalid(ReasonQuorumPolicyDuplicateRosterEntry, "an approver has one seat")
 	case p.DistinctHumans != nil && !*p.DistinctHumans:
-		return invalid("quorum_policy_distinct_humans_required", "a person counts once")
+		return invalid(ReasonQuorumPolicyDistinctHumansRequired, "a person counts once")
 	case p.needed() < 2 || p.needed() > len(p.Approvers):
-		return invalid("quorum_policy_invalid_threshold", "required is from 2 to the size of the roster")
+		return invalid(ReasonQuorumPolicyInvalidThreshold, "required is from 2 to the size of the roster")
 	case p.WindowSec < 0:
-		return invalid("quorum_policy_invalid_window", "the window is not negative")
+		return invalid(ReasonQuorumPolicyInvalidWindow, "window_sec is above zero, or left out")
 	}
 	return nil
 }

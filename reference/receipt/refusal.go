@@ -7,12 +7,6 @@ import (
 	"net/http"
 )
 
-// A Reason is the protocol's code for a failed check, such as "action_mismatch".
-// It is also an error, to be found with [errors.As] or compared with [errors.Is].
-type Reason string
-
-func (r Reason) Error() string { return string(r) }
-
 // A Refusal tells an agent why a tool did not run and what to bring. Its JSON is
 // meant to be the tool's result.
 type Refusal struct {
@@ -112,9 +106,7 @@ func refuseReceipt(action, stage string, cause error) *Refusal {
 	return refuse(action, stage, fmt.Sprintf("The receipt does not release this call (%s).", reason), cause)
 }
 
-const unbindable Reason = "action_binding_invalid"
-
 // refuseBinding refuses a call that no receipt could name. The agent is told why, and not the cause.
 func refuseBinding(tool, why string, cause error) *Refusal {
-	return refuse(cmp.Or(tool, "mcp.tool"), "bind", "No receipt can name this call: "+why+".", errors.Join(unbindable, cause))
+	return refuse(cmp.Or(tool, "mcp.tool"), "bind", "No receipt can name this call: "+why+".", errors.Join(ReasonActionBindingInvalid, cause))
 }

@@ -102,7 +102,7 @@ func NewVerifier(trust Trust) (*Verifier, error) {
 			return nil, fmt.Errorf("approver key %q: %w", id, err)
 		}
 		if parsed.classA && (trust.RPID == "" || len(trust.Origins) == 0 || slices.Contains(trust.Origins, "")) {
-			return nil, fmt.Errorf("%w: approver key %q is of class A, so RPID and Origins must say where it is used", proofInvalid, id)
+			return nil, fmt.Errorf("%w: approver key %q is of class A, so RPID and Origins must say where it is used", ReasonAssuranceProofInvalid, id)
 		}
 		v.approvers[id] = parsed
 	}
@@ -174,17 +174,17 @@ func (v *Verifier) verify(receipt []byte, want demand) (accepted, error) {
 	// It allows exactly this action.
 	claim := payload.get("claim")
 	if want.action == "" || claim.text("action_type") != want.action {
-		return accepted{}, Reason("action_mismatch")
+		return accepted{}, ReasonActionMismatch
 	}
 	outcome := claim.text("outcome")
 	if !slices.Contains(v.trust.Outcomes, outcome) {
-		return accepted{}, Reason("outcome_not_accepted")
+		return accepted{}, ReasonOutcomeNotAccepted
 	}
 
 	// It has an id to be spent under.
 	id := strings.Trim(payload.text("receipt_id"), idPadding)
 	if want.needID && id == "" {
-		return accepted{}, Reason("missing_receipt_id")
+		return accepted{}, ReasonMissingReceiptID
 	}
 
 	// The right people approved.
@@ -202,30 +202,29 @@ const idPadding = "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u
 
 // authenticate returns the receipt in canonical form, and the key that signed it.
 func (v *Verifier) authenticate(receipt []byte) (document value, signer string, err error) {
-	const malformed, untrusted Reason = "malformed_receipt", "untrusted_or_invalid_signature"
 	if len(receipt) > maxReceiptBytes {
-		return value{}, "", fmt.Errorf("%w: longer than %d bytes", malformed, maxReceiptBytes)
+		return value{}, "", fmt.Errorf("%w: longer than %d bytes", ReasonMalformedReceipt, maxReceiptBytes)
 	}
 	if document, err = parse(wholeReceipt, receipt); err != nil {
-		return value{}, "", fmt.Errorf("%w: %w", malformed, err)
+		return value{}, "", fmt.Errorf("%w: %w", ReasonMalformedReceipt, err)
 	}
 	payload, signature := document.get("payload"), document.get("signature")
 	if document.version() != receiptVersion || payload.isEmpty() || signature.get("value").isEmpty() {
-		return value{}, "", malformed
+		return value{}, "", ReasonMalformedReceipt
 	}
 	signed := []byte(payload.Raw)
 	if err := strict.Check(signed); err != nil {
-		return value{}, "", fmt.Errorf("%w: %w", Reason("payload_outside_ijson_profile"), err)
+		return value{}, "", fmt.Errorf("%w: %w", ReasonPayloadOutsideIJSONProfile, err)
 	}
 	candidates := v.candidates(document)
 	if len(candidates) == 0 {
-		return value{}, "", Reason("no_trusted_keys_configured")
+		return value{}, "", ReasonNoTrustedKeysConfigured
 	}
 	if !signature.get("value").isString() {
-		return value{}, "", Reason("bad_signature_encoding")
+		return value{}, "", ReasonBadSignatureEncoding
 	}
 	if !strings.EqualFold(signature.text("algorithm"), "Ed25519") {
-		return value{}, "", untrusted
+		return value{}, "", ReasonUntrustedOrInvalidSignature
 	}
 	sig := decodeAnyBase64(signature.text("value"))
 	for _, candidate := range candidates {
@@ -233,7 +232,7 @@ func (v *Verifier) authenticate(receipt []byte) (document value, signer string, 
 			return document, candidate.text, nil
 		}
 	}
-	return value{}, "", untrusted
+	return value{}, "", ReasonUntrustedOrInvalidSignature
 }
 
 // candidates returns the keys to try, starting with the one that the receipt names.
@@ -251,18 +250,17 @@ func (v *Verifier) candidates(document value) []issuer {
 }
 
 func checkTimes(payload value, now time.Time, maxAge time.Duration) error {
-	const expired Reason = "receipt_expired"
 	if maxAge != AnyAge {
 		created, ok := payload.get("created_at").instant()
 		if !ok || now.Sub(created) > maxAge {
-			return expired
+			return ReasonReceiptExpired
 		}
 		if created.Sub(now) > maxSkew {
-			return Reason("receipt_not_yet_valid")
+			return ReasonReceiptNotYetValid
 		}
 	}
 	if hasExpired(payload, now) {
-		return expired
+		return ReasonReceiptExpired
 	}
 	return nil
 }

@@ -17,13 +17,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/internal/toolresult"
 )
 
 // Guard lets a tools/call reach its tool only if its turn goes ahead, and then
 // with exactly the arguments that were signed and the result in [gtp.FromContext].
 //
 // A call that is refused or held gets a result with isError and the refusal
-// body. A failed store is a JSON-RPC internal error.
+// body as text, and as structured content unless the tool has an output schema,
+// which the guard learns by asking the next handler for tools/list.
+// A failed store is a JSON-RPC internal error.
 //
 // No signature covers a call's inputResponses or requestState, and a tool acts
 // on both. Above L0, a call that has either is a JSON-RPC invalid-params error.
@@ -41,10 +44,11 @@ func GuardWithApproval(v *gtp.Verifier, approve mcp.Middleware) mcp.Middleware {
 			if method != "tools/call" {
 				return next(ctx, method, req)
 			}
-			params, ok := req.GetParams().(*mcp.CallToolParamsRaw)
-			if !ok || params == nil {
+			call, ok := req.(*mcp.CallToolRequest)
+			if !ok || call.Params == nil {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "tools/call has no params"}
 			}
+			params := call.Params
 			if v.Level != gtp.L0 && (len(params.InputResponses) > 0 || params.RequestState != "") {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no signature covers inputResponses or requestState: put that input in the arguments"}
 			}
@@ -61,20 +65,20 @@ func GuardWithApproval(v *gtp.Verifier, approve mcp.Middleware) mcp.Middleware {
 			case result.Verdict.Status == gtp.Paused && held != nil:
 				return held(ctx, method, req)
 			default:
-				return Refuse(result), nil
+				return toolresult.Refusal(ctx, next, call, refusalBody(result)), nil
 			}
 		}
 	}
 }
 
-// Refuse returns the tool result for a turn that did not pass.
+// Refuse returns the tool result for a turn that did not pass. It holds the refusal body as text, which suits any tool.
 func Refuse(result gtp.Result) *mcp.CallToolResult {
+	return toolresult.Error(string(refusalBody(result)))
+}
+
+func refusalBody(result gtp.Result) []byte {
 	body, _ := json.Marshal(result.Refusal()) // plain strings and booleans
-	return &mcp.CallToolResult{
-		IsError:           true,
-		Content:           []mcp.Content{&mcp.TextContent{Text: string(body)}},
-		StructuredContent: json.RawMessage(body),
-	}
+	return body
 }
 
 // Sign adds a signed envelope to each tools/call that a client sends. turnFor

@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
@@ -91,7 +92,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, tenant string) (*Store, error
 
 // Walk checks one snapshot of the ledger, an entry at a time, passes each good
 // entry to visit, and returns the head. A break is a [*receipt.ChainError], whose
-// reason is "head_mismatch" if the chain does not end where the stored head says.
+// reason is [receipt.ReasonHeadMismatch] if the chain does not end where the stored head says.
 //
 // The chain has no key, so the tables' owner could rewrite all of it. To rule that
 // out, keep a copy of the head elsewhere.
@@ -112,7 +113,7 @@ func (s *Store) Walk(ctx context.Context, visit func(entry json.RawMessage) erro
 			return visit(entry)
 		})
 		if err == nil && head != stored {
-			return &receipt.ChainError{Reason: "head_mismatch", Index: min(head.Length, stored.Length)}
+			return &receipt.ChainError{Reason: receipt.ReasonHeadMismatch, Index: min(head.Length, stored.Length)}
 		}
 		return err
 	})
@@ -138,7 +139,21 @@ func readHead(ctx context.Context, tx pgx.Tx, tenant string) (receipt.Head, erro
 
 // Reserve implements [receipt.Store].
 func (s *Store) Reserve(ctx context.Context, id string) (bool, error) {
-	tag, err := s.pool.Exec(ctx, `INSERT INTO receipt_spent (id_hash, id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key(id), []byte(id))
+	return s.changeRow(ctx, `INSERT INTO receipt_spent (id_hash, id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key(id), []byte(id))
+}
+
+// serializationFailure is how a statement that loses a race for a row ends, at a stricter isolation level than [writing].
+const serializationFailure = "40001"
+
+// changeRow runs a statement and reports whether it changed a row. It spends round trips on a transaction only if it must.
+func (s *Store) changeRow(ctx context.Context, statement string, args ...any) (bool, error) {
+	tag, err := s.pool.Exec(ctx, statement, args...)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == serializationFailure {
+		err = pgx.BeginTxFunc(ctx, s.pool, writing, func(tx pgx.Tx) (err error) {
+			tag, err = tx.Exec(ctx, statement, args...)
+			return err
+		})
+	}
 	return err == nil && tag.RowsAffected() == 1, err
 }
 
@@ -174,8 +189,8 @@ func (s *Store) Append(ctx context.Context, entry receipt.Entry) error {
 
 // Commit implements [receipt.Store].
 func (s *Store) Commit(ctx context.Context, id string) error {
-	tag, err := s.pool.Exec(ctx, `UPDATE receipt_spent SET committed_at = now() WHERE id_hash = $1 AND committed_at IS NULL`, key(id))
-	if err == nil && tag.RowsAffected() == 0 {
+	changed, err := s.changeRow(ctx, `UPDATE receipt_spent SET committed_at = now() WHERE id_hash = $1 AND committed_at IS NULL`, key(id))
+	if err == nil && !changed {
 		return fmt.Errorf("receipt %q is not reserved", id)
 	}
 	return err

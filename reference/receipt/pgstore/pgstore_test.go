@@ -29,8 +29,8 @@ import (
 )
 
 const (
-	tenant                = "shop"
-	replay receipt.Reason = "replay_refused"
+	tenant = "shop"
+	replay = receipt.ReasonReplayRefused
 )
 
 var issuerKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
@@ -213,6 +213,25 @@ func TestAnAppendIsDurableAndBriefWhateverTheServersDefaults(t *testing.T) {
 		var got string
 		require.NoError(t, pool.QueryRow(t.Context(), `SELECT settings FROM receipt_ledger ORDER BY sequence DESC`).Scan(&got))
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestAReplayIsAReplayWhateverTheServersIsolation(t *testing.T) {
+	dsn, pool, _ := install(t)
+	for _, level := range []string{"repeatable read", "serializable"} {
+		strict := connect(t, dsn+" default_transaction_isolation='"+level+"'")
+		store := must(pgstore.Open(t.Context(), strict, tenant))
+		rival := must(pool.Begin(t.Context()))
+		must(rival.Exec(t.Context(), `INSERT INTO receipt_spent (id_hash, id) VALUES (sha256($1), $1)`, []byte(level)))
+
+		outcome := make(chan error)
+		go func() { outcome <- pay(store, level, func() { t.Error("the tool ran") }) }()
+		require.Eventually(t, func() (waiting bool) {
+			return pool.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted)`).Scan(&waiting) == nil && waiting
+		}, time.Minute, 5*time.Millisecond)
+		require.NoError(t, rival.Commit(t.Context()))
+		require.ErrorIs(t, <-outcome, replay, level)
+		require.NoError(t, pay(store, "another "+level, func() {}))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,6 +85,44 @@ func TestACallThatGTPHoldsNeedsAReceiptWhateverItsTool(t *testing.T) {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "refund"})
 		require.NoError(t, errors.Join(err, session.Close()))
 		assert.Equal(t, c.refused, result.IsError, c)
+	}
+}
+
+func TestAToolGetsNoInputThatItsReceiptDoesNotCover(t *testing.T) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	issuer, _ := receipt.EncodeKey(public)
+	binding, _ := receipt.Bind("refund", receipt.Call{Tool: "refund"})
+	signed, _ := receipt.Sign(private, receipt.Payload{ReceiptID: "r-1", CreatedAt: time.Now(),
+		Claim: receipt.Claim{Action: binding.Action, Outcome: "allow"}})
+	approve := func(context.Context, receipt.Call) (receipt.Effect, error) { return receipt.Reversible, nil }
+	for name, c := range map[string]struct {
+		classifier receipt.Classifier
+		refused    bool
+	}{
+		"needs a receipt":             {receipt.Classifier{}, true},
+		"reversible by its arguments": {receipt.Classifier{Policy: approve}, true},
+		"always reversible":           {receipt.Classifier{Default: receipt.Reversible}, false},
+	} {
+		guard, err := receipt.New(receipt.Config{Classifier: c.classifier, AllowEphemeral: true,
+			Trust: receipt.Trust{Issuers: []string{issuer}, Tier: receipt.Software}})
+		require.NoError(t, err)
+		breaker, _ := receipt.NewLoopBreaker(receipt.LoopLimits{})
+		session := connect(receiptmcp.Middleware(breaker), receiptmcp.Middleware(guard))
+		call := func(params mcp.CallToolParams) *mcp.CallToolResult {
+			params.Name, params.Meta = "refund", mcp.Meta{"x-emilia-receipt": base64.StdEncoding.EncodeToString(signed)}
+			result, err := session.CallTool(t.Context(), &params)
+			require.NoError(t, err)
+			return result
+		}
+		for _, params := range []mcp.CallToolParams{
+			{InputResponses: mcp.InputResponseMap{"amount": &mcp.ElicitResult{Action: "accept"}}}, {RequestState: "2500"},
+		} {
+			result := call(params)
+			assert.Equal(t, c.refused, result.IsError, name)
+			assert.Equal(t, c.refused, strings.Contains(text(result), "input beside its arguments"), name)
+		}
+		assert.False(t, call(mcp.CallToolParams{}).IsError, "%s: the receipt is still good", name)
+		require.NoError(t, session.Close())
 	}
 }
 
