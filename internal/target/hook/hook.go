@@ -164,5 +164,8 @@ func (c *conn) prepare(run *core.HookRun) (map[string]string, error) {
 		env[child.SubstrateVariable] = file.Name()
 	}
 	maps.Copy(env, run.Env)
+	if env[noncesVariable] == "" { // a hook may then choose a file, which must not be the user's own
+		env["XDG_STATE_HOME"] = c.dir
+	}
 	return env, nil
 }
