@@ -73,7 +73,7 @@ linters:
         machinery:
           files: ["**/internal/{child,engine,scenario,target,wire}/**", "!$test"]
           deny:
-            - pkg: github.com/gtp-conform/gtp-conform/runner/suite
+            - pkg: github.com/gtp-conform/gtp-conform/internal/suite
               desc: the engine and the targets know no suite
         engine:
           files: ["**/internal/engine/**", "!$test"]
@@ -81,7 +81,7 @@ linters:
             - pkg: github.com/gtp-conform/gtp-conform/internal/target
               desc: the engine knows targets only by the core interfaces
         targets:
-          files: ["**/internal/target/**", "**/runner/suite/**", "!$test"]
+          files: ["**/internal/target/**", "**/internal/suite/**", "!$test"]
           deny:
             - pkg: github.com/gtp-conform/gtp-conform/internal/engine
               desc: the engine calls suites and targets, not the other way round

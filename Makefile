@@ -54,7 +54,7 @@ bench: build npm
 	cd interop/bench && go run . $(GROUPS)
 
 soak:
-	go test ./internal/soak -count=1 -v -load=5m -kills=1000
+	go test ./internal/e2e/soak -count=1 -v -load=5m -kills=1000
 
 dist:
 	rm -rf dist
@@ -70,4 +70,4 @@ dist:
 
 # Breaks the reference one way at a time, and asks whether a case notices. See docs/power.md.
 mutants:
-	go run ./internal/mutants $(MUTANTS)
+	go run ./internal/tools/mutants $(MUTANTS)

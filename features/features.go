@@ -2,7 +2,7 @@
 //
 // A file is one topic, and each Rule in it one sentence of the protocol. A scenario,
 // or a row of its examples, is one case, with the id SUITE/TOPIC/NAME. The steps
-// are defined by the suite's package under runner/suite.
+// are defined by the suite's package under internal/suite.
 package features
 
 import "embed"

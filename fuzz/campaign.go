@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"

@@ -9,7 +9,7 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

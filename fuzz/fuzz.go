@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/agents"
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/messages"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/receipts"
 	"github.com/gtp-conform/gtp-conform/fuzz/internal/turns"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
-	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
-	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
 // generators holds the grammars of each suite.

@@ -18,11 +18,11 @@ import (
 	"github.com/gowebpki/jcs"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // goldenEnvelopes returns the JSON of the envelopes in the vectors.

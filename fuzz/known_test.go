@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/known"
+	"github.com/gtp-conform/gtp-conform/internal/engine/known"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	receiptsuite "github.com/gtp-conform/gtp-conform/runner/suite/receipt"
+	receiptsuite "github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 )
 
 // goldenMessages returns the signed requests in the vectors.

@@ -20,7 +20,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 func ExampleRun() {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

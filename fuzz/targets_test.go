@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"

@@ -16,13 +16,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/middleware"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	botsuite "github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+	botsuite "github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 

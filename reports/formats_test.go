@@ -18,7 +18,7 @@ import (
 	markdownhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gtp-conform/gtp-conform/internal/known"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/engine/known"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

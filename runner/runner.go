@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"

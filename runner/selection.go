@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
-	"github.com/gtp-conform/gtp-conform/internal/near"
+	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
-	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/hook"
 	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
-	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

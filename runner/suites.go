@@ -11,13 +11,13 @@ import (
 	"sync"
 
 	"github.com/gtp-conform/gtp-conform/features"
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
-	"github.com/gtp-conform/gtp-conform/internal/near"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
-	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
-	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 

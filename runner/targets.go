@@ -7,7 +7,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/inprocess"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // ReferenceName is what reports call the built-in implementation.

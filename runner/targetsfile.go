@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gtp-conform/gtp-conform/internal/near"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/text/near"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 )
 
 const (

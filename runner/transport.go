@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 )
 
 // Transport says how to reach a server over HTTP.

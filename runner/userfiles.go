@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/internal/casefile"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // readCaseFiles reads the user's .feature and .json files, and groups them by

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gtp-conform/gtp-conform/internal/near"
+	"github.com/gtp-conform/gtp-conform/internal/text/near"
 )
 
 var (

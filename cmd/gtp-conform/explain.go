@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
-	"github.com/gtp-conform/gtp-conform/internal/explain"
-	"github.com/gtp-conform/gtp-conform/internal/publish"
-	"github.com/gtp-conform/gtp-conform/internal/textfile"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
+	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"

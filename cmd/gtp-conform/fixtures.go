@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/runner"
 )
 

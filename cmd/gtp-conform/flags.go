@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gtp-conform/gtp-conform/internal/publish"
+	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/starter"
+	"github.com/gtp-conform/gtp-conform/internal/cli/starter"
 	"github.com/gtp-conform/gtp-conform/reports"
 )
 

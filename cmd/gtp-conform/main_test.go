@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 )
 
 // TestScripts runs testdata/*.txtar, one topic each, on the built programs. In a script, $REPO is the root of the repository, and beside the

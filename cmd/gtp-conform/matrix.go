@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/publish"
-	"github.com/gtp-conform/gtp-conform/internal/shell"
+	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
+	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )

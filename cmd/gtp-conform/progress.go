@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/publish"
+	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
 )
 
 // progress keeps one line of stderr up to date, on a terminal only.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gtp-conform/gtp-conform/internal/shell"
+	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
-	"github.com/gtp-conform/gtp-conform/internal/serve"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/cli/serve"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/runner"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gtp-conform/gtp-conform/internal/near"
+	"github.com/gtp-conform/gtp-conform/internal/text/near"
 )
 
 // The headings under which a command's help lists its flags, in order.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

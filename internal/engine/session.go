@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/secret"
+	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

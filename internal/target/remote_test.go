@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // remote starts a server on a fixtures folder, as a user would.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

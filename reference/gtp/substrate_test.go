@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/gtp-conform/gtp-conform/internal/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 

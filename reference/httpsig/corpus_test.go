@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )

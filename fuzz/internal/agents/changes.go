@@ -11,9 +11,9 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
 // Grammars returns the grammar for verifying.

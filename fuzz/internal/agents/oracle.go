@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/webbotauth"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
 const (

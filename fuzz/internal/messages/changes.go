@@ -13,10 +13,10 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 )
 
 // Grammars returns a grammar for verifying and one for building bases.

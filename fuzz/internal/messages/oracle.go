@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 )
 
 const (

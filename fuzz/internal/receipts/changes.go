@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 )
 
 // Grammars returns the grammar for guarded calls.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 )
 
 const (

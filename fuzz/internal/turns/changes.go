@@ -8,10 +8,10 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 type (

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // tidyPath is one that no server or router would refuse or redirect.

@@ -8,7 +8,7 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // story is a short sequence of turns. Changes apply to the last.

@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/runner/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // Grammars returns a grammar for each operation of a GTP suite.

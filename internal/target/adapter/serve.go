@@ -10,7 +10,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

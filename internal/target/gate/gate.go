@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gtp-conform/gtp-conform/internal/target"
-	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

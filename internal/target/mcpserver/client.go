@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

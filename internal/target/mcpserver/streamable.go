@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/child"
-	"github.com/gtp-conform/gtp-conform/internal/wire"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 

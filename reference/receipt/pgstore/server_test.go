@@ -20,7 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 )
 
 var (

@@ -1,0 +1,62 @@
+package explain_test
+
+import (
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	suite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+)
+
+func isInert(text string) bool {
+	return !strings.ContainsFunc(text, func(c rune) bool { return c != '\n' && !unicode.IsPrint(c) })
+}
+
+// The checks that explain shows for a case must end in an answer that the case wants.
+func TestEveryCaseIsExplained(t *testing.T) {
+	all, err := runner.Select(runner.Filter{}, nil)
+	require.NoError(t, err)
+	for _, s := range all {
+		for _, c := range s.Cases {
+			e, err := explain.Case(t.Context(), s.Suite, c, "", core.Settings{})
+			require.NoError(t, err, c.ID)
+			text := e.String()
+			assert.Contains(t, text, "\nWanted\n", c.ID)
+			assert.True(t, isInert(text), c.ID)
+
+			for i, message := range strings.Split(text, "\nMessage ")[1:] {
+				if _, answer, judged := strings.Cut(message, "The reference answers "); judged {
+					goesAhead := strings.HasPrefix(answer, "PASS") || strings.Contains(answer, "The level is L0")
+					wants := c.Exchanges[i].Want
+					assert.True(t, goesAhead == core.Allows(wants, core.Accepted) || len(wants) > 1, text)
+				}
+			}
+		}
+	}
+}
+
+func FuzzCapture(f *testing.F) {
+	hostile := suite.Plainest()
+	hostile.Path, hostile.Fields[gtp.FieldTurn] = "/\x1b[2J", "id=\u202e"
+	f.Add(wire(f, hostile, core.Hook, gtp.Dialect{}))
+	for _, carrier := range core.Carriers() {
+		f.Add(wire(f, suite.Plainest(), carrier, gtp.Dialect{}))
+	}
+	f.Add(request(make([]byte, 64)))
+	f.Add(`{"name":"\u001b[2J"}`)
+
+	o := plain(f)
+	o.Keys = pemKey(f, core.GoldenKeys.Public("k1"))
+	f.Fuzz(func(t *testing.T, text string) {
+		if e, err := explain.Capture(t.Context(), []byte(text), o); err == nil {
+			assert.True(t, isInert(e.String()), "%q", e)
+		}
+	})
+}

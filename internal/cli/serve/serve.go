@@ -1,0 +1,129 @@
+// Package serve runs the reference as a gate or an MCP server, in front of an
+// application that only answers and writes the witness.
+//
+// [Gate] and [MCP] read a set-up, and return the server for the suite that it
+// names. [HTTP] serves a handler with limits that are fit for a real network.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
+	"github.com/gtp-conform/gtp-conform/reference/replay/redisstore"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	receiptsuite "github.com/gtp-conform/gtp-conform/internal/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
+)
+
+// Config is what a server is told.
+type Config struct {
+	// Suite chooses the protocol. If empty, it is the one that the set-up names, or else GTP.
+	Suite string
+	// Substrate is the path of the set-up.
+	Substrate string
+	// Witness, if set, is the path of a file that the application appends a line to when it runs.
+	Witness string
+	// Exposed is true when the server listens beyond loopback. It must then refuse published keys and a frozen clock.
+	Exposed bool
+	// Redis, if set, is the URL of the nonce store. RedisIsNew skips its quarantine on first use.
+	Redis      string
+	RedisIsNew bool
+	Settings   core.Settings
+}
+
+// The servers of each suite.
+var (
+	gates = map[string]func(context.Context, Config) (http.Handler, error){
+		gtpsuite.Name:   gtpGate,
+		webbotauth.Name: webBotAuthGate,
+	}
+	mcpServers = map[string]func(context.Context, Config) (*mcp.Server, error){
+		gtpsuite.Name:      gtpMCP,
+		gtpsuite.CallsName: gtpMCP,
+		receiptsuite.Name:  receiptMCP,
+	}
+)
+
+// Gate returns the reference gate.
+func Gate(ctx context.Context, c Config) (http.Handler, error) { return choose(ctx, gates, c) }
+
+// MCP returns the reference MCP server.
+func MCP(ctx context.Context, c Config) (*mcp.Server, error) { return choose(ctx, mcpServers, c) }
+
+// MCPOverHTTP returns the reference MCP server on streamable HTTP. It keeps no sessions, so clients cannot fill its memory.
+func MCPOverHTTP(ctx context.Context, c Config) (http.Handler, error) {
+	server, err := MCP(ctx, c)
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}), err
+}
+
+func choose[S any](ctx context.Context, servers map[string]func(context.Context, Config) (S, error), c Config) (none S, err error) {
+	if c.Suite == "" {
+		var named struct{ Suite string }
+		text, _ := textfile.Read(c.Substrate) // the server that is chosen reports a bad file
+		_ = json.Unmarshal(text, &named)
+		c.Suite = cmp.Or(named.Suite, gtpsuite.Name)
+	}
+	open, ok := servers[c.Suite]
+	if !ok {
+		return none, fmt.Errorf("there is no such server for the suite %q: choose from %s",
+			c.Suite, strings.Join(slices.Sorted(maps.Keys(servers)), ", "))
+	}
+	if c.Substrate == "" {
+		return none, errors.New("there is no substrate: give --substrate or GTP_SUBSTRATE; `gtp-conform fixtures DIR` writes one")
+	}
+	return open(ctx, c)
+}
+
+// nonces opens a protocol's nonce store. horizon is the longest that one message can stay acceptable.
+func (c Config) nonces(ctx context.Context, protocol string, horizon time.Duration) (replay.Store, error) {
+	if c.Redis == "" {
+		return replay.NewMemory(0), nil
+	}
+	return redisstore.Open(ctx, c.Redis, redisstore.Options{Namespace: protocol, Horizon: horizon, FirstUse: c.RedisIsNew})
+}
+
+// witness returns the function that notes one run of the application.
+func (c Config) witness() (func(), error) {
+	if c.Witness == "" {
+		return func() {}, nil
+	}
+	file, err := os.OpenFile(c.Witness, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	return func() { _, _ = file.WriteString("ran\n") }, err // a lost line only makes the runner look closer
+}
+
+// HTTP serves until ctx ends, and then lets requests in flight finish.
+func HTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	// The limits keep slow and greedy clients from holding memory.
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10, DisableGeneralOptionsHandler: true,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		return server.Close()
+	}
+	return nil
+}

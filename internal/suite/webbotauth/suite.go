@@ -1,0 +1,130 @@
+// Package webbotauth is the suite "web-bot-auth", for verifiers, gates, signers and directories.
+//
+// Most steps describe a [Request]: a valid one with one thing changed, before or
+// after signing. The draft makes no verifier accept anything, so the suite's
+// valid request satisfies every policy that we know of, and one that a policy
+// may refuse is skipped if it is refused.
+//
+// An agent's side is tested the other way round. The target is asked for a
+// [Signing] or a [Publishing], and a scenario makes a claim about what comes back.
+//
+// Every target is given a [Site], from which the reference makes its verifier and its gate.
+package webbotauth
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Name is the name of the suite.
+const Name = "web-bot-auth"
+
+// The operations, and the other capabilities.
+const (
+	opVerify    = "verify"
+	opSign      = "sign"
+	opDirectory = "directory"
+
+	canBody       = "body"
+	canDiscovery  = "discovery"
+	canFreshness  = "freshness"
+	canLegacy     = "legacy"
+	canProof      = "proof"
+	canReplay     = "replay"
+	canECDSA      = "ecdsa"
+	canRSA        = "rsa"
+	isPermissive  = "permissive"
+	isKeyIdentity = "key-identity"
+	isAgentsig    = "agentsig"
+	isDraft01     = "draft-01"
+	isLegacyOnly  = "legacy-only"
+	isCleartext   = "cleartext"
+	isWithoutURI  = "no-target-uri"
+)
+
+// Suite returns the suite.
+func Suite() *core.Suite {
+	plainest := valid("", 1)
+	withBody := valid("", 2)
+	withBody.setBody(`{"sku":42}`)
+	swapped := withBody.clone()
+	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
+	acceptsThenRefuses := func(first, second Request) *core.Case {
+		return &core.Case{Exchanges: []core.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
+	}
+
+	return &core.Suite{
+		Name:     Name,
+		Carriers: []core.Carrier{core.Adapter, core.Gate},
+		Unasked:  []core.Carrier{core.Adapter},
+		Rules:    rules,
+		Capabilities: []core.Capability{
+			{Name: opVerify, Means: "verify a request"},
+			{Name: opSign, Means: "sign a request"},
+			{Name: opDirectory, Means: "serve an agent's directory"},
+			{Name: core.Clock, Means: "judge at a time that it is given"},
+			{Name: canFreshness, Means: "be held to refusing expired and future-dated signatures"},
+			{Name: canReplay, Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
+			{Name: canBody, Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
+			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
+			{Name: canECDSA, Means: "verify with P-256 keys"},
+			{Name: canRSA, Means: "verify with RSA keys"},
+			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
+			{Name: canProof, Means: "use only the keys that have signed their directory, when the site says so"},
+			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
+			{Name: isKeyIdentity, Means: "say only which key signed, never which agent"},
+			{Name: isAgentsig, Means: "be held to the policy and reason codes of @agentsig/core", Variant: true},
+			{Name: isDraft01, Means: "find keys as draft -01 says", Variant: true},
+			{Name: isLegacyOnly, Means: "read only the legacy form of Signature-Agent", Variant: true},
+			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
+			{Name: isWithoutURI, Means: "verify the authority, path and query, but not @target-uri", Variant: true},
+		},
+		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI}},
+		Scenarios:  scenario.Reader(Name, vocabulary, finish),
+		Recipe:     decodeRecipe,
+		Render:     render,
+		Plainest:   core.Exchange{Recipe: plainest, Want: accepted(agentURL)},
+		PlainestID: Name + "/signature/plainest",
+		Diagnose:   diagnose,
+		Reference: core.Support{Open: openReference, Capabilities: []string{
+			opVerify, opSign, opDirectory, core.Clock, canFreshness, canReplay, canBody,
+			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,
+		}},
+	}
+}
+
+func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+	switch op {
+	case opVerify:
+		return core.Decode[Request](text)
+	case opSign:
+		return core.Decode[Signing](text)
+	case opDirectory:
+		return core.Decode[Publishing](text)
+	}
+	return nil, fmt.Errorf("the suite has no operation %q", op)
+}
+
+var rules = []core.Rule{
+	{ID: "WBA-FIELDS", Says: "Both signature fields are there, and well formed"},
+	{ID: "WBA-SIGNATURE", Says: "The key signed exactly what arrived"},
+	{ID: "WBA-PARAMS", Says: "A signature has its tag, times and keyid"},
+	{ID: "WBA-KEY", Says: "keyid is the thumbprint of a public key"},
+	{ID: "WBA-COVERAGE", Says: "A signature covers the site"},
+	{ID: "WBA-AGENT", Says: "Signature-Agent is a Dictionary of https URLs"},
+	{ID: "WBA-IDENTITY", Says: "An agent is covered, and publishes the key"},
+	{ID: "WBA-SEVERAL", Says: "Each of several signatures stands alone"},
+	{ID: "WBA-TIME", Says: "A signature counts only while it is fresh"},
+	{ID: "WBA-REPLAY", Says: "A tracked nonce is good once"},
+	{ID: "WBA-BODY", Says: "A covered digest is that of the body"},
+	{ID: "WBA-TLS", Says: "Signatures travel over TLS"},
+	{ID: "WBA-RESULT", Says: "A refusal says what kind it is"},
+	{ID: "WBA-DISCOVERY", Says: "Keys come from the agent's own, current directory"},
+	{ID: "WBA-PROOF", Says: "A directory's signature is checked before it is relied on"},
+	{ID: "WBA-SIGN", Says: "A signer writes what the draft requires"},
+	{ID: "WBA-DIRECTORY", Says: "A directory lists an agent's public keys, and they sign it"},
+	{ID: "WBA-AGENTSIG", Says: "The local policy of @agentsig/core"},
+}
