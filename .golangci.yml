@@ -53,15 +53,15 @@ linters:
               desc: the MCP SDK belongs in a leaf package
         data:
           list-mode: lax
-          files: ["**/features/*.go", "**/vectors/*.go", "**/runner/core/*.go", "!$test"]
-          allow: [github.com/gtp-conform/gtp-conform/reference]
+          files: ["**/features/*.go", "**/vectors/*.go", "**/runner/core/*.go", "**/internal/text/**", "!$test"]
+          allow: [github.com/gtp-conform/gtp-conform/reference, github.com/gtp-conform/gtp-conform/internal/text]
           deny:
             - pkg: github.com/gtp-conform/gtp-conform
-              desc: embedded data and the core types are leaves
+              desc: embedded data, the core types and the text helpers are leaves
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]
-          allow: [github.com/gtp-conform/gtp-conform/runner/core]
+          allow: [github.com/gtp-conform/gtp-conform/runner/core, github.com/gtp-conform/gtp-conform/internal/text]
           deny:
             - pkg: github.com/gtp-conform/gtp-conform
               desc: renderers know only the core types
@@ -71,10 +71,19 @@ linters:
             - pkg: github.com/gtp-conform/gtp-conform/fuzz
               desc: the fuzzer stands on the runner, not the other way round
         machinery:
-          files: ["**/internal/{child,engine,scenario,target,wire}/**", "!$test"]
+          list-mode: lax
+          files:
+            - "**/internal/{carrier,engine,forge,target}/**"
+            - "**/internal/suite/*.go"
+            - "**/internal/suite/{casefile,fixtures,grammar,scenario}/**"
+            - "**/{fuzz,reports}/*.go"
+            - "!$test"
+          allow:
+            - github.com/gtp-conform/gtp-conform/internal/suite/casefile
+            - github.com/gtp-conform/gtp-conform/internal/suite/grammar
           deny:
-            - pkg: github.com/gtp-conform/gtp-conform/internal/suite
-              desc: the engine and the targets know no suite
+            - pkg: github.com/gtp-conform/gtp-conform/internal/suite/
+              desc: only a protocol's folder and the list of suites know that protocol
         engine:
           files: ["**/internal/engine/**", "!$test"]
           deny:

@@ -8,21 +8,22 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // FuzzAdapterMessages: whatever line it is sent, the reference's adapter answers
 // with one line that has the request's id and says one thing, and then carries on.
 func FuzzAdapterMessages(f *testing.F) {
 	line := func(request adapter.Request) string {
-		text, err := core.Marshal(request)
+		text, err := plainjson.Marshal(request)
 		require.NoError(f, err)
 		return string(text)
 	}
 	// The smallest set-ups keep each run short. The other targets go deep into the verifiers.
-	setups := []core.Setup{
+	setups := []carrier.Setup{
 		{Suite: "gtp", Text: []byte(`{"keyRegistry":{},"sessions":{},"catalog":{}}`)},
 		{Suite: "gtp-mcp", Text: []byte(`{"keyRegistry":{},"sessions":{},"catalog":{}}`)},
 		{Suite: "rfc9421", Text: []byte(`{}`)},
@@ -50,7 +51,7 @@ func FuzzAdapterMessages(f *testing.F) {
 
 		var responses []adapter.Response
 		for line := range bytes.Lines(out.Bytes()) {
-			response, err := core.Decode[adapter.Response](line)
+			response, err := plainjson.Decode[adapter.Response](line)
 			require.NoError(t, err)
 			responses = append(responses, response)
 		}

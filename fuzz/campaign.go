@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -26,7 +27,7 @@ type campaign struct {
 // subject is one suite of the target.
 type subject struct {
 	*engine.Run
-	suite    *core.Suite
+	suite    *suite.Suite
 	explorer *explorer
 }
 
@@ -67,7 +68,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 }
 
 // grammarsFor returns those of a suite's grammars whose operations the target has, or says why it cannot be fuzzed.
-func grammarsFor(run *engine.Run, suite *core.Suite) ([]*grammar.Grammar, error) {
+func grammarsFor(run *engine.Run, s *suite.Suite) ([]*suite.Grammar, error) {
 	if run.Stuck() {
 		return nil, &core.Unreachable{
 			Err:  errors.New(run.Diagnoses[0]),
@@ -75,40 +76,40 @@ func grammarsFor(run *engine.Run, suite *core.Suite) ([]*grammar.Grammar, error)
 		}
 	}
 	if skip := run.Unable(); skip != nil {
-		return nil, fmt.Errorf("nothing of %s can be sent: %w", suite.Name, skip)
+		return nil, fmt.Errorf("nothing of %s can be sent: %w", s.Name, skip)
 	}
-	grammars, err := generators[suite.Name](suite, run.Env)
+	grammars, err := s.Grammars(s, run.Env)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(grammars, func(g *grammar.Grammar) bool {
+	return slices.DeleteFunc(grammars, func(g *suite.Grammar) bool {
 		if run.Env.Carrier == core.Adapter {
 			return !run.Env.Has(g.Op)
 		}
-		return g.Op != suite.Plainest.Recipe.Op()
+		return g.Op != s.Plainest.Recipe.Op()
 	}), nil
 }
 
 // choose returns the named suites, or else all that the target carries unasked.
-func choose(names []string, info *core.Info) (suites []*core.Suite, err error) {
+func choose(names []string, info *carrier.Info) (suites []*suite.Suite, err error) {
 	if len(names) == 0 {
-		return slices.DeleteFunc(runner.Suites(), func(suite *core.Suite) bool {
-			return generators[suite.Name] == nil || engine.Carries(info, suite, false) != nil
+		return slices.DeleteFunc(runner.Suites(), func(s *suite.Suite) bool {
+			return s.Grammars == nil || engine.Carries(info, s, false) != nil
 		}), nil
 	}
 	for _, name := range names {
-		suite, err := runner.FindSuite(name)
+		s, err := runner.FindSuite(name)
 		if err != nil {
 			return nil, err
 		}
-		if generators[suite.Name] == nil {
-			return nil, fmt.Errorf("the suite %s cannot be fuzzed", suite.Name)
+		if s.Grammars == nil {
+			return nil, fmt.Errorf("the suite %s cannot be fuzzed", s.Name)
 		}
-		if err := engine.Carries(info, suite, true); err != nil {
+		if err := engine.Carries(info, s, true); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(suites, suite) {
-			suites = append(suites, suite)
+		if !slices.Contains(suites, s) {
+			suites = append(suites, s)
 		}
 	}
 	return suites, nil
@@ -203,7 +204,7 @@ func drain(list []string, remarks *[]string) []string {
 }
 
 func (s *subject) send(ctx context.Context, trials ...trial) ([]core.Result, error) {
-	cases := make([]core.Case, len(trials))
+	cases := make([]suite.Case, len(trials))
 	for i, t := range trials {
 		cases[i] = t.Case
 		cases[i].ID = "a fuzzed case"

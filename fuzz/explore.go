@@ -9,14 +9,15 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // trial is a case, and where it came from.
 type trial struct {
-	grammar.Probe
-	grammar *grammar.Grammar
+	suite.Fuzzed
+	grammar *suite.Grammar
 }
 
 // Both tables have a fixed size, so a run takes no more memory the longer it lasts.
@@ -32,9 +33,9 @@ const maxDrawn = 4096
 // explorer steers toward what has not been seen. An edge is a kind of case: what
 // the oracle sees in it or, if it is valid, how it was changed.
 type explorer struct {
-	env *core.Env
+	env *suite.Env
 	// deck holds each grammar, as many times as its weight.
-	deck   []*grammar.Grammar
+	deck   []*suite.Grammar
 	fuzzer *gofuzz.Fuzzer
 	// size is how many cases the next round has. It doubles up to maxSize.
 	size, maxSize int
@@ -50,18 +51,18 @@ type explorer struct {
 }
 
 type kept struct {
-	grammar *grammar.Grammar
-	plan    grammar.Plan
+	grammar *suite.Grammar
+	plan    suite.Plan
 }
 
-func newExplorer(seed int64, env *core.Env, grammars []*grammar.Grammar) *explorer {
+func newExplorer(seed int64, env *suite.Env, grammars []*suite.Grammar) *explorer {
 	e := &explorer{env: env, size: 64, maxSize: maxDrawn / 2, choice: 12}
 	if env.Carrier == core.Hook {
 		// Starting a process costs as much as judging hundreds of turns.
 		e.maxSize, e.choice = e.size, 64
 	}
 	for _, g := range grammars {
-		e.deck = append(e.deck, slices.Repeat([]*grammar.Grammar{g}, g.Weight)...)
+		e.deck = append(e.deck, slices.Repeat([]*suite.Grammar{g}, g.Weight)...)
 	}
 	e.fuzzer = e.configure(gofuzz.New().RandSource(rand.NewSource(seed)))
 	return e
@@ -71,7 +72,7 @@ func newExplorer(seed int64, env *core.Env, grammars []*grammar.Grammar) *explor
 func (e *explorer) configure(f *gofuzz.Fuzzer) *gofuzz.Fuzzer {
 	return f.NilChance(0.05).NumElements(1, 3).Funcs(func(t *trial, c gofuzz.Continue) {
 		for ok := false; !ok; {
-			var plan grammar.Plan
+			var plan suite.Plan
 			if len(e.kept) > 0 && c.Intn(3) == 0 {
 				parent := grammar.Pick(c, e.kept...)
 				t.grammar, plan = parent.grammar, parent.grammar.Vary(c, parent.plan)
@@ -79,7 +80,7 @@ func (e *explorer) configure(f *gofuzz.Fuzzer) *gofuzz.Fuzzer {
 				t.grammar = grammar.Pick(c, e.deck...)
 				plan = t.grammar.Draw(c)
 			}
-			t.Probe, ok = t.grammar.Build(e.env, plan)
+			t.Fuzzed, ok = t.grammar.Build(e.env, plan)
 		}
 	})
 }

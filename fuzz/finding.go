@@ -11,19 +11,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Finding is one cause of wrong answers, with the smallest case that shows it.
 type Finding struct {
-	Case   core.Case
+	Case   suite.Case
 	Result core.Result
 	// Times counts the cases that failed for this cause.
 	Times int
 
-	suite    *core.Suite
+	suite    *suite.Suite
 	settings core.Settings
 	cause    cause
 }
@@ -31,7 +33,7 @@ type Finding struct {
 // Save writes the finding into a folder as a case file, and returns its path.
 // The name follows from the cause, so a later run replaces the file rather than adding one.
 func (f *Finding) Save(dir string) (string, error) {
-	file, err := casefile.Transcribe(f.suite, f.settings, []core.Case{f.Case})
+	file, err := casefile.Transcribe(f.suite, f.settings, []suite.Case{f.Case})
 	if err != nil {
 		return "", err
 	}
@@ -66,9 +68,9 @@ func wrong(r core.Result) bool {
 func symptomOf(t trial, r core.Result) symptom {
 	// What follows a comma depends on what the case wanted.
 	answer, _, _ := strings.Cut(r.Failure.Got, ",")
-	switch verdict, _, _ := strings.Cut(answer, " "); core.Verdict(verdict) {
-	case core.Accepted, core.Held, core.Refused, core.Stopped:
-		return symptom{code: t.grammar.Reaches, got: answer, ran: r.LetThrough && verdict != string(core.Accepted)}
+	switch verdict, _, _ := strings.Cut(answer, " "); suite.Verdict(verdict) {
+	case suite.Accepted, suite.Held, suite.Refused, suite.Stopped:
+		return symptom{code: t.grammar.Reaches, got: answer, ran: r.LetThrough && verdict != string(suite.Accepted)}
 	}
 	return symptom{code: t.grammar.Reaches, got: r.Failure.Got, broke: true}
 }
@@ -143,10 +145,10 @@ func (c *campaign) known(t trial, result core.Result) bool {
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (s *subject) finding(t trial, result core.Result) *Finding {
-	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: core.Settings{GTP: s.Env.Settings.GTP}, cause: causeOf(t, result)}
+	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: s.Env.Settings.Dialect(), cause: causeOf(t, result)}
 	changes := strings.Join(t.grammar.Labels(t.Plan), "; ")
 	title := cmp.Or(strings.Join(t.Reasons, ", and "), "a valid message: "+cmp.Or(changes, "the plainest"))
-	name := strings.Trim(core.Clip(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")
+	name := strings.Trim(clip.Text(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")
 
 	c := &f.Case
 	c.ID = fmt.Sprintf("%s/fuzz/%s-%.3x", s.suite.Name, name, sha256.Sum256(fmt.Append(nil, f.cause)))
@@ -169,7 +171,7 @@ func (s *subject) finding(t trial, result core.Result) *Finding {
 }
 
 // control is the valid exchange that a trial was made from.
-func (s *subject) control(t trial) *core.Exchange {
+func (s *subject) control(t trial) *suite.Exchange {
 	valid, _ := t.grammar.Build(s.Env, nil)
 	return &valid.Case.Exchanges[0]
 }

@@ -6,26 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/agents"
-	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/messages"
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/receipts"
-	"github.com/gtp-conform/gtp-conform/fuzz/internal/turns"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
-	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
-	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
-	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
-
-// generators holds the grammars of each suite.
-var generators = map[string]func(*core.Suite, *core.Env) ([]*grammar.Grammar, error){
-	gtp.Name:        turns.Grammars,
-	gtp.CallsName:   turns.Grammars,
-	rfc9421.Name:    messages.Grammars,
-	webbotauth.Name: agents.Grammars,
-	receipt.Name:    receipts.Grammars,
-}
 
 // maxFindings ends a run against a target so broken that more would not be read.
 const maxFindings = 100

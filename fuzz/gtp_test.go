@@ -18,11 +18,13 @@ import (
 	"github.com/gowebpki/jcs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // goldenEnvelopes returns the JSON of the envelopes in the vectors.
@@ -37,7 +39,7 @@ func goldenEnvelopes(f *testing.F) (texts []string) {
 
 // plainestEnvelope returns the JSON of a turn that passes.
 func plainestEnvelope(f *testing.F) string {
-	message, err := gtpsuite.Plainest().Build(&core.Context{Env: &core.Env{Carrier: core.Hook, Keys: core.GoldenKeys}, Start: core.GoldenTime})
+	message, err := gtpsuite.Plainest().Build(&suite.Context{Env: &suite.Env{Carrier: core.Hook, Keys: suite.GoldenKeys}, Start: suite.GoldenTime})
 	require.NoError(f, err)
 	return string(message.Hook.Stdin)
 }
@@ -46,7 +48,7 @@ func plainestEnvelope(f *testing.F) string {
 func goldenSubstrate(f *testing.F) gtp.Substrate {
 	substrate, err := gtp.ParseSubstrate(goldenFile(f, "gtp").Setups["plain"])
 	require.NoError(f, err)
-	substrate.Clock = func() time.Time { return core.GoldenTime }
+	substrate.Clock = func() time.Time { return suite.GoldenTime }
 	return substrate
 }
 
@@ -63,7 +65,7 @@ func signAnew(text string) gtp.Envelope {
 	params, _ := e.Params() // without a keyid, no key signs
 	for name, driver := range gtpsuite.Drivers {
 		if driver.KeyID == params.KeyID {
-			signature := ed25519.Sign(core.GoldenKeys.Private(name), gtp.Dialect{}.Base(e, params).Bytes())
+			signature := ed25519.Sign(suite.GoldenKeys.Private(name), gtp.Dialect{}.Base(e, params).Bytes())
 			e.Fields[gtp.FieldSignature] = base64.StdEncoding.EncodeToString(signature)
 		}
 	}
@@ -116,7 +118,7 @@ func FuzzGTPCarriers(f *testing.F) {
 				require.NoError(t, err)
 				require.Equal(t, e, read)
 			}
-			call, err := gtp.ParseCall(core.ToolCall{Name: "x", Meta: []byte(`{"` + gtp.MetaKey + `":` + string(encoded) + `}`)}.Params())
+			call, err := gtp.ParseCall(carrier.ToolCall{Name: "x", Meta: []byte(`{"` + gtp.MetaKey + `":` + string(encoded) + `}`)}.Params())
 			require.NoError(t, err)
 			require.Equal(t, want, check(t, substrate, call.Envelope))
 		}
@@ -133,13 +135,13 @@ func FuzzGTPCarriers(f *testing.F) {
 
 // overHTTP returns an envelope as a server reads it from the wire, or nil if HTTP cannot carry it unchanged.
 func overHTTP(e gtp.Envelope) *http.Request {
-	sent, seen := &core.Request{Method: e.Method, Target: e.Path}, map[string]bool{}
+	sent, seen := &carrier.Request{Method: e.Method, Target: e.Path}, map[string]bool{}
 	for name, value := range e.Fields {
 		lower := strings.ToLower(name)
 		if seen[lower] || strings.Trim(value, " \t") != value || lower == "content-length" || lower == "transfer-encoding" {
 			return nil
 		}
-		seen[lower], sent.Headers = true, append(sent.Headers, core.Header{Name: name, Value: value})
+		seen[lower], sent.Headers = true, append(sent.Headers, carrier.Header{Name: name, Value: value})
 	}
 	if wire.Check(sent) != nil {
 		return nil
@@ -291,7 +293,7 @@ func FuzzGTPSubstrate(f *testing.F) {
 		again, err := gtp.ParseSubstrate(indented.Bytes())
 		require.NoError(t, err)
 		require.Equal(t, substrate.Sessions, again.Sessions)
-		substrate.Clock, again.Clock = func() time.Time { return core.GoldenTime }, func() time.Time { return core.GoldenTime }
+		substrate.Clock, again.Clock = func() time.Time { return suite.GoldenTime }, func() time.Time { return suite.GoldenTime }
 		require.Equal(t, check(t, substrate, plainest), check(t, again, plainest))
 	})
 }
@@ -302,7 +304,7 @@ func FuzzGTPCall(f *testing.F) {
 	for _, input := range goldenInputs[struct{ Params core.Bytes }](f, "gtp-mcp", "verify-call") {
 		seed(string(input.Params))
 	}
-	signer := gtp.Signer{Key: core.GoldenKeys.Private("clerk"), KeyID: gtpsuite.Drivers["clerk"].KeyID, Clock: substrate.Clock}
+	signer := gtp.Signer{Key: suite.GoldenKeys.Private("clerk"), KeyID: gtpsuite.Drivers["clerk"].KeyID, Clock: substrate.Clock}
 	f.Fuzz(func(t *testing.T, params string) {
 		call, err := gtp.ParseCall([]byte(params))
 		if err != nil {

@@ -15,12 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	receiptsuite "github.com/gtp-conform/gtp-conform/internal/suite/receipt"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	receiptsuite "github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 
@@ -38,9 +40,9 @@ type receiptVector struct {
 func receiptVectors(f *testing.F, op string) (config receipt.Config, inputs []receiptVector) {
 	text, err := vectors.FS.ReadFile(receiptsuite.Name + ".json")
 	require.NoError(f, err)
-	file, err := core.Decode[casefile.File](text)
+	file, err := plainjson.Decode[casefile.File](text)
 	require.NoError(f, err)
-	fixture, err := core.Decode[receiptsuite.Fixture](file.Setups["plain"])
+	fixture, err := plainjson.Decode[receiptsuite.Fixture](file.Setups["plain"])
 	require.NoError(f, err)
 	for _, c := range file.Cases {
 		for _, x := range c.Exchanges {
@@ -51,12 +53,12 @@ func receiptVectors(f *testing.F, op string) (config receipt.Config, inputs []re
 	}
 	require.NotEmpty(f, inputs)
 	config = fixture.Guard.Options()
-	config.AllowEphemeral, config.Trust.Now = true, func() time.Time { return core.GoldenTime }
+	config.AllowEphemeral, config.Trust.Now = true, func() time.Time { return suite.GoldenTime }
 	return config, inputs
 }
 
 func (v receiptVector) call(f *testing.F) receipt.Call {
-	params, err := core.Decode[struct {
+	params, err := plainjson.Decode[struct {
 		Name      string
 		Arguments json.RawMessage
 		Meta      json.RawMessage `json:"_meta"`
@@ -124,7 +126,7 @@ func FuzzReceiptPayload(f *testing.F) {
 		if err != nil {
 			return
 		}
-		signature := receipttest.Encode(ed25519.Sign(core.GoldenKeys.Private("issuer"), payload))
+		signature := receipttest.Encode(ed25519.Sign(suite.GoldenKeys.Private("issuer"), payload))
 		document := fmt.Appendf(nil, `{"@version":"EP-RECEIPT-v1","payload":%s,"signature":{"algorithm":"Ed25519","value":%q}}`, text, signature)
 		if _, err := verifier.Verify(document, gjson.GetBytes(payload, "claim.action_type").Str); err != nil {
 			require.ErrorAs(t, err, new(receipt.Reason))
@@ -150,7 +152,7 @@ func FuzzLedgerEntry(f *testing.F) {
 			require.ErrorAs(t, err, new(*receipt.ChainError))
 			return
 		}
-		entry, err := core.Decode[receipttest.Object](text)
+		entry, err := plainjson.Decode[receipttest.Object](text)
 		require.NoError(t, err)
 		delete(entry, "entry_hash")
 		require.Equal(t, receipt.Head{Length: 1, Hash: receipttest.Hash(entry)}, head)
@@ -166,7 +168,7 @@ func FuzzActivation(f *testing.F) {
 		genuine = append(genuine, receipttest.Hash(v.Artifact))
 	}
 	trust := inputs[0].Options
-	trust.Now = func() time.Time { return core.GoldenTime }
+	trust.Now = func() time.Time { return suite.GoldenTime }
 	f.Fuzz(func(t *testing.T, artifact []byte) {
 		activation, err := receipt.VerifyActivation(artifact, trust)
 		if err != nil {

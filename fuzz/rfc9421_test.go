@@ -12,9 +12,9 @@ import (
 	"github.com/dunglas/httpsfv"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/reference/httpsig"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // goldenMessages returns the signed requests in the vectors.
@@ -83,7 +83,7 @@ func FuzzSignatureBase(f *testing.F) {
 			seed(covered.String(), m.Target, joined(m, "host"), joined(m, "example"), "x")
 		}
 	}
-	key, err := httpsig.NewKey(httpsig.HMACSHA256, core.GoldenKeys.Seed("fuzz"))
+	key, err := httpsig.NewKey(httpsig.HMACSHA256, suite.GoldenKeys.Seed("fuzz"))
 	require.NoError(f, err)
 	types := httpsig.FieldTypes{"example": httpsig.Dictionary}
 	f.Fuzz(func(t *testing.T, covered, target, host, example, added string) {

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -35,7 +35,7 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 	if s.Halted() {
 		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // the time-outs that halted the run are proof enough
 	}
-	plainest := core.Case{About: core.About{Level: core.Must}, Exchanges: []core.Exchange{s.suite.Plainest}}
+	plainest := suite.Case{About: core.About{Level: core.Must}, Exchanges: []suite.Exchange{s.suite.Plainest}}
 	result, err := s.Glance(ctx, &plainest)
 	s.unwell = wrong(result)
 	return confirmed, err
@@ -101,8 +101,8 @@ func (s *shrinker) shrink(ctx context.Context, left int) error {
 }
 
 // smaller yields the plans that are one cut away from a plan, the largest cuts first.
-func smaller(plan grammar.Plan) iter.Seq[grammar.Plan] {
-	return func(yield func(grammar.Plan) bool) {
+func smaller(plan suite.Plan) iter.Seq[suite.Plan] {
+	return func(yield func(suite.Plan) bool) {
 		for i := range plan {
 			if !yield(slices.Delete(slices.Clone(plan), i, i+1)) {
 				return

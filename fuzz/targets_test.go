@@ -16,6 +16,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -116,7 +117,7 @@ func rewriting(suite string, capabilities []string, rewrite func(output string) 
 			handle := fresh()
 			return func(ctx context.Context, op core.Operation) (any, error) {
 				output, err := handle(ctx, op)
-				text, problem := core.Marshal(output)
+				text, problem := plainjson.Marshal(output)
 				return json.RawMessage(rewrite(string(text))), errors.Join(err, problem)
 			}
 		}, err

@@ -16,13 +16,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	botsuite "github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/middleware"
-	"github.com/gtp-conform/gtp-conform/runner/core"
-	botsuite "github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 
@@ -46,7 +47,7 @@ func (v botVector) field(name string) string {
 func botVectors(f *testing.F) (site botsuite.Site, requests []botVector) {
 	text, err := vectors.FS.ReadFile(botsuite.Name + ".json")
 	require.NoError(f, err)
-	file, err := core.Decode[casefile.File](text)
+	file, err := plainjson.Decode[casefile.File](text)
 	require.NoError(f, err)
 	site, err = botsuite.ParseSite(file.Setups["plain"])
 	require.NoError(f, err)
@@ -65,7 +66,7 @@ func botVectors(f *testing.F) (site botsuite.Site, requests []botVector) {
 func botConfig(t testing.TB, site botsuite.Site) webbotauth.Config {
 	config, err := site.Config(discovery.Config{})
 	require.NoError(t, err)
-	config.Now = func() time.Time { return core.GoldenTime }
+	config.Now = func() time.Time { return suite.GoldenTime }
 	return config
 }
 
@@ -93,7 +94,7 @@ func FuzzWebBotAuthVerify(f *testing.F) {
 			s := signatures[slices.IndexFunc(signatures, func(s httpsig.Signature) bool { return s.Label == c.Label })]
 			require.True(t, s.Covers("@authority") || s.Covers("@target-uri"))
 			expires, _ := s.Params.Int("expires")
-			require.Greater(t, expires, core.GoldenTime.Add(-config.Policy.ClockSkew).Unix())
+			require.Greater(t, expires, suite.GoldenTime.Add(-config.Policy.ClockSkew).Unix())
 
 			base, err := httpsig.Base(m, s.Input, nil)
 			require.NoError(t, err)
@@ -217,16 +218,16 @@ func (d *botDirectory) RoundTrip(*http.Request) (*http.Response, error) {
 // fetched it, and is gone five minutes after it was removed.
 func FuzzWebBotAuthFreshness(f *testing.F) {
 	site, _ := botVectors(f)
-	date := core.GoldenTime.UTC().Format(http.TimeFormat)
+	date := suite.GoldenTime.UTC().Format(http.TimeFormat)
 	f.Add("max-age=240", "0", date, "")
 	f.Add("public, s-maxage=99999999999999999999", "", "", "")
-	f.Add("", "10", date, core.GoldenTime.AddDate(7000, 0, 0).UTC().Format(http.TimeFormat))
+	f.Add("", "10", date, suite.GoldenTime.AddDate(7000, 0, 0).UTC().Format(http.TimeFormat))
 	agent, err := webbotauth.ParseAgent(`"https://agent.example"`, "", webbotauth.Draft00)
 	require.NoError(f, err)
 	var published struct{ Keys []httpsig.JWK }
 	require.NoError(f, json.Unmarshal(site.Agents[agent.URL], &published))
 	f.Fuzz(func(t *testing.T, cacheControl, age, date, expires string) {
-		now := core.GoldenTime
+		now := suite.GoldenTime
 		directory := &botDirectory{body: string(site.Agents[agent.URL]), header: http.Header{
 			"Content-Type": {webbotauth.DirectoryMediaType}, "Cache-Control": {cacheControl}, "Age": {age}, "Date": {date}, "Expires": {expires},
 		}}

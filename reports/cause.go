@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -179,7 +180,7 @@ func (s *symptom) signs() []sign {
 		}
 		signs = append(signs, sign{"rule and changed fields", strings.Join(changed, " "), s.answer})
 	}
-	if s.Failure.Detail != "" && !strings.HasPrefix(s.answer, string(core.Accepted)) {
+	if s.Failure.Detail != "" && !strings.HasPrefix(s.answer, string(suite.Accepted)) {
 		signs = append(signs, sign{"words of the refusal", s.Failure.Detail, s.answer})
 	}
 	return signs

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -62,7 +63,7 @@ const maxLogLines = 12
 func logLines(log string) (lines []string) {
 	for line := range strings.SplitSeq(strings.ReplaceAll(log, "\t", "  "), "\n") {
 		if strings.TrimSpace(line) != "" {
-			lines = append(lines, core.Clip(strings.TrimRight(line, "\r"), 200))
+			lines = append(lines, clip.Text(strings.TrimRight(line, "\r"), 200))
 		}
 	}
 	return lines[max(0, len(lines)-maxLogLines):]
@@ -70,7 +71,7 @@ func logLines(log string) (lines []string) {
 
 // Error renders an error that ended a run: one line, then what the target logged and what to try.
 func Error(err error) string {
-	lines := []string{cleanLines(core.Clip(err.Error(), 2000))}
+	lines := []string{cleanLines(clip.Text(err.Error(), 2000))}
 	if unreachable, ok := errors.AsType[*core.Unreachable](err); ok {
 		for _, line := range logLines(unreachable.Log) {
 			lines = append(lines, "  | "+Clean(line))

@@ -3,6 +3,8 @@ package runner_test
 import (
 	"testing"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -13,7 +15,7 @@ func BenchmarkLoad(b *testing.B) {
 		b.Run(suite.Name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				_, err := runner.Cases(suite)
+				_, err := casefile.BuiltIn(suite)
 				require.NoError(b, err)
 			}
 		})

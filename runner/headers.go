@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 // Headers are extra header lines, as in "Authorization: Bearer ${TOKEN}", where
@@ -71,7 +71,7 @@ func cutHeader(line string) (name, value string, ok bool) {
 }
 
 // resolve returns the headers to send, and the secrets in them.
-func (h Headers) resolve() (headers []core.Header, secrets []string, err error) {
+func (h Headers) resolve() (headers []carrier.Header, secrets []string, err error) {
 	for i, line := range h {
 		name, value, ok := cutHeader(line)
 		if !ok {
@@ -93,7 +93,7 @@ func (h Headers) resolve() (headers []core.Header, secrets []string, err error) 
 		case value == "" || !httpguts.ValidHeaderFieldValue(value):
 			return nil, nil, fmt.Errorf("the header %s is empty or holds a control character", name)
 		}
-		headers = append(headers, core.Header{Name: name, Value: value})
+		headers = append(headers, carrier.Header{Name: name, Value: value})
 		secrets = append(secrets, value)
 	}
 	return headers, secrets, nil

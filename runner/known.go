@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine/known"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -34,7 +35,7 @@ func readKnown(opts Options) (*known.File, error) {
 	}
 	for _, e := range file.Entries {
 		// A target that only signs does skip it.
-		if e.Outcome != core.Skipped && slices.ContainsFunc(Suites(), func(s *core.Suite) bool { return s.PlainestID == e.ID }) {
+		if e.Outcome != core.Skipped && slices.ContainsFunc(Suites(), func(s *suite.Suite) bool { return s.PlainestID == e.ID }) {
 			return nil, fmt.Errorf("%s:%d: %s cannot be a known failure: until the plainest valid message is accepted, "+
 				"no other case shows anything", file.Path, e.Line, e.ID)
 		}

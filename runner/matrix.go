@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -81,7 +83,7 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if shared.OnProgress != nil {
 		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
 	}
-	return run(ctx, target, opts, func(info *core.Info) ([]Selection, error) {
+	return run(ctx, target, opts, func(info *carrier.Info) ([]Selection, error) {
 		if len(shared.Suites)+len(shared.Rules)+len(shared.IDs)+len(shared.Paths) == 0 {
 			return Select(Filter{Suites: e.Suites}, info) // this adds the cases for the target's own routes and tools
 		}
@@ -90,7 +92,7 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 }
 
 // carried keeps the selections that the target can be sent. It must carry each suite that its entry lists.
-func (e Entry) carried(info *core.Info, wanted []Selection) (kept []Selection, err error) {
+func (e Entry) carried(info *carrier.Info, wanted []Selection) (kept []Selection, err error) {
 	listed := len(e.Suites) > 0
 	for _, s := range wanted {
 		if err := engine.Carries(info, s.Suite, listed); err == nil {
@@ -127,7 +129,7 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 			continue
 		}
 		defer target.Close() //nolint:errcheck // its own run has reported what cannot be removed
-		opts.Without = append(slices.Clip(opts.Without), core.Clock)
+		opts.Without = append(slices.Clip(opts.Without), suite.Clock)
 		session, err := engine.Start(ctx, target, opts)
 		if err != nil {
 			continue

@@ -8,8 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -32,13 +33,13 @@ type Options struct {
 // Run checks a target, and closes it. An error means that it could not be
 // tested at all. If ctx ends first, the report is marked incomplete.
 func Run(ctx context.Context, target core.Target, opts Options) (*core.Report, error) {
-	return run(ctx, target, opts, func(info *core.Info) ([]Selection, error) { return Select(opts.Filter, info) })
+	return run(ctx, target, opts, func(info *carrier.Info) ([]Selection, error) { return Select(opts.Filter, info) })
 }
 
 var errInterrupted = errors.New("the run was interrupted")
 
 // run checks a target with the cases that are chosen once it has said what it is.
-func run(ctx context.Context, target core.Target, opts Options, choose func(*core.Info) ([]Selection, error)) (report *core.Report, err error) {
+func run(ctx context.Context, target core.Target, opts Options, choose func(*carrier.Info) ([]Selection, error)) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
 	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
 		return nil, err

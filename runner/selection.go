@@ -8,9 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -26,8 +30,8 @@ type Filter struct {
 
 // Selection is the cases chosen from one suite.
 type Selection struct {
-	Suite *core.Suite
-	Cases []core.Case
+	Suite *suite.Suite
+	Cases []suite.Case
 }
 
 // Rules returns the rules that the cases have: those that the suite lists, in its order, and then any others.
@@ -55,7 +59,7 @@ func (s Selection) Rules() []core.Rule {
 
 // Select returns the cases that a filter chooses for a target, or for any
 // target if info is nil. An entry that matches nothing is an error.
-func Select(f Filter, info *core.Info) ([]Selection, error) { return f.choose(info, f.admits()) }
+func Select(f Filter, info *carrier.Info) ([]Selection, error) { return f.choose(info, f.admits()) }
 
 // List is [Select] for any target, and quicker, for those who need only to
 // describe the cases: a built-in one has its [core.About], and cannot be run.
@@ -64,7 +68,7 @@ func List(f Filter) ([]Selection, error) {
 }
 
 // choose applies the filter. Of the built-in cases, it loads in full only those that are wanted.
-func (f Filter) choose(info *core.Info, wanted func(*core.About) bool) ([]Selection, error) {
+func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Selection, error) {
 	named, err := findSuites(f.Suites)
 	if err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func (f Filter) choose(info *core.Info, wanted func(*core.About) bool) ([]Select
 
 // chooseSuites returns a selection, with no cases yet, for each suite that the filter may match.
 // A suite that the target cannot carry is an error if the user has asked for it, and is otherwise left out.
-func (f Filter) chooseSuites(info *core.Info, named []*core.Suite, files map[*core.Suite][]core.File) (chosen []Selection, err error) {
+func (f Filter) chooseSuites(info *carrier.Info, named []*suite.Suite, files map[*suite.Suite][]suite.File) (chosen []Selection, err error) {
 	suitesOfIDs, everyIDHasSuite := f.suitesOfIDs()
 	for _, suite := range Suites() {
 		if len(named) > 0 && !slices.Contains(named, suite) || len(f.Paths) > 0 && files[suite] == nil {
@@ -116,12 +120,12 @@ func (f Filter) chooseSuites(info *core.Info, named []*core.Suite, files map[*co
 }
 
 // load fills in the cases: those of the user's files or, without any, the built-in ones.
-func (s *Selection) load(info *core.Info, userFiles []core.File, wanted func(*core.About) bool) (err error) {
+func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func(*core.About) bool) (err error) {
 	if userFiles != nil {
-		s.Cases, err = load(s.Suite, userFiles, everyCase) // so a mistake is reported even in a case that is not wanted
+		s.Cases, err = casefile.Load(s.Suite, userFiles, casefile.Every) // so a mistake is reported even in a case that is not wanted
 		return err
 	}
-	s.Cases, err = load(s.Suite, builtInFiles(s.Suite), wanted)
+	s.Cases, err = casefile.Load(s.Suite, casefile.BuiltInFiles(s.Suite), wanted)
 	if info != nil && s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
 	}
@@ -129,12 +133,12 @@ func (s *Selection) load(info *core.Info, userFiles []core.File, wanted func(*co
 }
 
 // suitesOfIDs returns the suites that the filter's ids start with, and whether it has ids that all start with one.
-func (f Filter) suitesOfIDs() (suites map[*core.Suite]bool, all bool) {
-	suites, all = map[*core.Suite]bool{}, len(f.IDs) > 0
+func (f Filter) suitesOfIDs() (suites map[*suite.Suite]bool, all bool) {
+	suites, all = map[*suite.Suite]bool{}, len(f.IDs) > 0
 	for _, id := range f.IDs {
 		name, _, _ := strings.Cut(id, "/")
-		if suite, err := FindSuite(name); err == nil {
-			suites[suite] = true
+		if s, err := FindSuite(name); err == nil {
+			suites[s] = true
 		} else {
 			all = false
 		}
@@ -150,8 +154,6 @@ func (f Filter) admits() func(*core.About) bool {
 		return patterns.admit(c.ID) && (hasRule || len(f.Rules) == 0)
 	}
 }
-
-func everyCase(*core.About) bool { return true }
 
 // narrow keeps the cases that the filter admits, and reports an entry that matches none.
 func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
@@ -175,7 +177,7 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	}
 	admits := f.admits()
 	for i := range chosen {
-		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c core.Case) bool { return !admits(&c.About) })
+		chosen[i].Cases = slices.DeleteFunc(chosen[i].Cases, func(c suite.Case) bool { return !admits(&c.About) })
 	}
 	chosen = slices.DeleteFunc(chosen, func(s Selection) bool { return len(s.Cases) == 0 })
 	if len(chosen) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -50,8 +51,8 @@ func TestFilterThatMatchesNothingSaysWhy(t *testing.T) {
 
 func TestSuiteThatTheTargetCannotTake(t *testing.T) {
 	calls := runner.Filter{Suites: []string{"gtp-mcp"}}
-	_, err := runner.Select(calls, &core.Info{Carrier: core.Hook})
+	_, err := runner.Select(calls, &carrier.Info{Carrier: core.Hook})
 	require.EqualError(t, err, "the suite gtp-mcp cannot be run on a hook")
-	_, err = runner.Select(calls, &core.Info{Carrier: core.Adapter, Suites: map[string][]string{"gtp": nil}})
+	_, err = runner.Select(calls, &carrier.Info{Carrier: core.Adapter, Suites: map[string][]string{"gtp": nil}})
 	require.EqualError(t, err, "the target does not declare the suite gtp-mcp")
 }

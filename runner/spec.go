@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/hook"
 	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
@@ -44,7 +45,7 @@ type Spec struct {
 // Open returns the target, and the options to run it with.
 func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	opts = core.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, core.DefaultTimeout), Jobs: s.Jobs}
-	var headers []core.Header
+	var headers []carrier.Header
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err
 	}
@@ -87,7 +88,7 @@ func (s Spec) checkCombination() error {
 	return nil
 }
 
-func (s Spec) command(line string, headers []core.Header, timeout time.Duration) (core.Target, error) {
+func (s Spec) command(line string, headers []carrier.Header, timeout time.Duration) (core.Target, error) {
 	command, err := child.Parse(line, s.Dir)
 	switch {
 	case s.Hook != "":
@@ -102,7 +103,7 @@ func (s Spec) command(line string, headers []core.Header, timeout time.Duration)
 }
 
 // remote returns the target at a URL, and adds to opts what the URL says.
-func (s Spec) remote(address string, headers []core.Header, opts *core.Options) (core.Target, error) {
+func (s Spec) remote(address string, headers []carrier.Header, opts *core.Options) (core.Target, error) {
 	endpoint, err := wire.Parse(address)
 	if err != nil {
 		return nil, err

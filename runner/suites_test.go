@@ -18,7 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -29,11 +31,11 @@ import (
 var update = flag.Bool("update", false, "write the golden vectors rather than compare them")
 
 // eachSuite runs a test for every suite, with its built-in cases.
-func eachSuite(t *testing.T, test func(t *testing.T, suite *core.Suite, cases []core.Case)) {
+func eachSuite(t *testing.T, test func(t *testing.T, suite *suite.Suite, cases []suite.Case)) {
 	for _, suite := range runner.Suites() {
 		t.Run(suite.Name, func(t *testing.T) {
 			t.Parallel()
-			cases, err := runner.Cases(suite)
+			cases, err := casefile.BuiltIn(suite)
 			require.NoError(t, err)
 			require.NotEmpty(t, cases)
 			test(t, suite, cases)
@@ -57,7 +59,7 @@ func requireClean(t *testing.T, target core.Target, opts runner.Options) *core.R
 	return report
 }
 
-func vectorFile(suite *core.Suite) string { return filepath.Join("..", "vectors", suite.Name+".json") }
+func vectorFile(suite *suite.Suite) string { return filepath.Join("..", "vectors", suite.Name+".json") }
 
 func TestReferenceConforms(t *testing.T) {
 	assert.Equal(t, core.Conforms, requireClean(t, runner.Reference(), runner.Options{}).Conclusion())
@@ -68,7 +70,7 @@ func TestEveryRuleHasACase(t *testing.T) {
 	all, err := runner.Select(runner.Filter{}, nil)
 	require.NoError(t, err)
 	for _, s := range all {
-		assert.True(t, slices.ContainsFunc(s.Cases, func(c core.Case) bool { return c.ID == s.Suite.PlainestID }), "%s is no case", s.Suite.PlainestID)
+		assert.True(t, slices.ContainsFunc(s.Cases, func(c suite.Case) bool { return c.ID == s.Suite.PlainestID }), "%s is no case", s.Suite.PlainestID)
 		for _, c := range s.Cases {
 			assert.NotContains(t, c.Rules, "(none)", c.ID)
 			for _, rule := range c.Rules {
@@ -76,22 +78,22 @@ func TestEveryRuleHasACase(t *testing.T) {
 			}
 		}
 	}
-	for _, suite := range runner.Suites() {
-		for _, rule := range suite.Rules {
+	for _, tested := range runner.Suites() {
+		for _, rule := range tested.Rules {
 			assert.True(t, used[rule.ID], "%s has no case", rule.ID)
 		}
 	}
 }
 
 func TestNoCaseIsATwin(t *testing.T) {
-	eachSuite(t, func(t *testing.T, _ *core.Suite, cases []core.Case) {
+	eachSuite(t, func(t *testing.T, _ *suite.Suite, cases []suite.Case) {
 		seen := map[string]string{}
 		for _, c := range cases {
 			id := c.ID
 			c.ID, c.Level = "", ""
 			carriers, err := json.Marshal(c.On)
 			require.NoError(t, err)
-			key := casefile.Version([]core.Case{c}) + string(carriers)
+			key := casefile.Version([]suite.Case{c}) + string(carriers)
 			assert.Empty(t, seen[key], "%s sends and accepts the same", id)
 			seen[key] = id
 		}
@@ -99,23 +101,23 @@ func TestNoCaseIsATwin(t *testing.T) {
 }
 
 func TestVectorsAreCurrent(t *testing.T) {
-	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
-		file, err := casefile.Transcribe(suite, core.Settings{}, cases)
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
+		file, err := casefile.Transcribe(s, core.Settings{}, cases)
 		require.NoError(t, err)
 		text, err := file.Lines()
 		require.NoError(t, err)
 		if *update {
-			require.NoError(t, os.WriteFile(vectorFile(suite), text, 0o644))
+			require.NoError(t, os.WriteFile(vectorFile(s), text, 0o644))
 		}
-		stored, err := os.ReadFile(vectorFile(suite))
+		stored, err := os.ReadFile(vectorFile(s))
 		require.NoError(t, err)
 		assert.Nil(t, core.FirstDiff(text, stored), "the vectors are stale: run make vectors")
 	})
 }
 
 func TestVectorsRunAsCases(t *testing.T) {
-	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
-		report := requireClean(t, runner.Reference(), runner.Options{Filter: runner.Filter{Paths: []string{vectorFile(suite)}}})
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
+		report := requireClean(t, runner.Reference(), runner.Options{Filter: runner.Filter{Paths: []string{vectorFile(s)}}})
 		assert.Len(t, report.Cases, len(cases))
 	})
 }
@@ -142,14 +144,14 @@ func schemas(t *testing.T) func(location string, text []byte) error {
 }
 
 func TestOperationsMatchTheirSchemas(t *testing.T) {
-	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
-		check, defs := schemas(t), suite.Name+".schema.json#/$defs/"
-		file, err := casefile.Transcribe(suite, core.Settings{}, cases)
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
+		check, defs := schemas(t), s.Name+".schema.json#/$defs/"
+		file, err := casefile.Transcribe(s, core.Settings{}, cases)
 		require.NoError(t, err)
 		fresh := map[string]func() core.Handler{}
 		for name, setup := range file.Setups {
 			require.NoError(t, check(defs+"setup", setup))
-			fresh[name], err = suite.Reference.Open(setup)
+			fresh[name], err = s.Reference.Open(setup)
 			require.NoError(t, err)
 		}
 		for _, c := range file.Cases {
@@ -161,7 +163,7 @@ func TestOperationsMatchTheirSchemas(t *testing.T) {
 				require.NoError(t, check(defs+x.Op+".input", x.Input), c.ID)
 				output, err := handle(t.Context(), core.Operation{Op: x.Op, Now: time.UnixMilli(x.Now), Input: x.Input})
 				require.NoError(t, err, c.ID)
-				text, err := core.Marshal(output)
+				text, err := plainjson.Marshal(output)
 				require.NoError(t, err)
 				require.NoError(t, check(defs+x.Op+".output", text), c.ID)
 			}
@@ -171,8 +173,8 @@ func TestOperationsMatchTheirSchemas(t *testing.T) {
 
 // TestCaseIDsAreForEver protects users' known-failures files. -update only ever adds to the list.
 func TestCaseIDsAreForEver(t *testing.T) {
-	eachSuite(t, func(t *testing.T, suite *core.Suite, cases []core.Case) {
-		path := filepath.Join("testdata", "case-ids", suite.Name+".txt")
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
+		path := filepath.Join("testdata", "case-ids", s.Name+".txt")
 		text, err := os.ReadFile(path)
 		require.True(t, err == nil || *update, err)
 		released, current := strings.Fields(string(text)), map[string]bool{}

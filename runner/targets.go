@@ -2,12 +2,10 @@ package runner
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/inprocess"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // ReferenceName is what reports call the built-in implementation.
@@ -28,13 +26,6 @@ func Reference() core.Target { return Library(ReferenceName, ReferenceLibrary())
 // Library returns a target for Go code that answers an adapter's operations, in any suite.
 func Library(name string, library core.Library) core.Target {
 	return inprocess.Library(name, library)
-}
-
-// GTP returns a target for a GTP verifier in Go. open makes a verifier that has
-// seen no nonce, from the JSON of a substrate and the clock to judge by.
-// Bodies and MCP calls are tested if C is a [gtp.BodyChecker] or a [gtp.CallChecker].
-func GTP[C gtp.Checker](open func(substrate []byte, clock func() time.Time) (C, error)) core.Target {
-	return Library("a Go verifier", gtp.Library(open))
 }
 
 // Middleware returns a target for HTTP middleware in Go. guard makes a gate from

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 )
@@ -160,6 +161,6 @@ func (e *Entry) check() error {
 		}
 		e.Suites[i] = suite.Name
 	}
-	_, err := e.Settled()
-	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.GTP.Validate(), err)
+	_, err := carrier.Settle(e.Deployment)
+	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.Validate(), err)
 }

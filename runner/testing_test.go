@@ -8,13 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 var fewTurns = runner.Filter{Paths: []string{filepath.Join("..", "internal", "target", "testdata", "envelope.feature")}}
@@ -51,7 +53,7 @@ func TestWithReportsEachCase(t *testing.T) {
 }
 
 func declared[C gtpsuite.Checker](t *testing.T) map[string][]string {
-	info, err := runner.GTP[C](nil).Start(t.Context())
+	info, err := runner.GTP[C](nil).(carrier.Target).Start(t.Context())
 	require.NoError(t, err)
 	return info.Suites
 }
@@ -61,7 +63,7 @@ func TestGTPDeclaresWhatItsTypeCanDo(t *testing.T) {
 		gtpsuite.Checker
 		gtpsuite.BodyChecker
 	}
-	assert.Equal(t, map[string][]string{"gtp": {core.Clock, "verify"}}, declared[neverHolds](t))
-	assert.Equal(t, map[string][]string{"gtp": {core.Clock, "verify", "body"}}, declared[withBodies](t))
+	assert.Equal(t, map[string][]string{"gtp": {suite.Clock, "verify"}}, declared[neverHolds](t))
+	assert.Equal(t, map[string][]string{"gtp": {suite.Clock, "verify", "body"}}, declared[withBodies](t))
 	assert.Contains(t, declared[*gtp.Verifier](t), "gtp-mcp")
 }

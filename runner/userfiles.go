@@ -9,23 +9,22 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
-	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // readCaseFiles reads the user's .feature and .json files, and groups them by
 // suite. A file that does not tell its suite belongs to the one named otherwise.
-func readCaseFiles(paths []string, otherwise string) (map[*core.Suite][]core.File, error) {
-	grouped := map[*core.Suite][]core.File{}
+func readCaseFiles(paths []string, otherwise string) (map[*suite.Suite][]suite.File, error) {
+	grouped := map[*suite.Suite][]suite.File{}
 	for _, root := range paths {
 		names, err := caseFileNames(root)
 		if err != nil {
 			return nil, fmt.Errorf("--cases: %w", err)
 		}
 		for _, name := range names {
-			file := core.File{Path: name}
+			file := suite.File{Path: name}
 			if file.Text, err = textfile.Read(name); err != nil {
 				return nil, err
 			}
@@ -33,11 +32,11 @@ func readCaseFiles(paths []string, otherwise string) (map[*core.Suite][]core.Fil
 			if err != nil {
 				return nil, err
 			}
-			suite, err := FindSuite(cmp.Or(told, otherwise, gtp.Name))
+			s, err := FindSuite(cmp.Or(told, otherwise, Suites()[0].Name))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			grouped[suite] = append(grouped[suite], file)
+			grouped[s] = append(grouped[s], file)
 		}
 	}
 	return grouped, nil
@@ -52,7 +51,7 @@ func caseFileNames(root string) (names []string, err error) {
 	err = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
 		lower := strings.ToLower(name)
 		isVectors := strings.HasSuffix(lower, ".json") && !strings.HasSuffix(lower, ".schema.json")
-		if err == nil && !entry.IsDir() && (isFeature(name) || isVectors) {
+		if err == nil && !entry.IsDir() && (casefile.IsFeature(name) || isVectors) {
 			names = append(names, name)
 		}
 		return err
@@ -67,8 +66,8 @@ var suiteTag = regexp.MustCompile(`(?m)^\s*(?:@\S+[ \t]+)*@suite:(\S+)`)
 
 // suiteOf returns the suite that a file says it is for, if any. A feature says
 // so with a @suite: tag, or by lying in a folder that is named for a suite.
-func suiteOf(file core.File) (string, error) {
-	if !isFeature(file.Path) {
+func suiteOf(file suite.File) (string, error) {
+	if !casefile.IsFeature(file.Path) {
 		return casefile.SuiteOf(file)
 	}
 	if tag := suiteTag.FindSubmatch(file.Text); tag != nil {

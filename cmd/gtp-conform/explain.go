@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
 	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -125,7 +126,7 @@ func (f *explainFlags) explainCase(cmd *cobra.Command, id string) (*explain.Expl
 }
 
 // suiteOfID returns the suite that a case id starts with, or nil.
-func suiteOfID(id string) *core.Suite {
+func suiteOfID(id string) *suite.Suite {
 	name, _, hasSlash := strings.Cut(id, "/")
 	if suite, err := runner.FindSuite(name); hasSlash && err == nil {
 		return suite

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,7 @@ DIR/vectors gets the golden vectors and their JSON Schemas, for tests of your ow
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n",
-				fixtures.SubstrateFile(args[0]), args[0])
+				filepath.Join(args[0], runner.Suites()[0].SetupFile), args[0])
 			return nil
 		},
 	}

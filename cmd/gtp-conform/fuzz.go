@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -154,8 +155,8 @@ func listFindings(w io.Writer, findings []*fuzz.Finding) (musts int, err error) 
 			musts++
 		}
 		rows = append(rows, []string{
-			string(result.Level), result.Suite, reports.Clean(core.Clip(result.Title, 70)),
-			reports.Clean(core.Clip(result.Failure.Got, 30)), fmt.Sprint(times[result.ID]),
+			string(result.Level), result.Suite, reports.Clean(clip.Text(result.Title, 70)),
+			reports.Clean(clip.Text(result.Failure.Got, 30)), fmt.Sprint(times[result.ID]),
 		})
 	}
 	return musts, reports.Table(w, []string{"Level", "Suite", "Cause", "Got", "Cases"}, rows, 4)

@@ -9,12 +9,14 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/cli/serve"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner"
 )
 
@@ -54,13 +56,13 @@ func (s *server) addFlags(cmd *cobra.Command) {
 }
 
 // listen serves the handler that open makes. It listens only once that is ready, since a caller takes an open port to mean so.
-func (s *server) listen(cmd *cobra.Command, path string, open func(context.Context, serve.Config) (http.Handler, error)) error {
+func (s *server) listen(cmd *cobra.Command, path string, open func(context.Context, []*suite.Suite, serve.Config) (http.Handler, error)) error {
 	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(s.host, s.port))
 	if err != nil {
 		return fmt.Errorf("cannot listen on the host %q and the port %q: %w", s.host, s.port, err)
 	}
 	s.Exposed = !address.IP.IsLoopback()
-	handler, err := open(cmd.Context(), s.Config)
+	handler, err := open(cmd.Context(), runner.Suites(), s.Config)
 	if err != nil {
 		return err
 	}
@@ -99,7 +101,7 @@ func serveMCPCommand() *cobra.Command {
 			if overHTTP || cmd.Flags().Changed("port") || cmd.Flags().Changed("host") {
 				return s.listen(cmd, "/mcp", serve.MCPOverHTTP)
 			}
-			server, err := serve.MCP(cmd.Context(), s.Config)
+			server, err := serve.MCP(cmd.Context(), runner.Suites(), s.Config)
 			if err == nil {
 				err = server.Run(cmd.Context(), &mcp.StdioTransport{})
 			}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gtp-conform/gtp-conform/internal/cli/sign"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/sign"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 type signFlags struct {

@@ -7,23 +7,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // inquiry finds out which cases are to blame for what went wrong while many were in flight.
 type inquiry struct {
 	*Run
-	cases []core.Case
+	cases []suite.Case
 	plays []played
 	// used holds the instances that the cases used.
 	used map[*instance]bool
 	// crash is the first that was seen, if any.
-	crash *core.Crash
+	crash *carrier.Crash
 }
 
 // blame runs again, one at a time, every case that may have suffered for
 // another's doing or done harm unseen, so that only the guilty ones fail.
-func (r *Run) blame(ctx context.Context, cases []core.Case, plays []played) {
+func (r *Run) blame(ctx context.Context, cases []suite.Case, plays []played) {
 	if r.Stuck() || ctx.Err() != nil {
 		return
 	}

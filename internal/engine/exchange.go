@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -16,7 +18,7 @@ const maxAge = 15 * time.Second
 
 // exchange sends a group of messages at the same moment, and notes in t the first that went wrong.
 // It returns the error of that one, if it has one.
-func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *trial) error {
+func (r *Run) exchange(ctx context.Context, conn carrier.Conn, group []sending, t *trial) error {
 	first := &group[0]
 	if !first.context.Frozen {
 		if err := first.awaitItsTime(ctx); err != nil {
@@ -25,7 +27,7 @@ func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *
 		}
 	}
 	w, watched := &t.instance.witness, t.patience != unwatched && r.witnessed
-	mayRefuse := slices.ContainsFunc(first.Want, func(w core.Want) bool { return w.Verdict != core.Accepted })
+	mayRefuse := slices.ContainsFunc(first.Want, func(w suite.Want) bool { return w.Verdict != suite.Accepted })
 	if watched && mayRefuse {
 		// The witness shows that the handler has run, but not for which of several messages.
 		if settled := w.settle(r.opts.Linger, t.patience); !settled || t.accepted > 1 {
@@ -38,7 +40,7 @@ func (r *Run) exchange(ctx context.Context, conn core.Conn, group []sending, t *
 	r.sendTogether(ctx, conn, group)
 	accepted := 0
 	for _, s := range group {
-		if s.answer.Verdict == core.Accepted {
+		if s.answer.Verdict == suite.Accepted {
 			accepted++
 		}
 	}
@@ -75,14 +77,14 @@ func (s *sending) awaitItsTime(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) sendTogether(ctx context.Context, conn core.Conn, group []sending) {
+func (r *Run) sendTogether(ctx context.Context, conn carrier.Conn, group []sending) {
 	if len(group) == 1 {
 		r.send(ctx, conn, &group[0], r.timeout)
 		return
 	}
 	// They share the target, so each may wait for the others.
 	timeout := r.timeout * time.Duration(min(len(group), 3))
-	race := &core.Race{Size: len(group), Began: time.Now()}
+	race := &carrier.Race{Size: len(group), Began: time.Now()}
 	var all sync.WaitGroup
 	for i := range group {
 		group[i].message.Race = race
@@ -92,13 +94,13 @@ func (r *Run) sendTogether(ctx context.Context, conn core.Conn, group []sending)
 }
 
 // send sends one message, and fills in its answer or its error.
-func (r *Run) send(ctx context.Context, conn core.Conn, s *sending, timeout time.Duration) {
+func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout time.Duration) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	began := time.Now()
 	s.reply, s.err = conn.Send(limited, s.message)
 	unsupported, isUnsupported := errors.AsType[*core.Unsupported](s.err)
-	s.replied = s.err == nil || isUnsupported || is[*core.Fault](s.err)
+	s.replied = s.err == nil || isUnsupported || is[*carrier.Fault](s.err)
 	switch {
 	case s.err == nil:
 		s.err = s.read()
@@ -118,9 +120,9 @@ func (s *sending) read() (err error) {
 	switch {
 	case err != nil:
 		return err
-	case s.answer.Verdict == core.NoVerdict && !core.Allows(s.Want, core.NoVerdict):
+	case s.answer.Verdict == suite.NoVerdict && !suite.Allows(s.Want, suite.NoVerdict):
 		return fmt.Errorf("no verdict: %s", s.answer.Detail)
-	case s.answer.Doubt != nil && !core.AnyMatches(s.Want, s.answer):
+	case s.answer.Doubt != nil && !suite.AnyMatches(s.Want, s.answer):
 		return s.answer.Doubt
 	}
 	return nil
@@ -130,7 +132,7 @@ func (s *sending) read() (err error) {
 func match(group []sending, t *trial) {
 	for i := range group {
 		s, unpaired := &group[i], group[i:]
-		at := slices.IndexFunc(unpaired, func(other sending) bool { return core.AnyMatches(other.Want, s.answer) })
+		at := slices.IndexFunc(unpaired, func(other sending) bool { return suite.AnyMatches(other.Want, s.answer) })
 		if at < 0 {
 			t.wrong = s
 			return
@@ -138,7 +140,7 @@ func match(group []sending, t *trial) {
 		other := &unpaired[at]
 		s.Want, other.Want = other.Want, s.Want
 		s.Prefer, other.Prefer = other.Prefer, s.Prefer
-		if s.Prefer != nil && t.unpreferred == nil && !core.AnyMatches(s.Prefer, s.answer) {
+		if s.Prefer != nil && t.unpreferred == nil && !suite.AnyMatches(s.Prefer, s.answer) {
 			t.unpreferred = s
 		}
 	}

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -20,25 +23,25 @@ const (
 )
 
 // describe shows the sending that went wrong. It is nil if the target broke before any was sent.
-func describe(c *core.Case, t trial, s *sending) *core.Failure {
+func describe(c *suite.Case, t trial, s *sending) *core.Failure {
 	f := &core.Failure{Scenario: c.Scenario, Wanted: "a running target"}
 	if s != nil {
 		wire := s.message.Wire()
 		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]
-		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), core.Describe(s.Want), s.reply.Log
+		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), suite.Describe(s.Want), s.reply.Log
 		f.Got, f.Detail, f.Diff = s.answer.String()+wrongFacts(s), s.answer.Detail, diff(s)
 		f.Message, f.Messages = s.number, len(t.sendings)
 	}
 	if t.err != nil {
 		// By convention an error's first clause names its kind, and the rest varies.
 		f.Got, f.Detail, _ = strings.Cut(t.err.Error(), ": ")
-		if crash, ok := errors.AsType[*core.Crash](t.err); ok {
+		if crash, ok := errors.AsType[*carrier.Crash](t.err); ok {
 			f.Log = cmp.Or(crash.Log, f.Log)
 		} else if unreachable, ok := errors.AsType[*core.Unreachable](t.err); ok {
 			f.Got, f.Detail, f.Log = "would not start on this set-up", t.err.Error(), unreachable.Log
 		}
 	}
-	f.Got, f.Detail = core.Clip(f.Got, maxDetail), core.Clip(f.Detail, maxDetail)
+	f.Got, f.Detail = clip.Text(f.Got, maxDetail), clip.Text(f.Detail, maxDetail)
 	f.Log = lastBytes(f.Log, maxLog)
 	return f
 }
@@ -80,8 +83,8 @@ func diff(s *sending) *core.Diff {
 }
 
 // compareWithControl marks the lines in which a message differs from the valid one.
-func compareWithControl(c *core.Case, s *sending) []core.Line {
-	var valid core.Message
+func compareWithControl(c *suite.Case, s *sending) []core.Line {
+	var valid carrier.Message
 	if c.Control != nil {
 		valid, _ = c.Control.Recipe.Build(s.context) // without it nothing is marked
 	}
@@ -98,7 +101,7 @@ func compareWithControl(c *core.Case, s *sending) []core.Line {
 		}
 	}
 	for i := range lines {
-		lines[i].Text = core.Clip(lines[i].Text, maxLine)
+		lines[i].Text = clip.Text(lines[i].Text, maxLine)
 	}
 	return lines
 }

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Carries says why a target cannot be sent a suite. Some suites are sent to a server only if the user has asked for them.
-func Carries(info *core.Info, suite *core.Suite, asked bool) error {
+func Carries(info *carrier.Info, suite *suite.Suite, asked bool) error {
 	carriers := suite.Unasked
 	if asked || info.Suites != nil {
 		carriers = suite.Carriers
@@ -24,20 +26,20 @@ func Carries(info *core.Info, suite *core.Suite, asked bool) error {
 }
 
 // fit says why a case cannot run on this target, if it cannot.
-func (r *Run) fit(c *core.Case) *core.Skip {
+func (r *Run) fit(c *suite.Case) *carrier.Skip {
 	if !c.IsFor(r.Info.Carrier) {
 		nouns := make([]string, len(c.On))
-		for i, carrier := range c.On {
-			nouns[i] = carrier.Noun()
+		for i, by := range c.On {
+			nouns[i] = by.Noun()
 		}
-		return &core.Skip{Reason: "only for " + strings.Join(nouns, " or "), Inapplicable: true}
+		return &carrier.Skip{Reason: "only for " + strings.Join(nouns, " or "), Inapplicable: true}
 	}
 	if r.unable != nil {
 		return r.unable
 	}
 	for _, variant := range r.suite.Variants(c.Needs) {
 		if !r.Env.Has(variant) {
-			return &core.Skip{Reason: fmt.Sprintf("only with %q", variant), Inapplicable: true}
+			return &carrier.Skip{Reason: fmt.Sprintf("only with %q", variant), Inapplicable: true}
 		}
 	}
 	needs := r.needs(c)
@@ -49,32 +51,32 @@ func (r *Run) fit(c *core.Case) *core.Skip {
 			return lacks(need)
 		}
 	}
-	if slices.Contains(needs, core.Clock) && !r.timeMoves() && movesClock(c) {
-		return &core.Skip{Reason: "the clock of a running server cannot be moved", Inapplicable: true}
+	if slices.Contains(needs, suite.Clock) && !r.timeMoves() && movesClock(c) {
+		return &carrier.Skip{Reason: "the clock of a running server cannot be moved", Inapplicable: true}
 	}
-	if r.Info.Fixed && (c.Setup != nil || slices.Contains(needs, core.Clock)) {
-		return &core.Skip{Reason: "it needs another set-up, which only a target given as a command can be started on"}
+	if r.Info.Fixed && (c.Setup != nil || slices.Contains(needs, suite.Clock)) {
+		return &carrier.Skip{Reason: "it needs another set-up, which only a target given as a command can be started on"}
 	}
 	return nil
 }
 
 // needs returns the capabilities that a case names, and those that its exchanges imply.
-func (r *Run) needs(c *core.Case) []string {
+func (r *Run) needs(c *suite.Case) []string {
 	needs := slices.Clip(c.Needs)
 	for _, x := range exchangesFor(r.Env, c) {
 		if r.Info.Carrier == core.Adapter {
 			needs = append(needs, x.Recipe.Op())
 		}
-		if x.At > core.MaxWait || x.At < 0 {
-			needs = append(needs, core.Clock)
+		if x.At > suite.MaxWait || x.At < 0 {
+			needs = append(needs, suite.Clock)
 		}
 	}
 	return needs
 }
 
 // exchangesFor leaves out the optional exchanges that a target cannot answer, unless that is all of them.
-func exchangesFor(env *core.Env, c *core.Case) []core.Exchange {
-	unanswerable := func(x core.Exchange) bool {
+func exchangesFor(env *suite.Env, c *suite.Case) []suite.Exchange {
+	unanswerable := func(x suite.Exchange) bool {
 		return x.Optional && env.Carrier == core.Adapter && !env.Has(x.Recipe.Op())
 	}
 	if !slices.ContainsFunc(c.Exchanges, unanswerable) {
@@ -86,12 +88,12 @@ func exchangesFor(env *core.Env, c *core.Case) []core.Exchange {
 	return c.Exchanges
 }
 
-func lacks(capability string) *core.Skip {
-	return &core.Skip{Reason: fmt.Sprintf("the target lacks the capability %q", capability)}
+func lacks(capability string) *carrier.Skip {
+	return &carrier.Skip{Reason: fmt.Sprintf("the target lacks the capability %q", capability)}
 }
 
-func movesClock(c *core.Case) bool {
-	return slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return x.At != 0 })
+func movesClock(c *suite.Case) bool {
+	return slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At != 0 })
 }
 
 // timeMoves reports whether the target is given the time with each message. A server is given it once, at its start.
@@ -99,7 +101,7 @@ func (r *Run) timeMoves() bool { return !r.Info.Carrier.IsServer() }
 
 // freezes reports whether a case is judged at the runner's time. Hooks and
 // servers keep their own clock where they can, since that is the one they are deployed with.
-func (r *Run) freezes(c *core.Case) bool {
-	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, core.Clock) || movesClock(c) && r.timeMoves()
-	return wanted && r.Env.Has(core.Clock)
+func (r *Run) freezes(c *suite.Case) bool {
+	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, suite.Clock) || movesClock(c) && r.timeMoves()
+	return wanted && r.Env.Has(suite.Clock)
 }

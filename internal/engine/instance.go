@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // instance is a set-up that has been opened, and what has been seen of it.
 type instance struct {
-	core.Instance
+	carrier.Instance
 	witness witness
 	// knownCrashes counts those that newCrash has accounted for.
 	knownCrashes int
@@ -21,7 +22,7 @@ type setupKey struct {
 }
 
 // open returns the instance for a case's set-up, and opens it on first use. The set-up is rendered unless it is recorded.
-func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*instance, error) {
+func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*instance, error) {
 	key := setupKey{string(c.Setup), string(recorded), c.Frozen}
 	return r.instances.get(key, func() (_ *instance, err error) {
 		text := recorded
@@ -31,10 +32,10 @@ func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*inst
 			}
 		}
 		in := &instance{}
-		if in.Instance, err = r.target.Open(ctx, core.Setup{Suite: r.suite.Name, Text: text}); err != nil {
+		if in.Instance, err = r.target.Open(ctx, carrier.Setup{Suite: r.suite.Name, Text: text}); err != nil {
 			return nil, err
 		}
-		if witnessed, ok := in.Instance.(core.Witnessed); ok {
+		if witnessed, ok := in.Instance.(carrier.Witnessed); ok {
 			in.witness.path = witnessed.Witness()
 		}
 		// Whatever has happened already is no case's doing.
@@ -45,13 +46,13 @@ func (r *Run) open(ctx context.Context, c *core.Context, recorded []byte) (*inst
 }
 
 func (in *instance) mortal() bool {
-	_, ok := in.Instance.(core.Mortal)
+	_, ok := in.Instance.(carrier.Mortal)
 	return ok
 }
 
 // crashes is [core.Mortal.Crashes] for any instance.
-func (in *instance) crashes() (count int, latest *core.Crash) {
-	if mortal, ok := in.Instance.(core.Mortal); ok {
+func (in *instance) crashes() (count int, latest *carrier.Crash) {
+	if mortal, ok := in.Instance.(carrier.Mortal); ok {
 		return mortal.Crashes()
 	}
 	return 0, nil
@@ -60,7 +61,7 @@ func (in *instance) crashes() (count int, latest *core.Crash) {
 func (in *instance) forgetCrashes() { in.knownCrashes, _ = in.crashes() }
 
 // newCrash returns the latest crash, if there has been one since it was last asked.
-func (in *instance) newCrash() *core.Crash {
+func (in *instance) newCrash() *carrier.Crash {
 	count, crash := in.crashes()
 	if count == in.knownCrashes {
 		return nil

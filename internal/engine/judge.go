@@ -3,11 +3,12 @@ package engine
 import (
 	"cmp"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // judge gives a result the outcome that a trial earned.
-func judge(result *core.Result, c *core.Case, t trial) {
+func judge(result *core.Result, c *suite.Case, t trial) {
 	atLevel := func(must core.Outcome) core.Outcome {
 		if result.Level == core.Must {
 			return must
@@ -30,7 +31,7 @@ func judge(result *core.Result, c *core.Case, t trial) {
 		result.Failure.Got += ", yet the handler ran"
 	case t.wrong != nil:
 		result.Outcome, result.Failure = atLevel(core.Fail), describe(c, t, t.wrong)
-		result.LetThrough = t.wrong.answer.Verdict == core.Accepted && !core.Allows(t.wrong.Want, core.Accepted)
+		result.LetThrough = t.wrong.answer.Verdict == suite.Accepted && !suite.Allows(t.wrong.Want, suite.Accepted)
 	case t.unpreferred != nil:
 		t.unpreferred.Want = t.unpreferred.Prefer
 		result.Outcome, result.Failure = core.Warn, describe(c, t, t.unpreferred)
@@ -40,7 +41,7 @@ func judge(result *core.Result, c *core.Case, t trial) {
 }
 
 // block marks a result as showing nothing, and shows what became of its control.
-func block(result *core.Result, c *core.Case, control trial) {
+func block(result *core.Result, c *suite.Case, control trial) {
 	result.Outcome, result.Failure = core.Blocked, describe(c, control, control.wrong)
 	if control.wrong != nil {
 		result.Hint = cmp.Or(control.wrong.answer.Hint, result.Hint)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -81,8 +82,8 @@ func (r *Run) whyStuck(ctx context.Context) string {
 	}
 	var advice []string
 	if r.suite.Diagnose != nil {
-		advice = append(advice, r.suite.Diagnose(r.Env, func(recipe core.Recipe) bool {
-			return r.hangs.get() == 0 && r.try(ctx, single(core.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
+		advice = append(advice, r.suite.Diagnose(r.Env, func(recipe suite.Recipe) bool {
+			return r.hangs.get() == 0 && r.try(ctx, single(suite.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
 		}))
 	}
 	if r.Info.Fixed {
@@ -94,6 +95,6 @@ func (r *Run) whyStuck(ctx context.Context) string {
 // ignoresClock reports whether a target that refuses the plainest exchange at the runner's time accepts it at its own.
 func (r *Run) ignoresClock(ctx context.Context) bool {
 	plainest, env := single(r.suite.Plainest), *r.Env
-	env.Capabilities = slices.DeleteFunc(slices.Clone(env.Capabilities), func(name string) bool { return name == core.Clock })
+	env.Capabilities = slices.DeleteFunc(slices.Clone(env.Capabilities), func(name string) bool { return name == suite.Clock })
 	return r.freezes(plainest) && r.in(&env).try(ctx, plainest, unwatched).passed()
 }

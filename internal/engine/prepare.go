@@ -7,20 +7,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // Run is one suite in a session. Its methods are not for concurrent use.
 type Run struct {
 	// Env holds the capabilities that the target declared or showed.
-	Env *core.Env
+	Env *suite.Env
 	// Diagnoses each name one cause of many failures.
 	Diagnoses []string
 	// Notes say what could not be seen.
 	Notes []string
 
 	*Session
-	suite *core.Suite
+	suite *suite.Suite
 	// timeout bounds each exchange.
 	timeout time.Duration
 	// declared holds the capabilities that were claimed rather than found by a probe.
@@ -32,9 +33,9 @@ type Run struct {
 	// gone is true if a server that the user started has stopped answering since an earlier suite.
 	gone bool
 	// unable says why a server cannot be sent the plainest exchange, and so is sent nothing.
-	unable *core.Skip
+	unable *carrier.Skip
 	// unprobed says, by capability, why its probe could not be sent.
-	unprobed map[string]*core.Skip
+	unprobed map[string]*carrier.Skip
 	// witnessed is true if the target's handler writes a witness, and
 	// linesPerRun is how many lines it wrote for the plainest exchange.
 	witnessed   bool
@@ -45,14 +46,14 @@ type Run struct {
 func (r *Run) Stuck() bool { return r.stuck != nil }
 
 // Unable says why a server cannot be sent even the plainest exchange, if it cannot. It is then sent nothing.
-func (r *Run) Unable() *core.Skip { return r.unable }
+func (r *Run) Unable() *carrier.Skip { return r.unable }
 
 // Prepare learns what the target can do in a suite: whether it accepts the
 // plainest exchange, whether it has a witness, and what the probes find.
 // An error means that the target cannot be tested at all.
-func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) {
-	r := &Run{Session: s, suite: suite, timeout: s.opts.Timeout, declared: s.declaredIn(suite), unprobed: map[string]*core.Skip{}}
-	r.Env = &core.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
+func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error) {
+	r := &Run{Session: s, suite: tested, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{}}
+	r.Env = &suite.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 	isServer := s.Info.Carrier.IsServer()
 
 	plainest := r.awaitPlainest(ctx)
@@ -62,12 +63,12 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 		r.gone = true
 		if !s.toldGone {
 			s.toldGone = true
-			r.diagnoseOnce(fmt.Sprintf("The target stopped answering before the suite %s, and did not come back.", suite.Name))
+			r.diagnoseOnce(fmt.Sprintf("The target stopped answering before the suite %s, and did not come back.", tested.Name))
 		}
 	case plainest.unreachable() || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && isServer:
-		r.unable = &core.Skip{Reason: plainest.skip().Reason}
+		r.unable = &carrier.Skip{Reason: plainest.skip().Reason}
 	case plainest.skip() != nil, plainest.passed(): // an adapter that only signs skips the plainest exchange
 		s.answered = true
 		if isServer {
@@ -80,14 +81,14 @@ func (s *Session) Prepare(ctx context.Context, suite *core.Suite) (*Run, error) 
 		if why := r.whyStuck(ctx); !s.stuckFor[why] {
 			s.stuckFor[why] = true
 			r.Diagnoses = append(r.Diagnoses, strings.TrimSpace(fmt.Sprintf(
-				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", suite.Name, why)))
+				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", tested.Name, why)))
 		}
 	}
 	return r, nil //nolint:nilerr // an interrupted run still has results
 }
 
 // declaredIn returns the capabilities that the target or the user claims in a suite.
-func (s *Session) declaredIn(suite *core.Suite) []string {
+func (s *Session) declaredIn(suite *suite.Suite) []string {
 	declared := slices.Concat(s.Info.Suites[suite.Name], s.opts.With)
 	slices.Sort(declared)
 	return slices.DeleteFunc(slices.Compact(declared), s.turnedOff)
@@ -97,10 +98,10 @@ func (s *Session) turnedOff(capability string) bool {
 	return slices.Contains(s.opts.Without, capability)
 }
 
-func single(x core.Exchange) *core.Case { return &core.Case{Exchanges: []core.Exchange{x}} }
+func single(x suite.Exchange) *suite.Case { return &suite.Case{Exchanges: []suite.Exchange{x}} }
 
 // in returns a run of the same suite in another environment, for trials only.
-func (r *Run) in(env *core.Env) *Run {
+func (r *Run) in(env *suite.Env) *Run {
 	return &Run{Env: env, Session: r.Session, suite: r.suite, timeout: r.timeout}
 }
 

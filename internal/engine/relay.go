@@ -5,36 +5,38 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Signings returns the cases that ask for a signature which every signer should
 // give, each message once.
-func Signings(cases []core.Case) (signings []core.Case) {
+func Signings(cases []suite.Case) (signings []suite.Case) {
 	seen := map[string]bool{}
 	for _, c := range cases {
 		x := c.Exchanges[0]
-		signing, ok := x.Recipe.(core.Signing)
-		if !ok || !signing.Signs() || c.Races || slices.ContainsFunc(x.Want, func(w core.Want) bool { return w.Verdict != core.Accepted }) {
+		signing, ok := x.Recipe.(suite.Signing)
+		if !ok || !signing.Signs() || c.Races || slices.ContainsFunc(x.Want, func(w suite.Want) bool { return w.Verdict != suite.Accepted }) {
 			continue
 		}
-		if key, _ := core.Marshal([]any{c.Setup, x.Recipe}); !seen[string(key)] {
+		if key, _ := plainjson.Marshal([]any{c.Setup, x.Recipe}); !seen[string(key)] {
 			seen[string(key)] = true
-			signings = append(signings, core.Case{
-				About: c.About, Needs: c.Needs, Setup: c.Setup, Exchanges: []core.Exchange{{Recipe: x.Recipe, Want: accepted}},
+			signings = append(signings, suite.Case{
+				About: c.About, Needs: c.Needs, Setup: c.Setup, Exchanges: []suite.Exchange{{Recipe: x.Recipe, Want: accepted}},
 			})
 		}
 	}
 	return signings
 }
 
-var accepted = []core.Want{{Verdict: core.Accepted}}
+var accepted = []suite.Want{{Verdict: suite.Accepted}}
 
 // Relay has this run's target sign each of the [Signings], with keys that the
 // verifier trusts, and sends what it signed to the verifier. A signature that is
 // not made, or that the verifier cannot be sent, is not counted. Both sessions
 // must be without the capability [core.Clock], so that they agree on the time.
-func (r *Run) Relay(ctx context.Context, signings []core.Case, verifier *Run) (cell core.Cell) {
+func (r *Run) Relay(ctx context.Context, signings []suite.Case, verifier *Run) (cell core.Cell) {
 	env := *r.Env
 	env.Keys = verifier.Env.Keys
 	signer := r.in(&env)
@@ -47,11 +49,11 @@ func (r *Run) Relay(ctx context.Context, signings []core.Case, verifier *Run) (c
 			continue
 		}
 		s := signed.sendings[0]
-		recipe, err := s.Recipe.(core.Signing).Relay(s.context, s.reply)
+		recipe, err := s.Recipe.(suite.Signing).Relay(s.context, s.reply)
 		if err != nil {
 			continue
 		}
-		c.Exchanges = []core.Exchange{{Recipe: recipe, Want: accepted}}
+		c.Exchanges = []suite.Exchange{{Recipe: recipe, Want: accepted}}
 		switch t := verifier.try(ctx, &c, unwatched); {
 		case t.skip() != nil || t.invalid() || ctx.Err() != nil:
 		case t.passed():

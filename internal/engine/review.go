@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -23,16 +24,16 @@ func (r *Run) Review(ctx context.Context, results []core.Result) {
 	if r.suite.Review == nil {
 		return
 	}
-	try := func(exchanges ...core.Exchange) []core.Answer { return r.answers(ctx, exchanges) }
+	try := func(exchanges ...suite.Exchange) []suite.Answer { return r.answers(ctx, exchanges) }
 	r.Diagnoses = append(r.Diagnoses, r.suite.Review(r.Env, results, try)...)
 }
 
 // answers is a [core.Try].
-func (r *Run) answers(ctx context.Context, exchanges []core.Exchange) (answers []core.Answer) {
+func (r *Run) answers(ctx context.Context, exchanges []suite.Exchange) (answers []suite.Answer) {
 	for i := range exchanges {
-		exchanges[i].Want = []core.Want{{Verdict: core.Accepted}, {Verdict: core.Stopped}}
+		exchanges[i].Want = []suite.Want{{Verdict: suite.Accepted}, {Verdict: suite.Stopped}}
 	}
-	t := r.try(ctx, &core.Case{Exchanges: exchanges}, unwatched)
+	t := r.try(ctx, &suite.Case{Exchanges: exchanges}, unwatched)
 	if !t.passed() {
 		return nil
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -44,12 +46,12 @@ func (p *played) setAside(outcome core.Outcome, reason string) {
 
 // Cases runs cases and returns their results in the same order. If ctx ends
 // first, the cases not yet run are skipped. An error means that a case is invalid.
-func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, error) {
+func (r *Run) Cases(ctx context.Context, cases []suite.Case) ([]core.Result, error) {
 	defer r.controls.clear()
 	plays := make([]played, len(cases))
 	// A server that the user started is not restarted, so what it may die of waits until the must cases are done.
-	canWait := func(c *core.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
-	r.playAll(ctx, cases, plays, func(c *core.Case) bool { return !canWait(c) })
+	canWait := func(c *suite.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
+	r.playAll(ctx, cases, plays, func(c *suite.Case) bool { return !canWait(c) })
 	r.playAll(ctx, cases, plays, canWait)
 	r.blame(ctx, cases, plays)
 	if r.Halted() {
@@ -68,8 +70,8 @@ func (r *Run) Cases(ctx context.Context, cases []core.Case) ([]core.Result, erro
 }
 
 // playAll plays the chosen cases in parallel, starting with those that wait or repeat.
-func (r *Run) playAll(ctx context.Context, cases []core.Case, plays []played, chosen func(*core.Case) bool) {
-	takesLong := func(x core.Exchange) bool { return x.At > 0 || x.Repeat > 0 }
+func (r *Run) playAll(ctx context.Context, cases []suite.Case, plays []played, chosen func(*suite.Case) bool) {
+	takesLong := func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }
 	queue := make(chan int, len(cases))
 	for _, long := range []bool{true, false} {
 		for i := range cases {
@@ -95,7 +97,7 @@ func (r *Run) playAll(ctx context.Context, cases []core.Case, plays []played, ch
 }
 
 // levelOf returns what a failure of a case costs this target.
-func (r *Run) levelOf(c *core.Case) core.Level {
+func (r *Run) levelOf(c *suite.Case) core.Level {
 	if c.MustWith != "" && !slices.Contains(r.declared, c.MustWith) {
 		return core.Should
 	}
@@ -104,7 +106,7 @@ func (r *Run) levelOf(c *core.Case) core.Level {
 
 // Glance runs one case, and does not linger to see whether the target then crashes
 // or runs its handler. It is for varying a case whose answer is already known to be wrong.
-func (r *Run) Glance(ctx context.Context, c *core.Case) (core.Result, error) {
+func (r *Run) Glance(ctx context.Context, c *suite.Case) (core.Result, error) {
 	defer r.controls.clear()
 	p := r.play(ctx, c, unwatched)
 	return p.result, p.invalid
@@ -117,7 +119,7 @@ func (r *Run) diagnoseOnce(diagnosis string) {
 }
 
 // play runs a case and its control. See [Run.try] for patience.
-func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) (p played) {
+func (r *Run) play(ctx context.Context, c *suite.Case, patience time.Duration) (p played) {
 	p.result.About, p.began = c.About, time.Now()
 	p.result.Level = r.levelOf(c)
 	skip := r.fit(c)
@@ -147,7 +149,7 @@ func (r *Run) play(ctx context.Context, c *core.Case, patience time.Duration) (p
 }
 
 // tryWithControl sends a case and, if its refusal would otherwise show nothing, its control.
-func (r *Run) tryWithControl(ctx context.Context, c *core.Case, patience time.Duration, p *played) {
+func (r *Run) tryWithControl(ctx context.Context, c *suite.Case, patience time.Duration, p *played) {
 	t := r.try(ctx, c, patience)
 	if t.invalid() {
 		p.invalid = t.err
@@ -166,15 +168,15 @@ func (r *Run) tryWithControl(ctx context.Context, c *core.Case, patience time.Du
 }
 
 // hasOtherControl reports whether a case has a control, and sends more than that. To refuse a valid message is a failure, not a block.
-func hasOtherControl(c *core.Case) bool {
+func hasOtherControl(c *suite.Case) bool {
 	return c.Control != nil && (len(c.Exchanges) > 1 || !reflect.DeepEqual(c.Exchanges[0].Recipe, c.Control.Recipe))
 }
 
 // control sends the valid exchange that a case was made from, once for all cases that share it.
-func (r *Run) control(ctx context.Context, c *core.Case, patience time.Duration) trial {
+func (r *Run) control(ctx context.Context, c *suite.Case, patience time.Duration) trial {
 	valid := single(*c.Control)
 	valid.ID, valid.Setup, valid.Needs, valid.Recorded = c.ID, c.Setup, c.Needs, c.Recorded
-	key, _ := core.Marshal([]any{c.Setup, r.freezes(valid), c.Control.Recipe.Op(), c.Control.Recipe, c.Control.Want})
+	key, _ := plainjson.Marshal([]any{c.Setup, r.freezes(valid), c.Control.Recipe.Op(), c.Control.Recipe, c.Control.Want})
 	t, _ := r.controls.get(string(key), func() (trial, error) { return r.try(ctx, valid, patience), nil })
 	return t
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -14,11 +16,11 @@ import (
 // Session is a started target.
 type Session struct {
 	// Info says what the target is.
-	Info core.Info
+	Info carrier.Info
 	// Progress, if set, is called after each case, from any goroutine.
 	Progress func()
 
-	target  core.Target
+	target  carrier.Target
 	opts    core.Options
 	secrets secret.Set
 	// frozen is the time given to targets that take one. It is far enough from
@@ -35,7 +37,11 @@ type Session struct {
 }
 
 // Start starts a target. The caller closes the target when the session is done.
-func Start(ctx context.Context, target core.Target, opts core.Options) (*Session, error) {
+func Start(ctx context.Context, given core.Target, opts core.Options) (*Session, error) {
+	target, ok := given.(carrier.Target)
+	if !ok {
+		return nil, fmt.Errorf("a %T is not a target that package runner made", given)
+	}
 	opts, err := settle(opts)
 	if err != nil {
 		return nil, err
@@ -48,7 +54,7 @@ func Start(ctx context.Context, target core.Target, opts core.Options) (*Session
 		return nil, err
 	}
 	s.Info.Deployment = opts.Settings.Deployment
-	return s, s.Info.Deployment.Suits(s.Info.Carrier)
+	return s, carrier.Suits(s.Info.Deployment, s.Info.Carrier)
 }
 
 // settle returns the options with their defaults filled in, or says what is wrong with them.
@@ -56,7 +62,7 @@ func settle(opts core.Options) (_ core.Options, err error) {
 	if opts.Timeout < 0 || opts.Jobs < 0 {
 		return opts, errors.New("the time-out and the number of jobs cannot be negative")
 	}
-	if err := opts.Settings.GTP.Validate(); err != nil {
+	if err := opts.Settings.Validate(); err != nil {
 		return opts, err
 	}
 	if opts.Keys == nil {
@@ -65,6 +71,6 @@ func settle(opts core.Options) (_ core.Options, err error) {
 	opts.Timeout = cmp.Or(opts.Timeout, core.DefaultTimeout)
 	opts.Linger = cmp.Or(opts.Linger, core.DefaultLinger)
 	opts.Jobs = cmp.Or(opts.Jobs, 2*runtime.GOMAXPROCS(0))
-	opts.Settings.Deployment, err = opts.Settings.Settled()
+	opts.Settings.Deployment, err = carrier.Settle(opts.Settings.Deployment)
 	return opts, err
 }

@@ -6,10 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -21,13 +23,13 @@ type caseError struct{ error }
 
 // sending is one message of a case, and what became of it.
 type sending struct {
-	core.Exchange
+	suite.Exchange
 	// number counts from 1 within the case.
 	number  int
-	context *core.Context
-	message core.Message
-	answer  core.Answer
-	reply   core.Reply
+	context *suite.Context
+	message carrier.Message
+	answer  suite.Answer
+	reply   carrier.Reply
 	// replied is true if the target gave a reply, even one that makes no sense.
 	replied bool
 	err     error
@@ -63,11 +65,11 @@ func is[E error](err error) bool {
 func (t trial) passed() bool      { return t.err == nil && t.wrong == nil }
 func (t trial) invalid() bool     { return is[*caseError](t.err) }
 func (t trial) unreachable() bool { return is[*core.Unreachable](t.err) }
-func (t trial) crashed() bool     { return is[*core.Crash](t.err) }
+func (t trial) crashed() bool     { return is[*carrier.Crash](t.err) }
 func (t trial) hung() bool        { return errors.Is(t.err, errHung) }
 
-func (t trial) skip() *core.Skip {
-	skip, _ := errors.AsType[*core.Skip](t.err)
+func (t trial) skip() *carrier.Skip {
+	skip, _ := errors.AsType[*carrier.Skip](t.err)
 	return skip
 }
 
@@ -78,14 +80,14 @@ func (t trial) broke() bool {
 
 // refused reports whether any message was refused or held, or got no verdict.
 func (t trial) refused() bool {
-	return slices.ContainsFunc(t.sendings, func(s sending) bool { return s.answer.Verdict != "" && s.answer.Verdict != core.Accepted })
+	return slices.ContainsFunc(t.sendings, func(s sending) bool { return s.answer.Verdict != "" && s.answer.Verdict != suite.Accepted })
 }
 
 // unwatched is the patience for a case that has others in flight beside it.
 const unwatched time.Duration = 0
 
 // try sends a case once. With patience nothing else is in flight, and the target is watched for that long after it answers.
-func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) trial {
+func (r *Run) try(ctx context.Context, c *suite.Case, patience time.Duration) trial {
 	if skip := r.fit(c); skip != nil {
 		return trial{err: skip}
 	}
@@ -94,15 +96,15 @@ func (r *Run) try(ctx context.Context, c *core.Case, patience time.Duration) tri
 	}
 	t := trial{patience: patience}
 	t.err = r.conduct(ctx, c, &t)
-	rejectedSetup := t.unreachable() && t.sendings == nil || errors.Is(t.err, core.ErrSetupRefused)
-	if rejectedSetup && core.Allows(c.Exchanges[0].Want, core.NoVerdict) {
+	rejectedSetup := t.unreachable() && t.sendings == nil || errors.Is(t.err, carrier.ErrSetupRefused)
+	if rejectedSetup && suite.Allows(c.Exchanges[0].Want, suite.NoVerdict) {
 		return trial{instance: t.instance} // that is how a server says that it cannot decide
 	}
 	return t
 }
 
 // conduct fills in a trial, and returns its error.
-func (r *Run) conduct(ctx context.Context, c *core.Case, t *trial) (err error) {
+func (r *Run) conduct(ctx context.Context, c *suite.Case, t *trial) (err error) {
 	base, recorded := r.contextFor(c)
 	if t.instance, err = r.open(ctx, base, recorded); err != nil {
 		return err
@@ -132,22 +134,22 @@ func (r *Run) conduct(ctx context.Context, c *core.Case, t *trial) (err error) {
 		rest = rest[size:]
 	}
 	// A target that has never crashed is not waited for.
-	if crashesBefore > 0 && !is[*core.Skip](err) && !is[*core.Crash](err) {
+	if crashesBefore > 0 && !is[*carrier.Skip](err) && !is[*carrier.Crash](err) {
 		return t.watchForCrash(crashesBefore, err)
 	}
 	return err
 }
 
 // contextFor returns the context of a case at the frozen time and, if it is to be sent as a vector recorded it, its set-up.
-func (r *Run) contextFor(c *core.Case) (base *core.Context, recorded []byte) {
-	base = &core.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
+func (r *Run) contextFor(c *suite.Case) (base *suite.Context, recorded []byte) {
+	base = &suite.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
 	if r.suite.Adapt != nil && !r.Info.Fixed {
 		base.Setup = r.suite.Adapt(r.Env, c)
 	}
 	if c.Recorded == nil || !base.Frozen || r.Info.Carrier != core.Adapter {
 		return base, nil
 	}
-	sameDialect := r.Env.Settings.GTP == gtp.Dialect{} && slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs))
+	sameDialect := reflect.ValueOf(r.Env.Settings.Dialect()).IsZero() && slices.Equal(r.suite.Variants(r.Env.Capabilities), r.suite.Variants(c.Needs))
 	if !sameDialect {
 		return base, nil
 	}
@@ -156,7 +158,7 @@ func (r *Run) contextFor(c *core.Case) (base *core.Context, recorded []byte) {
 
 // startTime returns when a case begins on the real clock. Signatures count
 // whole seconds, so one that waits does not begin just before a second ends.
-func startTime(ctx context.Context, c *core.Case) time.Time {
+func startTime(ctx context.Context, c *suite.Case) time.Time {
 	const tooLate = 300 * time.Millisecond
 	if left := time.Second - time.Duration(time.Now().Nanosecond()); left < tooLate && movesClock(c) {
 		pause(ctx, left)
@@ -167,7 +169,7 @@ func startTime(ctx context.Context, c *core.Case) time.Time {
 // watchForCrash returns the trial's error: a crash that follows its last message, or else err.
 func (t *trial) watchForCrash(crashesBefore int, err error) error {
 	answered := time.Now()
-	var crash *core.Crash
+	var crash *carrier.Crash
 	crashed := within(t.patience, func() bool {
 		var count int
 		count, crash = t.instance.crashes()
@@ -184,12 +186,12 @@ func (t *trial) watchForCrash(crashesBefore int, err error) error {
 }
 
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
-func build(c *core.Case, base *core.Context, recorded bool) ([]sending, error) {
+func build(c *suite.Case, base *suite.Context, recorded bool) ([]sending, error) {
 	sendings := make([]sending, 0, len(c.Exchanges))
 	for _, x := range exchangesFor(base.Env, c) {
 		for _, context := range base.Contexts(x) {
 			s := sending{Exchange: x, number: len(sendings) + 1, context: context}
-			if err := s.sign(); is[*core.Skip](err) {
+			if err := s.sign(); is[*carrier.Skip](err) {
 				return nil, err
 			} else if err != nil {
 				return nil, &caseError{fmt.Errorf("%s: %w", c.ID, err)}
@@ -207,5 +209,5 @@ func (s *sending) sign() (err error) {
 	if s.message, err = s.Recipe.Build(s.context); err != nil {
 		return err
 	}
-	return s.context.Settings.Permit(s.message) // whatever suite it came from
+	return carrier.Permit(s.context.Settings.Deployment, s.message) // whatever suite it came from
 }

@@ -69,7 +69,7 @@ func TestMCPOverHTTPOnTheSDK(t *testing.T) {
 		t.Run(fmt.Sprintf("stateless %v, JSON %v", opts.Stateless, opts.JSONResponse), func(t *testing.T) {
 			t.Parallel()
 			spec, _ := remote(t, "mcp", func(a *actor, substrate string) http.Handler {
-				server := must(serve.MCP(t.Context(), serve.Config{Suite: "gtp", Substrate: substrate, Witness: a.witness}))
+				server := must(serve.MCP(t.Context(), runner.Suites(), serve.Config{Suite: "gtp", Substrate: substrate, Witness: a.witness}))
 				return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &opts)
 			})
 			report := run(t, spec)

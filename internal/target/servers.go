@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -12,7 +13,7 @@ import (
 type Server interface {
 	child.Server
 	// Conn starts a case.
-	Conn() core.Conn
+	Conn() carrier.Conn
 }
 
 // Servers is a command that is started once for each set-up, and again whenever it has ended.
@@ -28,15 +29,15 @@ type Servers struct {
 }
 
 // Start implements [core.Target].
-func (s *Servers) Start(context.Context) (core.Info, error) {
-	return core.Info{
+func (s *Servers) Start(context.Context) (carrier.Info, error) {
+	return carrier.Info{
 		Name: s.Command.Line, Carrier: s.Carrier, SilenceHint: s.SilenceHint,
 		WitnessHint: "To check that, have the handler append a line to the file named in GTP_WITNESS.",
 	}, nil
 }
 
 // Open implements [core.Target].
-func (s *Servers) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (s *Servers) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
 	substrate, err := s.File("substrate.json", setup.Text)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (s *Servers) Open(_ context.Context, setup core.Setup) (core.Instance, erro
 }
 
 // Keep returns an instance that launches a server when a case needs one, until its owner is closed.
-func Keep(owner *child.Scratch, witness string, launch func(context.Context) (Server, error)) core.Instance {
+func Keep(owner *child.Scratch, witness string, launch func(context.Context) (Server, error)) carrier.Instance {
 	in := &kept{witness: witness}
 	in.Launch = launch
 	owner.OnClose(in.Stop)
@@ -65,7 +66,7 @@ type kept struct {
 
 func (k *kept) Witness() string { return k.witness }
 
-func (k *kept) Begin(ctx context.Context) (core.Conn, error) {
+func (k *kept) Begin(ctx context.Context) (carrier.Conn, error) {
 	server, err := k.Get(ctx)
 	if err != nil {
 		return nil, err
@@ -74,10 +75,10 @@ func (k *kept) Begin(ctx context.Context) (core.Conn, error) {
 }
 
 // AtURL describes a server that the user started, and gave the witness file, if any.
-func AtURL(address fmt.Stringer, carrier core.Carrier, witness string) core.Info {
+func AtURL(address fmt.Stringer, by core.Carrier, witness string) carrier.Info {
 	hint := "To check that, have the handler append a line to the file named in GTP_WITNESS, and give that file with --witness."
 	if witness != "" {
 		hint = fmt.Sprintf("The witness %s did not grow when a message was accepted: check that the handler appends to that file.", witness)
 	}
-	return core.Info{Name: address.String(), Carrier: carrier, Fixed: true, WitnessHint: hint}
+	return carrier.Info{Name: address.String(), Carrier: by, Fixed: true, WitnessHint: hint}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -96,7 +97,7 @@ func TestWrongAnswerIsTriedAgainOnlyIfItWasLate(t *testing.T) {
 	}
 }
 
-var onTheRealClock = core.Options{Without: []string{core.Clock}, Timeout: time.Hour}
+var onTheRealClock = core.Options{Without: []string{suite.Clock}, Timeout: time.Hour}
 
 func passingTurns(count int) (scenarios string) {
 	for i := range count {

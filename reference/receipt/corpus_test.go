@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 )
 

@@ -1,6 +1,10 @@
 package core
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+)
 
 // Diff is the first place at which a target's bytes differ from the right ones.
 type Diff struct {
@@ -29,7 +33,7 @@ func FirstDiff(want, got []byte) *Diff {
 		if n := bytes.IndexByte(text[at:], '\n'); n >= 0 {
 			end = at + max(n, 1) // an LF is shown where it is itself the difference
 		}
-		return Clip(string(text[max(start, at-diffContext):end]), 2*diffContext)
+		return clip.Text(string(text[max(start, at-diffContext):end]), 2*diffContext)
 	}
 	return &Diff{Line: 1 + bytes.Count(want[:start], []byte("\n")), Byte: 1 + at - start, Want: line(want), Got: line(got)}
 }

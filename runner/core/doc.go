@@ -1,8 +1,5 @@
-// Package core holds the types that suites, targets and reports share.
+// Package core holds the types that a caller of package runner needs.
 //
-// A [Suite] makes cases. A [Case] is plain data: a set-up, and exchanges whose
-// payloads are recipes. Just before sending, a [Recipe] builds a [Message] for
-// the target's [Carrier]. The [Target] carries it and knows nothing of any
-// suite. The recipe reads the [Reply] as an [Answer], which is matched against
-// each [Want] to give a [Result].
+// [Options] and a [Deployment] say how to test a [Target]. A [Report] or a [Matrix]
+// holds a [Result] for each case. A [Library] is Go code that answers an adapter's operations.
 package core

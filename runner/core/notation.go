@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 // ParseRoute reads "[ROLE] [METHOD] PATH [BODY]", as in `POST /cart {"sku":"A-1"}`.
 func ParseRoute(text string) (r Route, err error) {
 	word, rest := cutWord(text)
-	if role := Role(word); role.known() {
+	if role := Role(word); role.Known() {
 		r.Role = role
 		word, rest = cutWord(rest)
 	}
@@ -31,7 +33,7 @@ func ParseTool(text string) (Tool, error) {
 	role, rest := cutWord(text)
 	name, arguments := cutWord(rest)
 	t := Tool{Role: Role(role), Name: name, Arguments: Sample(arguments)}
-	if !t.Role.known() || name == "" {
+	if !t.Role.Known() || name == "" {
 		return t, fmt.Errorf("a tool is read|write|irreversible NAME [ARGUMENTS], as in %q", "read get_stock")
 	}
 	return t, nil
@@ -82,7 +84,7 @@ func (s *Sample) UnmarshalYAML(node *yaml.Node) error {
 	if err := node.Decode(&value); err != nil {
 		return err
 	}
-	text, err := Marshal(value)
+	text, err := plainjson.Marshal(value)
 	if err != nil {
 		return fmt.Errorf("line %d: this has no form in JSON: %w", node.Line, err)
 	}

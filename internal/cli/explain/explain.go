@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Options say what a capture is judged against. With none, only its base is shown.
@@ -99,7 +99,7 @@ func (e *Explanation) section(heading string, lines ...string) {
 	}
 }
 
-func clean(text string) string { return reports.Clean(core.Clip(text, maxLineBytes)) }
+func clean(text string) string { return reports.Clean(clip.Text(text, maxLineBytes)) }
 
 // base shows a signature base. Its lines are given apart, so that a line break inside one is seen.
 func (e *Explanation) base(base []byte, lines []string) {

@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	suite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 func isInert(text string) bool {
@@ -35,7 +36,7 @@ func TestEveryCaseIsExplained(t *testing.T) {
 				if _, answer, judged := strings.Cut(message, "The reference answers "); judged {
 					goesAhead := strings.HasPrefix(answer, "PASS") || strings.Contains(answer, "The level is L0")
 					wants := c.Exchanges[i].Want
-					assert.True(t, goesAhead == core.Allows(wants, core.Accepted) || len(wants) > 1, text)
+					assert.True(t, goesAhead == suite.Allows(wants, suite.Accepted) || len(wants) > 1, text)
 				}
 			}
 		}
@@ -43,17 +44,17 @@ func TestEveryCaseIsExplained(t *testing.T) {
 }
 
 func FuzzCapture(f *testing.F) {
-	hostile := suite.Plainest()
+	hostile := gtpsuite.Plainest()
 	hostile.Path, hostile.Fields[gtp.FieldTurn] = "/\x1b[2J", "id=\u202e"
 	f.Add(wire(f, hostile, core.Hook, gtp.Dialect{}))
 	for _, carrier := range core.Carriers() {
-		f.Add(wire(f, suite.Plainest(), carrier, gtp.Dialect{}))
+		f.Add(wire(f, gtpsuite.Plainest(), carrier, gtp.Dialect{}))
 	}
 	f.Add(request(make([]byte, 64)))
 	f.Add(`{"name":"\u001b[2J"}`)
 
 	o := plain(f)
-	o.Keys = pemKey(f, core.GoldenKeys.Public("k1"))
+	o.Keys = pemKey(f, suite.GoldenKeys.Public("k1"))
 	f.Fuzz(func(t *testing.T, text string) {
 		if e, err := explain.Capture(t.Context(), []byte(text), o); err == nil {
 			assert.True(t, isInert(e.String()), "%q", e)

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
@@ -18,7 +18,7 @@ type Files struct {
 func (o *Options) Load(files Files) error {
 	load, path := gtp.LoadSubstrate, files.Substrate
 	if files.Fixtures != "" {
-		load, path = fixtures.Substrate, files.Fixtures
+		load, path = gtpsuite.LoadFixtures, files.Fixtures
 	}
 	if path != "" {
 		substrate, err := load(path)

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
-	suite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // finding is the way in which a GTP signature verifies, if there is one.
 type finding struct {
 	verifies bool
 	keyID    string
-	mistakes []suite.Mistake
+	mistakes []gtpsuite.Mistake
 	// places lists the lines that content-digest may follow, or is nil if there is
 	// no digest. There are several when the fields between them are absent.
 	places []string
@@ -35,7 +35,7 @@ func (t *turn) search() finding {
 	if !t.keyKnown() {
 		return finding{}
 	}
-	if found := t.try([]string{params.KeyID}, append([]suite.Mistake{{}}, suite.Mistakes...)); found.verifies {
+	if found := t.try([]string{params.KeyID}, append([]gtpsuite.Mistake{{}}, gtpsuite.Mistakes...)); found.verifies {
 		return found
 	}
 	return t.searchRegistry()
@@ -43,10 +43,10 @@ func (t *turn) search() finding {
 
 func (t *turn) searchRegistry() finding {
 	keyIDs := slices.Sorted(maps.Keys(t.Keys))
-	return t.try(keyIDs[:min(len(keyIDs), maxKeys)], []suite.Mistake{{}})
+	return t.try(keyIDs[:min(len(keyIDs), maxKeys)], []gtpsuite.Mistake{{}})
 }
 
-func (t *turn) try(keyIDs []string, mistakes []suite.Mistake) finding {
+func (t *turn) try(keyIDs []string, mistakes []gtpsuite.Mistake) finding {
 	params, err := t.envelope.Params()
 	field, _ := t.field(gtp.FieldSignature)
 	signature, misspelt := decodeSignature(field)
@@ -79,16 +79,16 @@ func (t *turn) try(keyIDs []string, mistakes []suite.Mistake) finding {
 }
 
 // decodeSignature reads a signature in any of the encodings that signers use, and names the mistake if it is one.
-func decodeSignature(field string) (signature []byte, misspelt []suite.Mistake) {
+func decodeSignature(field string) (signature []byte, misspelt []gtpsuite.Mistake) {
 	signature, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(field, "="))
 	if len(signature) == ed25519.SignatureSize {
 		return signature, nil
 	}
 	for _, decode := range []func(string) ([]byte, error){base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString, hex.DecodeString} {
 		signature, _ = decode(strings.Trim(field, ":="))
-		for _, mistake := range suite.Mistakes {
+		for _, mistake := range gtpsuite.Mistakes {
 			if len(signature) == ed25519.SignatureSize && mistake.Encode(signature) == field {
-				return signature, []suite.Mistake{mistake}
+				return signature, []gtpsuite.Mistake{mistake}
 			}
 		}
 	}

@@ -14,26 +14,27 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
 	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	suite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
-func golden(carrier core.Carrier, dialect gtp.Dialect) *core.Context {
-	env := &core.Env{Carrier: carrier, Keys: core.GoldenKeys, Settings: core.Settings{GTP: dialect}}
-	return &core.Context{Env: env, Start: core.GoldenTime, Now: core.GoldenTime, Salt: core.GoldenSalt}
+func golden(carrier core.Carrier, dialect gtp.Dialect) *suite.Context {
+	env := &suite.Env{Carrier: carrier, Keys: suite.GoldenKeys, Settings: core.Settings{GTP: dialect}}
+	return &suite.Context{Env: env, Start: suite.GoldenTime, Now: suite.GoldenTime, Salt: suite.GoldenSalt}
 }
 
 // plain judges against the plain substrate, at the time that golden signs at.
 func plain(t testing.TB) explain.Options {
-	text, err := suite.Suite().Render(golden(core.Adapter, gtp.Dialect{}))
+	text, err := gtpsuite.Suite().Render(golden(core.Adapter, gtp.Dialect{}))
 	require.NoError(t, err)
 	substrate, err := gtp.ParseSubstrate(text)
 	require.NoError(t, err)
-	return explain.Options{Substrate: &substrate, At: core.GoldenTime}
+	return explain.Options{Substrate: &substrate, At: suite.GoldenTime}
 }
 
-func wire(t testing.TB, turn suite.Turn, carrier core.Carrier, dialect gtp.Dialect) string {
+func wire(t testing.TB, turn gtpsuite.Turn, carrier core.Carrier, dialect gtp.Dialect) string {
 	message, err := turn.Build(golden(carrier, dialect))
 	require.NoError(t, err)
 	return string(message.Wire())
@@ -54,10 +55,10 @@ func pemKey(t testing.TB, public ed25519.PublicKey) []explain.Key {
 }
 
 func TestEveryFormOfATurn(t *testing.T) {
-	withBody := suite.Plainest()
+	withBody := gtpsuite.Plainest()
 	withBody.Body = new(core.Bytes("a=1"))
-	hook, request := wire(t, suite.Plainest(), core.Hook, gtp.Dialect{}), wire(t, suite.Plainest(), core.Gate, gtp.Dialect{})
-	posted, params := wire(t, withBody, core.Gate, gtp.Dialect{}), wire(t, suite.Plainest(), core.MCP, gtp.Dialect{})
+	hook, request := wire(t, gtpsuite.Plainest(), core.Hook, gtp.Dialect{}), wire(t, gtpsuite.Plainest(), core.Gate, gtp.Dialect{})
+	posted, params := wire(t, withBody, core.Gate, gtp.Dialect{}), wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{})
 	rpc := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
 	head, _, _ := strings.Cut(posted, "\r\n\r\n")
 	head += "\r\nContent-Length: 3"
@@ -116,9 +117,9 @@ func TestWhatIsNoMessage(t *testing.T) {
 }
 
 func TestEveryGTPMistakeIsNamed(t *testing.T) {
-	for _, mistake := range suite.Mistakes {
+	for _, mistake := range gtpsuite.Mistakes {
 		t.Run(mistake.Name, func(t *testing.T) {
-			turn := suite.Plainest()
+			turn := gtpsuite.Plainest()
 			turn.Path, turn.Body, turn.Mistake = "/a/../b%20c?d", new(core.Bytes("x")), mistake.Name
 			turn.Fields[gtp.FieldPrincipal] = ""
 			text := explained(t, wire(t, turn, core.Adapter, gtp.Dialect{}), plain(t), explain.Stopped)
@@ -134,29 +135,31 @@ func TestEveryGTPMistakeIsNamed(t *testing.T) {
 
 func TestCauses(t *testing.T) {
 	body := func(text string) *core.Bytes { return new(core.Bytes(text)) }
-	for want, change := range map[string]func(*suite.Turn){
-		`another registered key, "ed25519:scout"`: func(t *suite.Turn) { t.Key, t.KeyID = "scout", new("ed25519:clerk") },
-		`another registered key, "ed25519:clerk"`: func(t *suite.Turn) { t.KeyID = new("clerk") },
-		`No key is registered as "ed25519:thief"`: func(t *suite.Turn) { t.Key = "thief" },
-		"none of the usual mistakes": func(t *suite.Turn) {
-			t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "id=2"}}
+	for want, change := range map[string]func(*gtpsuite.Turn){
+		`another registered key, "ed25519:scout"`: func(t *gtpsuite.Turn) { t.Key, t.KeyID = "scout", new("ed25519:clerk") },
+		`another registered key, "ed25519:clerk"`: func(t *gtpsuite.Turn) { t.KeyID = new("clerk") },
+		`No key is registered as "ed25519:thief"`: func(t *gtpsuite.Turn) { t.Key = "thief" },
+		"none of the usual mistakes": func(t *gtpsuite.Turn) {
+			t.After = []gtpsuite.Edit{{Do: gtpsuite.Set, Part: gtp.FieldTurn, Value: "id=2"}}
 		},
-		"-> not reached":            func(t *suite.Turn) { t.After = []suite.Edit{{Do: suite.Set, Part: gtp.FieldTurn, Value: "a\nb"}} },
-		"the JSON as it is written": func(t *suite.Turn) { t.Call, t.Body, t.Hashed = true, body(`{"b":1,"a":2}`), body(`{"b":1,"a":2}`) },
-		"the body's canonical JSON": func(t *suite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
-		"changed after signing":     func(t *suite.Turn) { t.Body, t.Hashed = body("a"), body("b") },
-		"the right hash, misspelt": func(t *suite.Turn) {
+		"-> not reached": func(t *gtpsuite.Turn) {
+			t.After = []gtpsuite.Edit{{Do: gtpsuite.Set, Part: gtp.FieldTurn, Value: "a\nb"}}
+		},
+		"the JSON as it is written": func(t *gtpsuite.Turn) { t.Call, t.Body, t.Hashed = true, body(`{"b":1,"a":2}`), body(`{"b":1,"a":2}`) },
+		"the body's canonical JSON": func(t *gtpsuite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
+		"changed after signing":     func(t *gtpsuite.Turn) { t.Body, t.Hashed = body("a"), body("b") },
+		"the right hash, misspelt": func(t *gtpsuite.Turn) {
 			t.Body, t.Fields[gtp.FieldDigest] = body("a"), "sha-256=ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
 		},
 	} {
-		turn := suite.Plainest()
+		turn := gtpsuite.Plainest()
 		change(&turn)
 		assert.Contains(t, explained(t, wire(t, turn, core.Adapter, gtp.Dialect{}), plain(t), explain.Stopped), want)
 	}
 }
 
 func TestAnOldCaptureShowsTheRest(t *testing.T) {
-	turn, o := suite.Plainest(), plain(t)
+	turn, o := gtpsuite.Plainest(), plain(t)
 	turn.Fields[gtp.FieldSession], o.At = `cred="budget-0"`, o.At.Add(72*time.Hour)
 	text := explained(t, wire(t, turn, core.Hook, gtp.Dialect{}), o, explain.Stopped)
 	assert.Contains(t, text, "it is stale, created 3 days ago")
@@ -166,16 +169,16 @@ func TestAnOldCaptureShowsTheRest(t *testing.T) {
 }
 
 func TestKeysFromFiles(t *testing.T) {
-	text, o := wire(t, suite.Plainest(), core.Hook, gtp.Dialect{}), explain.Options{At: core.GoldenTime}
+	text, o := wire(t, gtpsuite.Plainest(), core.Hook, gtp.Dialect{}), explain.Options{At: suite.GoldenTime}
 	assert.Contains(t, explained(t, text, o, explain.Unjudged), "@nonce: golden-1")
-	o.Keys = pemKey(t, core.GoldenKeys.Public("scout"))
+	o.Keys = pemKey(t, suite.GoldenKeys.Public("scout"))
 	explained(t, text, o, explain.Stopped)
-	o.Keys = append(o.Keys, pemKey(t, core.GoldenKeys.Public("clerk"))...)
+	o.Keys = append(o.Keys, pemKey(t, suite.GoldenKeys.Public("clerk"))...)
 	assert.Contains(t, explained(t, text, o, explain.Sound), "its authority was not checked")
 }
 
 func TestSettingsAreDerived(t *testing.T) {
-	turn := suite.Plainest()
+	turn := gtpsuite.Plainest()
 	turn.Call = true
 	maps.Copy(turn.Fields, map[string]string{
 		gtp.FieldPrincipal: "", gtp.FieldAuthority: "", gtp.FieldIntent: "", gtp.FieldReversibility: "", gtp.FieldCommit: "",
@@ -197,22 +200,22 @@ func TestSettingsAreDerived(t *testing.T) {
 }
 
 func TestSettingsAreNotGuessed(t *testing.T) {
-	text := explained(t, wire(t, suite.Plainest(), core.MCP, gtp.Dialect{}), plain(t), explain.Sound)
+	text := explained(t, wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{}), plain(t), explain.Sound)
 	assert.Contains(t, text, "not shown: it takes a call signed with no arguments")
 	assert.Contains(t, text, "could as well follow gtp-capability")
 	assert.NotContains(t, text, "To test it")
 
 	// An envelope moved to another tool is no dialect, even if that tool's name is in its path.
-	moved := strings.Replace(wire(t, suite.Plainest(), core.MCP, gtp.Dialect{}), `"name":"stock.read"`, `"name":"stock"`, 1)
+	moved := strings.Replace(wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{}), `"name":"stock.read"`, `"name":"stock"`, 1)
 	assert.NotContains(t, explained(t, moved, plain(t), explain.Stopped), "To test it")
 
 	// Nor is a method that was changed after signing.
-	changed := strings.Replace(wire(t, suite.Plainest(), core.MCP, gtp.Dialect{}), `"MCP"`, `"RPC"`, 1)
+	changed := strings.Replace(wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{}), `"MCP"`, `"RPC"`, 1)
 	assert.NotContains(t, explained(t, changed, plain(t), explain.Stopped), "--call-method")
 
 	// What the user says holds.
 	o := plain(t)
 	o.Dialect.DigestAfter = "@keyid"
-	text = explained(t, wire(t, suite.Plainest(), core.MCP, gtp.Dialect{DigestAfter: "@path"}), o, explain.Stopped)
+	text = explained(t, wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{DigestAfter: "@path"}), o, explain.Stopped)
 	assert.Contains(t, text, "content-digest after @path, which is not what --digest-after says")
 }

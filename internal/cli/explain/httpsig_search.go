@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // signatureFinding is the way in which an RFC 9421 signature verifies, if there is one.

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
-	"github.com/gtp-conform/gtp-conform/reference/httpsig"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // A request, and its base as the RFC gives it.
@@ -47,7 +47,7 @@ func request(signature []byte) string {
 }
 
 func signed(t *testing.T, name, text string) []byte {
-	signature, err := core.GoldenKeys.Private(name).Sign(nil, []byte(text), crypto.Hash(0))
+	signature, err := suite.GoldenKeys.Private(name).Sign(nil, []byte(text), crypto.Hash(0))
 	require.NoError(t, err)
 	return signature
 }
@@ -70,11 +70,11 @@ func trusting(t *testing.T, keys map[string]crypto.PublicKey) explain.Options {
 	require.NoError(t, err)
 	parsed, err := explain.ParseKeys("jwks.json", text)
 	require.NoError(t, err)
-	return explain.Options{Keys: parsed, At: core.GoldenTime}
+	return explain.Options{Keys: parsed, At: suite.GoldenTime}
 }
 
 func twoKeys(t *testing.T) explain.Options {
-	return trusting(t, map[string]crypto.PublicKey{"k1": core.GoldenKeys.Public("k1"), "k2": core.GoldenKeys.Public("k2")})
+	return trusting(t, map[string]crypto.PublicKey{"k1": suite.GoldenKeys.Public("k1"), "k2": suite.GoldenKeys.Public("k2")})
 }
 
 func TestAnRFC9421Request(t *testing.T) {
@@ -90,9 +90,9 @@ func TestAnRFC9421Request(t *testing.T) {
 	assert.Contains(t, explained(t, strings.Replace(text, "X-Flags", "Y", 1), o, explain.Stopped), "FAIL  its base can be built")
 	assert.Contains(t, explained(t, request(signed(t, "k2", base)), o, explain.Stopped), `used the key "k2"`)
 
-	o.At = core.GoldenTime.Add(30 * time.Minute)
+	o.At = suite.GoldenTime.Add(30 * time.Minute)
 	assert.Contains(t, explained(t, text, o, explain.Sound), "it is stale, created 30m0s ago")
-	o.At = core.GoldenTime.Add(2 * time.Hour)
+	o.At = suite.GoldenTime.Add(2 * time.Hour)
 	assert.Regexp(t, `(?s)ok    the key signed.*expired.*ok    it covers`, explained(t, text, o, explain.Stopped))
 }
 
@@ -137,7 +137,7 @@ func TestMistakesInTheSignature(t *testing.T) {
 
 func TestAKeyWithNoIDServesOneOfSeveralSigners(t *testing.T) {
 	text := strings.Replace(request(signed(t, "k1", base)), "\n\n", "\nSignature-Input: proxy=();keyid=\"other\"\nSignature: proxy=:AAAA:\n\n", 1)
-	o := explain.Options{Keys: pemKey(t, core.GoldenKeys.Public("k1")), At: core.GoldenTime}
+	o := explain.Options{Keys: pemKey(t, suite.GoldenKeys.Public("k1")), At: suite.GoldenTime}
 	assert.Contains(t, explained(t, text, o, explain.Sound), "no key was given for its keyid")
 }
 

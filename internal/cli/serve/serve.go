@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -21,18 +20,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reference/replay/redisstore"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
-	receiptsuite "github.com/gtp-conform/gtp-conform/internal/suite/receipt"
-	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
 // Config is what a server is told.
 type Config struct {
-	// Suite chooses the protocol. If empty, it is the one that the set-up names, or else GTP.
+	// Suite chooses the protocol. If empty, it is the one that the set-up names, or else the first.
 	Suite string
 	// Substrate is the path of the set-up.
 	Substrate string
@@ -46,55 +43,58 @@ type Config struct {
 	Settings   core.Settings
 }
 
-// The servers of each suite.
-var (
-	gates = map[string]func(context.Context, Config) (http.Handler, error){
-		gtpsuite.Name:   gtpGate,
-		webbotauth.Name: webBotAuthGate,
+// Gate returns the reference gate of one of the suites.
+func Gate(ctx context.Context, suites []*suite.Suite, c Config) (http.Handler, error) {
+	s, server, err := c.choose(ctx, suites, func(s *suite.Suite) bool { return s.Gate != nil })
+	if err != nil {
+		return nil, err
 	}
-	mcpServers = map[string]func(context.Context, Config) (*mcp.Server, error){
-		gtpsuite.Name:      gtpMCP,
-		gtpsuite.CallsName: gtpMCP,
-		receiptsuite.Name:  receiptMCP,
+	return s.Gate(server)
+}
+
+// MCP returns the reference MCP server of one of the suites.
+func MCP(ctx context.Context, suites []*suite.Suite, c Config) (*mcp.Server, error) {
+	s, server, err := c.choose(ctx, suites, func(s *suite.Suite) bool { return s.MCP != nil })
+	if err != nil {
+		return nil, err
 	}
-)
-
-// Gate returns the reference gate.
-func Gate(ctx context.Context, c Config) (http.Handler, error) { return choose(ctx, gates, c) }
-
-// MCP returns the reference MCP server.
-func MCP(ctx context.Context, c Config) (*mcp.Server, error) { return choose(ctx, mcpServers, c) }
+	return s.MCP(server)
+}
 
 // MCPOverHTTP returns the reference MCP server on streamable HTTP. It keeps no sessions, so clients cannot fill its memory.
-func MCPOverHTTP(ctx context.Context, c Config) (http.Handler, error) {
-	server, err := MCP(ctx, c)
+func MCPOverHTTP(ctx context.Context, suites []*suite.Suite, c Config) (http.Handler, error) {
+	server, err := MCP(ctx, suites, c)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}), err
 }
 
-func choose[S any](ctx context.Context, servers map[string]func(context.Context, Config) (S, error), c Config) (none S, err error) {
+// choose returns the suite to serve, among those that have such a server, and what to make the server from.
+func (c Config) choose(ctx context.Context, suites []*suite.Suite, serves func(*suite.Suite) bool) (*suite.Suite, suite.Server, error) {
+	var names []string
+	suites = slices.DeleteFunc(slices.Clone(suites), func(s *suite.Suite) bool { return !serves(s) })
+	for _, s := range suites {
+		names = append(names, s.Name)
+	}
 	if c.Suite == "" {
 		var named struct{ Suite string }
 		text, _ := textfile.Read(c.Substrate) // the server that is chosen reports a bad file
 		_ = json.Unmarshal(text, &named)
-		c.Suite = cmp.Or(named.Suite, gtpsuite.Name)
+		c.Suite = cmp.Or(named.Suite, names[0])
 	}
-	open, ok := servers[c.Suite]
-	if !ok {
-		return none, fmt.Errorf("there is no such server for the suite %q: choose from %s",
-			c.Suite, strings.Join(slices.Sorted(maps.Keys(servers)), ", "))
+	at := slices.Index(names, c.Suite)
+	if at < 0 {
+		return nil, suite.Server{}, fmt.Errorf("there is no such server for the suite %q: choose from %s", c.Suite, strings.Join(names, ", "))
 	}
 	if c.Substrate == "" {
-		return none, errors.New("there is no substrate: give --substrate or GTP_SUBSTRATE; `gtp-conform fixtures DIR` writes one")
+		return nil, suite.Server{}, errors.New("there is no substrate: give --substrate or GTP_SUBSTRATE; `gtp-conform fixtures DIR` writes one")
 	}
-	return open(ctx, c)
-}
-
-// nonces opens a protocol's nonce store. horizon is the longest that one message can stay acceptable.
-func (c Config) nonces(ctx context.Context, protocol string, horizon time.Duration) (replay.Store, error) {
-	if c.Redis == "" {
-		return replay.NewMemory(0), nil
+	nonces := func(protocol string, horizon time.Duration) (replay.Store, error) {
+		if c.Redis == "" {
+			return replay.NewMemory(0), nil
+		}
+		return redisstore.Open(ctx, c.Redis, redisstore.Options{Namespace: protocol, Horizon: horizon, FirstUse: c.RedisIsNew})
 	}
-	return redisstore.Open(ctx, c.Redis, redisstore.Options{Namespace: protocol, Horizon: horizon, FirstUse: c.RedisIsNew})
+	ran, err := c.witness()
+	return suites[at], suite.Server{Setup: c.Substrate, Exposed: c.Exposed, Settings: c.Settings, Nonces: nonces, Ran: ran}, err
 }
 
 // witness returns the function that notes one run of the application.

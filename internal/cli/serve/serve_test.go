@@ -14,15 +14,17 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/serve"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // writeSubstrate writes the plain substrate for some keys, with a frozen clock if asked.
 func writeSubstrate(t *testing.T, keys *core.Keys, frozen bool) string {
 	t.Helper()
-	text, err := gtpsuite.Suite().Render(&core.Context{Env: &core.Env{Carrier: core.Gate, Keys: keys}, Frozen: frozen, Now: core.GoldenTime})
+	text, err := gtpsuite.Suite().Render(&suite.Context{Env: &suite.Env{Carrier: core.Gate, Keys: keys}, Frozen: frozen, Now: suite.GoldenTime})
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "substrate.json")
 	require.NoError(t, os.WriteFile(path, text, 0o600))
@@ -38,14 +40,14 @@ func signedHeaders(key ed25519.PrivateKey) (http.Header, error) {
 
 func TestOnlyLoopbackTakesPublishedKeysOrAFrozenClock(t *testing.T) {
 	for want, substrate := range map[string]string{
-		"secret is published": writeSubstrate(t, core.GoldenKeys, false),
+		"secret is published": writeSubstrate(t, suite.GoldenKeys, false),
 		"freezes the clock":   writeSubstrate(t, core.FreshKeys(), true),
 	} {
-		_, err := serve.Gate(t.Context(), serve.Config{Suite: "gtp", Substrate: substrate})
+		_, err := serve.Gate(t.Context(), runner.Suites(), serve.Config{Suite: "gtp", Substrate: substrate})
 		require.NoError(t, err)
-		_, err = serve.Gate(t.Context(), serve.Config{Suite: "gtp", Substrate: substrate, Exposed: true})
+		_, err = serve.Gate(t.Context(), runner.Suites(), serve.Config{Suite: "gtp", Substrate: substrate, Exposed: true})
 		require.ErrorContains(t, err, want)
-		_, err = serve.MCP(t.Context(), serve.Config{Suite: "gtp", Substrate: substrate, Exposed: true})
+		_, err = serve.MCP(t.Context(), runner.Suites(), serve.Config{Suite: "gtp", Substrate: substrate, Exposed: true})
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -54,7 +56,7 @@ func TestTwoGatesOnOneRedisPassATurnOnce(t *testing.T) {
 	redis, keys := testenv.StartRedis(t), core.FreshKeys()
 	var gates []*httptest.Server
 	for range 2 {
-		gate, err := serve.Gate(t.Context(), serve.Config{Suite: "gtp", Substrate: writeSubstrate(t, keys, false), Redis: redis.URL, RedisIsNew: true})
+		gate, err := serve.Gate(t.Context(), runner.Suites(), serve.Config{Suite: "gtp", Substrate: writeSubstrate(t, keys, false), Redis: redis.URL, RedisIsNew: true})
 		require.NoError(t, err)
 		gates = append(gates, httptest.NewServer(gate))
 		t.Cleanup(gates[len(gates)-1].Close)

@@ -11,16 +11,17 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/serve"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
 func webBotAuthGate(t *testing.T, site []byte, config serve.Config) (http.Handler, error) {
 	t.Helper()
 	config.Substrate = filepath.Join(t.TempDir(), "site.json")
 	require.NoError(t, os.WriteFile(config.Substrate, site, 0o600))
-	return serve.Gate(t.Context(), config)
+	return serve.Gate(t.Context(), runner.Suites(), config)
 }
 
 func TestWebBotAuthGateIsChosenByItsSetUp(t *testing.T) {
@@ -29,7 +30,7 @@ func TestWebBotAuthGateIsChosenByItsSetUp(t *testing.T) {
 }
 
 func TestWebBotAuthGateKeepsGoldenKeysOnLoopback(t *testing.T) {
-	site, err := webbotauth.Suite().Render(&core.Context{Env: &core.Env{Keys: core.GoldenKeys}})
+	site, err := webbotauth.Suite().Render(&suite.Context{Env: &suite.Env{Keys: suite.GoldenKeys}})
 	require.NoError(t, err)
 	_, err = webBotAuthGate(t, site, serve.Config{})
 	require.NoError(t, err)
@@ -39,7 +40,7 @@ func TestWebBotAuthGateKeepsGoldenKeysOnLoopback(t *testing.T) {
 
 func TestWebBotAuthGatesShareARedisWithEachOtherAndWithGTP(t *testing.T) {
 	redis := testenv.StartRedis(t)
-	_, err := serve.Gate(t.Context(), serve.Config{Substrate: writeSubstrate(t, core.FreshKeys(), false), Redis: redis.URL})
+	_, err := serve.Gate(t.Context(), runner.Suites(), serve.Config{Substrate: writeSubstrate(t, core.FreshKeys(), false), Redis: redis.URL})
 	require.NoError(t, err)
 	inTurn := runner.Handler(func(site []byte) (_ http.Handler, err error) {
 		var gates [2]http.Handler

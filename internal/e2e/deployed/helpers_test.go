@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
-	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reports"

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -92,7 +93,7 @@ func TestRoutesThatDemandTheirOwnCapability(t *testing.T) {
 	spec := serveGate(t, routes, func(v *ref.Verifier) http.Handler {
 		return v.Middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			result, _ := ref.FromContext(r.Context())
-			if route, _ := (core.Deployment{BasePath: "/v1", Routes: routes}).RouteOf(r.Method, r.RequestURI); route.Capability != result.Slug {
+			if route, _ := carrier.RouteOf((core.Deployment{BasePath: "/v1", Routes: routes}), r.Method, r.RequestURI); route.Capability != result.Slug {
 				http.Error(w, "another capability", http.StatusForbidden)
 			}
 		}))
@@ -125,7 +126,7 @@ func TestNothingThatCouldWriteIsSent(t *testing.T) {
 	fuzzed(t, spec)
 	gate.seen.Range(func(request, _ any) bool {
 		method, path, _ := strings.Cut(request.(string), " ")
-		route, _ := core.Deployment{BasePath: "/v1", Routes: spec.Routes}.RouteOf(method, path)
+		route, _ := carrier.RouteOf(core.Deployment{BasePath: "/v1", Routes: spec.Routes}, method, path)
 		return assert.NotNil(t, route, request)
 	})
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 // load is the clients of one gate, and what they were answered.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 func TestKilledHookLosesNoAcceptedNonce(t *testing.T) {

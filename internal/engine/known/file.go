@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -134,7 +135,7 @@ func cutCause(comment string) (cause, rest string) {
 
 func parseEntry(words []string) (Entry, error) {
 	const shape = "a line is a case id, an outcome and the answer, as --write-known-failures writes it"
-	if !core.IsID(words[0]) {
+	if !suite.IsID(words[0]) {
 		return Entry{}, fmt.Errorf("%.80q is not a case id, suite/topic/name: %s", words[0], shape)
 	}
 	if len(words) < 3 {

@@ -9,6 +9,7 @@ package casefile
 import (
 	"encoding/json"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -28,7 +29,7 @@ type File struct {
 
 // Case is a case as it is stored.
 type Case struct {
-	core.Case
+	suite.Case
 	// Uses names the entry of Setups that the transcript was made in.
 	Uses      string     `json:"uses,omitempty"`
 	Control   *Exchange  `json:"control,omitempty"`
@@ -43,5 +44,5 @@ type Exchange struct {
 	Now    int64      `json:"now,omitempty"`
 	Base   core.Bytes `json:"base,omitempty"`
 	Hashed core.Bytes `json:"hashed,omitempty"`
-	core.Exchange
+	suite.Exchange
 }

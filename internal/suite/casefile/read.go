@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // SuiteOf returns the suite that a file is for.
-func SuiteOf(file core.File) (string, error) {
+func SuiteOf(file suite.File) (string, error) {
 	var head struct {
 		Format int    `json:"format"`
 		Suite  string `json:"suite"`
@@ -30,7 +31,7 @@ func SuiteOf(file core.File) (string, error) {
 }
 
 // located gives an error of package json its line, and the file's terms rather than Go's.
-func located(file core.File, err error) error {
+func located(file suite.File, err error) error {
 	line := func(offset int64) int { return textfile.LineAt(file.Text, offset) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("%s:%d: not JSON: %w", file.Path, line(syntax.Offset), err)
@@ -48,20 +49,20 @@ func located(file core.File, err error) error {
 
 // Read returns the cases in a file. An unknown member is an error, and so is a
 // set-up that the reference cannot load, for which the target would be blamed.
-func Read(suite *core.Suite, file core.File) ([]core.Case, error) {
-	stored, err := core.Decode[File](file.Text)
+func Read(tested *suite.Suite, file suite.File) ([]suite.Case, error) {
+	stored, err := plainjson.Decode[File](file.Text)
 	if err != nil {
 		return nil, located(file, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored.Setups)) {
-		if _, err := suite.Reference.Open(stored.Setups[name]); err != nil {
+		if _, err := tested.Reference.Open(stored.Setups[name]); err != nil {
 			return nil, fmt.Errorf("%s: set-up %q: %w", file.Path, name, err)
 		}
 	}
-	cases := make([]core.Case, len(stored.Cases))
+	cases := make([]suite.Case, len(stored.Cases))
 	line, read := 1, 0
 	for i, s := range stored.Cases {
-		if cases[i], err = s.load(suite, stored.Setups); err != nil {
+		if cases[i], err = s.load(tested, stored.Setups); err != nil {
 			return nil, fmt.Errorf("%s: case %q: %w", file.Path, s.ID, err)
 		}
 		if at := bytes.Index(file.Text[read:], []byte(`"`+s.ID+`"`)); at >= 0 {
@@ -72,7 +73,7 @@ func Read(suite *core.Suite, file core.File) ([]core.Case, error) {
 	return cases, nil
 }
 
-func (s Case) load(suite *core.Suite, setups map[string]json.RawMessage) (core.Case, error) {
+func (s Case) load(suite *suite.Suite, setups map[string]json.RawMessage) (suite.Case, error) {
 	c := s.Case
 	c.Suite, c.Setup = suite.Name, compact(c.Setup)
 	c.Recorded = compact(setups[s.Uses])
@@ -96,7 +97,7 @@ func (s Case) load(suite *core.Suite, setups map[string]json.RawMessage) (core.C
 	return c, c.Validate()
 }
 
-func (s Exchange) load(suite *core.Suite) (x core.Exchange, err error) {
+func (s Exchange) load(suite *suite.Suite) (x suite.Exchange, err error) {
 	x = s.Exchange
 	x.Input = compact(x.Input)
 	if x.Recipe, err = suite.Recipe(s.Op, s.Recipe); err != nil {

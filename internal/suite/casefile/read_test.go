@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		`"cases": 1`:   "own.json:2: cases cannot be a JSON number",
 		`"csaes": []`:  `own.json:2: unknown field "csaes"`,
 	} {
-		_, err := casefile.Read(&core.Suite{}, core.File{Path: "own.json", Text: []byte("{\n" + mistake + "}")})
+		_, err := casefile.Read(&suite.Suite{}, suite.File{Path: "own.json", Text: []byte("{\n" + mistake + "}")})
 		assert.ErrorContains(t, err, problem)
 	}
 }

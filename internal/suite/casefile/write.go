@@ -8,22 +8,25 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Transcribe stores cases, with a transcript for each that an adapter can be sent.
-func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*File, error) {
-	file := &File{Format: Format, Suite: suite.Name, Credit: suite.Credit, Setups: map[string]json.RawMessage{}}
+func Transcribe(s *suite.Suite, settings core.Settings, cases []suite.Case) (*File, error) {
+	file := &File{Format: Format, Suite: s.Name, Credit: s.Credit, Setups: map[string]json.RawMessage{}}
 	for _, c := range cases {
-		env := core.Env{Carrier: core.Adapter, Settings: settings}
-		for _, capability := range suite.Capabilities {
+		env := suite.Env{Carrier: core.Adapter, Settings: settings}
+		for _, capability := range s.Capabilities {
 			if !capability.Variant || slices.Contains(c.Needs, capability.Name) {
 				env.Capabilities = append(env.Capabilities, capability.Name)
 			}
 		}
 		stored, err := store(c)
 		if err == nil {
-			err = file.transcribe(suite, &stored, env.Golden(c.Setup))
+			err = file.transcribe(s, &stored, env.Golden(c.Setup))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.ID, err)
@@ -33,11 +36,11 @@ func Transcribe(suite *core.Suite, settings core.Settings, cases []core.Case) (*
 	return file, nil
 }
 
-func store(c core.Case) (stored Case, err error) {
+func store(c suite.Case) (stored Case, err error) {
 	stored.Case = c
 	stored.Source = "" // it would change with every edit above the scenario
-	keep := func(x core.Exchange) Exchange {
-		recipe, problem := core.Marshal(x.Recipe)
+	keep := func(x suite.Exchange) Exchange {
+		recipe, problem := plainjson.Marshal(x.Recipe)
 		err = errors.Join(err, problem)
 		x.Input = nil
 		return Exchange{Op: x.Recipe.Op(), Recipe: recipe, Exchange: x}
@@ -51,7 +54,7 @@ func store(c core.Case) (stored Case, err error) {
 	return stored, err
 }
 
-func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error {
+func (f *File) transcribe(suite *suite.Suite, c *Case, base *suite.Context) error {
 	if !c.IsFor(core.Adapter) {
 		return nil
 	}
@@ -60,7 +63,7 @@ func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error 
 		x := &exchanges[i]
 		context := base.Contexts(x.Exchange)[0]
 		message, err := x.Exchange.Recipe.Build(context)
-		if _, skipped := errors.AsType[*core.Skip](err); skipped || x.Repeat > 0 {
+		if _, skipped := errors.AsType[*carrier.Skip](err); skipped || x.Repeat > 0 {
 			return nil // the case keeps only its recipes
 		}
 		if err != nil {
@@ -85,7 +88,7 @@ func (f *File) transcribe(suite *core.Suite, c *Case, base *core.Context) error 
 
 // Indented returns the file for people to read.
 func (f *File) Indented() ([]byte, error) {
-	text, err := core.Marshal(f)
+	text, err := plainjson.Marshal(f)
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +101,10 @@ func (f *File) Indented() ([]byte, error) {
 func (f *File) Lines() ([]byte, error) {
 	head := *f
 	head.Cases = []Case{}
-	text, err := core.Marshal(head)
+	text, err := plainjson.Marshal(head)
 	text = bytes.TrimSuffix(text, []byte("]}"))
 	for i, c := range f.Cases {
-		line, problem := core.Marshal(c)
+		line, problem := plainjson.Marshal(c)
 		err = errors.Join(err, problem)
 		if i > 0 {
 			text = append(text, ',')
@@ -112,7 +115,7 @@ func (f *File) Lines() ([]byte, error) {
 }
 
 // Version returns a short digest of what the cases send and accept.
-func Version(cases []core.Case) string {
+func Version(cases []suite.Case) string {
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
 	for _, c := range cases {

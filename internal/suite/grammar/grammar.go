@@ -1,8 +1,8 @@
-// Package grammar is what the fuzzer's generators have in common.
+// Package grammar is what the suites' fuzz generators have in common.
 //
-// A [Plan] is a short list of changes to one valid message. A [Grammar] draws
-// plans, and turns each into a case whose acceptable answers follow from a
-// [Ruling]. Shrinking a finding is only taking changes out of its plan.
+// A suite lists the kinds of change to its valid message, and [New] makes a grammar
+// of them. Its oracle lists in a [Ruling] all that the protocol has against the
+// changed message, and the acceptable answers follow from that.
 package grammar
 
 import (
@@ -13,22 +13,8 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
-
-// Change is one step away from the valid message.
-type Change struct {
-	kind int
-	// Part is one of its kind's parts.
-	Part string
-	// Text is free. Shrinking may cut anything out of it.
-	Text string
-	// N makes any other choice, such as a position.
-	N int
-}
-
-// Plan is the changes that make one case, in order.
-type Plan []Change
 
 // Kind is a way to change a message of type S.
 type Kind[S any] struct {
@@ -41,98 +27,76 @@ type Kind[S any] struct {
 	Weight int
 	// Opens marks a kind that many faults need before they show. Every other plan starts with one.
 	Opens bool
-	Apply func(s *S, c Change)
+	Apply func(s *S, c suite.Change)
 }
 
-// Probe is the case that a plan makes.
-type Probe struct {
-	Plan Plan
-	Case core.Case
-	// Reasons name what the oracle saw in it. Refusals counts those for which it should be stopped, and Doubts
-	// those for which it may be. A hold counts only beside a fault: a target that misreads anything else may miss the hold.
-	Reasons          []string
-	Refusals, Doubts int
-}
-
-// Grammar makes the cases for one operation of a suite.
-type Grammar struct {
-	// Op is the operation, and Weight is its share of the suite's cases.
-	Op     string
-	Weight int
-	// Rule is that of a case in which the oracle sees no other.
-	Rule string
-	// Reaches names the code that the cases test. Grammars that reach the same code share their findings.
-	Reaches string
-
-	// kinds are kept without their Apply, which only build needs.
-	kinds []Kind[struct{}]
-	// deck holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
-	deck, openings []int
-	build          func(*core.Env, Plan) (Probe, bool)
-}
+// Draft is a fuzzed case that an oracle is filling in.
+type Draft struct{ suite.Fuzzed }
 
 // New returns the grammar that applies changes to start(), and has judge make a
 // case of the result. Judge says false for a message that is not worth sending.
-func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*core.Env, *S) (Probe, bool)) *Grammar {
-	g := &Grammar{Op: op, Weight: weight, Rule: rule, Reaches: rule + " " + op}
+func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*suite.Env, *S) (Draft, bool)) *suite.Grammar {
+	d := deck[S]{kinds: kinds}
 	for i, kind := range kinds {
-		g.kinds = append(g.kinds, Kind[struct{}]{Name: kind.Name, Parts: kind.Parts, Text: kind.Text})
-		g.deck = append(g.deck, slices.Repeat([]int{i}, max(1, kind.Weight))...)
+		d.weighted = append(d.weighted, slices.Repeat([]int{i}, max(1, kind.Weight))...)
 		if kind.Opens {
-			g.openings = append(g.openings, i)
+			d.openings = append(d.openings, i)
 		}
 	}
-	g.build = func(env *core.Env, plan Plan) (Probe, bool) {
+	build := func(env *suite.Env, plan suite.Plan) (suite.Fuzzed, bool) {
 		state := start()
 		for _, change := range plan {
-			kinds[change.kind].Apply(&state, change)
+			kinds[change.Kind].Apply(&state, change)
 		}
-		return judge(env, &state)
+		draft, ok := judge(env, &state)
+		draft.Plan = plan
+		if draft.Case.Rules == nil {
+			draft.Case.Rules = []string{rule}
+		}
+		return draft.Fuzzed, ok
 	}
-	return g
+	return &suite.Grammar{
+		Op: op, Weight: weight, Rule: rule, Reaches: rule + " " + op,
+		Draw: d.draw, Vary: d.vary, Labels: d.labels, Build: build,
+	}
 }
 
-// Build returns the case that a plan makes for a target.
-func (g *Grammar) Build(env *core.Env, plan Plan) (Probe, bool) {
-	probe, ok := g.build(env, plan)
-	probe.Plan = plan
-	if probe.Case.Rules == nil {
-		probe.Case.Rules = []string{g.Rule}
-	}
-	return probe, ok
+// deck draws changes.
+type deck[S any] struct {
+	kinds []Kind[S]
+	// weighted holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
+	weighted, openings []int
 }
 
 // maxChanges keeps plans short: in a long one the first fault hides all the others.
 const maxChanges = 6
 
-// Draw returns a new plan.
-func (g *Grammar) Draw(c gofuzz.Continue) Plan {
-	plan := make(Plan, Pick(c, 1, 1, 1, 2, 2, 2, 3, 4))
+func (d deck[S]) draw(c gofuzz.Continue) suite.Plan {
+	plan := make(suite.Plan, Pick(c, 1, 1, 1, 2, 2, 2, 3, 4))
 	for i := range plan {
-		plan[i] = g.change(c, Pick(c, g.deck...))
+		plan[i] = d.change(c, Pick(c, d.weighted...))
 	}
-	if g.openings != nil && c.RandBool() {
-		return slices.Insert(plan, 0, g.change(c, Pick(c, g.openings...)))
+	if d.openings != nil && c.RandBool() {
+		return slices.Insert(plan, 0, d.change(c, Pick(c, d.openings...)))
 	}
 	return plan
 }
 
-// Vary returns a plan that differs from another in one change.
-func (g *Grammar) Vary(c gofuzz.Continue, plan Plan) Plan {
+func (d deck[S]) vary(c gofuzz.Continue, plan suite.Plan) suite.Plan {
 	plan, at := slices.Clone(plan), c.Intn(len(plan))
 	switch how := c.Intn(4); {
 	case how == 0:
-		plan[at] = g.change(c, Pick(c, g.deck...))
+		plan[at] = d.change(c, Pick(c, d.weighted...))
 	case how == 1 || len(plan) >= maxChanges:
-		plan[at] = g.change(c, plan[at].kind)
+		plan[at] = d.change(c, plan[at].Kind)
 	default:
-		plan = slices.Insert(plan, c.Intn(len(plan)+1), g.change(c, Pick(c, g.deck...)))
+		plan = slices.Insert(plan, c.Intn(len(plan)+1), d.change(c, Pick(c, d.weighted...)))
 	}
 	return plan
 }
 
-func (g *Grammar) change(c gofuzz.Continue, index int) Change {
-	kind, change := g.kinds[index], Change{kind: index, N: c.Intn(1 << 16)}
+func (d deck[S]) change(c gofuzz.Continue, index int) suite.Change {
+	kind, change := d.kinds[index], suite.Change{Kind: index, N: c.Intn(1 << 16)}
 	if kind.Parts != nil {
 		change.Part = Pick(c, kind.Parts...)
 	}
@@ -142,11 +106,10 @@ func (g *Grammar) change(c gofuzz.Continue, index int) Change {
 	return change
 }
 
-// Labels names the changes of a plan.
-func (g *Grammar) Labels(plan Plan) []string {
+func (d deck[S]) labels(plan suite.Plan) []string {
 	labels := make([]string, len(plan))
 	for i, change := range plan {
-		labels[i] = g.kinds[change.kind].Name
+		labels[i] = d.kinds[change.Kind].Name
 		if strings.Contains(labels[i], "%s") {
 			labels[i] = fmt.Sprintf(labels[i], change.Part)
 		}
@@ -159,10 +122,3 @@ func Pick[T any](c gofuzz.Continue, choices ...T) T { return choices[c.Intn(len(
 
 // Keys returns the keys of a table in order, so that a seed always picks the same.
 func Keys[V any](table map[string]V) []string { return slices.Sorted(maps.Keys(table)) }
-
-// Splice inserts a change's text into another, between two characters.
-func (c Change) Splice(text string) string {
-	runes := []rune(text)
-	at := c.N % (len(runes) + 1)
-	return string(runes[:at]) + c.Text + string(runes[at:])
-}

@@ -13,8 +13,8 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // document is a JSON object as gofuzz fills it in. Its parts know their own spelling.
@@ -75,7 +75,7 @@ func quoted(c gofuzz.Continue) string {
 		}
 		return `"` + escaped.String() + `"`
 	}
-	return core.Quote(text)
+	return plainjson.Quote(text)
 }
 
 func (d document) String() string {

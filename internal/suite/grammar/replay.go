@@ -1,6 +1,8 @@
 package grammar
 
-import "github.com/gtp-conform/gtp-conform/runner/core"
+import (
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+)
 
 // Racers is how many copies of a message are sent at once.
 const Racers = 8
@@ -18,14 +20,14 @@ const (
 var Replays = []string{string(Later), string(AtOnce)}
 
 // AddReplay follows a valid message with copies that a ruling refuses.
-func (p *Probe) AddReplay(how Replay, again core.Recipe, r Ruling) {
+func (p *Draft) AddReplay(how Replay, again suite.Recipe, r Ruling) {
 	copies := 1
 	if how == AtOnce {
 		copies, p.Case.Races = Racers-1, true
 		r.Add(Context, "", CopiesAtOnce)
 	}
 	for range copies {
-		p.Add(core.Exchange{Recipe: again, Together: how == AtOnce}, r, nil)
+		p.Add(suite.Exchange{Recipe: again, Together: how == AtOnce}, r, nil)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -34,7 +35,7 @@ type Note struct {
 	// Basis is that of a fault or a hold. It is promised if empty.
 	Basis core.Basis
 	// Want lists the answers that the protocol gives a fault or a hold, if it gives any.
-	Want []core.Want
+	Want []suite.Want
 	// Loose makes those answers a should: any way of stopping meets the must.
 	Loose bool
 }
@@ -50,7 +51,7 @@ func (r *Ruling) Add(force Force, rule, reason string) {
 
 // Refuse notes a fault for which any refusal is right.
 func (r *Ruling) Refuse(rule, reason string) {
-	*r = append(*r, Note{Force: Fault, Rule: rule, Reason: reason, Want: []core.Want{{Verdict: core.Refused}}})
+	*r = append(*r, Note{Force: Fault, Rule: rule, Reason: reason, Want: []suite.Want{{Verdict: suite.Refused}}})
 }
 
 // Strongest returns the first of the strongest notes.
@@ -67,12 +68,12 @@ func (r Ruling) Has(forces ...Force) bool {
 }
 
 var (
-	stopped   = []core.Want{{Verdict: core.Stopped}}
-	noVerdict = []core.Want{{Verdict: core.NoVerdict}}
+	stopped   = []suite.Want{{Verdict: suite.Stopped}}
+	noVerdict = []suite.Want{{Verdict: suite.NoVerdict}}
 )
 
 // Answers returns every defensible answer, and those to prefer. valid is the answer if nothing is wrong.
-func (r Ruling) Answers(valid []core.Want) (want, prefer []core.Want) {
+func (r Ruling) Answers(valid []suite.Want) (want, prefer []suite.Want) {
 	strongest := r.Strongest().Force
 	switch {
 	case strongest < Open:
@@ -118,14 +119,14 @@ func (r Ruling) Level() core.Level {
 }
 
 // Need notes that the answers hold only for a target with a capability.
-func (p *Probe) Need(capability string) {
+func (p *Draft) Need(capability string) {
 	if !slices.Contains(p.Case.Needs, capability) {
 		p.Case.Needs = append(p.Case.Needs, capability)
 	}
 }
 
-// Add appends an exchange to the probe's case, with the answers that a ruling allows.
-func (p *Probe) Add(x core.Exchange, r Ruling, valid []core.Want) {
+// Add appends an exchange to the case, with the answers that a ruling allows.
+func (p *Draft) Add(x suite.Exchange, r Ruling, valid []suite.Want) {
 	x.Want, x.Prefer = r.Answers(valid)
 	c := &p.Case
 	c.Exchanges = append(c.Exchanges, x)

@@ -5,17 +5,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func TestARulingAllowsEveryDefensibleAnswer(t *testing.T) {
-	refused := func(status int) []core.Want { return []core.Want{{Verdict: core.Refused, Status: status}} }
+	refused := func(status int) []suite.Want { return []suite.Want{{Verdict: suite.Refused, Status: status}} }
 	var (
 		soft      = grammar.Note{Force: grammar.Soft}
 		open      = grammar.Note{Force: grammar.Open}
 		hardening = grammar.Note{Force: grammar.Hardening}
-		hold      = grammar.Note{Force: grammar.Hold, Want: []core.Want{{Verdict: core.Held}}}
+		hold      = grammar.Note{Force: grammar.Hold, Want: []suite.Want{{Verdict: suite.Held}}}
 		forged    = grammar.Note{Force: grammar.Fault, Want: refused(401)}
 		spent     = grammar.Note{Force: grammar.Fault, Want: refused(402)}
 		loose     = grammar.Note{Force: grammar.Fault, Want: refused(400), Loose: true}
@@ -34,9 +35,9 @@ func TestARulingAllowsEveryDefensibleAnswer(t *testing.T) {
 		"a fault and a doubt": {grammar.Ruling{forged, open}, core.Must, "held or refused, or no-verdict", ""},
 		"a loose fault":       {grammar.Ruling{loose}, core.Must, "held or refused", "refused with 400"},
 	} {
-		want, prefer := test.ruling.Answers([]core.Want{{Verdict: core.Accepted}})
-		assert.Equal(t, test.want, core.Describe(want), name)
-		assert.Equal(t, test.prefer, core.Describe(prefer), name)
+		want, prefer := test.ruling.Answers([]suite.Want{{Verdict: suite.Accepted}})
+		assert.Equal(t, test.want, suite.Describe(want), name)
+		assert.Equal(t, test.prefer, suite.Describe(prefer), name)
 		assert.Equal(t, test.level, test.ruling.Level(), name)
 	}
 }

@@ -8,14 +8,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 )
 
 // place returns the turn that means on the user's own routes or tools what t
 // means on a target made for testing. It returns a [*core.Skip] if there is none.
-func (t Turn) place(c *core.Context) (Turn, error) {
+func (t Turn) place(c *suite.Context) (Turn, error) {
 	d := c.Settings.Deployment
 	hasActions := len(d.Routes)+len(d.Tools) > 0
 	if t.placed || d.BasePath == "" && !hasActions {
@@ -29,7 +32,7 @@ func (t Turn) place(c *core.Context) (Turn, error) {
 		return t, nil
 	}
 
-	setup, err := core.SetupOf[Setup](c)
+	setup, err := suite.SetupOf[Setup](c)
 	if err != nil {
 		return t, err
 	}
@@ -52,20 +55,20 @@ func (t Turn) place(c *core.Context) (Turn, error) {
 }
 
 // withStandIn returns a case's set-up, with a stand-in if the case uses a fixture slug that has no own slug.
-func withStandIn(env *core.Env, c *core.Case) json.RawMessage {
+func withStandIn(env *suite.Env, c *suite.Case) json.RawMessage {
 	d := env.Settings.Deployment
 	if len(d.Routes)+len(d.Tools) == 0 {
 		return c.Setup
 	}
 	mapping := fixtures.Map(d, "")
-	setup, err := core.SetupOf[Setup](&core.Context{Setup: c.Setup})
+	setup, err := suite.SetupOf[Setup](&suite.Context{Setup: c.Setup})
 	if err != nil {
 		return c.Setup // rendering it reports the error
 	}
 	for _, x := range c.Exchanges {
 		if t, isTurn := x.Recipe.(Turn); isTurn && mapping.NeedsStandIn(d, t.calledSlug()) {
 			setup.StandIn = t.calledSlug()
-			text, _ := core.Marshal(setup) // strings and a number
+			text, _ := plainjson.Marshal(setup) // strings and a number
 			return text
 		}
 	}
@@ -78,7 +81,7 @@ func (t *Turn) moveToTool(d core.Deployment, mapping deploy.Mapping) (err error)
 	}
 	slug := t.calledSlug()
 	if !fixtures.Has(slug) {
-		return core.Cannot("it is for a tool that is not listed")
+		return carrier.Cannot("it is for a tool that is not listed")
 	}
 	if t.action, err = mapping.Choose(d, mapping.Actions, slug); err != nil {
 		return err
@@ -106,13 +109,13 @@ func (t *Turn) moveToRoute(d core.Deployment, mapping deploy.Mapping) (err error
 	}
 
 	written := t.path()
-	if !core.SamePath(written.sent, deploy.UsualPath) && core.SamePath(written.signed, deploy.UsualPath) {
+	if !carrier.SamePath(written.sent, deploy.UsualPath) && carrier.SamePath(written.signed, deploy.UsualPath) {
 		written = versions{written.sent, written.signed}
 	}
 	onRoute := func(path string) string { return deploy.Under(d.BasePath, deploy.Respell(path, route.Path)) }
 	path := versions{onRoute(written.signed), onRoute(written.sent)}
-	if !core.SamePath(path.sent, d.BasePath+route.Path) || path.differ() != written.differ() {
-		return core.Cannot("it is for a route that is not listed")
+	if !carrier.SamePath(path.sent, d.BasePath+route.Path) || path.differ() != written.differ() {
+		return carrier.Cannot("it is for a route that is not listed")
 	}
 	t.setPath(path)
 
@@ -134,7 +137,7 @@ func (t *Turn) chooseRoute(d core.Deployment, mapping deploy.Mapping) (deploy.Ac
 		return !t.fits(a) || a.Role == core.Irreversible && role != core.Irreversible
 	})
 	if len(routes) == 0 {
-		return deploy.Action{}, core.Cannot("no listed route has the method or takes the body that it needs")
+		return deploy.Action{}, carrier.Cannot("no listed route has the method or takes the body that it needs")
 	}
 	rank := func(a deploy.Action) int { return slices.Index([]core.Role{role, core.Write, core.Read}, a.Role) }
 	slices.SortStableFunc(routes, func(a, b deploy.Action) int { return rank(a) - rank(b) })
@@ -145,11 +148,11 @@ func (t *Turn) chooseRoute(d core.Deployment, mapping deploy.Mapping) (deploy.Ac
 		slug = mapping.FixtureOf(best)
 		_ = t.Use(slug) // it is a fixture
 	}
-	if err := d.PermitRole(best.Role, best.Name); err != nil {
+	if err := carrier.PermitRole(d, best.Role, best.Name); err != nil {
 		return deploy.Action{}, err
 	}
 	if role != core.Read && !d.AllowWrites {
-		return deploy.Action{}, &core.Skip{Reason: "an application may act on a write's capability whichever route brings it, so none is sent without --allow-writes"}
+		return deploy.Action{}, &carrier.Skip{Reason: "an application may act on a write's capability whichever route brings it, so none is sent without --allow-writes"}
 	}
 	return mapping.Choose(d, routes, slug)
 }

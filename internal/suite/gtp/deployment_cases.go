@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // validFor returns the plainest turn that is right for an action.
@@ -26,8 +27,8 @@ var notInID = regexp.MustCompile(`[^A-Za-z0-9._]+`)
 const guardClaim = "Every route and tool is behind the gate"
 
 // ownCases returns the function that makes cases for each of a user's routes, or for each tool.
-func ownCases(suite string) func(core.Deployment) []core.Case {
-	return func(d core.Deployment) (cases []core.Case) {
+func ownCases(s string) func(core.Deployment) []suite.Case {
+	return func(d core.Deployment) (cases []suite.Case) {
 		mapping := fixtures.Map(d, "")
 		var stems []string
 		for i, a := range mapping.Actions {
@@ -35,7 +36,7 @@ func ownCases(suite string) func(core.Deployment) []core.Case {
 			if a.Route != nil {
 				owner, topic, stem = Name, "routes", strings.ToLower(a.Name)
 			}
-			if owner != suite {
+			if owner != s {
 				continue
 			}
 			stem = strings.Trim(notInID.ReplaceAllString(stem, "-"), "-")
@@ -43,25 +44,25 @@ func ownCases(suite string) func(core.Deployment) []core.Case {
 				stem = fmt.Sprintf("%s.%d", stem, i+1)
 			}
 			stems = append(stems, stem)
-			cases = append(cases, casesFor(a, validFor(a, mapping), suite, suite+"/"+topic+"/"+stem)...)
+			cases = append(cases, casesFor(a, validFor(a, mapping), s, s+"/"+topic+"/"+stem)...)
 		}
 		return cases
 	}
 }
 
 // casesFor returns the three cases of an action: its valid turn, no envelope, and a wrong signature.
-func casesFor(a deploy.Action, valid Turn, suite, id string) (cases []core.Case) {
+func casesFor(a deploy.Action, valid Turn, s, id string) (cases []suite.Case) {
 	add := func(name, rule, title string, t Turn, outcome string) {
 		wants, _ := Wants(outcome) // each is written below
-		c := core.Case{
+		c := suite.Case{
 			About: core.About{
-				ID: id + "-" + name, Suite: suite, Rules: []string{rule}, Level: core.Must, Basis: core.Promised,
+				ID: id + "-" + name, Suite: s, Rules: []string{rule}, Level: core.Must, Basis: core.Promised,
 				Title: fmt.Sprintf(title, a.Name), Claim: guardClaim,
 			},
-			Exchanges: []core.Exchange{{Recipe: t, Want: wants}},
+			Exchanges: []suite.Exchange{{Recipe: t, Want: wants}},
 		}
 		if a.Role != core.Irreversible {
-			c.Control = &core.Exchange{Recipe: valid, Want: passes}
+			c.Control = &suite.Exchange{Recipe: valid, Want: passes}
 		}
 		cases = append(cases, c)
 	}

@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // reviewer looks for the faults of a deployment behind the failures of a run.
 type reviewer struct {
-	env      *core.Env
+	env      *suite.Env
 	plainest Turn
 	results  []core.Result
-	try      core.Try
+	try      suite.Try
 }
 
-func review(plainest Turn) func(*core.Env, []core.Result, core.Try) []string {
-	return func(env *core.Env, results []core.Result, try core.Try) []string {
+func review(plainest Turn) func(*suite.Env, []core.Result, suite.Try) []string {
+	return func(env *suite.Env, results []core.Result, try suite.Try) []string {
 		r := reviewer{env, plainest, results, try}
 		diagnoses := []string{r.unenforced()}
 		if env.Carrier.IsServer() {
@@ -46,14 +47,14 @@ func explain(results []*core.Result, cause string) {
 }
 
 // answer returns the answer to one turn, which is empty if there is none.
-func (r reviewer) answer(t Turn) core.Answer {
-	if answers := r.try(core.Exchange{Recipe: t}); answers != nil {
+func (r reviewer) answer(t Turn) suite.Answer {
+	if answers := r.try(suite.Exchange{Recipe: t}); answers != nil {
 		return answers[0]
 	}
-	return core.Answer{}
+	return suite.Answer{}
 }
 
-func (r reviewer) accepts(t Turn) bool { return r.answer(t).Verdict == core.Accepted }
+func (r reviewer) accepts(t Turn) bool { return r.answer(t).Verdict == suite.Accepted }
 
 // unenforced finds a target that stops nothing. With routes or tools, unguarded names each instead.
 func (r reviewer) unenforced() string {
@@ -103,7 +104,7 @@ func (r reviewer) passesOf(a deploy.Action) (found []*core.Result) {
 // failsByItself reports whether an unsigned call is stopped with no rule named, on a server whose guard names one.
 func (r reviewer) failsByItself(unsigned Turn) bool {
 	a := r.answer(unsigned)
-	return a.Verdict == core.Stopped && a.Rule == "" && r.answer(r.plainest.unsigned()).Rule != ""
+	return a.Verdict == suite.Stopped && a.Rule == "" && r.answer(r.plainest.unsigned()).Rule != ""
 }
 
 // undigested names each route that takes its sample body only when no digest is signed.
@@ -115,7 +116,7 @@ func (r reviewer) undigested() (diagnoses []string) {
 			continue
 		}
 		valid := validFor(a, mapping)
-		bare, err := valid.place(&core.Context{Env: r.env})
+		bare, err := valid.place(&suite.Context{Env: r.env})
 		bare.NoDigest = true
 		if err == nil && !r.accepts(valid) && r.accepts(bare) {
 			explain(failures, a.Name+" takes no digest")
@@ -141,13 +142,13 @@ func (r reviewer) workers() string {
 	if len(failures) == 0 {
 		return ""
 	}
-	exchanges := []core.Exchange{{Recipe: r.plainest}}
+	exchanges := []suite.Exchange{{Recipe: r.plainest}}
 	for i := range replayRounds * replayWidth {
-		exchanges = append(exchanges, core.Exchange{Recipe: r.plainest, Together: i%replayWidth > 0})
+		exchanges = append(exchanges, suite.Exchange{Recipe: r.plainest, Together: i%replayWidth > 0})
 	}
 	accepted, inLastRound := 0, 0
 	for i, a := range r.try(exchanges...) {
-		if a.Verdict != core.Accepted {
+		if a.Verdict != suite.Accepted {
 			continue
 		}
 		accepted++
@@ -181,7 +182,7 @@ func (r reviewer) tidiedPaths() string {
 	}
 	for _, spelling := range []string{"/api/tur%6E", "/api//turn"} {
 		t := r.plainest.after(Edit{Do: Set, Part: PartPath, Value: spelling})
-		placed, err := t.place(&core.Context{Env: r.env})
+		placed, err := t.place(&suite.Context{Env: r.env})
 		if err == nil && r.accepts(t) {
 			explain(failures, "the signed path is rewritten")
 			path := placed.path()
@@ -193,8 +194,8 @@ func (r reviewer) tidiedPaths() string {
 }
 
 // diagnoseRewrite finds a prefix that is cut from the path, or added to it, on its way to the verifier.
-func diagnoseRewrite(env *core.Env, plainest Turn, accepts func(core.Recipe) bool) string {
-	t, err := plainest.place(&core.Context{Env: env})
+func diagnoseRewrite(env *suite.Env, plainest Turn, accepts func(suite.Recipe) bool) string {
+	t, err := plainest.place(&suite.Context{Env: env})
 	if err != nil || env.Carrier != core.Gate {
 		return ""
 	}

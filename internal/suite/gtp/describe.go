@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -15,8 +17,8 @@ import (
 const maxShownBody = 400
 
 // describe starts a message with all that is for people rather than for the target.
-func (t Turn) describe(d *draft, base []byte) core.Message {
-	m := core.Message{Lines: t.lines(d), Base: base}
+func (t Turn) describe(d *draft, base []byte) carrier.Message {
+	m := carrier.Message{Lines: t.lines(d), Base: base}
 	if t.Call || t.JSON {
 		m.Hashed = d.hashed
 	}
@@ -53,7 +55,7 @@ func (t Turn) lines(d *draft) []core.Line {
 	for _, e := range t.After {
 		note("after signing", strings.TrimSpace(string(e.Do)+" "+cmp.Or(e.Part, e.Value)))
 	}
-	if carry, _ := core.Marshal(t.Carry); string(carry) != "{}" {
+	if carry, _ := plainjson.Marshal(t.Carry); string(carry) != "{}" {
 		note("carried with", string(carry))
 	}
 	return lines

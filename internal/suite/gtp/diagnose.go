@@ -3,6 +3,7 @@ package gtp
 import (
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -21,8 +22,8 @@ func CallTargets() (dialects []ref.Dialect) {
 }
 
 // diagnose returns the function that says why a target refuses plainest.
-func diagnose(plainest Turn) func(*core.Env, func(core.Recipe) bool) string {
-	return func(env *core.Env, accepts func(core.Recipe) bool) string {
+func diagnose(plainest Turn) func(*suite.Env, func(suite.Recipe) bool) string {
+	return func(env *suite.Env, accepts func(suite.Recipe) bool) string {
 		for _, mistake := range Mistakes {
 			mistaken := plainest
 			mistaken.Mistake = mistake.Name
@@ -46,7 +47,7 @@ func diagnose(plainest Turn) func(*core.Env, func(core.Recipe) bool) string {
 	}
 }
 
-func diagnoseCall(plainest Turn, accepts func(core.Recipe) bool) string {
+func diagnoseCall(plainest Turn, accepts func(suite.Recipe) bool) string {
 	const settings = "The protocol's documents leave open the signed method and path of a call (--call-method, --call-path), " +
 		"the place of the digest in the base (--digest-after) and what absent arguments hash as (--absent-arguments). "
 	for _, dialect := range CallTargets() {

@@ -10,10 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 )
 
 // usualMethod is that of a turn that names none.
@@ -41,7 +42,7 @@ type field struct {
 }
 
 // draft puts the turn in the terms of the deployment, signs it and applies its edits.
-func (t Turn) draft(c *core.Context) (*draft, error) {
+func (t Turn) draft(c *suite.Context) (*draft, error) {
 	t, err := t.place(c)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (t Turn) draft(c *core.Context) (*draft, error) {
 }
 
 // prepare settles everything that the signature will cover.
-func (t Turn) prepare(c *core.Context) (d *draft, err error) {
+func (t Turn) prepare(c *suite.Context) (d *draft, err error) {
 	if c.Carrier == core.MCP {
 		if t, err = t.asCall(); err != nil {
 			return nil, err
@@ -136,7 +137,7 @@ func (t Turn) pad(body string) []byte {
 const maxTries = 64
 
 // sign returns the signature field. To get symbols into it, it may change the draft's nonce.
-func (t Turn) sign(c *core.Context, d *draft) (string, error) {
+func (t Turn) sign(c *suite.Context, d *draft) (string, error) {
 	mistake, err := mistakeNamed(t.Mistake)
 	if err != nil {
 		return "", err

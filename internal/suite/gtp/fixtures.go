@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 // Drivers holds who each fixture key is registered to, by the key's name. Any other name is an unregistered key.

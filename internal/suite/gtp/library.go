@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -37,12 +39,12 @@ func Library[C Checker](open func(substrate []byte, clock func() time.Time) (C, 
 		return func(clock func() time.Time) (Checker, error) { return open(substrate, clock) }, err
 	})
 	checker := reflect.TypeFor[C]()
-	library := core.Library{Name: support(core.Clock, opVerify)}
+	library := core.Library{Name: support(suite.Clock, opVerify)}
 	if checker.Implements(reflect.TypeFor[BodyChecker]()) {
-		library[Name] = support(core.Clock, opVerify, capabilityBody)
+		library[Name] = support(suite.Clock, opVerify, capabilityBody)
 	}
 	if checker.Implements(reflect.TypeFor[CallChecker]()) {
-		library[CallsName] = support(core.Clock, opVerifyCall)
+		library[CallsName] = support(suite.Clock, opVerifyCall)
 	}
 	return library
 }
@@ -162,7 +164,7 @@ func sign(in signInput) (any, error) {
 	default:
 		envelope, err = signer.Sign(envelope)
 	}
-	text, _ := core.Marshal(envelope) // strings always encode
+	text, _ := plainjson.Marshal(envelope) // strings always encode
 	return orRefused(valueOutput{Envelope: text}, err), nil
 }
 

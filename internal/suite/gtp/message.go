@@ -8,7 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -33,9 +36,9 @@ type Carry struct {
 }
 
 // Build implements [core.Recipe].
-func (t Turn) Build(c *core.Context) (m core.Message, err error) {
+func (t Turn) Build(c *suite.Context) (m carrier.Message, err error) {
 	if t.Ask != "" && c.Carrier != core.Adapter {
-		return m, core.Cannot("only a library can be asked to %s", t.Ask)
+		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)
 	}
 	if t.Ask == opSign {
 		return t.buildSigning(c)
@@ -60,7 +63,7 @@ func (t Turn) Build(c *core.Context) (m core.Message, err error) {
 	if err != nil {
 		return m, err
 	}
-	return m, c.Settings.Permit(m)
+	return m, carrier.Permit(c.Settings.Deployment, m)
 }
 
 // json writes the envelope with its fields in the order that they are sent.
@@ -69,11 +72,11 @@ func (d *draft) json() json.RawMessage {
 	for i, f := range d.fields {
 		value := f.value
 		if !f.raw {
-			value = core.Quote(value)
+			value = plainjson.Quote(value)
 		}
-		members[i] = core.Quote(f.name) + ":" + value
+		members[i] = plainjson.Quote(f.name) + ":" + value
 	}
-	return fmt.Appendf(nil, `{"method":%s,"path":%s,"fields":{%s}}`, core.Quote(d.method), core.Quote(d.path), strings.Join(members, ","))
+	return fmt.Appendf(nil, `{"method":%s,"path":%s,"fields":{%s}}`, plainjson.Quote(d.method), plainjson.Quote(d.path), strings.Join(members, ","))
 }
 
 // wrap returns the envelope within the turn's wrapper, or else the usual one.
@@ -88,8 +91,8 @@ func (t Turn) wrap(d *draft, usual string) []byte {
 	}
 }
 
-func (t Turn) toolCall(d *draft) *core.ToolCall {
-	return &core.ToolCall{Name: d.tool, Arguments: d.body, Meta: t.wrap(d, `{"`+ref.MetaKey+`":{envelope}}`)}
+func (t Turn) toolCall(d *draft) *carrier.ToolCall {
+	return &carrier.ToolCall{Name: d.tool, Arguments: d.body, Meta: t.wrap(d, `{"`+ref.MetaKey+`":{envelope}}`)}
 }
 
 func (t Turn) bodyOf(d *draft) body {
@@ -103,11 +106,11 @@ func (t Turn) bodyOf(d *draft) body {
 	}
 }
 
-func (t Turn) hookRun(c *core.Context, d *draft) (*core.HookRun, error) {
+func (t Turn) hookRun(c *suite.Context, d *draft) (*carrier.HookRun, error) {
 	if d.body != nil {
-		return nil, core.Cannot("a hook is given no body")
+		return nil, carrier.Cannot("a hook is given no body")
 	}
-	run := &core.HookRun{Stdin: t.wrap(d, `{"gtp":{envelope}}`), Env: t.Carry.Env}
+	run := &carrier.HookRun{Stdin: t.wrap(d, `{"gtp":{envelope}}`), Env: t.Carry.Env}
 	if t.Carry.Nonces != nil {
 		run.Nonces = append([]byte{}, *t.Carry.Nonces...)
 	}
@@ -137,24 +140,24 @@ func (c Carry) substrate(text string) ([]byte, error) {
 	return append([]byte{}, text...), nil
 }
 
-func (t Turn) request(d *draft) (*core.Request, error) {
-	r := &core.Request{Method: d.method, Target: d.path, Body: d.body, Chunked: t.Carry.Chunked, KeepAlive: t.Carry.KeepAlive}
+func (t Turn) request(d *draft) (*carrier.Request, error) {
+	r := &carrier.Request{Method: d.method, Target: d.path, Body: d.body, Chunked: t.Carry.Chunked, KeepAlive: t.Carry.KeepAlive}
 	if d.method != strings.ToUpper(d.method) || !strings.HasPrefix(d.path, "/") {
-		return nil, core.Cannot("an HTTP server would not take this method or path")
+		return nil, carrier.Cannot("an HTTP server would not take this method or path")
 	}
 	for _, f := range d.fields {
 		switch {
 		case f.raw:
-			return nil, core.Cannot("a header is always text")
+			return nil, carrier.Cannot("a header is always text")
 		case strings.Trim(f.value, " \t") != f.value:
-			return nil, core.Cannot("HTTP trims the ends of a header")
+			return nil, carrier.Cannot("HTTP trims the ends of a header")
 		case strings.ContainsFunc(f.value, func(c rune) bool { return c > unicode.MaxASCII }):
-			return nil, core.Cannot("the protocol does not say how a header carries text beyond ASCII")
+			return nil, carrier.Cannot("the protocol does not say how a header carries text beyond ASCII")
 		}
-		r.Headers = append(r.Headers, core.Header{Name: f.name, Value: f.value})
+		r.Headers = append(r.Headers, carrier.Header{Name: f.name, Value: f.value})
 	}
 	if len(d.body) > 0 {
-		r.Headers = append(r.Headers, core.Header{Name: "Content-Type", Value: d.action.ContentType(d.body)})
+		r.Headers = append(r.Headers, carrier.Header{Name: "Content-Type", Value: d.action.ContentType(d.body)})
 	}
 	return r, wire.Check(r)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -76,9 +78,9 @@ type Text struct {
 func (t Text) Op() string { return t.Ask }
 
 // Build implements [core.Recipe].
-func (t Text) Build(c *core.Context) (m core.Message, err error) {
+func (t Text) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
-		return m, core.Cannot("only a library can be asked to %s", t.Ask)
+		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)
 	}
 	m.Lines = []core.Line{{Text: t.Ask + ": " + string(t.Text)}}
 	m.Operation, err = c.Operation(t.Ask, textInput{t.Text})
@@ -86,19 +88,19 @@ func (t Text) Build(c *core.Context) (m core.Message, err error) {
 }
 
 // Read implements [core.Recipe]. The value of members is their canonical JSON.
-func (Text) Read(_ *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (Text) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readValue(reply)
 }
 
-func readValue(reply core.Reply) (a core.Answer, err error) {
+func readValue(reply carrier.Reply) (a suite.Answer, err error) {
 	var out valueOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil {
 		return a, fmt.Errorf("not the output of this operation: %w", err)
 	}
-	a = core.Answer{Verdict: core.Accepted, Value: out.Value}
+	a = suite.Answer{Verdict: suite.Accepted, Value: out.Value}
 	switch {
 	case out.Refused != "":
-		return core.Answer{Verdict: core.Refused, Detail: out.Refused}, nil
+		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, nil
 	case out.Members != nil:
 		text, _ := json.Marshal(out.Members) // strings always encode
 		a.Value, err = canon.JSON(text)

@@ -3,8 +3,9 @@ package gtp
 import (
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // StandIn takes the place of the right signature in an [Outline].
@@ -16,7 +17,7 @@ type Outline struct {
 	// Tool is set for a call.
 	Method, Path, Tool string
 	// Fields are in the order that they are sent. Raw names those whose values are not text.
-	Fields []core.Header
+	Fields []carrier.Header
 	Raw    []string
 	// Body is nil when there is none.
 	Body []byte
@@ -25,7 +26,7 @@ type Outline struct {
 }
 
 // Outline returns the turn with [StandIn] for its signature, and with no [Mistake].
-func (t Turn) Outline(c *core.Context) (Outline, error) {
+func (t Turn) Outline(c *suite.Context) (Outline, error) {
 	d, err := t.prepare(c)
 	if err != nil {
 		return Outline{}, err
@@ -37,7 +38,7 @@ func (t Turn) Outline(c *core.Context) (Outline, error) {
 	o.Method, o.Path, o.Tool, o.Body = d.method, d.path, d.tool, d.body
 	o.Fields = slices.Grow(o.Fields, len(d.fields))
 	for _, f := range d.fields {
-		o.Fields = append(o.Fields, core.Header{Name: f.name, Value: f.value})
+		o.Fields = append(o.Fields, carrier.Header{Name: f.name, Value: f.value})
 		if f.raw {
 			o.Raw = append(o.Raw, f.name)
 		}

@@ -9,13 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 )
 
 // Read implements [core.Recipe].
-func (t Turn) Read(c *core.Context, sent core.Message, reply core.Reply) (a core.Answer, err error) {
+func (t Turn) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply) (a suite.Answer, err error) {
 	switch {
 	case t.Ask == opSign:
 		return t.readSigning(c, reply)
@@ -40,27 +42,27 @@ func (t Turn) Read(c *core.Context, sent core.Message, reply core.Reply) (a core
 }
 
 // readResult reads a library's check result.
-func (t Turn) readResult(text []byte) (core.Answer, error) {
+func (t Turn) readResult(text []byte) (suite.Answer, error) {
 	s := parseSaid(text)
 	if !s.hasStatus() {
-		return core.Answer{}, fmt.Errorf("no verdict: wanted verdict.status of PASS, PAUSED or REFUSED in %.200q", text)
+		return suite.Answer{}, fmt.Errorf("no verdict: wanted verdict.status of PASS, PAUSED or REFUSED in %.200q", text)
 	}
 	if s.Status == ref.Pass || s.Enforced != nil && !*s.Enforced {
-		return t.answer(core.Accepted, s, text), nil
+		return t.answer(suite.Accepted, s, text), nil
 	}
-	return t.answer(s.stopped(core.Refused), s, text), nil
+	return t.answer(s.stopped(suite.Refused), s, text), nil
 }
 
 // readHook goes by the exit code, as a hook's host does.
-func (t Turn) readHook(reply core.Reply) (core.Answer, error) {
+func (t Turn) readHook(reply carrier.Reply) (suite.Answer, error) {
 	const ahead, stopped, noVerdict = 0, 2, 3
 	switch {
 	case reply.Status == noVerdict:
-		return core.Answer{Verdict: core.NoVerdict, Detail: "exit 3"}, nil
+		return suite.Answer{Verdict: suite.NoVerdict, Detail: "exit 3"}, nil
 	case reply.Status < 0:
-		return core.Answer{}, fmt.Errorf("killed by a signal: stdout was %.200q", reply.Body)
+		return suite.Answer{}, fmt.Errorf("killed by a signal: stdout was %.200q", reply.Body)
 	case reply.Status != ahead && reply.Status != stopped:
-		return core.Answer{}, fmt.Errorf("exit %d: a hook exits 0, 2 or 3", reply.Status)
+		return suite.Answer{}, fmt.Errorf("exit %d: a hook exits 0, 2 or 3", reply.Status)
 	}
 	// Stray lines are reported once, by the case about stdout.
 	lines := bytes.Split(bytes.TrimSpace(reply.Body), []byte("\n"))
@@ -69,38 +71,38 @@ func (t Turn) readHook(reply core.Reply) (core.Answer, error) {
 		if !s.hasStatus() {
 			continue
 		}
-		a := t.answer(core.Accepted, s, text)
+		a := t.answer(suite.Accepted, s, text)
 		if reply.Status == stopped {
-			a.Verdict = s.stopped(core.Refused)
+			a.Verdict = s.stopped(suite.Refused)
 		}
 		a.Detail = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", reply.Status, a.Detail), ": ")
 		a.Facts["lines on stdout"] = strconv.Itoa(len(lines))
 		return a, nil
 	}
-	return core.Answer{}, fmt.Errorf("exit %d with no verdict: stdout was %.200q", reply.Status, reply.Body)
+	return suite.Answer{}, fmt.Errorf("exit %d with no verdict: stdout was %.200q", reply.Status, reply.Body)
 }
 
 // readGate reads the reply of a gate, with whatever stands before and behind it.
-func (t Turn) readGate(d core.Deployment, request *core.Request, reply core.Reply) (core.Answer, error) {
+func (t Turn) readGate(d core.Deployment, request *carrier.Request, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Status < http.StatusMultipleChoices { // the body is the application's
-		return core.Answer{Verdict: core.Accepted, Detail: "HTTP " + strconv.Itoa(reply.Status)}, nil
+		return suite.Answer{Verdict: suite.Accepted, Detail: "HTTP " + strconv.Itoa(reply.Status)}, nil
 	}
 	s := parseSaid(reply.Body)
-	a := t.answer(core.Refused, s, reply.Body)
+	a := t.answer(suite.Refused, s, reply.Body)
 	if !s.isVerdict() {
 		if other, err := deploy.Intercepted(d, request, reply); err != nil {
-			return core.Answer{}, err
+			return suite.Answer{}, err
 		} else if other != nil {
 			return *other, nil
 		}
 		a.Hint = deploy.Hint(request, reply)
 	}
 	if reply.Status >= http.StatusInternalServerError {
-		return core.Answer{Hint: a.Hint}, fmt.Errorf("HTTP %d: %.200q", reply.Status, reply.Body)
+		return suite.Answer{Hint: a.Hint}, fmt.Errorf("HTTP %d: %.200q", reply.Status, reply.Body)
 	}
 	a.Status, a.Detail = reply.Status, cmp.Or(a.Detail, string(reply.Body))
 	if reply.Status == http.StatusLocked {
-		a.Verdict = core.Held
+		a.Verdict = suite.Held
 	}
 	// A gate may answer with the verdict instead, under any type.
 	if _, isRefusalBody := a.Facts["gtp"]; isRefusalBody {

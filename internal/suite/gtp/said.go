@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -49,20 +50,20 @@ func (s said) isVerdict() bool {
 }
 
 // stopped says how a turn that did not go ahead was stopped.
-func (s said) stopped(otherwise core.Verdict) core.Verdict {
+func (s said) stopped(otherwise suite.Verdict) suite.Verdict {
 	switch {
 	case s.Status == ref.Paused || s.Status == "" && (s.Code == "GTP_PAUSED" || s.HTTPCode == http.StatusLocked):
-		return core.Held
+		return suite.Held
 	case s.Status == ref.Refused || s.hasCode():
-		return core.Refused
+		return suite.Refused
 	default:
 		return otherwise
 	}
 }
 
 // answer makes an answer of what a target said, which was parsed from text.
-func (t Turn) answer(verdict core.Verdict, s said, text []byte) core.Answer {
-	a := core.Answer{Verdict: verdict, Status: s.HTTPCode, Rule: s.Rule, Value: s.Base, Facts: map[string]string{}}
+func (t Turn) answer(verdict suite.Verdict, s said, text []byte) suite.Answer {
+	a := suite.Answer{Verdict: verdict, Status: s.HTTPCode, Rule: s.Rule, Value: s.Base, Facts: map[string]string{}}
 	// A code from another vocabulary is reported once, by the case about naming the rule.
 	if s.hasCode() {
 		a.Code = s.Code

@@ -10,7 +10,9 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -188,7 +190,7 @@ func (s *script) presentInARow(times int) {
 }
 
 func (s *script) present(times int) {
-	s.SendAtOnce(times, func() core.Recipe { return s.turn.Clone() })
+	s.SendAtOnce(times, func() suite.Recipe { return s.turn.Clone() })
 }
 
 func (s *script) ask(op, quoted string) error {
@@ -217,7 +219,7 @@ func (s *script) crowd(count int) error {
 	if s.control == nil {
 		return errNoTurn
 	}
-	s.SendAtOnce(count, func() core.Recipe { return s.other() })
+	s.SendAtOnce(count, func() suite.Recipe { return s.other() })
 	crowd := s.Open()
 	err := s.Expect(passes, nil)
 	for _, x := range crowd {
@@ -228,7 +230,7 @@ func (s *script) crowd(count int) error {
 
 func (s *script) expect(outcome, ideally string) error {
 	wants, err := Wants(outcome)
-	var prefer []core.Want
+	var prefer []suite.Want
 	if err == nil && ideally != "" {
 		prefer, err = Wants(ideally)
 	}
@@ -236,9 +238,9 @@ func (s *script) expect(outcome, ideally string) error {
 }
 
 func (s *script) expectSignature(orRefuses string) error {
-	wants := []core.Want{{Verdict: core.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}
+	wants := []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{signatureFact: signatureRight}}}
 	if orRefuses != "" {
-		wants = append(wants, core.Want{Verdict: core.Refused})
+		wants = append(wants, suite.Want{Verdict: suite.Refused})
 	}
 	return s.Expect(wants, nil)
 }
@@ -249,8 +251,8 @@ func (s *script) expectOne(others string) error {
 }
 
 func (s *script) expectValue(quoted string) error {
-	want := core.Want{Verdict: core.Accepted}
-	return errors.Join(setBytes(&want.Value, quoted), s.Expect([]core.Want{want}, nil))
+	want := suite.Want{Verdict: suite.Accepted}
+	return errors.Join(setBytes(&want.Value, quoted), s.Expect([]suite.Want{want}, nil))
 }
 
 // expectFacts narrows the last outcome. A fact that the answer "has" must be
@@ -267,12 +269,12 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 	facts := scenario.Facts(table)
 	want := x.Want[0]
 	if strength == "has" {
-		want = core.Want{Verdict: want.Verdict, Explicit: true}
+		want = suite.Want{Verdict: want.Verdict, Explicit: true}
 	}
 	want.Facts = facts
-	x.Want = []core.Want{want}
+	x.Want = []suite.Want{want}
 	if strength == "should have" {
-		x.Prefer = []core.Want{{Verdict: want.Verdict, Facts: facts, Explicit: true}}
+		x.Prefer = []suite.Want{{Verdict: want.Verdict, Facts: facts, Explicit: true}}
 	}
 	if isTurn {
 		t.Inspect = true
@@ -281,18 +283,18 @@ func (s *script) expectFacts(strength string, table *godog.Table) error {
 	return nil
 }
 
-func finishCase(s *script, c *core.Case) (err error) {
-	sendsTurn := slices.ContainsFunc(s.Exchanges, func(x core.Exchange) bool { _, isTurn := x.Recipe.(Turn); return isTurn })
+func finishCase(s *script, c *suite.Case) (err error) {
+	sendsTurn := slices.ContainsFunc(s.Exchanges, func(x suite.Exchange) bool { _, isTurn := x.Recipe.(Turn); return isTurn })
 	if sendsTurn && s.control == nil {
 		return errNoTurn
 	}
 	c.Exchanges = s.Exchanges
 	arrivesInTime := s.setup.WindowMs == nil || *s.setup.WindowMs >= minControlWindow
 	if s.control != nil && s.turn.Ask == "" && arrivesInTime {
-		c.Control = &core.Exchange{Recipe: *s.control, Want: passes}
+		c.Control = &suite.Exchange{Recipe: *s.control, Want: passes}
 	}
 	if s.setup != (Setup{}) {
-		c.Setup, err = core.Marshal(s.setup)
+		c.Setup, err = plainjson.Marshal(s.setup)
 	}
 	return err
 }

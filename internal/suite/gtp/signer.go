@@ -9,13 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // buildSigning asks a library to sign the turn.
-func (t Turn) buildSigning(c *core.Context) (m core.Message, err error) {
+func (t Turn) buildSigning(c *suite.Context) (m carrier.Message, err error) {
 	d, err := t.prepare(c)
 	if err != nil {
 		return m, err
@@ -39,9 +41,9 @@ const (
 )
 
 // readSigning checks the bytes that a library signed.
-func (t Turn) readSigning(c *core.Context, reply core.Reply) (core.Answer, error) {
+func (t Turn) readSigning(c *suite.Context, reply carrier.Reply) (suite.Answer, error) {
 	a, err := readValue(reply)
-	if err != nil || a.Verdict != core.Accepted {
+	if err != nil || a.Verdict != suite.Accepted {
 		return a, err
 	}
 	signed, err := ref.ParseJSON(a.Value)
@@ -101,7 +103,7 @@ func (t Turn) Signs() bool {
 }
 
 // Relay implements [core.Signing].
-func (t Turn) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
+func (t Turn) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	a, err := readValue(reply)
 	if err != nil {
 		return nil, err
@@ -112,9 +114,9 @@ func (t Turn) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
 }
 
 // relay puts the envelope that a target signed in place of the turn's own.
-func (t Turn) relay(c *core.Context, d *draft) error {
+func (t Turn) relay(c *suite.Context, d *draft) error {
 	if t.placed || d.tool != "" && !t.Call {
-		return core.Cannot("it was signed for another route or tool")
+		return carrier.Cannot("it was signed for another route or tool")
 	}
 	if t.JSON && c.Carrier == core.Gate {
 		d.body = d.hashed // a gate may hash the bytes

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -39,8 +41,8 @@ type substrate struct {
 }
 
 // render writes the substrate of a case.
-func render(c *core.Context) (json.RawMessage, error) {
-	setup, err := core.SetupOf[Setup](c)
+func render(c *suite.Context) (json.RawMessage, error) {
+	setup, err := suite.SetupOf[Setup](c)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +69,7 @@ func render(c *core.Context) (json.RawMessage, error) {
 	for name, entry := range listed {
 		s.Sessions[name] = entry.members(write)
 	}
-	return core.Marshal(s)
+	return plainjson.Marshal(s)
 }
 
 var maskForms = map[string]func(*big.Int) string{

@@ -10,15 +10,19 @@
 //	A reply to an answer  read.go, read_mcp.go, said.go
 //	Libraries             operations.go, signer.go, library.go
 //	Real deployments      deployment*.go, on internal/deploy
+//	The fuzzer            fuzz_*.go
+//	Commands              serve.go, keyfiles.go, sign/
 package gtp
 
 import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
+	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // The names of the suites.
@@ -30,41 +34,42 @@ const (
 const plainestID = Name + "/envelope/plainest"
 
 // Suite returns the suite "gtp".
-func Suite() *core.Suite {
+func Suite() *suite.Suite {
 	plainest := Plainest()
 	withBody := plainest.Clone()
 	withBody.Body = new(core.Bytes(deploy.UsualBody))
 	tampered := withBody.Clone()
 	tampered.NonceName, tampered.After = "2", []Edit{{Do: Set, Part: PartBody, Value: `{"sku":"B-2"}`}}
 
-	s := suite(Name, plainestID, plainest, core.Carriers()...)
+	s := newSuite(Name, plainestID, plainest, core.Carriers()...)
 	s.Capabilities = append(s.Capabilities,
-		core.Capability{Name: capabilityBody, Means: "check a body against its digest", Probe: &core.Case{Exchanges: []core.Exchange{
-			{Recipe: withBody, Want: passes}, {Recipe: tampered, Want: []core.Want{{Verdict: core.Refused}}},
+		suite.Capability{Name: capabilityBody, Means: "check a body against its digest", Probe: &suite.Case{Exchanges: []suite.Exchange{
+			{Recipe: withBody, Want: passes}, {Recipe: tampered, Want: []suite.Want{{Verdict: suite.Refused}}},
 		}}},
-		core.Capability{Name: opVerify, Means: "check an envelope"},
-		core.Capability{Name: opSign, Means: "sign an envelope"},
-		core.Capability{Name: opBase, Means: "show an envelope's signature base"},
-		core.Capability{Name: OpParse, Means: "show the members of a field"},
+		suite.Capability{Name: opVerify, Means: "check an envelope"},
+		suite.Capability{Name: opSign, Means: "sign an envelope"},
+		suite.Capability{Name: opBase, Means: "show an envelope's signature base"},
+		suite.Capability{Name: OpParse, Means: "show the members of a field"},
 	)
-	s.Reference = reference(core.Clock, capabilityBody, opVerify, opSign, opBase, OpParse)
+	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, OpParse)
+	s.Gate = serveGate
 	return s
 }
 
 // CallsSuite returns the suite "gtp-mcp".
-func CallsSuite() *core.Suite {
+func CallsSuite() *suite.Suite {
 	plainest := Plainest()
 	plainest.Call, plainest.Body = true, new(core.Bytes(deploy.UsualBody))
 
-	s := suite(CallsName, CallsName+"/binding/plainest", plainest, core.Adapter, core.MCP)
+	s := newSuite(CallsName, CallsName+"/binding/plainest", plainest, core.Adapter, core.MCP)
 	s.Capabilities[0].Probe = nil // no case here needs the clock
 	s.Capabilities = append(s.Capabilities,
-		core.Capability{Name: opVerifyCall, Means: "check an MCP call"},
-		core.Capability{Name: opSignCall, Means: "sign an MCP call"},
-		core.Capability{Name: OpCanonicalize, Means: "show the canonical form of JSON"},
+		suite.Capability{Name: opVerifyCall, Means: "check an MCP call"},
+		suite.Capability{Name: opSignCall, Means: "sign an MCP call"},
+		suite.Capability{Name: OpCanonicalize, Means: "show the canonical form of JSON"},
 		guardFirst(plainest),
 	)
-	s.Reference = reference(core.Clock, opVerifyCall, opSignCall, OpCanonicalize)
+	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, OpCanonicalize)
 	return s
 }
 
@@ -75,33 +80,37 @@ func Plainest() Turn {
 	return t
 }
 
-func suite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *core.Suite {
+func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) *suite.Suite {
 	// The frozen clock is 30 days ahead, so only a target that reads it passes the first turn and refuses the second.
 	stale := plainest.Clone()
 	stale.NonceName, stale.Offset = "2", -30*24*60*60
-	clock := &core.Case{Needs: []string{core.Clock}, Exchanges: []core.Exchange{
-		{Recipe: plainest, Want: passes}, {Recipe: stale, Want: []core.Want{{Verdict: core.Refused}}},
+	clock := &suite.Case{Needs: []string{suite.Clock}, Exchanges: []suite.Exchange{
+		{Recipe: plainest, Want: passes}, {Recipe: stale, Want: []suite.Want{{Verdict: suite.Refused}}},
 	}}
-	return &core.Suite{
+	return &suite.Suite{
 		Name: name, Carriers: carriers, Unasked: carriers, Rules: rules,
-		Capabilities: []core.Capability{{Name: core.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probe: clock}},
+		Capabilities: []suite.Capability{{Name: suite.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probe: clock}},
 		Scenarios:    scenario.Reader(name, vocabulary, finishCase),
 		Recipe:       decodeRecipe,
 		Render:       render,
-		Plainest:     core.Exchange{Recipe: plainest, Want: passes},
+		Plainest:     suite.Exchange{Recipe: plainest, Want: passes},
 		PlainestID:   plainestID,
 		Diagnose:     diagnose(plainest),
 		Review:       review(plainest),
 		Own:          ownCases(name),
 		Adapt:        withStandIn,
+		Grammars:     grammars,
+		MCP:          serveMCP,
+		SetupFile:    substrateFile,
+		KeyFiles:     keyFiles,
 	}
 }
 
-func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	if op == OpParse || op == OpCanonicalize {
-		return core.Decode[Text](text)
+		return plainjson.Decode[Text](text)
 	}
-	t, err := core.Decode[Turn](text)
+	t, err := plainjson.Decode[Turn](text)
 	if err == nil && t.Op() != op {
 		err = fmt.Errorf("it is for %q, not %q", t.Op(), op)
 	}

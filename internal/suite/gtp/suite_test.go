@@ -14,11 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // observed is the reference, noting each kind of turn that each step stops.
@@ -121,7 +122,7 @@ func TestStepBeforeAnyTurnSaysWhatIsMissing(t *testing.T) {
 func TestCallGoesToTheToolThatItsSlugNames(t *testing.T) {
 	turn := gtp.Plainest()
 	turn.Fields[ref.FieldCapability] = `xslug=0; slug = "ping.read"; verb=can_read; bit=0`
-	outline, err := turn.Outline(&core.Context{Env: &core.Env{Carrier: core.MCP}})
+	outline, err := turn.Outline(&suite.Context{Env: &suite.Env{Carrier: core.MCP}})
 	require.NoError(t, err)
 	assert.Equal(t, "ping.read", outline.Tool)
 }

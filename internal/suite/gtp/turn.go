@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 )
 
 // Turn is the recipe for one envelope: what is signed, and what is done to it afterwards.
@@ -112,7 +114,7 @@ func (t Turn) Op() string {
 	return cmp.Or(t.Ask, opVerify)
 }
 
-func (t Turn) dialectIn(c *core.Context) ref.Dialect { return *cmp.Or(t.dialect, &c.Settings.GTP) }
+func (t Turn) dialectIn(c *suite.Context) ref.Dialect { return *cmp.Or(t.dialect, &c.Settings.GTP) }
 
 // after returns the turn with one more edit.
 func (t Turn) after(e Edit) Turn {
@@ -138,7 +140,7 @@ func (t Turn) asCall() (Turn, error) {
 		return t, nil
 	}
 	if t.Method != "" || t.Path != "" || t.Body != nil {
-		return t, core.Cannot("an MCP call has no method, path or body of its own")
+		return t, carrier.Cannot("an MCP call has no method, path or body of its own")
 	}
 	t.Call, t.Body = true, new(core.Bytes(deploy.UsualBody))
 	return t, nil

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // codes gives the code that goes with a status and a rule. The expected answers
@@ -36,20 +36,20 @@ var stopPhrase = regexp.MustCompile(`^(is refused|is held|goes ahead, recorded a
 
 // Wants reads an outcome as scenarios write it, such as "is refused with 401
 // under GTP-011". Several are joined by ", or ".
-func Wants(outcome string) (wants []core.Want, err error) {
+func Wants(outcome string) (wants []suite.Want, err error) {
 	for phrase := range strings.SplitSeq(outcome, ", or ") {
 		switch phrase {
 		case "passes":
-			wants = append(wants, core.Want{Verdict: core.Accepted, Facts: map[string]string{"status": "PASS"}})
+			wants = append(wants, suite.Want{Verdict: suite.Accepted, Facts: map[string]string{"status": "PASS"}})
 		case "goes ahead":
-			wants = append(wants, core.Want{Verdict: core.Accepted})
+			wants = append(wants, suite.Want{Verdict: suite.Accepted})
 		case "does not go ahead":
-			wants = append(wants, core.Want{Verdict: core.Stopped})
+			wants = append(wants, suite.Want{Verdict: suite.Stopped})
 		case "gets no verdict":
-			wants = append(wants, core.Want{Verdict: core.NoVerdict})
+			wants = append(wants, suite.Want{Verdict: suite.NoVerdict})
 		case "is redirected": // by a router that tidies paths before any gate sees them
 			for _, status := range []int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect} {
-				wants = append(wants, core.Want{Verdict: core.Refused, Status: status, Explicit: true})
+				wants = append(wants, suite.Want{Verdict: suite.Refused, Status: status, Explicit: true})
 			}
 		default:
 			want, err := stopWant(phrase)
@@ -62,17 +62,17 @@ func Wants(outcome string) (wants []core.Want, err error) {
 	return wants, nil
 }
 
-func stopWant(phrase string) (core.Want, error) {
+func stopWant(phrase string) (suite.Want, error) {
 	match := stopPhrase.FindStringSubmatch(phrase)
 	if match == nil {
-		return core.Want{}, fmt.Errorf("%q is not an outcome such as \"passes\" or \"is refused with 401 under GTP-011\"", phrase)
+		return suite.Want{}, fmt.Errorf("%q is not an outcome such as \"passes\" or \"is refused with 401 under GTP-011\"", phrase)
 	}
 	kind, status, rule, code := match[1], match[2], match[3], match[4]
-	want := map[string]core.Want{
-		"is refused":                      {Verdict: core.Refused},
-		"is held":                         {Verdict: core.Held},
-		"goes ahead, recorded as refused": {Verdict: core.Accepted, Facts: map[string]string{"status": "REFUSED"}},
-		"goes ahead, recorded as held":    {Verdict: core.Accepted, Facts: map[string]string{"status": "PAUSED"}},
+	want := map[string]suite.Want{
+		"is refused":                      {Verdict: suite.Refused},
+		"is held":                         {Verdict: suite.Held},
+		"goes ahead, recorded as refused": {Verdict: suite.Accepted, Facts: map[string]string{"status": "REFUSED"}},
+		"goes ahead, recorded as held":    {Verdict: suite.Accepted, Facts: map[string]string{"status": "PAUSED"}},
 	}[kind]
 	want.Status, _ = strconv.Atoi(status) // 0 if none is given
 	if rule != "" {

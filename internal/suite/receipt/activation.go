@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -40,7 +43,7 @@ type activateInput struct {
 	Options  ref.ActivationTrust `json:"options"`
 }
 
-func (a Activation) input(c *core.Context) (activateInput, error) {
+func (a Activation) input(c *suite.Context) (activateInput, error) {
 	const ownerKey = "plan-owner"
 	body := plan(c.Start)
 	content, _ := body["plan"].(object)
@@ -69,7 +72,7 @@ func (a Activation) input(c *core.Context) (activateInput, error) {
 	if err := errors.Join(before, after, err); err != nil {
 		return activateInput{}, err
 	}
-	trust, err := core.Decode[ref.ActivationTrust](text)
+	trust, err := plainjson.Decode[ref.ActivationTrust](text)
 	return activateInput{receipttest.Canonical(artifact), trust}, err
 }
 
@@ -77,10 +80,10 @@ func (a Activation) input(c *core.Context) (activateInput, error) {
 func (Activation) Op() string { return opActivate }
 
 // Build implements [core.Recipe].
-func (a Activation) Build(c *core.Context) (core.Message, error) {
+func (a Activation) Build(c *suite.Context) (carrier.Message, error) {
 	input, err := a.input(c)
 	if err != nil {
-		return core.Message{}, err
+		return carrier.Message{}, err
 	}
 	signer := []core.Line{{Text: "(activation is signed by): " + cmp.Or(a.Key, "its owner")}}
 	return askLibrary(c, a, input, slices.Concat(signer,
@@ -88,6 +91,6 @@ func (a Activation) Build(c *core.Context) (core.Message, error) {
 }
 
 // Read implements [core.Recipe].
-func (Activation) Read(_ *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (Activation) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

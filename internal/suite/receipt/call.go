@@ -9,11 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // A Call is the recipe for one tool call.
@@ -91,18 +94,18 @@ type callInput struct {
 	Service guardscript.Service   `json:"service,omitempty"`
 }
 
-func (c Call) sign(context *core.Context) (*draft, error) {
+func (c Call) sign(context *suite.Context) (*draft, error) {
 	return c.Receipt.sign(context, c.Tool, cmp.Or(c.Args, "{}"))
 }
 
 // Build implements [core.Recipe].
-func (c Call) Build(context *core.Context) (m core.Message, err error) {
+func (c Call) Build(context *suite.Context) (m carrier.Message, err error) {
 	d, err := c.sign(context)
 	if err != nil {
 		return m, err
 	}
 	text := receipttest.Canonical(d.document)
-	call := &core.ToolCall{Name: c.Tool, Arguments: merge(c.Args, carry(c.Control, text)), Meta: merge("", carry(c.Meta, text))}
+	call := &carrier.ToolCall{Name: c.Tool, Arguments: merge(c.Args, carry(c.Control, text)), Meta: merge("", carry(c.Meta, text))}
 	m.Lines = c.lines()
 	if c.Issued || placeholder.MatchString(c.Control+c.Meta) {
 		m.Lines = append(m.Lines, d.lines()...)
@@ -127,11 +130,11 @@ func (c Call) Build(context *core.Context) (m core.Message, err error) {
 	}
 	switch {
 	case context.Carrier == core.Adapter && c.Tool == HeldTool:
-		return m, core.Cannot("only an MCP server stands behind GTP")
+		return m, carrier.Cannot("only an MCP server stands behind GTP")
 	case context.Carrier == core.Adapter:
 		m.Operation, err = context.Operation(c.Op(), input)
 	case c.Demand || c.Issued || c.Reenter || c.Live || c.Faults != guardscript.Faults{}:
-		return m, core.Cannot("only a library can be scripted")
+		return m, carrier.Cannot("only a library can be scripted")
 	case c.Envelope != "":
 		m.Call, err = c.govern(context, call)
 	default:
@@ -141,7 +144,7 @@ func (c Call) Build(context *core.Context) (m core.Message, err error) {
 }
 
 // govern returns the call in a valid GTP envelope.
-func (c Call) govern(context *core.Context, call *core.ToolCall) (*core.ToolCall, error) {
+func (c Call) govern(context *suite.Context, call *carrier.ToolCall) (*carrier.ToolCall, error) {
 	turn, err := gtp.Valid("clerk", call.Name)
 	if err != nil {
 		return nil, err
@@ -210,7 +213,7 @@ func reorder(text string) string {
 // lines shows the call to people.
 func (c Call) lines() []core.Line {
 	lines := []core.Line{{Text: "tool: " + c.Tool, Role: core.Essential}}
-	faults, _ := core.Marshal(c.Faults) // plain strings
+	faults, _ := plainjson.Marshal(c.Faults) // plain strings
 	add := func(name, text string) {
 		if text != "" {
 			lines = append(lines, core.Line{Text: name + ": " + text})

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -65,18 +66,18 @@ func descend(from any, way []string) any {
 
 // edited returns the JSON of v after edits.
 func edited(v any, edits []Edit, placeholders *strings.Replacer) (json.RawMessage, error) {
-	text, err := core.Marshal(v)
+	text, err := plainjson.Marshal(v)
 	if err != nil || edits == nil {
 		return text, err
 	}
-	document, err := core.Decode[object](text)
+	document, err := plainjson.Decode[object](text)
 	if err != nil {
 		return nil, err
 	}
 	if err := apply(document, edits, placeholders); err != nil {
 		return nil, err
 	}
-	return core.Marshal(document)
+	return plainjson.Marshal(document)
 }
 
 // describe shows edits to people.

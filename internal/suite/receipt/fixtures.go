@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge/fixturekey"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 )
 
 // A Fixture is the set-up as a target is given it.
@@ -111,8 +112,8 @@ type Setup struct {
 	Edits []Edit `json:"edits,omitempty"`
 }
 
-func render(c *core.Context) (text json.RawMessage, err error) {
-	setup, err := core.SetupOf[Setup](c)
+func render(c *suite.Context) (text json.RawMessage, err error) {
+	setup, err := suite.SetupOf[Setup](c)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +130,7 @@ func render(c *core.Context) (text json.RawMessage, err error) {
 	if c.Carrier == core.MCP {
 		fixture.Suite = Name
 		fixture.Tools = append(slices.Sorted(maps.Keys(annotations)), unlistedTool)
-		if fixture.GTP, err = gtp.CallsSuite().Render(&core.Context{Env: c.Env}); err != nil {
+		if fixture.GTP, err = gtp.CallsSuite().Render(&suite.Context{Env: c.Env}); err != nil {
 			return nil, err
 		}
 	}
@@ -154,7 +155,7 @@ func plan(start time.Time) object {
 	return receipttest.Activation(start.Add(-planLife), start.Add(planLife), wire, deploy)
 }
 
-func gateway(c *core.Context, activation Activation) (*Gateway, error) {
+func gateway(c *suite.Context, activation Activation) (*Gateway, error) {
 	input, err := activation.input(c)
 	return &Gateway{input, ref.Pins{
 		Digest: receipttest.Hash(input.Artifact), OwnerID: receipttest.OwnerID, OwnerKeyID: receipttest.OwnerKeyID,

@@ -9,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -30,10 +32,10 @@ type Ledger struct {
 func (Ledger) Op() string { return opReadLedger }
 
 // Build implements [core.Recipe].
-func (Ledger) Build(c *core.Context) (m core.Message, err error) {
+func (Ledger) Build(c *suite.Context) (m carrier.Message, err error) {
 	m.Lines = []core.Line{{Text: "(then): the ledger is read"}}
 	if c.Carrier == core.MCP {
-		m.Call = &core.ToolCall{Name: LedgerTool, Arguments: []byte("{}")}
+		m.Call = &carrier.ToolCall{Name: LedgerTool, Arguments: []byte("{}")}
 	} else {
 		m.Operation, err = c.Operation(opReadLedger, struct{}{})
 	}
@@ -41,13 +43,13 @@ func (Ledger) Build(c *core.Context) (m core.Message, err error) {
 }
 
 // Read implements [core.Recipe].
-func (l Ledger) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (l Ledger) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Tool != nil && len(reply.Tool.Data) > 0 {
 		reply.Body = reply.Tool.Data[0]
 	}
 	var ledger entries
 	if json.Unmarshal(reply.Body, &ledger) != nil || ledger.Entries == nil {
-		return core.Answer{}, fmt.Errorf(`not a ledger: there is no list of "entries" in %.200q`, reply.Body)
+		return suite.Answer{}, fmt.Errorf(`not a ledger: there is no list of "entries" in %.200q`, reply.Body)
 	}
 	facts := map[string]string{"chain": "intact"}
 	if _, err := ref.VerifyChain(ledger.Entries); err != nil {
@@ -62,7 +64,7 @@ func (l Ledger) Read(c *core.Context, _ core.Message, reply core.Reply) (core.An
 	if len(own) > 0 {
 		err = l.Last.pick(c, gjson.ParseBytes(own[len(own)-1]), facts)
 	}
-	return core.Answer{Verdict: core.Accepted, Facts: facts}, err
+	return suite.Answer{Verdict: suite.Accepted, Facts: facts}, err
 }
 
 // Chain is the recipe that hands a library a ledger of three entries to check.
@@ -94,7 +96,7 @@ var damages = map[string]func([]object) []object{
 func (Chain) Op() string { return opVerifyLedger }
 
 // Build implements [core.Recipe].
-func (ch Chain) Build(c *core.Context) (m core.Message, err error) {
+func (ch Chain) Build(c *suite.Context) (m carrier.Message, err error) {
 	damage, known := damages[ch.Damage]
 	if !known {
 		return m, fmt.Errorf("a ledger cannot have %q", ch.Damage)
@@ -116,6 +118,6 @@ func (ch Chain) Build(c *core.Context) (m core.Message, err error) {
 }
 
 // Read implements [core.Recipe].
-func (Chain) Read(_ *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (Chain) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

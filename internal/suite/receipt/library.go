@@ -6,14 +6,17 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // openReference reads a fixture for the built-in guard.
 func openReference(setup json.RawMessage) (func() core.Handler, error) {
-	fixture, err := core.Decode[Fixture](setup)
+	fixture, err := plainjson.Decode[Fixture](setup)
 	return func() core.Handler { return newLibrary(fixture).handle }, err
 }
 
@@ -53,11 +56,11 @@ func (l *library) handle(ctx context.Context, op core.Operation) (any, error) {
 	case opReadLedger:
 		return entries{l.player.Entries()}, nil
 	case opVerifyLedger:
-		ledger, err := core.Decode[entries](op.Input)
+		ledger, err := plainjson.Decode[entries](op.Input)
 		_, verdict := ref.VerifyChain(ledger.Entries)
 		return outputOf(verdict), err
 	case opActivate:
-		input, err := core.Decode[activateInput](op.Input)
+		input, err := plainjson.Decode[activateInput](op.Input)
 		_, verdict := l.activate(input)
 		return outputOf(verdict), err
 	default:
@@ -66,11 +69,11 @@ func (l *library) handle(ctx context.Context, op core.Operation) (any, error) {
 }
 
 func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
-	input, err := core.Decode[callInput](op.Input)
+	input, err := plainjson.Decode[callInput](op.Input)
 	if err != nil {
 		return nil, err
 	}
-	params, err := core.Decode[struct {
+	params, err := plainjson.Decode[struct {
 		Name      string
 		Arguments json.RawMessage
 		Meta      json.RawMessage `json:"_meta"`
@@ -124,10 +127,10 @@ func (l *library) activate(input activateInput) (*ref.Activation, error) {
 }
 
 // askLibrary returns the message for an operation that only a library has.
-func askLibrary(c *core.Context, recipe core.Recipe, input any, lines ...core.Line) (core.Message, error) {
+func askLibrary(c *suite.Context, recipe suite.Recipe, input any, lines ...core.Line) (carrier.Message, error) {
 	if c.Carrier != core.Adapter {
-		return core.Message{}, core.Cannot("only a library can be asked to %s", recipe.Op())
+		return carrier.Message{}, carrier.Cannot("only a library can be asked to %s", recipe.Op())
 	}
 	operation, err := c.Operation(recipe.Op(), input)
-	return core.Message{Operation: operation, Lines: lines}, err
+	return carrier.Message{Operation: operation, Lines: lines}, err
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 // plainLiveGuard describes each call as one payment, whose approver says yes.
@@ -33,5 +33,5 @@ func editedService(edits []Edit) (guardscript.Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return core.Decode[guardscript.Service](text)
+	return plainjson.Decode[guardscript.Service](text)
 }

@@ -6,13 +6,13 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 var (
-	runs     = []core.Want{{Verdict: core.Accepted, Facts: map[string]string{factOutcome: guardscript.Ran}}}
-	accepted = []core.Want{{Verdict: core.Accepted}}
+	runs     = []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{factOutcome: guardscript.Ran}}}
+	accepted = []suite.Want{{Verdict: suite.Accepted}}
 )
 
 var outcomePhrase = regexp.MustCompile("^([a-z ]+?)(?: as ([a-z_]+)| at the stage ([a-z]+)| on `(.*)`)?$")
@@ -21,7 +21,7 @@ var outcomePhrase = regexp.MustCompile("^([a-z ]+?)(?: as ([a-z_]+)| at the stag
 //
 // The protocol's documents promise a refusal and its status, and do not list its
 // reasons or stages. So another reason than the original's is only a warning.
-func readOutcomes(text string) (wants, prefer []core.Want, err error) {
+func readOutcomes(text string) (wants, prefer []suite.Want, err error) {
 	picky := false
 	for phrase := range strings.SplitSeq(text, ", or ") {
 		match := outcomePhrase.FindStringSubmatch(phrase)
@@ -51,23 +51,23 @@ func readOutcomes(text string) (wants, prefer []core.Want, err error) {
 }
 
 // outcomes returns the answers that a phrase accepts, or nil.
-func outcomes(phrase string) []core.Want {
-	one := func(verdict core.Verdict, status int, fact, value string) []core.Want {
-		return []core.Want{{Verdict: verdict, Status: status, Facts: map[string]string{fact: value}}}
+func outcomes(phrase string) []suite.Want {
+	one := func(verdict suite.Verdict, status int, fact, value string) []suite.Want {
+		return []suite.Want{{Verdict: verdict, Status: status, Facts: map[string]string{fact: value}}}
 	}
 	switch phrase {
 	case "runs":
-		return one(core.Accepted, 0, factOutcome, guardscript.Ran)
+		return one(suite.Accepted, 0, factOutcome, guardscript.Ran)
 	case "is accepted", "reaches the tool":
-		return []core.Want{{Verdict: core.Accepted, Facts: map[string]string{}}}
+		return []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{}}}
 	case "is refused", "is held": // a guard releases what GTP holds, so it is the one to answer
-		return []core.Want{{Verdict: core.Refused, Status: http.StatusPaymentRequired, Facts: map[string]string{}}}
+		return []suite.Want{{Verdict: suite.Refused, Status: http.StatusPaymentRequired, Facts: map[string]string{}}}
 	case "is stopped by the breaker":
-		return one(core.Refused, http.StatusTooManyRequests, factCode, "emilia_identical_tool_loop")
+		return one(suite.Refused, http.StatusTooManyRequests, factCode, "emilia_identical_tool_loop")
 	case "is rejected":
-		return []core.Want{{Verdict: core.Refused, Facts: map[string]string{}}}
+		return []suite.Want{{Verdict: suite.Refused, Facts: map[string]string{}}}
 	case "does not run":
-		return append(outcomes("is rejected"), core.Want{Verdict: core.NoVerdict, Facts: map[string]string{}})
+		return append(outcomes("is rejected"), suite.Want{Verdict: suite.NoVerdict, Facts: map[string]string{}})
 	default:
 		return nil
 	}

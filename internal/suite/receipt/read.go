@@ -10,7 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -28,7 +31,7 @@ const (
 var sentences = []string{"refusal.title", "refusal.required.header", "refusal.required.retry_with", "refusal.required.how"}
 
 // Read implements [core.Recipe].
-func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a core.Answer, err error) {
+func (c Call) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (a suite.Answer, err error) {
 	if reply.Tool != nil {
 		reply.Body = observe(reply.Tool)
 	}
@@ -58,11 +61,11 @@ func (c Call) Read(context *core.Context, _ core.Message, reply core.Reply) (a c
 }
 
 // hintFor explains an answer that is wrong in a way which has nothing to do with its case.
-func hintFor(context *core.Context, a core.Answer) string {
+func hintFor(context *suite.Context, a suite.Answer) string {
 	switch {
 	case a.Status == http.StatusTooManyRequests && context.Carrier == core.MCP:
 		return "Many cases make the same call. Leave out the loop breaker, as the set-up has none."
-	case a.Verdict == core.Refused && !slices.Contains([]int{0, http.StatusPaymentRequired, http.StatusTooManyRequests}, a.Status):
+	case a.Verdict == suite.Refused && !slices.Contains([]int{0, http.StatusPaymentRequired, http.StatusTooManyRequests}, a.Status):
 		return "The status in a guard's refusal is always 402."
 	default:
 		return ""
@@ -71,7 +74,7 @@ func hintFor(context *core.Context, a core.Answer) string {
 
 // observe puts an MCP server's reply in an adapter's terms. The protocol leaves
 // open how a refusal is wrapped, so it counts with or without isError.
-func observe(reply *core.ToolReply) []byte {
+func observe(reply *carrier.ToolReply) []byte {
 	var seen struct {
 		Outcome  string          `json:"outcome"`
 		ToolRan  bool            `json:"tool_ran"`
@@ -91,18 +94,18 @@ func observe(reply *core.ToolReply) []byte {
 			seen.ToolArgs = reply.Data[0]
 		}
 	}
-	text, _ := core.Marshal(seen) // Data is valid JSON
+	text, _ := plainjson.Marshal(seen) // Data is valid JSON
 	return text
 }
 
-func readOutcome(seen gjson.Result, live bool) (core.Answer, error) {
+func readOutcome(seen gjson.Result, live bool) (suite.Answer, error) {
 	outcome, ran := seen.Get("outcome").Str, seen.Get("tool_ran")
-	verdict := map[string]core.Verdict{guardscript.Refused: core.Refused, guardscript.Threw: core.NoVerdict}[outcome]
+	verdict := map[string]suite.Verdict{guardscript.Refused: suite.Refused, guardscript.Threw: suite.NoVerdict}[outcome]
 	if ran.Type == gjson.True { // whatever the guard said about it
-		verdict = core.Accepted
+		verdict = suite.Accepted
 	}
 	if verdict == "" || !ran.IsBool() {
-		return core.Answer{}, fmt.Errorf("not the outcome of a call: %.200q", seen.Raw)
+		return suite.Answer{}, fmt.Errorf("not the outcome of a call: %.200q", seen.Raw)
 	}
 	facts := map[string]string{factOutcome: outcome}
 	if args := seen.Get("tool_args"); args.Exists() {
@@ -115,7 +118,7 @@ func readOutcome(seen gjson.Result, live bool) (core.Answer, error) {
 			readEvents(kinds(events), facts)
 		}
 	}
-	return core.Answer{Verdict: verdict, Facts: facts}, nil
+	return suite.Answer{Verdict: verdict, Facts: facts}, nil
 }
 
 // kinds returns the first word of each event.
@@ -154,11 +157,11 @@ func readEvents(events []string, facts map[string]string) {
 }
 
 // readOK reads the answer of a check: {"ok": true}, or {"ok": false} with a reason.
-func readOK(reply core.Reply) (core.Answer, error) {
-	a := core.Answer{Verdict: core.Refused, Code: gjson.GetBytes(reply.Body, "reason").Str, Facts: map[string]string{}}
+func readOK(reply carrier.Reply) (suite.Answer, error) {
+	a := suite.Answer{Verdict: suite.Refused, Code: gjson.GetBytes(reply.Body, "reason").Str, Facts: map[string]string{}}
 	switch gjson.GetBytes(reply.Body, "ok").Type {
 	case gjson.True:
-		a.Verdict = core.Accepted
+		a.Verdict = suite.Accepted
 	case gjson.False:
 	default:
 		return a, fmt.Errorf(`not the answer of a check: there is no "ok" in %.200q`, reply.Body)
@@ -168,7 +171,7 @@ func readOK(reply core.Reply) (core.Answer, error) {
 
 // pick adds the facts that the case looks at. What differs from run to run is
 // given by its placeholder, if it is right.
-func (c Call) pick(context *core.Context, from gjson.Result, facts map[string]string) error {
+func (c Call) pick(context *suite.Context, from gjson.Result, facts map[string]string) error {
 	if len(c.Facts) == 0 {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -63,7 +64,7 @@ type draft struct {
 }
 
 // sign makes the receipt for a call of tool with args.
-func (r Receipt) sign(c *core.Context, tool, args string) (*draft, error) {
+func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 	d := &draft{Receipt: r, keys: c.Keys, id: c.Nonce(r.ID), created: c.Start.Add(time.Duration(r.Created) * time.Millisecond)}
 	if err := d.bind(cmp.Or(r.Tool, tool), args); err != nil {
 		return nil, err

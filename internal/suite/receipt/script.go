@@ -9,9 +9,10 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 // script is a scenario as far as it has been read.
@@ -22,7 +23,7 @@ type script struct {
 	// call and activation are what steps speak of.
 	call       Call
 	activation Activation
-	control    *core.Exchange
+	control    *suite.Exchange
 	calls      int
 	scenario.Timeline
 }
@@ -39,7 +40,7 @@ func (s *script) begin(tool string) {
 	}
 }
 
-func (s *script) keepAsControl() { s.control = &core.Exchange{Recipe: s.call.clone(), Want: runs} }
+func (s *script) keepAsControl() { s.control = &suite.Exchange{Recipe: s.call.clone(), Want: runs} }
 
 // setArgs also takes the canonical form that a scenario gives, in which {U+XXXX} stands for a character.
 func (s *script) setArgs(args, canonical string) (err error) {
@@ -104,7 +105,7 @@ func (s *script) fail(part string) {
 
 // present sends the call. A fault lasts for one presentation, and so does a GTP envelope.
 func (s *script) present(times int) {
-	s.SendAtOnce(times, func() core.Recipe {
+	s.SendAtOnce(times, func() suite.Recipe {
 		if s.call.Envelope != "" {
 			s.call.Envelope = strconv.Itoa(len(s.Exchanges) + 1)
 		}
@@ -123,7 +124,7 @@ func (s *script) presented(times, outcome string) error {
 
 // presentMany sends calls of the current tool at once, each with a receipt of its own.
 func (s *script) presentMany(count int) {
-	s.SendAtOnce(count, func() core.Recipe {
+	s.SendAtOnce(count, func() suite.Recipe {
 		s.begin(s.call.Tool)
 		return s.call.clone()
 	})
@@ -136,8 +137,8 @@ func (s *script) others(count int) {
 }
 
 // check sends a recipe that is no call, with the sound one of its kind as the control.
-func (s *script) check(recipe, sound core.Recipe) {
-	s.control = &core.Exchange{Recipe: sound, Want: accepted}
+func (s *script) check(recipe, sound suite.Recipe) {
+	s.control = &suite.Exchange{Recipe: sound, Want: accepted}
 	s.Send(recipe)
 }
 
@@ -174,7 +175,7 @@ func (s *script) expectFacts(table *godog.Table) error {
 	call.Facts = slices.Sorted(maps.Keys(facts))
 	x.Recipe = call
 	for i, want := range x.Want {
-		x.Want[i] = core.Want{Verdict: want.Verdict, Facts: facts, Explicit: true}
+		x.Want[i] = suite.Want{Verdict: want.Verdict, Facts: facts, Explicit: true}
 	}
 	return nil
 }
@@ -183,20 +184,20 @@ func (s *script) expectLedger(table *godog.Table) error {
 	facts, last := scenario.Facts(table), s.call.clone()
 	last.Facts = slices.Sorted(maps.Keys(facts))
 	s.Send(Ledger{last})
-	return s.Expect([]core.Want{{Verdict: core.Accepted, Facts: facts, Explicit: true}}, nil)
+	return s.Expect([]suite.Want{{Verdict: suite.Accepted, Facts: facts, Explicit: true}}, nil)
 }
 
-func finish(s *script, c *core.Case) (err error) {
+func finish(s *script, c *suite.Case) (err error) {
 	c.Exchanges = s.Exchanges
 	// A case that wants no refusal needs no control, and is often its own.
-	if !s.misconfigured && slices.ContainsFunc(c.Exchanges, func(x core.Exchange) bool { return core.Allows(x.Want, core.Refused) }) {
+	if !s.misconfigured && slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return suite.Allows(x.Want, suite.Refused) }) {
 		c.Control = s.control
 	}
 	if s.setup.Gateway {
 		s.setup.Activation = s.activation
 	}
 	if s.setup.Gateway || s.setup.Live || s.setup.Edits != nil {
-		c.Setup, err = core.Marshal(s.setup)
+		c.Setup, err = plainjson.Marshal(s.setup)
 	}
 	return err
 }

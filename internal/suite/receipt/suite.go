@@ -10,7 +10,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -26,8 +28,8 @@ const (
 	opActivate     = "activate"
 )
 
-var capabilities = []core.Capability{
-	{Name: core.Clock, Means: "judge at a time that it is given"},
+var capabilities = []suite.Capability{
+	{Name: suite.Clock, Means: "judge at a time that it is given"},
 	{Name: opCall, Means: "guard a tool call"},
 	{Name: opDemand, Means: "check a call's receipt without spending it"},
 	{Name: opReadLedger, Means: "show its ledger"},
@@ -43,31 +45,33 @@ var capabilities = []core.Capability{
 
 // Suite returns the suite. An MCP server is sent it only when it is asked for by
 // name, because a server must be written for its fixtures.
-func Suite() *core.Suite {
-	suite := &core.Suite{
+func Suite() *suite.Suite {
+	s := &suite.Suite{
 		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Unasked: []core.Carrier{core.Adapter},
 		Rules: rules, Capabilities: capabilities,
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
-		Plainest:   core.Exchange{Recipe: valid("pay", "1"), Want: runs},
+		Plainest:   suite.Exchange{Recipe: valid("pay", "1"), Want: runs},
 		PlainestID: Name + "/carriers/plainest",
+		Grammars:   grammars,
+		MCP:        serveMCP,
 		Diagnose:   diagnose,
 	}
-	suite.Reference = core.Support{Capabilities: suite.CapabilityNames(), Open: openReference}
-	return suite
+	s.Reference = core.Support{Capabilities: s.CapabilityNames(), Open: openReference}
+	return s
 }
 
-func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	switch op {
 	case opReadLedger:
-		return core.Decode[Ledger](text)
+		return plainjson.Decode[Ledger](text)
 	case opVerifyLedger:
-		return core.Decode[Chain](text)
+		return plainjson.Decode[Chain](text)
 	case opActivate:
-		return core.Decode[Activation](text)
+		return plainjson.Decode[Activation](text)
 	}
-	call, err := core.Decode[Call](text)
+	call, err := plainjson.Decode[Call](text)
 	if err == nil && call.Op() != op {
 		err = fmt.Errorf("it is for %q, not %q", call.Op(), op)
 	}
@@ -75,7 +79,7 @@ func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
 }
 
 // diagnose looks for the mistake that a guard's own issuer would have to share.
-func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
+func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
 	for _, guess := range []struct {
 		advice string
 		change func(*Call)

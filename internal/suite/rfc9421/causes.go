@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -132,7 +133,7 @@ var causes = []cause{
 }
 
 // review names the cause of failures that share a known one.
-func review(_ *core.Env, results []core.Result, _ core.Try) []string {
+func review(_ *suite.Env, results []core.Result, _ suite.Try) []string {
 	var unexplained []*core.Result
 	for i, result := range results {
 		if result.Failure != nil && result.Outcome != core.Blocked {

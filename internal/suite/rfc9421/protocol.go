@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -123,7 +124,7 @@ func componentsOf(identifiers []httpsig.Component) []Component {
 	for i, identifier := range identifiers {
 		components[i] = Component{identifier.String(), identifier.Name, map[string]json.RawMessage{}}
 		for _, param := range identifier.Params {
-			components[i].Params[param.Name], _ = core.Marshal(param.Value) // every bare item encodes
+			components[i].Params[param.Name], _ = plainjson.Marshal(param.Value) // every bare item encodes
 		}
 	}
 	return components

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -61,11 +64,11 @@ type Recipe struct {
 // Op implements [core.Recipe].
 func (r Recipe) Op() string { return r.Operation }
 
-func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	if op != OpVerify && op != OpBase && op != OpSign {
 		return nil, fmt.Errorf("the operation %q is not verify, base or sign", op)
 	}
-	recipe, err := core.Decode[Recipe](text)
+	recipe, err := plainjson.Decode[Recipe](text)
 	recipe.Operation = op
 	return recipe, err
 }
@@ -82,7 +85,7 @@ type draft struct {
 	input string
 }
 
-func (r Recipe) draft(c *core.Context) (d *draft, err error) {
+func (r Recipe) draft(c *suite.Context) (d *draft, err error) {
 	d = &draft{Recipe: r, now: c.Now.Unix()}
 	d.Label, d.Message = cmp.Or(r.Label, defaultLabel), r.Message.complete()
 	if d.key, err = findKey(c.Keys, cmp.Or(r.Key, string(httpsig.Ed25519))); err != nil {
@@ -196,7 +199,7 @@ func (d *draft) attach() (err error) {
 }
 
 // prepare returns the finished draft and the operation's input.
-func (r Recipe) prepare(c *core.Context) (*draft, Input, error) {
+func (r Recipe) prepare(c *suite.Context) (*draft, Input, error) {
 	d, err := r.draft(c)
 	if err == nil && r.Operation != OpSign && !r.Signed {
 		err = d.attach()
@@ -224,32 +227,32 @@ func (r Recipe) prepare(c *core.Context) (*draft, Input, error) {
 }
 
 // Build implements [core.Recipe].
-func (r Recipe) Build(c *core.Context) (core.Message, error) {
+func (r Recipe) Build(c *suite.Context) (carrier.Message, error) {
 	if c.Carrier != core.Adapter {
-		return core.Message{}, core.Cannot("only for a library")
+		return carrier.Message{}, carrier.Cannot("only for a library")
 	}
 	d, input, err := r.prepare(c)
 	if err != nil {
-		return core.Message{}, err
+		return carrier.Message{}, err
 	}
 	operation, err := c.Operation(r.Operation, input)
 	if c.Frozen && r.At != 0 {
 		operation.Now = time.Unix(r.At, 0)
 	}
-	return core.Message{Operation: operation, Lines: d.show(), Base: d.rightBase(input)}, err
+	return carrier.Message{Operation: operation, Lines: d.show(), Base: d.rightBase(input)}, err
 }
 
 // Read implements [core.Recipe].
-func (r Recipe) Read(c *core.Context, sent core.Message, reply core.Reply) (core.Answer, error) {
+func (r Recipe) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var output Output
 	if err := json.Unmarshal(reply.Body, &output); err != nil || output.OK == nil {
-		return core.Answer{}, fmt.Errorf(`not an output with "ok" true or false: %.200q`, reply.Body)
+		return suite.Answer{}, fmt.Errorf(`not an output with "ok" true or false: %.200q`, reply.Body)
 	}
-	answer := core.Answer{Verdict: core.Refused, Value: output.Base, Detail: output.Reason}
+	answer := suite.Answer{Verdict: suite.Refused, Value: output.Base, Detail: output.Reason}
 	if !*output.OK {
 		return answer, nil
 	}
-	answer.Verdict = core.Accepted
+	answer.Verdict = suite.Accepted
 	switch r.Operation {
 	case OpBase:
 		d, _, err := r.prepare(c)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -48,7 +49,7 @@ func (d *draft) show() []core.Line {
 		add("", "signer: %s, with %s", d.Quirk, d.key.alg)
 	}
 	if d.Policy.needs() != nil {
-		policy, _ := core.Marshal(d.Policy) // it holds only text and numbers
+		policy, _ := plainjson.Marshal(d.Policy) // it holds only text and numbers
 		add("", "policy: %s", policy)
 	}
 	return lines

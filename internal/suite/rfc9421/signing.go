@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // What the reference finds in a target's signature.
@@ -39,16 +40,16 @@ func (o Output) label() string {
 }
 
 // readSignature has the reference check the fields that a target made.
-func readSignature(input json.RawMessage, output Output) (core.Answer, error) {
+func readSignature(input json.RawMessage, output Output) (suite.Answer, error) {
 	var asked Input
 	if err := json.Unmarshal(input, &asked); err != nil {
-		return core.Answer{}, err
+		return suite.Answer{}, err
 	}
 	signed := asked
 	signed.Label = output.label()
 	signed.Message.Headers = slices.Concat(asked.Message.Headers, output.fields())
 
-	answer := core.Answer{Verdict: core.Accepted, Detail: "it sent " + output.SignatureInput}
+	answer := suite.Answer{Verdict: suite.Accepted, Detail: "it sent " + output.SignatureInput}
 	signature, err := checkSignature(signed, output.SignatureInput)
 	if refusal, ok := errors.AsType[*httpsig.Error](err); ok {
 		answer.Facts = map[string]string{factSignature: string(refusal.Reason)}
@@ -90,7 +91,7 @@ func checkSignature(signed Input, inputField string) (httpsig.Signature, error) 
 func (r Recipe) Signs() bool { return r.Operation == OpSign }
 
 // Relay implements [core.Signing].
-func (r Recipe) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
+func (r Recipe) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var output Output
 	err := json.Unmarshal(reply.Body, &output)
 	r.Operation, r.Signed, r.Label = OpVerify, true, output.label()

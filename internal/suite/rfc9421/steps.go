@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -147,15 +148,15 @@ func (s *story) require(list string) error {
 }
 
 var (
-	accepted = []core.Want{{Verdict: core.Accepted}}
-	refused  = []core.Want{{Verdict: core.Refused}}
+	accepted = []suite.Want{{Verdict: suite.Accepted}}
+	refused  = []suite.Want{{Verdict: suite.Refused}}
 )
 
-func acceptedWith(facts map[string]string) []core.Want {
-	return []core.Want{{Verdict: core.Accepted, Facts: facts}}
+func acceptedWith(facts map[string]string) []suite.Want {
+	return []suite.Want{{Verdict: suite.Accepted, Facts: facts}}
 }
 
-func finish(s *story, c *core.Case) error {
+func finish(s *story, c *suite.Case) error {
 	if s.Message.Target == "" && s.Message.Status == 0 {
 		return errors.New("the scenario gives no request")
 	}
@@ -172,38 +173,38 @@ func finish(s *story, c *core.Case) error {
 
 // exchanges puts what a scenario says about a base both to a verifier and to a base
 // builder, whichever of the two the target is.
-func (s *story) exchanges(aboutBase bool) []core.Exchange {
+func (s *story) exchanges(aboutBase bool) []suite.Exchange {
 	builder := s.Recipe
 	builder.Operation = OpBase
 	switch {
 	case s.outcome == valid && aboutBase:
-		return []core.Exchange{{Recipe: builder, Optional: true, Want: SignersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
+		return []suite.Exchange{{Recipe: builder, Optional: true, Want: SignersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
 	case s.outcome == valid:
-		return []core.Exchange{{Recipe: s.Recipe, Want: accepted}}
+		return []suite.Exchange{{Recipe: s.Recipe, Want: accepted}}
 	case s.outcome == invalid:
-		return []core.Exchange{{Recipe: s.Recipe, Want: refused}}
+		return []suite.Exchange{{Recipe: s.Recipe, Want: refused}}
 	case s.outcome == noBase:
-		return []core.Exchange{{Recipe: s.Recipe, Optional: true, Want: refused}, {Recipe: builder, Optional: true, Want: refused}}
+		return []suite.Exchange{{Recipe: s.Recipe, Optional: true, Want: refused}, {Recipe: builder, Optional: true, Want: refused}}
 	case s.outcome == signs:
 		preferred := map[string]string{factCreated: sent}
 		if s.Label != "" {
 			preferred[factLabel] = asAsked
 		}
-		return []core.Exchange{{
+		return []suite.Exchange{{
 			Recipe: s.Recipe,
 			Repeat: s.repeat,
 			Want:   acceptedWith(map[string]string{factSignature: sound, factInput: asAsked}),
 			Prefer: acceptedWith(preferred),
 		}}
 	}
-	return []core.Exchange{{Recipe: s.Recipe, Want: append(acceptedWith(map[string]string{factSignature: sound}), refused...)}}
+	return []suite.Exchange{{Recipe: s.Recipe, Want: append(acceptedWith(map[string]string{factSignature: sound}), refused...)}}
 }
 
 // control is a plain message of the story's kind, under its key.
-func (s *story) control() core.Exchange {
+func (s *story) control() suite.Exchange {
 	plain := Recipe{Operation: s.Operation, Message: plainRequest, Key: s.Key}
 	if s.Message.Status != 0 {
 		plain.Message = Message{Status: s.Message.Status, Request: s.Message.Request}
 	}
-	return core.Exchange{Recipe: plain, Want: accepted}
+	return suite.Exchange{Recipe: plain, Want: accepted}
 }

@@ -15,6 +15,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -33,8 +34,8 @@ var (
 )
 
 // Suite returns the suite.
-func Suite() *core.Suite {
-	suite := &core.Suite{
+func Suite() *suite.Suite {
+	s := &suite.Suite{
 		Name:         Name,
 		Credit:       credit,
 		Carriers:     []core.Carrier{core.Adapter},
@@ -44,28 +45,29 @@ func Suite() *core.Suite {
 		Capabilities: capabilities(),
 		Recipe:       decodeRecipe,
 		// Each input carries its own keys, so there is nothing to set up.
-		Render:     func(*core.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
-		Plainest:   core.Exchange{Recipe: plainest, Want: accepted},
+		Render:     func(*suite.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
+		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted},
 		PlainestID: Name + "/base/plain",
+		Grammars:   grammars,
 		Diagnose:   diagnose,
 		Review:     review,
 	}
-	suite.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {
+	s.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {
 		return func() core.Handler { return answer }, nil
 	}
-	suite.Reference.Capabilities = suite.CapabilityNames()
-	return suite
+	s.Reference.Capabilities = s.CapabilityNames()
+	return s
 }
 
 // derivedNames lists the derived components that a library may lack. Nearly every case covers @method.
 var derivedNames = []string{"@target-uri", "@authority", "@scheme", "@request-target", "@path", "@query", "@query-param"}
 
-func capabilities() []core.Capability {
-	list := []core.Capability{
+func capabilities() []suite.Capability {
+	list := []suite.Capability{
 		{Name: OpVerify, Means: "verify a signature"},
 		{Name: OpBase, Means: "build a signature base without verifying"},
 		{Name: OpSign, Means: "sign a message"},
-		{Name: core.Clock, Means: "judge at a given time"},
+		{Name: suite.Clock, Means: "judge at a given time"},
 
 		// Cases that set a policy are sent only to a target that declares its part.
 		{Name: "max-age", Means: "limit a signature's age"},
@@ -89,13 +91,13 @@ func capabilities() []core.Capability {
 		{Name: "no-policy", Means: "verify with no demands of its own"},
 	}
 	for _, name := range derivedNames {
-		list = append(list, core.Capability{Name: name, Means: "cover " + name})
+		list = append(list, suite.Capability{Name: name, Means: "cover " + name})
 	}
 	for _, param := range []string{"sf", "key", "bs", "tr", "req"} {
-		list = append(list, core.Capability{Name: param, Means: "use the component parameter " + param})
+		list = append(list, suite.Capability{Name: param, Means: "use the component parameter " + param})
 	}
 	for _, algorithm := range httpsig.Algorithms() {
-		list = append(list, core.Capability{Name: string(algorithm), Means: "use the algorithm " + string(algorithm)})
+		list = append(list, suite.Capability{Name: string(algorithm), Means: "use the algorithm " + string(algorithm)})
 	}
 	return list
 }
@@ -135,7 +137,7 @@ func rules() (list []core.Rule) {
 }
 
 // diagnose looks for a signer's mistake that the target shares.
-func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
+func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
 	for _, quirk := range slices.Sorted(maps.Keys(quirks)) {
 		recipe := plainest
 		recipe.Quirk = quirk

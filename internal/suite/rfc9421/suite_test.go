@@ -9,12 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 )
 
 func run(t *testing.T, target core.Target, opts runner.Options) (*core.Report, map[string]core.Result) {
@@ -41,14 +45,14 @@ func altered(t *testing.T, operation string, before func(*rfc9421.Input), after 
 	fresh, err := rfc9421.Suite().Reference.Open(nil)
 	require.NoError(t, err)
 	handle := func(ctx context.Context, op core.Operation) (any, error) {
-		input, err := core.Decode[rfc9421.Input](op.Input)
+		input, err := plainjson.Decode[rfc9421.Input](op.Input)
 		if err != nil {
 			return nil, err
 		}
 		if before != nil {
 			before(&input)
 		}
-		op.Input, _ = core.Marshal(input)
+		op.Input, _ = plainjson.Marshal(input)
 		answer, err := fresh()(ctx, op)
 		output := answer.(rfc9421.Output)
 		if after != nil {
@@ -57,7 +61,7 @@ func altered(t *testing.T, operation string, before func(*rfc9421.Input), after 
 		return output, err
 	}
 	return runner.Library("altered", core.Library{rfc9421.Name: {
-		Capabilities: []string{operation, core.Clock},
+		Capabilities: []string{operation, suite.Clock},
 		Open:         func(json.RawMessage) (func() core.Handler, error) { return func() core.Handler { return handle }, nil },
 	}})
 }
@@ -155,7 +159,7 @@ func TestAnAnswerWithoutOKIsNoRefusal(t *testing.T) {
 }
 
 func TestDiagnosisNamesTheSharedMistake(t *testing.T) {
-	text := rfc9421.Suite().Diagnose(nil, func(recipe core.Recipe) bool {
+	text := rfc9421.Suite().Diagnose(nil, func(recipe suite.Recipe) bool {
 		return recipe.(rfc9421.Recipe).Quirk == "ends lines with CRLF"
 	})
 	assert.Contains(t, text, "ends lines with CRLF")
@@ -163,13 +167,13 @@ func TestDiagnosisNamesTheSharedMistake(t *testing.T) {
 
 // The reference judges a target's signatures, so the lines in the signing scenarios would otherwise go unchecked.
 func TestSigningScenariosGiveTheRightLines(t *testing.T) {
-	cases, err := runner.Cases(rfc9421.Suite())
+	cases, err := casefile.BuiltIn(rfc9421.Suite())
 	require.NoError(t, err)
-	c := &core.Context{Env: &core.Env{Carrier: core.Adapter, Keys: core.GoldenKeys}, Now: core.GoldenTime}
+	c := &suite.Context{Env: &suite.Env{Carrier: core.Adapter, Keys: suite.GoldenKeys}, Now: suite.GoldenTime}
 	checked := 0
 	for _, signing := range cases {
 		recipe := signing.Exchanges[0].Recipe.(rfc9421.Recipe)
-		if recipe.Operation != rfc9421.OpSign || core.Allows(signing.Exchanges[0].Want, core.Refused) {
+		if recipe.Operation != rfc9421.OpSign || suite.Allows(signing.Exchanges[0].Want, suite.Refused) {
 			continue
 		}
 		written, err := recipe.Build(c)

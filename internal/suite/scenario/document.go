@@ -12,6 +12,7 @@ import (
 	gherkin "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -27,13 +28,13 @@ type document struct {
 
 // script is a scenario or an example: the case as far as its title and tags describe it, and the steps that will complete it.
 type script struct {
-	core.Case
+	suite.Case
 	doc   *document
 	steps []*messages.PickleStep
 }
 
 // parse returns a script for each scenario and example in a file.
-func parse(suite string, file core.File) ([]*script, error) {
+func parse(suite string, file suite.File) ([]*script, error) {
 	ast, err := gherkin.ParseGherkinDocument(bytes.NewReader(file.Text), (&messages.Incrementing{}).NewId)
 	switch {
 	case err != nil:
@@ -139,9 +140,9 @@ func (d *document) addSteps(steps []*messages.Step) {
 func (d *document) position(node string) string { return fmt.Sprintf("%s:%d", d.path, d.lines[node]) }
 
 // describe starts the case for a pickle, from its tags and its place in the document.
-func (d *document) describe(pickle *messages.Pickle) (core.Case, error) {
+func (d *document) describe(pickle *messages.Pickle) (suite.Case, error) {
 	scenario, example := pickle.AstNodeIds[0], pickle.AstNodeIds[len(pickle.AstNodeIds)-1]
-	c := core.Case{About: d.scenarios[scenario]}
+	c := suite.Case{About: d.scenarios[scenario]}
 	c.Suite, c.Title, c.Source, c.Basis = d.suite, pickle.Name, d.position(example), core.Promised
 	for _, step := range pickle.Steps {
 		c.Scenario = append(c.Scenario, d.keywords[step.AstNodeIds[0]]+step.Text)

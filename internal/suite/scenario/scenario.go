@@ -27,6 +27,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -41,7 +42,7 @@ type Step struct {
 // Reader returns the reader of a suite's scenarios. Each scenario and example
 // starts from the zero S, on which the steps of the vocabulary act. Then finish
 // fills in the case's set-up, control and exchanges. Scenarios are read in parallel.
-func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *core.Case) error) core.ScenarioReader {
+func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *suite.Case) error) suite.ScenarioReader {
 	r := &reader[S]{suite: suite, vocabulary: vocabulary, finish: finish}
 	r.phrases = sync.OnceValue(r.compile)
 	return r.read
@@ -50,7 +51,7 @@ func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *co
 type reader[S any] struct {
 	suite      string
 	vocabulary func(*S) []Step
-	finish     func(*S, *core.Case) error
+	finish     func(*S, *suite.Case) error
 	// phrases has a pattern for each step of the vocabulary.
 	phrases func() []*regexp.Regexp
 }
@@ -62,7 +63,7 @@ func (r *reader[S]) compile() (phrases []*regexp.Regexp) {
 	return phrases
 }
 
-func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]core.Case, error) {
+func (r *reader[S]) read(files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
 	var all, chosen []*script
 	for _, file := range files {
 		scripts, err := parse(r.suite, file)
@@ -92,7 +93,7 @@ func (r *reader[S]) read(files []core.File, wanted func(*core.About) bool) ([]co
 		return nil, cmp.Or(errs...) // the first in the files, not the first in time
 	}
 
-	cases := make([]core.Case, len(all))
+	cases := make([]suite.Case, len(all))
 	for i, s := range all {
 		cases[i] = s.Case
 	}

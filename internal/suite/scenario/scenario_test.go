@@ -10,12 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // read loads a feature in a suite whose cases have the words that their steps say as a hint.
-func read(feature string, wanted func(*core.About) bool) ([]core.Case, error) {
+func read(feature string, wanted func(*core.About) bool) ([]suite.Case, error) {
 	vocabulary := func(words *[]string) []scenario.Step {
 		return []scenario.Step{
 			{Phrase: `it says (.+)`, Do: func(word string) { *words = append(*words, word) }},
@@ -23,11 +24,11 @@ func read(feature string, wanted func(*core.About) bool) ([]core.Case, error) {
 			{Phrase: `it stumbles`, Do: func() error { return errors.New("ouch") }},
 		}
 	}
-	finish := func(words *[]string, c *core.Case) error {
-		c.Hint, c.Exchanges = strings.Join(*words, " "), []core.Exchange{{Want: []core.Want{{Verdict: core.Accepted}}}}
+	finish := func(words *[]string, c *suite.Case) error {
+		c.Hint, c.Exchanges = strings.Join(*words, " "), []suite.Exchange{{Want: []suite.Want{{Verdict: suite.Accepted}}}}
 		return nil
 	}
-	return scenario.Reader("toy", vocabulary, finish)([]core.File{{Path: "talk.feature", Text: []byte(feature)}}, wanted)
+	return scenario.Reader("toy", vocabulary, finish)([]suite.File{{Path: "talk.feature", Text: []byte(feature)}}, wanted)
 }
 
 func TestOnlyWantedExamplesAreRunEachWithItsOwnSteps(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -63,7 +64,7 @@ Feature:
 }
 
 func TestAnOutcomeIsForWhatWasSentSinceTheLast(t *testing.T) {
-	accepted, refused := []core.Want{{Verdict: core.Accepted}}, []core.Want{{Verdict: core.Refused}}
+	accepted, refused := []suite.Want{{Verdict: suite.Accepted}}, []suite.Want{{Verdict: suite.Refused}}
 	var line scenario.Timeline
 	require.EqualError(t, line.Expect(accepted, nil), "nothing has been presented")
 
@@ -73,9 +74,9 @@ func TestAnOutcomeIsForWhatWasSentSinceTheLast(t *testing.T) {
 	require.NoError(t, line.Expect(refused, nil))
 
 	line.At = 500
-	line.SendAtOnce(3, func() core.Recipe { return nil })
+	line.SendAtOnce(3, func() suite.Recipe { return nil })
 	require.NoError(t, line.ExpectOne(accepted, refused, nil))
-	assert.Equal(t, []core.Exchange{
+	assert.Equal(t, []suite.Exchange{
 		{Want: refused},
 		{At: 500, Want: accepted},
 		{At: 500, Want: refused, Together: true},

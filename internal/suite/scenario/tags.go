@@ -6,11 +6,12 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // applyTag sets what a tag says, in the case or in the name that ends its id. The package comment lists the tags.
-func applyTag(c *core.Case, name *string, tag string) error {
+func applyTag(c *suite.Case, name *string, tag string) error {
 	kind, value, _ := strings.Cut(tag, ":")
 	switch kind {
 	case "promised", "observed", "hardening", "unconfirmed":

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cucumber/godog"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // MaxCopies bounds how many messages one step makes.
@@ -16,28 +16,28 @@ const MaxCopies = 1000
 type Timeline struct {
 	// At is the time on the case's clock, in milliseconds.
 	At        int64
-	Exchanges []core.Exchange
+	Exchanges []suite.Exchange
 }
 
 // Send adds an exchange that is sent after the one before.
-func (t *Timeline) Send(recipe core.Recipe) {
-	t.Exchanges = append(t.Exchanges, core.Exchange{Recipe: recipe, At: t.At})
+func (t *Timeline) Send(recipe suite.Recipe) {
+	t.Exchanges = append(t.Exchanges, suite.Exchange{Recipe: recipe, At: t.At})
 }
 
 // SendAtOnce adds so many exchanges that are sent together, each with the next recipe.
-func (t *Timeline) SendAtOnce(count int, next func() core.Recipe) {
+func (t *Timeline) SendAtOnce(count int, next func() suite.Recipe) {
 	for i := range min(count, MaxCopies) {
-		t.Exchanges = append(t.Exchanges, core.Exchange{Recipe: next(), At: t.At, Together: i > 0})
+		t.Exchanges = append(t.Exchanges, suite.Exchange{Recipe: next(), At: t.At, Together: i > 0})
 	}
 }
 
 // SendTraffic adds so many sendings of a recipe, each with nonces of its own, and what they must get.
-func (t *Timeline) SendTraffic(count int, recipe core.Recipe, wants []core.Want) {
-	t.Exchanges = append(t.Exchanges, core.Exchange{Recipe: recipe, At: t.At, Repeat: count, Want: wants})
+func (t *Timeline) SendTraffic(count int, recipe suite.Recipe, wants []suite.Want) {
+	t.Exchanges = append(t.Exchanges, suite.Exchange{Recipe: recipe, At: t.At, Repeat: count, Want: wants})
 }
 
 // Open returns the exchanges of which nothing is expected yet.
-func (t *Timeline) Open() []core.Exchange {
+func (t *Timeline) Open() []suite.Exchange {
 	first := len(t.Exchanges)
 	for first > 0 && t.Exchanges[first-1].Want == nil {
 		first--
@@ -46,7 +46,7 @@ func (t *Timeline) Open() []core.Exchange {
 }
 
 // Expect sets the acceptable answers of the open exchanges, and those preferred among them.
-func (t *Timeline) Expect(wants, prefer []core.Want) error {
+func (t *Timeline) Expect(wants, prefer []suite.Want) error {
 	open := t.Open()
 	if len(open) == 0 {
 		return errors.New("nothing has been presented")
@@ -58,7 +58,7 @@ func (t *Timeline) Expect(wants, prefer []core.Want) error {
 }
 
 // ExpectOne is [Timeline.Expect], except that one of the open exchanges must get another answer.
-func (t *Timeline) ExpectOne(one, others, prefer []core.Want) error {
+func (t *Timeline) ExpectOne(one, others, prefer []suite.Want) error {
 	open := t.Open()
 	err := t.Expect(others, prefer)
 	if err == nil {
@@ -68,7 +68,7 @@ func (t *Timeline) ExpectOne(one, others, prefer []core.Want) error {
 }
 
 // Last returns the last exchange, if something is expected of it.
-func (t *Timeline) Last() (*core.Exchange, error) {
+func (t *Timeline) Last() (*suite.Exchange, error) {
 	if len(t.Exchanges) == 0 || len(t.Open()) > 0 {
 		return nil, errors.New("this step follows an outcome")
 	}

@@ -1,6 +1,8 @@
 package webbotauth
 
-import "github.com/gtp-conform/gtp-conform/runner/core"
+import (
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+)
 
 // suspects are the usual reasons for refusing the valid request, each with the
 // change that would get a request past it.
@@ -42,7 +44,7 @@ var suspects = []struct {
 }
 
 // diagnose says why a target refuses the valid request.
-func diagnose(_ *core.Env, accepts func(core.Recipe) bool) string {
+func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
 	for _, suspect := range suspects {
 		s := script{request: valid("", 1)}
 		suspect.change(&s)

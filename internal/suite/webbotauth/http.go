@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -100,15 +102,15 @@ func fields(headers [][2]string) (section httpsig.Fields) {
 }
 
 // forGate sends the request as a proxy that has ended TLS would pass it on.
-func (h HTTP) forGate(env *core.Env) *core.Request {
+func (h HTTP) forGate(env *suite.Env) *carrier.Request {
 	m := h.message()
 	if !env.Has(isCleartext) {
 		m.Header.Add("X-Forwarded-Host", m.Header.Values("Host")[0])
 		m.Header.Add("X-Forwarded-Proto", m.Scheme)
 	}
-	r := &core.Request{Method: m.Method, Target: m.Target, Body: m.Body}
+	r := &carrier.Request{Method: m.Method, Target: m.Target, Body: m.Body}
 	for _, field := range m.Header {
-		r.Headers = append(r.Headers, core.Header{Name: field.Name, Value: field.Value})
+		r.Headers = append(r.Headers, carrier.Header{Name: field.Name, Value: field.Value})
 	}
 	return r
 }

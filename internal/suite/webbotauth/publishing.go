@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -42,9 +44,9 @@ type directoryOutput struct {
 func (Publishing) Op() string { return opDirectory }
 
 // Build implements [core.Recipe].
-func (p Publishing) Build(c *core.Context) (m core.Message, err error) {
+func (p Publishing) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
-		return m, core.Cannot("only a library is asked for a directory")
+		return m, carrier.Cannot("only a library is asked for a directory")
 	}
 	input := directoryInput{Agent: p.Agent, URL: p.Agent + ref.DirectoryPath}
 	for i, name := range p.Keys {
@@ -63,7 +65,7 @@ func (p Publishing) Build(c *core.Context) (m core.Message, err error) {
 
 // published is a directory that the target has served.
 type published struct {
-	*core.Context
+	*suite.Context
 	response *httpsig.Message
 	// keys are those that the target was given, and listed those in its response.
 	keys       []key
@@ -124,23 +126,23 @@ var proofClaims = map[string]func(signed) bool{
 }
 
 // Read implements [core.Recipe].
-func (p Publishing) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (p Publishing) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out directoryOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Status == 0 {
-		return core.Answer{}, fmt.Errorf(`no directory: wanted "status" or "refused" in %.200q`, reply.Body)
+		return suite.Answer{}, fmt.Errorf(`no directory: wanted "status" or "refused" in %.200q`, reply.Body)
 	}
 	if out.Refused != "" {
-		return core.Answer{Verdict: core.Refused, Detail: out.Refused}, nil
+		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, nil
 	}
 
 	fetch := HTTP{Method: http.MethodGet, URL: p.Agent + ref.DirectoryPath}
 	response := &httpsig.Message{Status: out.Status, Request: fetch.message(), Header: fields(out.Headers), Body: []byte(out.Body)}
 	inputs := response.Header.Values(httpsig.FieldSignatureInput)
 	if p.OfSignatures && inputs == nil {
-		return core.Answer{}, core.Cannot("the directory is not signed, as the draft allows")
+		return suite.Answer{}, carrier.Cannot("the directory is not signed, as the draft allows")
 	}
 	directory := p.examine(c, response)
-	a := core.Answer{Verdict: core.Accepted, Facts: map[string]string{}}
+	a := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}
 	if p.OfSignatures {
 		a.Detail = strings.Join(inputs, ", ")
 		for claim, holds := range proofClaims {
@@ -156,7 +158,7 @@ func (p Publishing) Read(c *core.Context, _ core.Message, reply core.Reply) (cor
 }
 
 // examine takes a response apart. What does not parse is left empty, and so makes a claim false.
-func (p Publishing) examine(c *core.Context, response *httpsig.Message) published {
+func (p Publishing) examine(c *suite.Context, response *httpsig.Message) published {
 	var set keySet
 	_ = json.Unmarshal(response.Body, &set)
 	directory := published{Context: c, response: response, listed: set.Keys}

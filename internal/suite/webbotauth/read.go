@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -40,25 +42,25 @@ func (o verifyOutput) hasStatus() bool {
 	return slices.Contains([]ref.Status{ref.Verified, ref.Invalid, ref.Unverified, ref.Unsigned, statusRefused}, o.Status)
 }
 
-func accepted(agent string) []core.Want {
+func accepted(agent string) []suite.Want {
 	if agent == "" {
-		return []core.Want{{Verdict: core.Accepted}}
+		return []suite.Want{{Verdict: suite.Accepted}}
 	}
-	return []core.Want{{Verdict: core.Accepted, Facts: map[string]string{factAgent: agent}}}
+	return []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{factAgent: agent}}}
 }
 
-func refused(reason string) []core.Want {
-	return []core.Want{{Verdict: core.Refused, Codes: strings.Fields(reason)}}
+func refused(reason string) []suite.Want {
+	return []suite.Want{{Verdict: suite.Refused, Codes: strings.Fields(reason)}}
 }
 
 // Read implements [core.Recipe].
-func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	visited, trapped := sprung(c)
 	out, err := readOutput(c.Carrier, reply)
 	if err != nil {
-		return core.Answer{}, err
+		return suite.Answer{}, err
 	}
-	a := core.Answer{Verdict: core.Refused, Value: out.Base, Facts: map[string]string{}}
+	a := suite.Answer{Verdict: suite.Refused, Value: out.Base, Facts: map[string]string{}}
 	a.Detail = strings.Trim(out.Reason+": "+out.Detail, ": ")
 	if out.Status != statusRefused {
 		a.Facts[factStatus] = string(out.Status)
@@ -76,7 +78,7 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 
 	switch {
 	case out.Status == ref.Verified:
-		a.Verdict = core.Accepted
+		a.Verdict = suite.Accepted
 		return a, r.noteAgents(c, out.Agents, &a)
 	case out.Reason == string(ref.SignatureMismatch): // No policy explains a failure of the cryptography.
 		return a, nil
@@ -85,12 +87,12 @@ func (r Request) Read(c *core.Context, _ core.Message, reply core.Reply) (core.A
 }
 
 // noteAgents adds to an answer whom the target attributed the request to.
-func (r Request) noteAgents(c *core.Context, agents []string, a *core.Answer) error {
+func (r Request) noteAgents(c *suite.Context, agents []string, a *suite.Answer) error {
 	switch {
 	case len(agents) > 0:
 		a.Facts[factAgent], a.Facts[factIdentifier] = agentsOf(agents), strings.Join(agents, " and ")
 	case r.KeyOnly && c.Has(isKeyIdentity):
-		return core.Cannot("the target says only which key signed, and so names no agent wrongly")
+		return carrier.Cannot("the target says only which key signed, and so names no agent wrongly")
 	case r.KeyOnly:
 		a.Hint = `The signature is good, but does not speak for the agent that it names. Look keys up under the agent that ` +
 			`is covered. If the target trusts its keys alike and never acts on Signature-Agent, run with --with key-identity.`
@@ -100,7 +102,7 @@ func (r Request) noteAgents(c *core.Context, agents []string, a *core.Answer) er
 
 // readOutput goes by a gate's HTTP status, unless the gate lets everything
 // through and says in its body what it found.
-func readOutput(carrier core.Carrier, reply core.Reply) (out verifyOutput, err error) {
+func readOutput(carrier core.Carrier, reply carrier.Reply) (out verifyOutput, err error) {
 	err = json.Unmarshal(reply.Body, &out)
 	switch {
 	case carrier != core.Gate && (err != nil || !out.hasStatus()):

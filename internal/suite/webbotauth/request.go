@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -67,7 +69,7 @@ type Signature struct {
 
 // coversFor puts @query in place of @target-uri for a target with "no-target-uri",
 // if the authority and the path are covered too, so that the whole URL still is.
-func (s Signature) coversFor(env *core.Env) string {
+func (s Signature) coversFor(env *suite.Env) string {
 	covers := func(name string) bool { return strings.Contains(s.Covers, `"`+name+`"`) }
 	if env.Has(isWithoutURI) && covers("@authority") && covers("@path") && !covers("@query") {
 		return strings.ReplaceAll(s.Covers, `"@target-uri"`, `"@query"`)
@@ -130,7 +132,7 @@ func (r *Request) setBody(body string) {
 	r.Signatures[0].Covers += ` "content-digest"`
 }
 
-func (r Request) legacy(env *core.Env) bool {
+func (r Request) legacy(env *suite.Env) bool {
 	return r.Form == formLegacy || r.Form == "" && env.Has(isLegacyOnly)
 }
 
@@ -138,7 +140,7 @@ func (r Request) legacy(env *core.Env) bool {
 func (Request) Op() string { return opVerify }
 
 // Build implements [core.Recipe].
-func (r Request) Build(c *core.Context) (m core.Message, err error) {
+func (r Request) Build(c *suite.Context) (m carrier.Message, err error) {
 	if err := r.skip(c.Env); err != nil {
 		return m, err
 	}
@@ -206,9 +208,9 @@ func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
 }
 
 // addressed returns a URL as the target will see it.
-func addressed(env *core.Env, url string) string {
+func addressed(env *suite.Env, url string) string {
 	if parts := strings.SplitN(url, "/", 4); len(parts) == 4 { // scheme, nothing, authority, target
-		parts[3] = env.Settings.Locate("/"+parts[3], shopTarget)[1:]
+		parts[3] = carrier.Locate(env.Settings.Deployment, "/"+parts[3], shopTarget)[1:]
 		url = strings.Join(parts, "/")
 	}
 	if env.Has(isCleartext) {
@@ -217,7 +219,7 @@ func addressed(env *core.Env, url string) string {
 	return url
 }
 
-func (r Request) agentLines(env *core.Env) []string {
+func (r Request) agentLines(env *suite.Env) []string {
 	if r.AgentField != nil {
 		return *r.AgentField
 	}

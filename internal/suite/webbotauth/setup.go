@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // The names under .example can never resolve.
@@ -48,8 +49,8 @@ type keySet struct {
 	Keys []httpsig.JWK `json:"keys"`
 }
 
-func render(c *core.Context) (json.RawMessage, error) {
-	setup, err := core.SetupOf[Setup](c)
+func render(c *suite.Context) (json.RawMessage, error) {
+	setup, err := suite.SetupOf[Setup](c)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func render(c *core.Context) (json.RawMessage, error) {
 			k.public.Kid = k.id
 			set.Keys = append(set.Keys, k.public)
 		}
-		site.Agents[url], _ = core.Marshal(set) // strings always encode
+		site.Agents[url], _ = plainjson.Marshal(set) // strings always encode
 	}
-	return core.Marshal(site)
+	return plainjson.Marshal(site)
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dunglas/httpsfv"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
@@ -43,9 +45,9 @@ type signOutput struct {
 func (Signing) Op() string { return opSign }
 
 // Build implements [core.Recipe].
-func (s Signing) Build(c *core.Context) (m core.Message, err error) {
+func (s Signing) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
-		return m, core.Cannot("only a library signs")
+		return m, carrier.Cannot("only a library signs")
 	}
 	if err := s.skip(c.Env); err != nil {
 		return m, err
@@ -62,7 +64,7 @@ func (s Signing) Build(c *core.Context) (m core.Message, err error) {
 func (s Signing) Signs() bool { return agentsOf([]string{s.Agent}) == agentURL }
 
 // Relay implements [core.Signing].
-func (s Signing) Relay(_ *core.Context, reply core.Reply) (core.Recipe, error) {
+func (s Signing) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var out signOutput
 	err := json.Unmarshal(reply.Body, &out)
 	s.Headers = slices.Concat(s.Headers, out.Headers)
@@ -75,7 +77,7 @@ const clockSlack = time.Minute
 
 // signed is a signature that the target has made, with the key and the agent that it was given.
 type signed struct {
-	*core.Context
+	*suite.Context
 	httpsig.Signature
 	message *httpsig.Message
 	key     key
@@ -167,15 +169,15 @@ func (s signed) hasNewNonce() bool {
 }
 
 // Read implements [core.Recipe].
-func (s Signing) Read(c *core.Context, _ core.Message, reply core.Reply) (core.Answer, error) {
+func (s Signing) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out signOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Headers == nil {
-		return core.Answer{}, fmt.Errorf(`no signature: wanted "headers" or "refused" in %.200q`, reply.Body)
+		return suite.Answer{}, fmt.Errorf(`no signature: wanted "headers" or "refused" in %.200q`, reply.Body)
 	}
 	if out.Refused != "" {
-		return core.Answer{Verdict: core.Refused, Detail: out.Refused}, s.excuse(c.Env)
+		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, s.excuse(c.Env)
 	}
-	a, m := core.Answer{Verdict: core.Accepted, Facts: map[string]string{}}, s.message()
+	a, m := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}, s.message()
 	m.Header = append(m.Header, fields(out.Headers)...)
 	signatures, err := httpsig.Signatures(m)
 	if err != nil {

@@ -10,15 +10,16 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/middleware"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // ParseSite reads a set-up.
 func ParseSite(text []byte) (Site, error) {
-	site, err := core.Decode[Site](text)
+	site, err := plainjson.Decode[Site](text)
 	switch {
 	case err != nil:
 		return site, fmt.Errorf("not a %s set-up: %w", Name, err)
@@ -113,7 +114,7 @@ func (s Site) HasGoldenKey() bool {
 	for _, text := range s.Agents {
 		set, err := ref.ParseKeySet(text, ref.JWKS)
 		if err == nil && slices.ContainsFunc(slices.Concat(agentKeys, otherKeys, []string{keyECDSA, keyRSA}), func(name string) bool {
-			_, err := set.Key(context.Background(), ref.Agent{}, fixtureKey(core.GoldenKeys, name).id)
+			_, err := set.Key(context.Background(), ref.Agent{}, fixtureKey(suite.GoldenKeys, name).id)
 			return err == nil
 		}) {
 			return true

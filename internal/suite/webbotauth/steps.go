@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 const (
@@ -106,10 +107,10 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `it is accepted(?: as ` + name + `)?` + ifOwed, Do: s.expectAccepted},
 		{Phrase: `it is accepted under the identifier ` + name + ifOwed, Do: func(identifier, owedWith string) error {
 			amend(s, func(r *Request) { r.OwedWith = owedWith })
-			return s.expect([]core.Want{{Verdict: core.Accepted, Facts: map[string]string{factIdentifier: identifier}}})
+			return s.expect([]suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{factIdentifier: identifier}}})
 		}},
 		{Phrase: `it is accepted \(([a-z-]+)\)`, Do: func(reason string) error {
-			return s.expect([]core.Want{{Verdict: core.Accepted, Codes: []string{reason}}})
+			return s.expect([]suite.Want{{Verdict: suite.Accepted, Codes: []string{reason}}})
 		}},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
 		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error {
@@ -257,13 +258,13 @@ func (s *script) serveHeader(line string) {
 
 func (s *script) present(times int) {
 	s.request.Web, s.request.Unless, s.proof = s.web, s.unless, nil
-	s.SendAtOnce(times, func() core.Recipe { return s.request.clone() })
+	s.SendAtOnce(times, func() suite.Recipe { return s.request.clone() })
 }
 
-func (s *script) expect(wants []core.Want) error { return s.Expect(wants, nil) }
+func (s *script) expect(wants []suite.Want) error { return s.Expect(wants, nil) }
 
 // amend changes each recipe of type R that has been sent since the last expectation.
-func amend[R core.Recipe](s *script, change func(*R)) {
+func amend[R suite.Recipe](s *script, change func(*R)) {
 	for i, x := range s.Open() {
 		if r, ok := x.Recipe.(R); ok {
 			change(&r)
@@ -291,20 +292,20 @@ func (s *script) expectOne() error {
 }
 
 // expectClaim expects the named claim to hold. Any of the other answers is right too.
-func expectClaim[T any](s *script, claims map[string]func(T) bool, claim string, others ...core.Want) error {
+func expectClaim[T any](s *script, claims map[string]func(T) bool, claim string, others ...suite.Want) error {
 	if claims[claim] == nil {
 		return fmt.Errorf("no such claim can be checked: choose from %q", slices.Sorted(maps.Keys(claims)))
 	}
-	return s.expect(append(others, core.Want{Verdict: core.Accepted, Facts: map[string]string{claim: "yes"}, Explicit: true}))
+	return s.expect(append(others, suite.Want{Verdict: suite.Accepted, Facts: map[string]string{claim: "yes"}, Explicit: true}))
 }
 
-func finish(s *script, c *core.Case) (err error) {
+func finish(s *script, c *suite.Case) (err error) {
 	c.Exchanges = s.Exchanges
 	if s.control != nil {
-		c.Control = &core.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
+		c.Control = &suite.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
 	}
 	if s.setup != (Setup{}) {
-		c.Setup, err = core.Marshal(s.setup)
+		c.Setup, err = plainjson.Marshal(s.setup)
 	}
 	return err
 }

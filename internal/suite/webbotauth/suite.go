@@ -15,7 +15,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -46,26 +48,26 @@ const (
 )
 
 // Suite returns the suite.
-func Suite() *core.Suite {
+func Suite() *suite.Suite {
 	plainest := valid("", 1)
 	withBody := valid("", 2)
 	withBody.setBody(`{"sku":42}`)
 	swapped := withBody.clone()
 	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
-	acceptsThenRefuses := func(first, second Request) *core.Case {
-		return &core.Case{Exchanges: []core.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
+	acceptsThenRefuses := func(first, second Request) *suite.Case {
+		return &suite.Case{Exchanges: []suite.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
 	}
 
-	return &core.Suite{
+	return &suite.Suite{
 		Name:     Name,
 		Carriers: []core.Carrier{core.Adapter, core.Gate},
 		Unasked:  []core.Carrier{core.Adapter},
 		Rules:    rules,
-		Capabilities: []core.Capability{
+		Capabilities: []suite.Capability{
 			{Name: opVerify, Means: "verify a request"},
 			{Name: opSign, Means: "sign a request"},
 			{Name: opDirectory, Means: "serve an agent's directory"},
-			{Name: core.Clock, Means: "judge at a time that it is given"},
+			{Name: suite.Clock, Means: "judge at a time that it is given"},
 			{Name: canFreshness, Means: "be held to refusing expired and future-dated signatures"},
 			{Name: canReplay, Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
 			{Name: canBody, Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
@@ -86,24 +88,26 @@ func Suite() *core.Suite {
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
-		Plainest:   core.Exchange{Recipe: plainest, Want: accepted(agentURL)},
+		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted(agentURL)},
 		PlainestID: Name + "/signature/plainest",
 		Diagnose:   diagnose,
+		Grammars:   grammars,
+		Gate:       serveGate,
 		Reference: core.Support{Open: openReference, Capabilities: []string{
-			opVerify, opSign, opDirectory, core.Clock, canFreshness, canReplay, canBody,
+			opVerify, opSign, opDirectory, suite.Clock, canFreshness, canReplay, canBody,
 			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,
 		}},
 	}
 }
 
-func decodeRecipe(op string, text json.RawMessage) (core.Recipe, error) {
+func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	switch op {
 	case opVerify:
-		return core.Decode[Request](text)
+		return plainjson.Decode[Request](text)
 	case opSign:
-		return core.Decode[Signing](text)
+		return plainjson.Decode[Signing](text)
 	case opDirectory:
-		return core.Decode[Publishing](text)
+		return plainjson.Decode[Publishing](text)
 	}
 	return nil, fmt.Errorf("the suite has no operation %q", op)
 }

@@ -13,20 +13,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 )
 
-var allCases = sync.OnceValues(func() ([]core.Case, error) { return runner.Cases(webbotauth.Suite()) })
+var allCases = sync.OnceValues(func() ([]suite.Case, error) { return casefile.BuiltIn(webbotauth.Suite()) })
 
 // run plays the cases whose ids go on with prefix. It reads the scenarios once,
 // and leaves out those that send hundreds of requests, to keep many runs quick.
@@ -39,14 +43,14 @@ func run(t *testing.T, target core.Target, prefix string, with ...string) *core.
 	require.NoError(t, err)
 	prepared, err := session.Prepare(t.Context(), webbotauth.Suite())
 	require.NoError(t, err)
-	results, err := prepared.Cases(t.Context(), slices.DeleteFunc(slices.Clone(cases), func(c core.Case) bool {
+	results, err := prepared.Cases(t.Context(), slices.DeleteFunc(slices.Clone(cases), func(c suite.Case) bool {
 		return !strings.HasPrefix(c.ID, webbotauth.Name+"/"+prefix) || slices.ContainsFunc(c.Exchanges, isTraffic)
 	}))
 	require.NoError(t, err)
 	return &core.Report{Cases: results, Notes: prepared.Notes, Diagnoses: prepared.Diagnoses}
 }
 
-func isTraffic(x core.Exchange) bool { return x.Repeat > 0 }
+func isTraffic(x suite.Exchange) bool { return x.Repeat > 0 }
 
 // flagged returns the outcome of each case that failed or warned, by topic and name.
 func flagged(report *core.Report) map[string]core.Outcome {
@@ -98,7 +102,7 @@ func TestTheReferenceConformsInEveryProfile(t *testing.T) {
 }
 
 func TestAGateIsNotSentTheSuiteUnasked(t *testing.T) {
-	chosen, err := runner.Select(runner.Filter{}, &core.Info{Carrier: core.Gate})
+	chosen, err := runner.Select(runner.Filter{}, &carrier.Info{Carrier: core.Gate})
 	require.NoError(t, err)
 	assert.False(t, slices.ContainsFunc(chosen, func(s runner.Selection) bool { return s.Suite.Name == webbotauth.Name }))
 }
@@ -227,7 +231,7 @@ func library(capability string, wrap func(core.Handler) core.Handler) core.Targe
 		fresh, err := webbotauth.Suite().Reference.Open(setup)
 		return func() core.Handler { return wrap(fresh()) }, err
 	}
-	return runner.Library("a library", core.Library{webbotauth.Name: {Capabilities: []string{capability, core.Clock}, Open: open}})
+	return runner.Library("a library", core.Library{webbotauth.Name: {Capabilities: []string{capability, suite.Clock}, Open: open}})
 }
 
 // stuck gives its first answer for ever.

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 var placeholder = regexp.MustCompile(`\{([a-z]+)[ :]?([^{}]*)\}`)
@@ -49,7 +50,7 @@ var misspellings = map[string]func(string) string{
 //	{agent}             the component that covers the signature's agent
 //	{trap}              the port of the case's trap
 type filler struct {
-	*core.Context
+	*suite.Context
 	request   Request
 	signature Signature
 }
@@ -77,7 +78,7 @@ func (f filler) value(name, argument string) (string, error) {
 			return misspell(fixtureKey(f.Keys, f.signature.Key).id), nil
 		}
 	case "jwk":
-		text, err := core.Marshal(fixtureKey(f.Keys, argument).public)
+		text, err := plainjson.Marshal(fixtureKey(f.Keys, argument).public)
 		return strings.Trim(string(text), "{}"), err
 	case "spares":
 		n, err := strconv.ParseUint(argument, 10, 8)

@@ -1,6 +1,9 @@
 package webbotauth
 
-import "github.com/gtp-conform/gtp-conform/runner/core"
+import (
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+)
 
 // Terms say which targets a recipe binds.
 type Terms struct {
@@ -11,16 +14,16 @@ type Terms struct {
 }
 
 // skip returns the reason not to send the recipe, if there is one.
-func (t Terms) skip(env *core.Env) error {
+func (t Terms) skip(env *suite.Env) error {
 	if env.Has(t.Unless) {
-		return core.Cannot("not for a target with %q", t.Unless)
+		return carrier.Cannot("not for a target with %q", t.Unless)
 	}
 	return nil
 }
 
 // excuse turns a refusal into a skip, unless the target must accept the recipe.
 // The policy of agentsig overrides any other capability, and reads the legacy form.
-func (t Terms) excuse(env *core.Env) error {
+func (t Terms) excuse(env *suite.Env) error {
 	owed := t.OwedWith == "" || env.Has(t.OwedWith) && !env.Has(isAgentsig)
 	if t.OwedWith == canLegacy {
 		owed = env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
@@ -28,5 +31,5 @@ func (t Terms) excuse(env *core.Env) error {
 	if owed {
 		return nil
 	}
-	return core.Cannot("refused, as the draft allows; declare %q to make that a failure", t.OwedWith)
+	return carrier.Cannot("refused, as the draft allows; declare %q to make that a failure", t.OwedWith)
 }

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // trapLife ends a trap whose case was built but never sent.
@@ -24,7 +24,7 @@ type trap struct {
 var traps sync.Map
 
 // trapFor returns the port of a case's trap, which it sets on first use.
-func trapFor(c *core.Context) (string, error) {
+func trapFor(c *suite.Context) (string, error) {
 	set, ok := traps.Load(c.Salt)
 	if !ok {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -53,7 +53,7 @@ func (t *trap) watch() {
 }
 
 // sprung closes a case's trap, if it has one, and reports whether anything connected to it.
-func sprung(c *core.Context) (visited, set bool) {
+func sprung(c *suite.Context) (visited, set bool) {
 	t, set := traps.Load(c.Salt)
 	if !set {
 		return false, false

@@ -10,12 +10,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Command returns an adapter. It has one process, which serves one case at a time. The time-out is that of one exchange.
-func Command(command child.Command, timeout time.Duration) core.Target {
+func Command(command child.Command, timeout time.Duration) carrier.Target {
 	a := &adapter{command: command, timeout: timeout}
 	a.keeper.Launch = a.launch
 	return a
@@ -35,13 +38,13 @@ type process struct {
 
 const contract = "An adapter logs to stderr, and answers each line on stdin with one flushed line on stdout that has the same id"
 
-func (a *adapter) Start(ctx context.Context) (core.Info, error) {
+func (a *adapter) Start(ctx context.Context) (carrier.Info, error) {
 	p, err := a.keeper.Get(ctx)
 	if err != nil {
-		return core.Info{}, err
+		return carrier.Info{}, err
 	}
-	name := core.Clip(cmp.Or(p.hello.Name, a.command.Line), 100)
-	return core.Info{Name: name, Carrier: core.Adapter, Suites: p.hello.Suites, SilenceHint: contract + "."}, nil
+	name := clip.Text(cmp.Or(p.hello.Name, a.command.Line), 100)
+	return carrier.Info{Name: name, Carrier: core.Adapter, Suites: p.hello.Suites, SilenceHint: contract + "."}, nil
 }
 
 func (a *adapter) launch(ctx context.Context) (*process, error) {
@@ -91,7 +94,7 @@ func (p *process) greet(ctx context.Context) (err error) {
 func (p *process) ask(ctx context.Context, request Request) (response Response, err error) {
 	line, err := p.Ask(ctx, func(id int64) []byte {
 		request.ID = id
-		text, _ := core.Marshal(request) // its JSON was made by an encoder
+		text, _ := plainjson.Marshal(request) // its JSON was made by an encoder
 		return text
 	})
 	if err != nil {
@@ -100,16 +103,16 @@ func (p *process) ask(ctx context.Context, request Request) (response Response, 
 	err = json.Unmarshal(line, &response)
 	switch {
 	case err != nil:
-		return response, &core.Fault{Err: fmt.Errorf("not an adapter's response: %w, in %.200q", err, line)}
+		return response, &carrier.Fault{Err: fmt.Errorf("not an adapter's response: %w, in %.200q", err, line)}
 	case response.Unsupported != "":
 		return response, &core.Unsupported{Capability: response.Unsupported}
 	case response.Error != "":
-		return response, &core.Fault{Err: fmt.Errorf("failed: %s", response.Error)}
+		return response, &carrier.Fault{Err: fmt.Errorf("failed: %s", response.Error)}
 	}
 	return response, nil
 }
 
-func (a *adapter) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (a *adapter) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
 	return instance{a, setup}, nil
 }
 
@@ -120,12 +123,12 @@ func (a *adapter) Close() error {
 
 type instance struct {
 	*adapter
-	setup core.Setup
+	setup carrier.Setup
 }
 
-func (in instance) Crashes() (int, *core.Crash) { return in.keeper.Crashes() }
+func (in instance) Crashes() (int, *carrier.Crash) { return in.keeper.Crashes() }
 
-func (in instance) Begin(ctx context.Context) (core.Conn, error) {
+func (in instance) Begin(ctx context.Context) (carrier.Conn, error) {
 	in.inUse.Lock()
 	p, err := in.keeper.Get(ctx)
 	if err != nil {
@@ -148,23 +151,23 @@ func (c *conn) End() { c.inUse.Unlock() }
 
 func (c *conn) sendSetup(ctx context.Context) error {
 	_, err := c.process.ask(ctx, Request{Op: "setup", Suite: c.setup.Suite, Setup: c.setup.Text})
-	if _, answered := errors.AsType[*core.Fault](err); answered {
-		return fmt.Errorf("%w: %w", core.ErrSetupRefused, err)
+	if _, answered := errors.AsType[*carrier.Fault](err); answered {
+		return fmt.Errorf("%w: %w", carrier.ErrSetupRefused, err)
 	}
 	return err
 }
 
-func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
 	c.once.Do(func() { c.setupErr = c.sendSetup(ctx) })
 	if c.setupErr != nil {
-		return core.Reply{Log: c.process.Log()}, c.setupErr
+		return carrier.Reply{Log: c.process.Log()}, c.setupErr
 	}
 	request := Request{Op: m.Operation.Op, Suite: c.setup.Suite, Input: m.Operation.Input}
 	if !m.Operation.Now.IsZero() {
 		request.Now = m.Operation.Now.UnixMilli()
 	}
 	response, err := c.process.ask(ctx, request)
-	reply := core.Reply{Body: response.Output}
+	reply := carrier.Reply{Body: response.Output}
 	if err != nil {
 		reply.Log = c.process.Log()
 	}

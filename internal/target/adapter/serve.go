@@ -10,7 +10,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -35,7 +37,7 @@ func Serve(ctx context.Context, name string, library core.Library, in io.Reader,
 			response.Error = err.Error()
 		}
 		response.ID = request.ID
-		text, _ := core.Marshal(response) // its JSON was made by an encoder
+		text, _ := plainjson.Marshal(response) // its JSON was made by an encoder
 		if _, err := out.Write(append(text, '\n')); err != nil {
 			return err
 		}
@@ -48,7 +50,7 @@ type server struct {
 	library core.Library
 
 	// setup is the last one that was read. Most cases share one, so it is not read again.
-	setup  core.Setup
+	setup  carrier.Setup
 	fresh  func() core.Handler
 	handle core.Handler
 }
@@ -58,7 +60,7 @@ func (s *server) answer(ctx context.Context, r Request) (response Response, err 
 	case r.Op == "hello":
 		return Response{Protocol: Protocol, Name: s.name, Suites: s.library.Declared()}, nil
 	case r.Op == "setup":
-		return response, s.open(core.Setup{Suite: r.Suite, Text: r.Setup})
+		return response, s.open(carrier.Setup{Suite: r.Suite, Text: r.Setup})
 	case s.handle == nil || r.Suite != s.setup.Suite:
 		return response, fmt.Errorf("the suite %q has not been set up", r.Suite)
 	}
@@ -68,12 +70,12 @@ func (s *server) answer(ctx context.Context, r Request) (response Response, err 
 	}
 	output, err := s.handle(ctx, op)
 	if err == nil {
-		response.Output, err = core.Marshal(output)
+		response.Output, err = plainjson.Marshal(output)
 	}
 	return response, err
 }
 
-func (s *server) open(setup core.Setup) (err error) {
+func (s *server) open(setup carrier.Setup) (err error) {
 	if s.handle == nil || setup.Suite != s.setup.Suite || !bytes.Equal(setup.Text, s.setup.Text) {
 		s.setup, s.handle = setup, nil
 		support, ok := s.library[setup.Suite]

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -149,7 +150,7 @@ func TestCrashIsSeenThoughAnotherGroupHoldsThePipes(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	_, err := lines.Ask(ctx, withID)
-	assert.Equal(t, &core.Crash{What: "ended", How: "exit status 7"}, err)
+	assert.Equal(t, &carrier.Crash{What: "ended", How: "exit status 7"}, err)
 }
 
 func TestKeeperCountsCrashesButNotStops(t *testing.T) {

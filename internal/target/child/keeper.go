@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -19,7 +20,7 @@ func Starting(ctx context.Context, timeout time.Duration) (context.Context, cont
 type Server interface {
 	Ended() bool
 	// Crash says how it ended, if it has done so by itself.
-	Crash() *core.Crash
+	Crash() *carrier.Crash
 	Stop()
 }
 
@@ -34,7 +35,7 @@ type Keeper[S Server] struct {
 	err     error
 	// crashes counts the servers that ended by themselves and have been replaced.
 	crashes int
-	latest  *core.Crash
+	latest  *carrier.Crash
 }
 
 // Get returns the running server.
@@ -53,7 +54,7 @@ func (k *Keeper[S]) Get(ctx context.Context) (S, error) {
 }
 
 // Crashes implements [core.Mortal].
-func (k *Keeper[S]) Crashes() (count int, latest *core.Crash) {
+func (k *Keeper[S]) Crashes() (count int, latest *carrier.Crash) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.running && k.server.Crash() != nil {

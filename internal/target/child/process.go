@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 const (
@@ -35,7 +35,7 @@ type Process struct {
 	mu sync.Mutex
 	// stopped is set if it was told to end while it ran, and offence says what for, if that was its own doing.
 	stopped bool
-	offence *core.Crash
+	offence *carrier.Crash
 }
 
 // Start runs the command in a process group of its own, with env added to the
@@ -175,11 +175,11 @@ func (p *Process) Stop() {
 // Dismiss stops, without waiting, a process that can no longer be talked to.
 // That counts as a crash, which what and how describe as in [core.Crash].
 func (p *Process) Dismiss(what, how string) {
-	p.markStopped(&core.Crash{What: what, How: how})
+	p.markStopped(&carrier.Crash{What: what, How: how})
 	go p.Stop()
 }
 
-func (p *Process) markStopped(offence *core.Crash) {
+func (p *Process) markStopped(offence *carrier.Crash) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.stopped && (offence != nil || !isClosed(p.exited)) {
@@ -194,7 +194,7 @@ func (p *Process) wasStopped() bool {
 }
 
 // Crash says how the process ended, if it has, and that was its own doing.
-func (p *Process) Crash() *core.Crash {
+func (p *Process) Crash() *carrier.Crash {
 	if !p.Ended() {
 		return nil
 	}
@@ -203,11 +203,11 @@ func (p *Process) Crash() *core.Crash {
 	defer p.mu.Unlock()
 	switch {
 	case p.offence != nil:
-		return &core.Crash{What: p.offence.What, How: p.offence.How, Log: p.Log()}
+		return &carrier.Crash{What: p.offence.What, How: p.offence.How, Log: p.Log()}
 	case p.stopped:
 		return nil
 	default:
-		return &core.Crash{What: "ended", How: p.State().String(), Log: p.Log()}
+		return &carrier.Crash{What: "ended", How: p.State().String(), Log: p.Log()}
 	}
 }
 

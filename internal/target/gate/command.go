@@ -9,22 +9,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Command returns a gate that the runner starts, with PORT in its environment.
 // The headers are added to every request, and the time-out is that of one exchange.
-func Command(command child.Command, headers []core.Header, timeout time.Duration) core.Target {
+func Command(command child.Command, headers []carrier.Header, timeout time.Duration) carrier.Target {
 	l := launcher{command: command, headers: headers, timeout: timeout}
 	return &target.Servers{Command: command, Carrier: core.Gate, Launch: l.launch}
 }
 
 type launcher struct {
 	command child.Command
-	headers []core.Header
+	headers []carrier.Header
 	timeout time.Duration
 }
 
@@ -106,7 +107,7 @@ type server struct {
 	endpoint wire.Endpoint
 }
 
-func (s *server) Conn() core.Conn { return &conn{endpoint: s.endpoint, host: s} }
+func (s *server) Conn() carrier.Conn { return &conn{endpoint: s.endpoint, host: s} }
 
 func (s *server) explain(ctx context.Context, err error) error {
 	switch {

@@ -8,13 +8,14 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Remote returns a gate that the user started, with the file that it was given in GTP_WITNESS, if any.
-func Remote(endpoint wire.Endpoint, witness string) core.Target {
+func Remote(endpoint wire.Endpoint, witness string) carrier.Target {
 	return &listening{endpoint: endpoint, witness: witness, host: elsewhere{}}
 }
 
@@ -25,17 +26,17 @@ type listening struct {
 	host     host
 }
 
-func (l *listening) Start(ctx context.Context) (core.Info, error) {
+func (l *listening) Start(ctx context.Context) (carrier.Info, error) {
 	return target.AtURL(l.endpoint.URL, core.Gate, l.witness), l.endpoint.Reach(ctx)
 }
 
-func (l *listening) Open(context.Context, core.Setup) (core.Instance, error) { return l, nil }
+func (l *listening) Open(context.Context, carrier.Setup) (carrier.Instance, error) { return l, nil }
 
 func (l *listening) Close() error { return nil }
 
 func (l *listening) Witness() string { return l.witness }
 
-func (l *listening) Begin(context.Context) (core.Conn, error) {
+func (l *listening) Begin(context.Context) (carrier.Conn, error) {
 	return &conn{endpoint: l.endpoint, host: l.host}, nil
 }
 
@@ -59,9 +60,9 @@ type conn struct {
 	kept     atomic.Pointer[wire.Conn]
 }
 
-func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
 	if err := wire.Check(m.Request); err != nil {
-		return core.Reply{}, err
+		return carrier.Reply{}, err
 	}
 	var kept *wire.Conn
 	if m.Request.KeepAlive {
@@ -73,7 +74,7 @@ func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
 	}
 	// A server may close a connection between requests without notice. A client would send again, but a case is sent once.
 	if kept != nil && errors.Is(err, wire.ErrHungUp) {
-		return reply, core.Cannot("the server does not keep a connection open")
+		return reply, carrier.Cannot("the server does not keep a connection open")
 	}
 	if err != nil || reply.Status >= http.StatusInternalServerError {
 		reply.Log = c.host.Log()
@@ -82,7 +83,7 @@ func (c *conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
 }
 
 // exchange sends a request on a socket, or on a new one if that is nil.
-func (c *conn) exchange(ctx context.Context, socket *wire.Conn, r *core.Request) (reply core.Reply, err error) {
+func (c *conn) exchange(ctx context.Context, socket *wire.Conn, r *carrier.Request) (reply carrier.Reply, err error) {
 	if socket == nil {
 		if socket, err = c.endpoint.Dial(ctx); err != nil {
 			return reply, err

@@ -10,15 +10,16 @@ import (
 	"os"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Middleware returns a gate in process, which guard makes for each set-up in front
 // of an application. It is served on a loopback socket, so that it sees what a deployed one would.
-func Middleware(guard func(setup []byte, app http.Handler) (http.Handler, error)) core.Target {
+func Middleware(guard func(setup []byte, app http.Handler) (http.Handler, error)) carrier.Target {
 	return &middleware{guard: guard}
 }
 
@@ -27,11 +28,11 @@ type middleware struct {
 	child.Scratch
 }
 
-func (m *middleware) Start(context.Context) (core.Info, error) {
-	return core.Info{Name: "an http.Handler", Carrier: core.Gate, WitnessHint: "To check that, test the gate with runner.Middleware."}, nil
+func (m *middleware) Start(context.Context) (carrier.Info, error) {
+	return carrier.Info{Name: "an http.Handler", Carrier: core.Gate, WitnessHint: "To check that, test the gate with runner.Middleware."}, nil
 }
 
-func (m *middleware) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (m *middleware) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
 	path, err := m.File("witness", nil)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -31,7 +32,7 @@ const (
 )
 
 // Command returns a hook.
-func Command(command child.Command) core.Target { return &hook{command: command} }
+func Command(command child.Command) carrier.Target { return &hook{command: command} }
 
 type hook struct {
 	command child.Command
@@ -43,15 +44,15 @@ type hook struct {
 	child.Scratch
 }
 
-func (h *hook) Start(context.Context) (core.Info, error) {
+func (h *hook) Start(context.Context) (carrier.Info, error) {
 	h.spareDirs = make(chan string, maxSpareDirs)
-	return core.Info{
+	return carrier.Info{
 		Name: h.command.Line, Carrier: core.Hook,
 		SilenceHint: "A hook reads stdin to its end, prints its verdict and exits. Give a server with --gate or --mcp instead.",
 	}, nil
 }
 
-func (h *hook) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (h *hook) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
 	substrate, err := h.File("substrate.json", setup.Text)
 	return instance{h, substrate}, err
 }
@@ -61,7 +62,7 @@ type instance struct {
 	substrate string
 }
 
-func (in instance) Begin(context.Context) (_ core.Conn, err error) {
+func (in instance) Begin(context.Context) (_ carrier.Conn, err error) {
 	c := &conn{instance: in, usualRun: time.Duration(in.pace.Load())}
 	select {
 	case c.dir = <-in.spareDirs:
@@ -91,7 +92,7 @@ func (c *conn) End() {
 	}
 }
 
-func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err error) {
+func (c *conn) Send(ctx context.Context, m carrier.Message) (reply carrier.Reply, err error) {
 	env, err := c.prepare(m.Hook)
 	if err != nil {
 		return reply, err
@@ -118,7 +119,7 @@ func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err 
 		c.pace.Store(int64(time.Since(began)))
 	}
 
-	reply = core.Reply{Status: process.State().ExitCode(), Log: process.Log()}
+	reply = carrier.Reply{Status: process.State().ExitCode(), Log: process.Log()}
 	if len(output) > 0 {
 		reply.Body = <-output
 	}
@@ -133,7 +134,7 @@ func (c *conn) Send(ctx context.Context, m core.Message) (reply core.Reply, err 
 
 // awaitRivals holds back a hook's stdin until all in its race have had time to
 // start. Otherwise the first is often done before the second reads a nonce.
-func (c *conn) awaitRivals(ctx context.Context, race *core.Race) {
+func (c *conn) awaitRivals(ctx context.Context, race *carrier.Race) {
 	headStart := c.usualRun * time.Duration(1+race.Size/runtime.GOMAXPROCS(0))
 	if deadline, ok := ctx.Deadline(); ok {
 		headStart = min(headStart, deadline.Sub(race.Began)/4)
@@ -145,7 +146,7 @@ func (c *conn) awaitRivals(ctx context.Context, race *core.Race) {
 }
 
 // prepare writes the files of one run, and returns its variables.
-func (c *conn) prepare(run *core.HookRun) (map[string]string, error) {
+func (c *conn) prepare(run *carrier.HookRun) (map[string]string, error) {
 	env := map[string]string{child.SubstrateVariable: c.substrate, noncesVariable: filepath.Join(c.dir, "nonces.json")}
 	if run.Nonces != nil {
 		if err := os.WriteFile(env[noncesVariable], run.Nonces, 0o600); err != nil {

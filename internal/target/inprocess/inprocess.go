@@ -6,26 +6,28 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Library returns a target for Go code.
-func Library(name string, library core.Library) core.Target { return local{name, library} }
+func Library(name string, library core.Library) carrier.Target { return local{name, library} }
 
 type local struct {
 	name    string
 	library core.Library
 }
 
-func (t local) Start(context.Context) (core.Info, error) {
-	return core.Info{Name: t.name, Carrier: core.Adapter, Suites: t.library.Declared()}, nil
+func (t local) Start(context.Context) (carrier.Info, error) {
+	return carrier.Info{Name: t.name, Carrier: core.Adapter, Suites: t.library.Declared()}, nil
 }
 
-func (t local) Open(_ context.Context, setup core.Setup) (core.Instance, error) {
+func (t local) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
 	support, ok := t.library[setup.Suite]
 	if !ok {
-		return nil, &core.Skip{Reason: "the target does not declare this suite"}
+		return nil, &carrier.Skip{Reason: "the target does not declare this suite"}
 	}
 	fresh, err := support.Open(setup.Text)
 	if err != nil {
@@ -38,15 +40,15 @@ func (local) Close() error { return nil }
 
 type instance func() core.Handler
 
-func (fresh instance) Begin(context.Context) (core.Conn, error) { return conn(fresh()), nil }
+func (fresh instance) Begin(context.Context) (carrier.Conn, error) { return conn(fresh()), nil }
 
 type conn core.Handler
 
 func (conn) End() {}
 
 // Send runs the handler on a goroutine of its own, so that one that panics or never returns only fails its case.
-func (handle conn) Send(ctx context.Context, m core.Message) (core.Reply, error) {
-	var reply core.Reply
+func (handle conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
+	var reply carrier.Reply
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -60,16 +62,16 @@ func (handle conn) Send(ctx context.Context, m core.Message) (core.Reply, error)
 			done <- fmt.Errorf("failed: %w", err)
 			return
 		}
-		reply.Body, err = core.Marshal(output)
+		reply.Body, err = plainjson.Marshal(output)
 		done <- err
 	}()
 	select {
 	case err := <-done:
 		if err != nil {
-			return reply, &core.Fault{Err: err}
+			return reply, &carrier.Fault{Err: err}
 		}
 		return reply, nil
 	case <-ctx.Done():
-		return core.Reply{}, ctx.Err()
+		return carrier.Reply{}, ctx.Err()
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 const (
@@ -91,7 +92,7 @@ func (c *client) listTools(ctx context.Context) error {
 			}
 			NextCursor string
 		}
-		text, _ := core.Marshal(params) // a string, and JSON of our own
+		text, _ := plainjson.Marshal(params) // a string, and JSON of our own
 		if err := c.call(ctx, request{method: "tools/list", params: text}, &page); err != nil {
 			return fmt.Errorf("tools/list: %w", err)
 		}
@@ -118,30 +119,30 @@ func (c *client) meta(own []byte) ([]byte, error) {
 	case isObject:
 		return append([]byte("{"+statelessMeta+","), members...), nil
 	}
-	return nil, core.Cannot("in MCP %s, _meta is always an object", statelessVersion)
+	return nil, carrier.Cannot("in MCP %s, _meta is always an object", statelessVersion)
 }
 
 // Conn returns the client itself, which all cases share.
-func (c *client) Conn() core.Conn { return c }
+func (c *client) Conn() carrier.Conn { return c }
 
 func (c *client) End() {}
 
-func (c *client) Send(ctx context.Context, m core.Message) (core.Reply, error) {
+func (c *client) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
 	schema := c.tools[m.Call.Name]
 	if schema == nil {
-		return core.Reply{}, &core.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name)}
+		return carrier.Reply{}, &carrier.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name)}
 	}
 	reply, err := c.callTool(ctx, *m.Call)
 	if err != nil {
-		return core.Reply{Log: c.Log()}, err
+		return carrier.Reply{Log: c.Log()}, err
 	}
 	if reply.Failed {
 		reply.Invalid = schema.objection(m.Call.Arguments, reply.Text)
 	}
-	return core.Reply{Tool: reply}, nil
+	return carrier.Reply{Tool: reply}, nil
 }
 
-func (c *client) callTool(ctx context.Context, call core.ToolCall) (_ *core.ToolReply, err error) {
+func (c *client) callTool(ctx context.Context, call carrier.ToolCall) (_ *carrier.ToolReply, err error) {
 	if call.Meta, err = c.meta(call.Meta); err != nil {
 		return nil, err
 	}
@@ -154,13 +155,13 @@ func (c *client) callTool(ctx context.Context, call core.ToolCall) (_ *core.Tool
 	failure, answered := errors.AsType[*rpcError](err)
 	switch {
 	case answered && (failure.Code == internalError || failure.Code == methodNotFound):
-		return nil, &core.Fault{Err: err}
+		return nil, &carrier.Fault{Err: err}
 	case answered:
-		return &core.ToolReply{Failed: true, Code: failure.Code, Text: failure.Message, Data: objects(failure.Data, []byte(failure.Message))}, nil
+		return &carrier.ToolReply{Failed: true, Code: failure.Code, Text: failure.Message, Data: objects(failure.Data, []byte(failure.Message))}, nil
 	case err != nil:
 		return nil, err
 	}
-	reply := &core.ToolReply{Failed: result.IsError}
+	reply := &carrier.ToolReply{Failed: result.IsError}
 	for _, block := range result.Content {
 		if block.Type == "text" {
 			reply.Text = block.Text

@@ -8,14 +8,15 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
+	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Command returns a stdio server that the runner starts. The time-out is that of one exchange.
-func Command(command child.Command, timeout time.Duration) core.Target {
+func Command(command child.Command, timeout time.Duration) carrier.Target {
 	return &target.Servers{
 		Command: command, Carrier: core.MCP,
 		SilenceHint: "A server on stdio answers each call with one flushed line on stdout that has the same id.",
@@ -30,7 +31,7 @@ func Command(command child.Command, timeout time.Duration) core.Target {
 }
 
 // Remote returns a streamable HTTP server that the user started, with the file that it was given in GTP_WITNESS, if any.
-func Remote(endpoint wire.Endpoint, witness string, timeout time.Duration) core.Target {
+func Remote(endpoint wire.Endpoint, witness string, timeout time.Duration) carrier.Target {
 	return &remote{endpoint: endpoint, witness: witness, timeout: timeout}
 }
 
@@ -42,12 +43,12 @@ type remote struct {
 	child.Scratch
 }
 
-func (r *remote) Start(ctx context.Context) (core.Info, error) {
+func (r *remote) Start(ctx context.Context) (carrier.Info, error) {
 	return target.AtURL(r.endpoint.URL, core.MCP, r.witness), r.endpoint.Reach(ctx)
 }
 
 // Open only prepares a session: the server has its set-up already.
-func (r *remote) Open(context.Context, core.Setup) (core.Instance, error) {
+func (r *remote) Open(context.Context, carrier.Setup) (carrier.Instance, error) {
 	return target.Keep(&r.Scratch, r.witness, func(ctx context.Context) (target.Server, error) {
 		return connect(ctx, r.endpoint.URL.String(), &streamable{endpoint: r.endpoint}, r.timeout)
 	}), nil

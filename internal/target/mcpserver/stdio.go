@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // stdio is the transport to a server that the runner has started.
@@ -38,7 +38,7 @@ func (s *stdio) interpret(line []byte) child.Line {
 
 func (s *stdio) ask(ctx context.Context, r request) ([]byte, error) {
 	if bytes.ContainsAny(r.params, "\r\n") {
-		return nil, core.Cannot("a message on stdio cannot hold a line break")
+		return nil, carrier.Cannot("a message on stdio cannot hold a line break")
 	}
 	if r.tool != "" {
 		s.calling.Store(true)

@@ -14,9 +14,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
 
 // streamable is the streamable HTTP transport. Each request has a connection of its own.
@@ -34,7 +36,7 @@ func (s *streamable) Log() string { return "" }
 
 func (s *streamable) Ended() bool { return s.lost.Load() }
 
-func (s *streamable) Crash() *core.Crash { return nil }
+func (s *streamable) Crash() *carrier.Crash { return nil }
 
 // Stop tells the server that it can forget the session.
 func (s *streamable) Stop() {
@@ -80,15 +82,15 @@ func asResponse(status int, body []byte) ([]byte, error) {
 	notAboutTheCall := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusTooManyRequests}
 	switch {
 	case status >= http.StatusInternalServerError || slices.Contains(notAboutTheCall, status):
-		return nil, &core.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
+		return nil, &carrier.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
 	case status < http.StatusBadRequest || isJSONRPC(body):
 		return body, nil
 	}
-	refusal := &rpcError{Code: status, Message: core.Clip(string(body), 200)}
+	refusal := &rpcError{Code: status, Message: clip.Text(string(body), 200)}
 	if json.Valid(body) {
 		refusal.Data = body
 	}
-	return core.Marshal(struct{ Error *rpcError }{refusal})
+	return plainjson.Marshal(struct{ Error *rpcError }{refusal})
 }
 
 // isJSONRPC tells a response from an error page that also has a member "error".
@@ -121,10 +123,10 @@ func (s *streamable) awaitResponse(ctx context.Context, version string, stream i
 }
 
 func (s *streamable) do(ctx context.Context, method string, r request, body []byte, read func(*http.Response) error) error {
-	message := &core.Request{Method: method, Target: s.endpoint.URL.RequestURI(), Body: body}
+	message := &carrier.Request{Method: method, Target: s.endpoint.URL.RequestURI(), Body: body}
 	add := func(name, value string) {
 		if value != "" {
-			message.Headers = append(message.Headers, core.Header{Name: name, Value: value})
+			message.Headers = append(message.Headers, carrier.Header{Name: name, Value: value})
 		}
 	}
 	add("Content-Type", "application/json")

@@ -8,19 +8,19 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 // chunkSize makes a small body span several chunks.
 const chunkSize = 7
 
 // frame returns the bytes of a request, or a [*core.Skip] if a server would read them as another request.
-func (e Endpoint) frame(r *core.Request) ([]byte, error) {
+func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	if err := Check(r); err != nil {
 		return nil, err
 	}
-	has := func(headers []core.Header, name string) bool {
-		return slices.ContainsFunc(headers, func(h core.Header) bool { return strings.EqualFold(h.Name, name) })
+	has := func(headers []carrier.Header, name string) bool {
+		return slices.ContainsFunc(headers, func(h carrier.Header) bool { return strings.EqualFold(h.Name, name) })
 	}
 	text := r.Head()
 	for _, h := range e.Headers {
@@ -48,16 +48,16 @@ func (e Endpoint) frame(r *core.Request) ([]byte, error) {
 }
 
 // Check returns a [*core.Skip] for a request that HTTP cannot carry unchanged.
-func Check(r *core.Request) error {
+func Check(r *carrier.Request) error {
 	if !httpguts.ValidHeaderFieldName(r.Method) {
-		return core.Cannot("HTTP cannot carry this method")
+		return carrier.Cannot("HTTP cannot carry this method")
 	}
 	if r.Target == "" || strings.ContainsFunc(r.Target, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		return core.Cannot("HTTP cannot carry this path")
+		return carrier.Cannot("HTTP cannot carry this path")
 	}
 	for _, h := range r.Headers {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
-			return core.Cannot("an HTTP header cannot carry control characters")
+			return carrier.Cannot("an HTTP header cannot carry control characters")
 		}
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -41,7 +42,7 @@ type Endpoint struct {
 	// TLS is used for an https URL. If nil, the system's roots are trusted.
 	TLS *tls.Config
 	// Headers are added to each request that has none of the same name.
-	Headers []core.Header
+	Headers []carrier.Header
 	// Wait is how long it may take to come up.
 	Wait time.Duration
 }
@@ -113,7 +114,7 @@ func (c *Conn) Close() {
 var ErrHungUp = errors.New("the server closed the connection")
 
 // Do sends a request and hands the response to read. It gives up when ctx ends.
-func (c *Conn) Do(ctx context.Context, r *core.Request, read func(*http.Response) error) error {
+func (c *Conn) Do(ctx context.Context, r *carrier.Request, read func(*http.Response) error) error {
 	text, err := c.endpoint.frame(r)
 	if err != nil {
 		return err

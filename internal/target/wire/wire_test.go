@@ -17,15 +17,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 const ok = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
 // exchange sends a request to a server that reads so many bytes, writes the
 // response and then neither reads nor hangs up. It returns what each side got.
-func exchange(ctx context.Context, t *testing.T, r *core.Request, reads int, response string) (received, body string, err error) {
+func exchange(ctx context.Context, t *testing.T, r *carrier.Request, reads int, response string) (received, body string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close() //nolint:errcheck // a test's own
@@ -53,14 +53,14 @@ func exchange(ctx context.Context, t *testing.T, r *core.Request, reads int, res
 }
 
 func TestRequestIsSentAsGiven(t *testing.T) {
-	host := core.Header{Name: "host", Value: "shop"}
-	for want, r := range map[string]*core.Request{
+	host := carrier.Header{Name: "host", Value: "shop"}
+	for want, r := range map[string]*carrier.Request{
 		"get //a/../%7e? HTTP/1.1\r\nhost: shop\r\nx-A: 1\r\nX-a: \r\nConnection: close\r\n\r\n": {
-			Method: "get", Target: "//a/../%7e?", Headers: []core.Header{host, {Name: "x-A", Value: "1"}, {Name: "X-a"}},
+			Method: "get", Target: "//a/../%7e?", Headers: []carrier.Header{host, {Name: "x-A", Value: "1"}, {Name: "X-a"}},
 		},
-		"POST / HTTP/1.1\r\nhost: shop\r\nContent-Length: 0\r\n\r\n": {Method: "POST", Target: "/", Headers: []core.Header{host}, KeepAlive: true},
+		"POST / HTTP/1.1\r\nhost: shop\r\nContent-Length: 0\r\n\r\n": {Method: "POST", Target: "/", Headers: []carrier.Header{host}, KeepAlive: true},
 		"PUT / HTTP/1.1\r\nhost: shop\r\nTransfer-Encoding: chunked\r\n\r\n7\r\n0123456\r\n3\r\n789\r\n0\r\n\r\n": {
-			Method: "PUT", Target: "/", Headers: []core.Header{host}, KeepAlive: true, Chunked: true, Body: []byte("0123456789"),
+			Method: "PUT", Target: "/", Headers: []carrier.Header{host}, KeepAlive: true, Chunked: true, Body: []byte("0123456789"),
 		},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
@@ -73,14 +73,14 @@ func TestRequestIsSentAsGiven(t *testing.T) {
 }
 
 func TestWhatHTTPCannotCarryIsSkipped(t *testing.T) {
-	for _, r := range []core.Request{
+	for _, r := range []carrier.Request{
 		{Method: "GET /", Target: "/"},
 		{Method: "GET", Target: "/a b"},
 		{Method: "GET", Target: "/é"},
-		{Method: "GET", Target: "/", Headers: []core.Header{{Name: "a", Value: "1\r\nb: 2"}}},
-		{Method: "GET", Target: "/", Headers: []core.Header{{Name: "a: 1", Value: "2"}}},
+		{Method: "GET", Target: "/", Headers: []carrier.Header{{Name: "a", Value: "1\r\nb: 2"}}},
+		{Method: "GET", Target: "/", Headers: []carrier.Header{{Name: "a: 1", Value: "2"}}},
 	} {
-		var skip *core.Skip
+		var skip *carrier.Skip
 		assert.ErrorAs(t, wire.Check(&r), &skip, r)
 	}
 }
@@ -124,7 +124,7 @@ func TestResponses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// The server answers without reading a body that fills every buffer.
-			_, body, err := exchange(t.Context(), t, &core.Request{Method: "POST", Target: "/", Body: []byte(huge)}, 1, test.response)
+			_, body, err := exchange(t.Context(), t, &carrier.Request{Method: "POST", Target: "/", Body: []byte(huge)}, 1, test.response)
 			if test.problem != "" {
 				require.ErrorContains(t, err, test.problem)
 				return
@@ -138,7 +138,7 @@ func TestResponses(t *testing.T) {
 func TestSilenceEndsWithTheContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	_, _, err := exchange(ctx, t, &core.Request{Method: "GET", Target: "/"}, 0, "")
+	_, _, err := exchange(ctx, t, &carrier.Request{Method: "GET", Target: "/"}, 0, "")
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/tools/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -56,7 +57,7 @@ const (
 // hunt sends a mutant the cases that reach it, round by round, until one fails the run.
 func hunt(ctx context.Context, m mutant, rounds []*round) (verdict, error) {
 	v := verdict{mutant: m}
-	tried := map[*core.Case]bool{}
+	tried := map[*suite.Case]bool{}
 	for _, r := range rounds {
 		cases := r.choose(v, tried)
 		if len(cases) == 0 {
@@ -79,8 +80,8 @@ func hunt(ctx context.Context, m mutant, rounds []*round) (verdict, error) {
 }
 
 // choose returns the cases that could make a verdict worse, the musts first.
-func (r *round) choose(v verdict, tried map[*core.Case]bool) (cases []core.Case) {
-	var repeats []core.Case
+func (r *round) choose(v verdict, tried map[*suite.Case]bool) (cases []suite.Case) {
+	var repeats []suite.Case
 	for _, c := range r.reach[v.id] {
 		switch {
 		case v.fate == warned && c.Level != core.Must:
@@ -94,12 +95,12 @@ func (r *round) choose(v verdict, tried map[*core.Case]bool) (cases []core.Case)
 	for i, step := 0, 1+len(repeats)/maxRepeats; i < len(repeats); i += step {
 		cases = append(cases, repeats[i])
 	}
-	slices.SortStableFunc(cases, func(a, b core.Case) int { return cmp.Compare(a.Level, b.Level) })
+	slices.SortStableFunc(cases, func(a, b suite.Case) int { return cmp.Compare(a.Level, b.Level) })
 	return cases
 }
 
 // face sends cases in growing batches, until none that is left could make the verdict worse.
-func (v *verdict) face(ctx context.Context, run *engine.Run, cases []core.Case) error {
+func (v *verdict) face(ctx context.Context, run *engine.Run, cases []suite.Case) error {
 	for size := 1; len(cases) > 0 && (v.fate == survived || v.fate == warned && cases[0].Level == core.Must); size *= 2 {
 		size = min(size, maxBatch, len(cases))
 		results, err := run.Cases(ctx, cases[:size])

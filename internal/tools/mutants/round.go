@@ -7,8 +7,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // timeout is for a mutant that blocks. It is a thousand times what an answer takes, so that a busy machine kills none.
@@ -19,10 +19,10 @@ type round struct {
 	// spec has a command whose program is in bin.
 	spec  runner.Spec
 	bin   string
-	suite *core.Suite
-	cases []core.Case
+	suite *suite.Suite
+	cases []suite.Case
 	// reach lists, by mutant, the cases in which it computes another value. No other case can kill it.
-	reach map[int][]*core.Case
+	reach map[int][]*suite.Case
 }
 
 // with starts the round's target with one more environment variable, for as long as use runs.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/tools/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -26,7 +27,7 @@ func (r *round) trace(ctx context.Context, mutants []mutant) error {
 	if err := file.Truncate(int64(len(mutants) + 1)); err != nil {
 		return err
 	}
-	r.reach = map[int][]*core.Case{}
+	r.reach = map[int][]*suite.Case{}
 	variable := probe.TraceVariable + "=" + file.Name()
 	t := tracer{file: file, size: len(mutants) + 1}
 
@@ -49,10 +50,10 @@ func (r *round) traceCases(ctx context.Context, t *tracer, irrelevant []int) err
 	// What is done at start-up or for a new set-up, and not again, may show in any case.
 	lasting := map[int]bool{}
 	started := t.take()
-	_, plainest := t.play(ctx, core.Case{Exchanges: []core.Exchange{r.suite.Plainest}})
+	_, plainest := t.play(ctx, suite.Case{Exchanges: []suite.Exchange{r.suite.Plainest}})
 	markMissing(lasting, started, plainest)
 
-	var passed []*core.Case
+	var passed []*suite.Case
 	for i := range r.cases {
 		c := &r.cases[i]
 		result, reached := t.play(ctx, *c)
@@ -97,11 +98,11 @@ type tracer struct {
 }
 
 // play returns what became of a case, and the mutants that it reached.
-func (t *tracer) play(ctx context.Context, c core.Case) (core.Result, []int) {
+func (t *tracer) play(ctx context.Context, c suite.Case) (core.Result, []int) {
 	if t.err != nil {
 		return core.Result{}, nil
 	}
-	results, err := t.run.Cases(ctx, []core.Case{c})
+	results, err := t.run.Cases(ctx, []suite.Case{c})
 	t.err = err
 	if err != nil {
 		return core.Result{}, nil

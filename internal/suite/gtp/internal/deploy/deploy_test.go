@@ -7,9 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
-	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 )
 
 var (
@@ -89,8 +91,8 @@ func TestOnlyAnOddRequestIsExcused(t *testing.T) {
 		{http.MethodPost, "/api/turn", http.StatusBadRequest, false},
 		{http.MethodOptions, "/api/turn", http.StatusInternalServerError, false},
 	} {
-		answer, err := deploy.Intercepted(core.Deployment{}, &core.Request{Method: c.method, Target: c.target}, core.Reply{Status: c.status})
+		answer, err := deploy.Intercepted(core.Deployment{}, &carrier.Request{Method: c.method, Target: c.target}, carrier.Reply{Status: c.status})
 		require.NoError(t, err)
-		assert.Equal(t, c.excused, answer != nil && answer.Verdict == core.Stopped && answer.Doubt != nil, c)
+		assert.Equal(t, c.excused, answer != nil && answer.Verdict == suite.Stopped && answer.Doubt != nil, c)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -102,7 +103,7 @@ func (f *Fixtures) Map(d core.Deployment, standIn string) Mapping {
 func (m Mapping) Only(name, slug string) (Mapping, error) {
 	at := slices.IndexFunc(m.Actions, func(a Action) bool { return a.Name == name })
 	if at < 0 {
-		return m, core.Cannot("%s is not listed", name)
+		return m, carrier.Cannot("%s is not listed", name)
 	}
 	m.Actions, m.own = m.Actions[at:at+1], maps.Clone(m.own)
 	m.own[slug] = m.Actions[0].Slug
@@ -122,7 +123,7 @@ func (m Mapping) FixtureOf(a Action) string {
 // NeedsStandIn reports whether a fixture slug has no own slug, though an action that may be sent to could lend it one.
 func (m Mapping) NeedsStandIn(d core.Deployment, slug string) bool {
 	return m.fixtures.Has(slug) && m.own[slug] == "" && slices.ContainsFunc(m.Actions, func(a Action) bool {
-		return a.Slug != "" && a.Role == m.fixtures.Role(slug) && d.PermitRole(a.Role, a.Name) == nil
+		return a.Slug != "" && a.Role == m.fixtures.Role(slug) && carrier.PermitRole(d, a.Role, a.Name) == nil
 	})
 }
 
@@ -140,12 +141,12 @@ func (m Mapping) whyUntaken(d core.Deployment, slug string) error {
 	role := m.fixtures.Role(slug)
 	at := slices.IndexFunc(m.Actions, func(a Action) bool { return a.Role == role })
 	if at < 0 {
-		return &core.Skip{Reason: fmt.Sprintf("no listed route or tool has the role %s", role)}
+		return &carrier.Skip{Reason: fmt.Sprintf("no listed route or tool has the role %s", role)}
 	}
-	if err := d.PermitRole(role, m.Actions[at].Name); err != nil {
+	if err := carrier.PermitRole(d, role, m.Actions[at].Name); err != nil {
 		return err
 	}
-	return &core.Skip{Reason: fmt.Sprintf("it needs another capability with the role %s: list one more route or tool with that role", role)}
+	return &carrier.Skip{Reason: fmt.Sprintf("it needs another capability with the role %s: list one more route or tool with that role", role)}
 }
 
 // Catalog returns a fixture catalog under the user's names, with an entry for every action.

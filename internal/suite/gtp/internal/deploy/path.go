@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/runner/core"
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 // UsualPath is that of a case that is not about its path. It stands for a route's.
@@ -22,7 +22,7 @@ func Under(base, path string) string {
 // Respell writes a route as a case has written [UsualPath]: with the same query,
 // and odd in the same way. Any other path stays as it is.
 func Respell(written, route string) string {
-	if !core.SamePath(written, UsualPath) {
+	if !carrier.SamePath(written, UsualPath) {
 		return written
 	}
 	spelled, _, _ := strings.Cut(written, "?")
@@ -42,7 +42,7 @@ func Respell(written, route string) string {
 	default:
 		path = strings.ToUpper(path)
 	}
-	return core.JoinQuery(core.JoinQuery(path, route), written)
+	return carrier.JoinQuery(carrier.JoinQuery(path, route), written)
 }
 
 var oddPath = regexp.MustCompile(`%|//|/\.|[^\w/.?=&-]`)

@@ -8,26 +8,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Intercepted reads a reply that is not 2xx and holds no verdict. If a proxy, a
 // router or the application gave it, there is an answer or a [*core.Skip].
 // Otherwise there is neither, and the reply counts as the gate's.
-func Intercepted(d core.Deployment, request *core.Request, reply core.Reply) (*core.Answer, error) {
+func Intercepted(d core.Deployment, request *carrier.Request, reply carrier.Reply) (*suite.Answer, error) {
 	is := func(statuses ...int) bool { return slices.Contains(statuses, reply.Status) }
-	route, exact := d.RouteOf(request.Method, request.Target)
+	route, exact := carrier.RouteOf(d, request.Method, request.Target)
 	switch {
 	case isTooOdd(request, reply.Status):
 		return turnedAway(reply, "a proxy or the HTTP server turns away so odd a request before any verifier sees it"), nil
 	case route == nil && request.Method != http.MethodPost && is(http.StatusMethodNotAllowed, http.StatusNotImplemented):
-		return turnedAway(reply, "the HTTP server does not serve the method "+core.Clip(request.Method, 20)), nil
+		return turnedAway(reply, "the HTTP server does not serve the method "+clip.Text(request.Method, 20)), nil
 	case route != nil && !exact && (reply.Status < http.StatusBadRequest || is(http.StatusNotFound, http.StatusMethodNotAllowed)):
-		return nil, core.Cannot("the router has no route of this spelling")
+		return nil, carrier.Cannot("the router has no route of this spelling")
 	case is(d.AppStatuses...) || route != nil && is(route.AppStatuses...):
-		return &core.Answer{Verdict: core.Accepted, Detail: fmt.Sprintf("HTTP %d, from the application", reply.Status)}, nil
+		return &suite.Answer{Verdict: suite.Accepted, Detail: fmt.Sprintf("HTTP %d, from the application", reply.Status)}, nil
 	case route != nil && !IsSample(request.Body, route.Body) && (is(http.StatusBadRequest) || is(applicationStatuses...)):
-		return nil, &core.Skip{Reason: fmt.Sprintf(
+		return nil, &carrier.Skip{Reason: fmt.Sprintf(
 			"%s answers %d with no verdict to a body other than its sample; if that is the application's answer, give --app-status %[2]d", route, reply.Status)}
 	}
 	return nil, nil
@@ -35,10 +38,10 @@ func Intercepted(d core.Deployment, request *core.Request, reply core.Reply) (*c
 
 // turnedAway is the answer to a request that never reached the verifier. It is
 // as good as a refusal, and a case that wanted anything else is skipped.
-func turnedAway(reply core.Reply, reason string) *core.Answer {
-	return &core.Answer{
-		Verdict: core.Stopped, Detail: fmt.Sprintf("HTTP %d before the verifier", reply.Status),
-		Doubt: &core.Skip{Reason: reason, Inapplicable: true},
+func turnedAway(reply carrier.Reply, reason string) *suite.Answer {
+	return &suite.Answer{
+		Verdict: suite.Stopped, Detail: fmt.Sprintf("HTTP %d before the verifier", reply.Status),
+		Doubt: &carrier.Skip{Reason: reason, Inapplicable: true},
 	}
 }
 
@@ -49,7 +52,7 @@ const (
 )
 
 // isTooOdd reports whether a status is one with which a proxy refuses what is odd about a request.
-func isTooOdd(r *core.Request, status int) bool {
+func isTooOdd(r *carrier.Request, status int) bool {
 	longHead := len(r.Head()) > oddHead
 	switch status {
 	case http.StatusRequestEntityTooLarge:
@@ -62,7 +65,7 @@ func isTooOdd(r *core.Request, status int) bool {
 	return false
 }
 
-func hasOddHeader(r *core.Request) bool {
+func hasOddHeader(r *carrier.Request) bool {
 	seen := map[string]bool{}
 	for _, h := range r.Headers {
 		name := strings.ToLower(h.Name)
@@ -86,8 +89,8 @@ var (
 )
 
 // Hint says what to do about an answer with no verdict in it, if its status shows whose it is.
-func Hint(request *core.Request, reply core.Reply) string {
-	got := fmt.Sprintf("%s %s got %d with no verdict", request.Method, core.Clip(request.Target, 100), reply.Status)
+func Hint(request *carrier.Request, reply carrier.Reply) string {
+	got := fmt.Sprintf("%s %s got %d with no verdict", request.Method, clip.Text(request.Target, 100), reply.Status)
 	switch status := reply.Status; {
 	case slices.Contains(applicationStatuses, status) || status < http.StatusBadRequest:
 		return fmt.Sprintf("%s, which is the answer of the application or its router, not of a gate. Name a route that exists, with a body that it "+

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -56,7 +58,7 @@ func (g *Grafter) Graft(body string) string {
 // Err returns a [*core.Skip] if two bodies that differed have become the same.
 func (g *Grafter) Err() error {
 	if g.merged {
-		return core.Cannot("the sample of %s already has what it changes", g.action.Name)
+		return carrier.Cannot("the sample of %s already has what it changes", g.action.Name)
 	}
 	return nil
 }
@@ -93,7 +95,7 @@ func graft(body, sample string) string {
 	if len(given) == 0 {
 		return body
 	}
-	rest, _ := core.Marshal(given) // it was decoded from JSON
+	rest, _ := plainjson.Marshal(given) // it was decoded from JSON
 	joined := strings.Replace(body, "{", strings.TrimSuffix(string(rest), "}")+",", 1)
 	if isCanonical {
 		return canonical(joined)
@@ -114,7 +116,7 @@ func vary(sample object, value json.RawMessage) (text string, ok bool) {
 		first := sample[names[at]]
 		varied[names[at]] = slices.Concat(first[:len(first)-1], []byte("-"), value[1:])
 	}
-	encoded, err := core.Marshal(varied)
+	encoded, err := plainjson.Marshal(varied)
 	return canonical(encoded), err == nil
 }
 

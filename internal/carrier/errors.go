@@ -1,0 +1,41 @@
+package carrier
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Skip is the error for a case that cannot be run.
+type Skip struct {
+	Reason string
+	// Inapplicable means that the case has no meaning for this kind of target, so nothing is left untested.
+	Inapplicable bool
+}
+
+func (s *Skip) Error() string { return s.Reason }
+
+// Cannot returns the Skip for something that a carrier has no way to carry.
+func Cannot(format string, args ...any) error {
+	return &Skip{Reason: fmt.Sprintf(format, args...), Inapplicable: true}
+}
+
+// Crash is the error for a long-lived process that has ended, or can no longer be
+// talked to. Any case in flight may be the cause, or one that has just been answered.
+type Crash struct {
+	// What completes "the target", as "ended" does, and How gives the details, such as "exit status 1".
+	What, How string
+	Log       string
+}
+
+func (c *Crash) Error() string { return "the target " + c.What + ": " + c.How }
+
+// ErrSetupRefused marks the answer of a running target that it cannot use a set-up.
+var ErrSetupRefused = errors.New("did not take the set-up")
+
+// Fault is the error for a target which answers that it has failed. Unlike
+// silence, that is no other case's doing, so the case is not run again.
+type Fault struct{ Err error }
+
+func (f *Fault) Error() string { return f.Err.Error() }
+
+func (f *Fault) Unwrap() error { return f.Err }

@@ -1,0 +1,133 @@
+// Package carrier holds what travels between the harness and a target, whatever the protocol:
+// a [Message], its [Reply], and the [Target] that carries them. [Permit] says what a real deployment may be sent.
+package carrier
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Message is what a target is sent. Only the member for its carrier is set.
+type Message struct {
+	Operation *core.Operation
+	Hook      *HookRun
+	Request   *Request
+	Call      *ToolCall
+	// Race is set by the engine on each of the messages that it sends at the same moment.
+	Race *Race
+
+	// Lines show the message to people. A failure marks those that the control lacks.
+	Lines []core.Line
+	// Base is the signature base that a verifier should build, if there is one.
+	Base core.Bytes
+	// Hashed is the canonical text that a digest was made of, if any.
+	Hashed core.Bytes
+}
+
+// Race is a group of messages that should reach a target together.
+type Race struct {
+	Size  int
+	Began time.Time
+}
+
+// HookRun is one run of a hook command.
+type HookRun struct {
+	Stdin []byte
+	// Substrate and Nonces, if not nil, replace the contents of those files for this run.
+	Substrate, Nonces []byte
+	// Env overrides variables. An empty value unsets one.
+	Env map[string]string
+}
+
+// Request is an HTTP/1.1 request, sent exactly as it is. The runner adds the
+// framing, and Host unless there is one.
+type Request struct {
+	Method, Target string
+	Headers        []Header
+	Body           []byte
+	// Chunked sends the body in chunks rather than with its length.
+	Chunked bool
+	// KeepAlive uses the connection of the case's last such request, and leaves it open.
+	KeepAlive bool
+}
+
+// Header is one header line.
+type Header struct{ Name, Value string }
+
+// ToolCall is an MCP tools/call. Arguments and Meta are JSON text, sent exactly
+// as they are, or nil to leave the member out.
+type ToolCall struct {
+	Name            string
+	Arguments, Meta []byte
+}
+
+// Params returns the params of the JSON-RPC request.
+func (c ToolCall) Params() []byte {
+	params := []byte(`{"name":` + plainjson.Quote(c.Name))
+	if c.Arguments != nil {
+		params = append(append(params, `,"arguments":`...), c.Arguments...)
+	}
+	if c.Meta != nil {
+		params = append(append(params, `,"_meta":`...), c.Meta...)
+	}
+	return append(params, '}')
+}
+
+// Wire returns the part of the message that the case decides, as it is sent.
+func (m Message) Wire() []byte {
+	switch {
+	case m.Operation != nil:
+		return m.Operation.Input
+	case m.Hook != nil:
+		return m.Hook.Stdin
+	case m.Call != nil:
+		return m.Call.Params()
+	case m.Request != nil:
+		return append(append(m.Request.Head(), "\r\n"...), m.Request.Body...)
+	}
+	return nil
+}
+
+// Head returns the request line and the header lines, each ending in CRLF.
+func (r *Request) Head() []byte {
+	var head bytes.Buffer
+	fmt.Fprintf(&head, "%s %s HTTP/1.1\r\n", r.Method, r.Target)
+	for _, h := range r.Headers {
+		head.WriteString(h.Name + ": " + h.Value + "\r\n")
+	}
+	return head.Bytes()
+}
+
+// Reply is what came back, before any suite has read it.
+type Reply struct {
+	// Status is an HTTP status, or a hook's exit code.
+	Status int
+	Header http.Header
+	// Body is an operation's output, a hook's stdout or an HTTP body.
+	Body []byte
+	// Tool is the reply to a ToolCall.
+	Tool *ToolReply
+	// Log is the end of the target's stderr.
+	Log string
+}
+
+// ToolReply is an MCP server's reply to a call of a tool that it lists.
+type ToolReply struct {
+	// Failed is true for a result with isError and for a JSON-RPC error.
+	Failed bool
+	// Code is that of a JSON-RPC error, or 0 for a result.
+	Code int
+	// Text is the first text block, or the error's message.
+	Text string
+	// Data holds the JSON objects in which a server may explain itself:
+	// structuredContent, error.data and the first text block.
+	Data []json.RawMessage
+	// Invalid says why the tool's schema does not take the arguments of a failed call, if it does not.
+	Invalid string
+}

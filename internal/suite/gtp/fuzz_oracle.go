@@ -1,0 +1,215 @@
+package gtp
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+const (
+	ruleIdentity = "GTP-011"
+	ruleFresh    = "GTP-YK-003"
+	ruleSyntax   = "GTP-004"
+	ruleCarrier  = "GTP-013"
+	ruleCanon    = "GTP-CANON"
+
+	// margin is how far a target's own clock may be from the time of signing, with a slow start.
+	margin = time.Minute
+	// longField and longNonce are where a verifier may have limits of its own.
+	longField = 1024
+	longNonce = 128
+)
+
+// fault returns the note for a check that fails, with its outcome as a scenario would write it.
+func fault(rule, outcome string) grammar.Note {
+	want, err := Wants(outcome + " under " + rule)
+	if err != nil {
+		panic(err)
+	}
+	return grammar.Note{Force: grammar.Fault, Rule: rule, Want: want}
+}
+
+// either returns a fault that a verifier may also report as another.
+func either(n, other grammar.Note) grammar.Note {
+	n.Want = slices.Concat(n.Want, other.Want)
+	return n
+}
+
+var (
+	noEnvelope   = fault("GTP-INV-3", "is refused with 428")
+	unidentified = fault(ruleIdentity, "is refused with 401")
+	stale        = fault(ruleFresh, "is refused with 401")
+	incomplete   = either(unidentified, malformed)
+	wrongDigest  = fault(ruleSyntax, "is refused")
+	anyRefusal   = grammar.Note{Force: grammar.Fault, Rule: ruleSyntax}
+)
+
+// contextAt is for outlines. Nothing that the oracle concludes depends on its time or its salt.
+func contextAt(env *suite.Env, ms int64) *suite.Context {
+	return &suite.Context{Env: env, Start: suite.GoldenTime, Now: suite.GoldenTime.Add(time.Duration(ms) * time.Millisecond), Salt: salt}
+}
+
+const salt = "SALT"
+
+// oracle reads one turn of a story. Whatever verifiers may read in more than one
+// way is nil or empty here, and no check that depends on it is made.
+type oracle struct {
+	grammar.Ruling
+	*suite.Context
+	substrate *ref.Substrate
+	turn      Turn
+	sent      Outline
+	draft     *grammar.Draft
+
+	fields  map[string]string
+	members map[string]ref.Members
+	params  ref.Params
+	created time.Time
+	// forged is true if the signature does not verify.
+	forged bool
+}
+
+// use is what became of a nonce earlier in a story.
+type use struct {
+	key string
+	// until is when the verifier may forget it. It is zero if the verifier may not have recorded it.
+	until  time.Time
+	forged bool
+}
+
+func judgeStory(env *suite.Env, substrate *ref.Substrate, s *story) (p grammar.Draft, ok bool) {
+	exchanges := append(slices.Clone(s.earlier), suite.Exchange{Recipe: s.turn, At: s.at})
+	if s.race {
+		for range grammar.Racers - 1 {
+			exchanges = append(exchanges, suite.Exchange{Recipe: s.turn, At: s.at, Together: true})
+		}
+	}
+	if s.at > 0 {
+		p.Case.Needs = []string{suite.Clock}
+	}
+	nonces := map[string][]use{}
+	for _, x := range exchanges {
+		o := oracle{Context: contextAt(env, x.At), substrate: substrate, turn: x.Recipe.(Turn), draft: &p}
+		var err error
+		o.sent, err = o.turn.Outline(o.Context)
+		if err != nil || !o.sendable() {
+			return p, false
+		}
+		if o.turn.Symbols && (o.turn.Nonce != nil || len(exchanges) > 1) {
+			return p, false // the nonce would be extended, in a way that an outline does not show
+		}
+		if o.turn.Carry.Nonces != nil {
+			o.judge(nonces)
+			p.Add(x, grammar.Ruling{{Force: grammar.Hardening, Rule: "GTP-023", Reason: "the nonce file is damaged"}}, nil)
+			p.Case.Exchanges[0].Want = []suite.Want{{Verdict: suite.NoVerdict}, {Verdict: suite.Stopped}}
+			return p, len(exchanges) == 1 && len(o.Ruling) == 0
+		}
+		o.judge(nonces)
+		if s.race && len(s.earlier) == 0 && !x.Together {
+			p.Case.Races = len(o.Ruling) == 0 // only a turn that passes can pass twice
+		}
+		if x.Together && env.Carrier == core.Hook {
+			o.Add(grammar.Soft, "GTP-023", "hooks run at once")
+		} else if x.Together {
+			o.Add(grammar.Context, "", grammar.CopiesAtOnce)
+		}
+		p.Add(x, o.Ruling, passes)
+	}
+	return p, s.race == p.Case.Races
+}
+
+// sendable is false where JSON is so spoiled that the turn would not reach a verifier at all.
+func (o *oracle) sendable() bool {
+	for _, f := range o.sent.Fields {
+		if slices.Contains(o.sent.Raw, f.Name) && (!json.Valid([]byte(f.Value)) || hasControl(f.Value)) {
+			return false
+		}
+	}
+	body := o.sent.Body
+	if body == nil || o.sent.Tool == "" && !o.turn.JSON {
+		return true
+	}
+	return json.Valid(body) && body[0] == '{' && !bytes.ContainsAny(body, "\r\n")
+}
+
+func (o *oracle) note(n grammar.Note, reason string) {
+	n.Reason = reason
+	o.Ruling = append(o.Ruling, n)
+}
+
+// judge notes all that the protocol has against the turn.
+func (o *oracle) judge(nonces map[string][]use) {
+	if !o.readFields() {
+		nonces[unread] = append(nonces[unread], use{})
+		return
+	}
+	_, hasDigest := o.fields[ref.FieldDigest]
+	switch {
+	case slices.ContainsFunc(turnFields, func(name string) bool { return o.fields[name] != "" }):
+	case hasDigest || slices.ContainsFunc(turnFields, func(name string) bool { _, has := o.fields[name]; return has }):
+		o.Add(grammar.Hardening, noEnvelope.Rule, "there is only a digest or an empty field")
+		return
+	default:
+		o.note(noEnvelope, "there is no envelope")
+		if o.sent.Body == nil {
+			return
+		}
+	}
+	o.checkText()
+	o.checkSignature()
+	o.checkDriver()
+	o.checkBody()
+	o.checkAge()
+	o.checkAuthority()
+	o.checkNonce(nonces)
+}
+
+// readFields reports false if verifiers may differ on what the fields are.
+func (o *oracle) readFields() bool {
+	o.fields = make(map[string]string, len(o.sent.Fields))
+	spellings := make(map[string]string, len(o.sent.Fields))
+	for _, f := range o.sent.Fields {
+		name := strings.ToLower(f.Name)
+		earlier, repeated := spellings[name]
+		spellings[name] = f.Name
+		switch {
+		case repeated && o.Carrier == core.Gate:
+			o.fields[name] += ", " + f.Value
+			o.Add(grammar.Open, ruleCarrier, "a header is repeated")
+			continue
+		case repeated:
+			if earlier != f.Name && o.sent.Raw == nil && slices.Contains(allFields, name) && !repeatsExactly(o.sent.Fields) {
+				o.Add(grammar.Hardening, ruleSyntax, "two field names differ only in letter case")
+			} else {
+				o.Add(grammar.Open, ruleCarrier, "a JSON object gives a field twice")
+			}
+			return false
+		case name != f.Name && (o.Carrier == core.Adapter || o.Carrier == core.MCP):
+			o.Add(grammar.Open, ruleCarrier, "a library is given a field name in capitals")
+			return false
+		}
+		if !slices.Contains(o.sent.Raw, f.Name) {
+			o.fields[name] = f.Value
+		}
+	}
+	if o.sent.Raw != nil {
+		o.Add(grammar.Open, ruleCarrier, "a field is not text")
+	}
+	return o.sent.Raw == nil || o.Carrier == core.Hook
+}
+
+func repeatsExactly(fields []carrier.Header) bool {
+	seen := map[string]bool{}
+	for _, f := range fields {
+		seen[f.Name] = true
+	}
+	return len(seen) < len(fields)
+}

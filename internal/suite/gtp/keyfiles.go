@@ -1,0 +1,94 @@
+package gtp
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	folder "github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
+	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// The files of a fixtures folder that are GTP's.
+const (
+	substrateFile = "substrate.json"
+	keysFile      = "keys.json"
+)
+
+// SubstrateFile is the path of the substrate in a fixtures folder.
+func SubstrateFile(dir string) string { return filepath.Join(dir, substrateFile) }
+
+// PrivateKeyFile is the path of a driver's private key in a fixtures folder.
+func PrivateKeyFile(dir, driver string) string {
+	return filepath.Join(dir, suite.PrivateDir, driver+".pem")
+}
+
+// LoadFixtures reads the substrate of a fixtures folder.
+func LoadFixtures(dir string) (ref.Substrate, error) {
+	if _, err := os.Stat(SubstrateFile(dir)); err != nil {
+		return ref.Substrate{}, folder.NotOurs(dir, err)
+	}
+	return ref.LoadSubstrate(SubstrateFile(dir))
+}
+
+// keyFiles returns the drivers' keys, for an application that keeps them in a database and for its signers.
+func keyFiles(keys *core.Keys) []suite.File {
+	files := []suite.File{
+		{Path: keysFile, Text: keyTable(keys, false)},
+		{Path: filepath.Join(suite.PrivateDir, keysFile), Text: keyTable(keys, true)},
+	}
+	for name := range Drivers {
+		files = append(files, suite.File{Path: PrivateKeyFile("", name), Text: []byte(pemkey.Private(keys.Private(name)))})
+	}
+	return files
+}
+
+// keyRow is one key in each form that an application may keep in its database.
+type keyRow struct {
+	KeyID      string `json:"keyid"`
+	DriverID   string `json:"driverId,omitempty"`
+	DriverType string `json:"driverType,omitempty"`
+	// PEM is SPKI for a public key and PKCS #8 for a private one.
+	PEM string `json:"pem"`
+	// Hex and Base64 are the 32 raw bytes: the public key, or the private key's seed.
+	Hex    string `json:"hex"`
+	Base64 []byte `json:"base64"`
+	JWK    jwk    `json:"jwk"`
+}
+
+// jwk is an Ed25519 key as RFC 8037 writes it.
+type jwk struct {
+	Type    string `json:"kty"`
+	Curve   string `json:"crv"`
+	ID      string `json:"kid"`
+	Public  string `json:"x"`
+	Private string `json:"d,omitempty"`
+}
+
+// keyTable lists the registered keys, either public or private.
+func keyTable(keys *core.Keys, private bool) []byte {
+	var rows []keyRow
+	for _, name := range slices.Sorted(maps.Keys(Drivers)) {
+		driver, public := Drivers[name], keys.Public(name)
+		row := keyRow{
+			KeyID: driver.KeyID, DriverID: driver.ID, DriverType: driver.Type, PEM: pemkey.Public(public), Base64: public,
+			JWK: jwk{Type: "OKP", Curve: "Ed25519", ID: driver.KeyID, Public: base64.RawURLEncoding.EncodeToString(public)},
+		}
+		if key := keys.Private(name); private {
+			row.PEM = pemkey.Private(key)
+			row.Base64 = key.Seed()
+			row.JWK.Private = base64.RawURLEncoding.EncodeToString(key.Seed())
+		}
+		row.Hex = hex.EncodeToString(row.Base64)
+		rows = append(rows, row)
+	}
+	text, _ := json.MarshalIndent(rows, "", "  ") // strings and bytes always encode
+	return append(text, '\n')
+}

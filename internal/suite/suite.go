@@ -1,0 +1,124 @@
+// Package suite is the contract between a protocol and the harness. Each protocol has a folder below it.
+//
+// A [Suite] makes cases. A [Case] is a set-up, and exchanges whose payloads are
+// recipes. Just before sending, a [Recipe] builds a message for the carrier of
+// the target. It then reads the reply as an [Answer], which is matched against each [Want].
+package suite
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Clock is the capability of judging at a time that the runner gives.
+const Clock = "clock"
+
+// PrivateDir is the part of a fixtures folder that only its owner can read.
+const PrivateDir = "private"
+
+// Suite tests one protocol.
+type Suite struct {
+	Name string
+	// Credit says where the values in its vectors came from, if not from this project.
+	Credit string
+	// Carriers lists the carriers that the suite can use. Unasked lists those on
+	// which it runs without --suite; an adapter declares its own suites.
+	Carriers, Unasked []core.Carrier
+	// Rules says what each rule is about. One that is not listed takes the claim of its first case.
+	Rules []core.Rule
+	// Capabilities lists those that cases may need.
+	Capabilities []Capability
+
+	// Scenarios turns Gherkin into cases.
+	Scenarios ScenarioReader
+	// Recipe decodes a recipe from a case file.
+	Recipe func(op string, text json.RawMessage) (Recipe, error)
+	// Render writes the set-up that c.Setup describes. Where a target reads the
+	// time from its set-up, c.Frozen says to put c.Now in it.
+	Render func(c *Context) (json.RawMessage, error)
+
+	// Plainest is the simplest exchange that any implementation accepts, in the
+	// plain set-up, and PlainestID is the case that sends it. Nothing else runs
+	// on a target that does not accept it.
+	Plainest   Exchange
+	PlainestID string
+	// Fallbacks lists sets of variants. A target that refuses the plainest exchange
+	// is tried with each, and tested with the first that it accepts.
+	Fallbacks [][]string
+	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
+	Diagnose func(env *Env, accepts func(Recipe) bool) string
+	// Review, if set, returns a diagnosis for each cause that it finds behind
+	// some failures, and names the cause in their results. It can try other exchanges.
+	Review func(env *Env, results []core.Result, try Try) []string
+
+	// Own, if set, makes the cases for a user's own routes or tools.
+	Own func(d core.Deployment) []Case
+	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.
+	Adapt func(env *Env, c *Case) json.RawMessage
+
+	// Grammars, if set, returns the fuzzer's grammars for a target.
+	Grammars func(*Suite, *Env) ([]*Grammar, error)
+
+	// Reference is the built-in implementation. Gate and MCP, if set, make it a server.
+	Reference core.Support
+	Gate      func(Server) (http.Handler, error)
+	MCP       func(Server) (*mcp.Server, error)
+
+	// SetupFile names the plain set-up in a fixtures folder. It is NAME.json if empty.
+	SetupFile string
+	// KeyFiles, if set, returns more files for a fixtures folder. Secrets go under [PrivateDir].
+	KeyFiles func(*core.Keys) []File
+}
+
+// ScenarioReader makes a case of every scenario and example in some files. It runs the
+// steps only of those that are wanted: any other has just what its title and tags say.
+type ScenarioReader func(files []File, wanted func(*core.About) bool) ([]Case, error)
+
+// Try sends exchanges as one case, whatever they want, and returns their answers, or nil unless each got a verdict.
+type Try func(exchanges ...Exchange) []Answer
+
+// Capability is something that not every implementation has.
+type Capability struct {
+	Name string
+	// Means completes "the target can".
+	Means string
+	// Probe, if set, is a case that a target which cannot declare capabilities passes only if it has this one.
+	Probe *Case
+	// Variant marks a profile or dialect, which changes what is sent. To lack one
+	// leaves nothing untested, and a golden vector has only those that its case needs.
+	Variant bool
+}
+
+// CapabilityNames returns the name of each of the suite's capabilities.
+func (s *Suite) CapabilityNames() (names []string) {
+	for _, c := range s.Capabilities {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// HasCapability reports whether a name is that of one of the suite's capabilities.
+func (s *Suite) HasCapability(name string) bool {
+	return slices.ContainsFunc(s.Capabilities, func(c Capability) bool { return c.Name == name })
+}
+
+// Variants returns the variants among some capabilities, in the suite's order.
+func (s *Suite) Variants(capabilities []string) (names []string) {
+	for _, c := range s.Capabilities {
+		if c.Variant && slices.Contains(capabilities, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// File is a text file that has been read.
+type File struct {
+	Path string
+	Text []byte
+}

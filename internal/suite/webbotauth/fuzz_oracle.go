@@ -1,0 +1,280 @@
+package webbotauth
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+)
+
+const (
+	ruleFields    = "WBA-FIELDS"
+	ruleSignature = "WBA-SIGNATURE"
+	ruleParams    = "WBA-PARAMS"
+	ruleKey       = "WBA-KEY"
+	ruleCoverage  = "WBA-COVERAGE"
+	ruleIdentity  = "WBA-IDENTITY"
+	ruleSeveral   = "WBA-SEVERAL"
+	ruleTime      = "WBA-TIME"
+	ruleReplay    = "WBA-REPLAY"
+)
+
+// oracle reads one signature of a story.
+type oracle struct {
+	grammar.Ruling
+	*signature
+	env          *suite.Env
+	draft        *grammar.Draft
+	usual        *signature
+	signed, sent head
+}
+
+func judge(env *suite.Env, s *story) (p grammar.Draft, ok bool) {
+	sent := s.head
+	for _, tamper := range s.tamper {
+		tamper(&sent)
+	}
+	if !s.sendable(env) || !s.wellFormed() || !sent.wellFormed() {
+		return p, false
+	}
+	rulings := make([]grammar.Ruling, len(s.signatures))
+	for i := range s.signatures {
+		o := oracle{signature: &s.signatures[i], env: env, draft: &p, usual: &signature{Signature: s.usual}, signed: s.head, sent: sent}
+		o.checkParams()
+		o.checkKey()
+		o.checkCoverage()
+		o.checkArrival()
+		o.checkAgent()
+		o.checkTime()
+		rulings[i] = o.Ruling
+	}
+	ruling := s.combine(rulings)
+	s.noteJunk(&ruling)
+
+	recipe := s.recipe(sent)
+	// A verifier that names only the key is not wrong to accept a good signature with a false agent.
+	recipe.KeyOnly = slices.ContainsFunc(rulings, faultsOnlyTheAgent)
+	p.Add(suite.Exchange{Recipe: recipe}, ruling, acceptedAs(s.last().Agent))
+	if s.replay == "" {
+		return p, true
+	}
+	var replayed grammar.Ruling
+	replayed.Refuse(ruleReplay, "the nonce has been used")
+	p.AddReplay(s.replay, recipe, replayed)
+	p.Need("replay")
+	p.Case.MustWith = "replay"
+	return p, env.Has("replay") && ruling.Strongest().Force == grammar.Context && s.last().param("nonce") != ""
+}
+
+func faultsOnlyTheAgent(r grammar.Ruling) bool {
+	otherFault := func(n grammar.Note) bool { return n.Force == grammar.Fault && n.Rule != ruleIdentity }
+	return r.Has(grammar.Fault) && !slices.ContainsFunc(r, otherFault)
+}
+
+func acceptedAs(agent string) []suite.Want {
+	return []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{"agent": agent}}}
+}
+
+// sendable is false for what a recipe cannot say, and for more signatures than are worth telling apart.
+func (s *story) sendable(env *suite.Env) bool {
+	if len(s.signatures) == 1 {
+		return s.junk == "" || len(s.last().Params) > 0
+	}
+	return len(s.signatures) == 2 && s.signatures[0].Label != s.signatures[1].Label && s.junk == "" && !env.Has("legacy-only")
+}
+
+// wellFormed is false where shrinking has spoiled an escape, or left a field line that HTTP would trim.
+func (h head) wellFormed() bool {
+	_, err := url.PathUnescape(h.path + "?" + h.query)
+	untidy := func(line string) bool { return line == "" || line != strings.TrimSpace(line) }
+	return err == nil && !strings.Contains(h.path, "/.") && !slices.ContainsFunc(h.lines, untidy)
+}
+
+// permitted notes what the draft permits and a policy may refuse. A target that calls itself permissive must accept it.
+func (o *oracle) permitted(rule, reason string) {
+	if !o.env.Has("permissive") || o.env.Has("agentsig") {
+		o.Add(grammar.Open, rule, reason)
+		return
+	}
+	o.Add(grammar.Context, rule, reason)
+	o.draft.Need("permissive")
+}
+
+func (o *oracle) checkParams() {
+	for _, name := range []string{"created", "expires"} {
+		if value := o.param(name); value != "0" && !strings.HasPrefix(value, "{now") {
+			o.Refuse(ruleParams, "the parameter "+name+" is missing or no Integer")
+		}
+	}
+	if o.param("tag") != o.usual.param("tag") {
+		o.Refuse(ruleParams, "the tag is not web-bot-auth")
+	}
+	if o.param("nonce") != o.usual.param("nonce") {
+		o.permitted(ruleParams, "the nonce is absent or unusual")
+	}
+	if o.param("note") != "" {
+		o.permitted(ruleParams, "a parameter is unknown")
+	}
+}
+
+func (o *oracle) checkKey() {
+	switch keyID := o.param("keyid"); {
+	case keyID == agentsKeyID && o.Key != "agent":
+		o.Refuse(ruleKey, "the keyid names another key than the one that signed")
+	case keyID != agentsKeyID && keyID != o.usual.param("keyid"):
+		o.Refuse(ruleKey, "the keyid is no thumbprint")
+	case publishers[o.Key] == "":
+		o.Refuse(ruleKey, "nobody publishes the key")
+	}
+	switch o.param("alg") {
+	case "", o.usual.param("alg"):
+	case `"Ed25519"`:
+		o.Add(grammar.Hardening, ruleKey, "the algorithm is named in other letter case")
+	default:
+		o.Refuse(ruleKey, "the algorithm is not the key's")
+	}
+}
+
+func (o *oracle) checkCoverage() {
+	covered := func(component string) bool { return slices.Contains(o.covers, component) }
+	switch {
+	case !covered(coversAuthority) && !covered(coversURI):
+		o.Refuse(ruleCoverage, "the signature does not cover the site")
+	case !covered(coversAuthority) || !covered(coversURI) || !covered(coversMethod) || !covered(coversPath):
+		o.permitted(ruleCoverage, "the signature covers less than some policies want")
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(o.covers)))) < len(o.covers) {
+		o.Refuse(ruleFields, "a component is covered twice")
+	}
+	if covered(coversField) && o.sent.lines == nil {
+		o.Refuse(ruleFields, "a covered field is absent")
+	}
+}
+
+// checkArrival compares what was signed with what arrives.
+func (o *oracle) checkArrival() {
+	if o.Forgery != "" {
+		o.Refuse(ruleSignature, "the signature is wrong")
+	}
+	for _, component := range o.covers {
+		if o.signed.value(component) != o.sent.value(component) {
+			o.Refuse(ruleSignature, strings.Trim(component, `"`)+" is not as it was signed")
+			return
+		}
+	}
+}
+
+func (h head) value(component string) string {
+	switch component {
+	case coversMethod:
+		return h.method
+	case coversAuthority:
+		return h.host
+	case coversURI:
+		return h.url()
+	case coversPath:
+		return h.path
+	case coversQuery:
+		return h.query
+	case coversField:
+		return strings.Join(h.lines, ", ")
+	}
+	return ""
+}
+
+func (h head) url() string { return "https://" + h.host + h.path + "?" + h.query }
+
+func (o *oracle) checkAgent() {
+	publisher := publishers[o.Key]
+	switch {
+	case !slices.Contains(o.covers, coversAgent):
+		o.Refuse(ruleIdentity, "the agent is not covered")
+	case publisher != "" && strings.HasPrefix(o.Agent, publisher+"/"), publisher != "" && strings.HasPrefix(o.Agent, publisher+"#"):
+		o.Add(grammar.Open, ruleIdentity, "the agent's URL is more than its origin")
+	case publisher != "" && publisher != o.Agent:
+		o.Refuse(ruleIdentity, "the agent does not publish the key")
+	}
+}
+
+// checkTime binds only a target that declares freshness, as the draft just advises it.
+func (o *oracle) checkTime() {
+	given := lifetime{o.param("created"), o.param("expires")}
+	for name, times := range lifetimes {
+		if times != given || name == halfSpent {
+			continue
+		}
+		if o.env.Has("freshness") {
+			o.Refuse(ruleTime, "the signature is "+name)
+			o.draft.Need("freshness")
+		} else {
+			o.Add(grammar.Hardening, ruleTime, "the signature is "+name)
+		}
+	}
+}
+
+// combine judges a request by its signatures. How their results add up is a
+// verifier's choice, but one with a fault never counts, nor lends anything to another.
+func (s *story) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
+	if len(rulings) == 1 {
+		return rulings[0]
+	}
+	good := slices.IndexFunc(rulings, func(r grammar.Ruling) bool { return !r.Has(grammar.Fault) })
+	switch {
+	case good < 0:
+		all = slices.Concat(rulings...)
+		all.Add(grammar.Context, ruleSeveral, "each of two signatures has a fault")
+	case rulings[1-good].Has(grammar.Fault) && !rulings[good].Has(grammar.Open):
+		fault := rulings[1-good].Strongest()
+		fault.Rule, fault.Reason = ruleSeveral, "beside a good signature, "+fault.Reason
+		fault.Want = append(fault.Want, acceptedAs(s.signatures[good].Agent)...)
+		all = grammar.Ruling{fault}
+	default:
+		all = grammar.Ruling{{
+			Force: grammar.Fault, Rule: ruleSeveral, Reason: "there are two signatures",
+			Want: []suite.Want{{Verdict: suite.Accepted}, {Verdict: suite.Refused}},
+		}}
+	}
+	return all
+}
+
+// noteJunk judges text between the components and the parameters, which breaks the field or adds to what was signed.
+func (s *story) noteJunk(r *grammar.Ruling) {
+	input, err := httpsig.ParseInput("()" + s.junk)
+	switch {
+	case s.junk == "":
+	case err == nil && slices.ContainsFunc(input.Params, func(p httpsig.Param) bool { return s.last().param(p.Name) != "" }):
+		r.Add(grammar.Open, ruleFields, "a parameter is given twice")
+	case strings.Trim(s.junk, " ;") == "":
+		r.Add(grammar.Hardening, ruleFields, "Signature-Input has a stray space or semicolon")
+	default:
+		r.Refuse(ruleFields, "Signature-Input is not as it was signed")
+	}
+}
+
+// recipe returns the request that is signed as the story says, and then edited into the one that is sent.
+func (s *story) recipe(sent head) Request {
+	r := Request{HTTP: HTTP{Method: s.method, URL: s.url()}, Nonce: 1}
+	for _, line := range s.lines {
+		r.Headers = append(r.Headers, [2]string{field, line})
+	}
+	for _, signature := range s.signatures {
+		signature.Covers = strings.Join(signature.covers, " ")
+		r.Signatures = append(r.Signatures, signature.Signature)
+	}
+	replace := func(part, old, with string) {
+		if old != with {
+			r.After = append(r.After, Edit{Part: part, Old: old, Value: &with})
+		}
+	}
+	replace("method", s.method, sent.method)
+	replace("URL", "//"+s.host, "//"+sent.host)
+	replace("URL", s.path+"?"+s.query, sent.path+"?"+sent.query)
+	replace(httpsig.FieldSignatureInput, ");", ")"+s.junk+";")
+	for _, line := range sent.lines[len(s.lines):] {
+		r.After = append(r.After, Edit{Part: field, Value: &line, Again: true})
+	}
+	return r
+}
