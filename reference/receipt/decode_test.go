@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/guardscript"
+	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 )
