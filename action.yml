@@ -6,13 +6,15 @@ branding:
 
 inputs:
   adapter:
-    description: A command that speaks for a library, in JSON lines. Give one of adapter, hook, gate and mcp.
+    description: A command that speaks for a library, in JSON lines. Give one of adapter, hook, gate, mcp and mcp-http.
   hook:
     description: A gtp-check style command, run once for each turn.
   gate:
     description: An HTTP gate, as a command or a URL.
   mcp:
     description: An MCP server, as a stdio command or a URL.
+  mcp-http:
+    description: A command that serves MCP on streamable HTTP, at /mcp on the port in PORT.
   suite:
     description: The suites to run, separated by commas. By default, those that the target can carry.
   known-failures:
@@ -42,7 +44,7 @@ runs:
       shell: bash
       run: command -v go >/dev/null || echo "missing=true" >>"$GITHUB_OUTPUT"
     - if: steps.go.outputs.missing == 'true'
-      uses: actions/setup-go@v5
+      uses: actions/setup-go@v7
       with:
         go-version: stable
         cache: false
@@ -69,6 +71,7 @@ runs:
         INPUT_HOOK: ${{ inputs.hook }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_MCP: ${{ inputs.mcp }}
+        INPUT_MCP_HTTP: ${{ inputs.mcp-http }}
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
         INPUT_STRICT: ${{ inputs.strict }}
@@ -76,8 +79,8 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
       run: |
         # With no target, run would test the built-in reference, and the job would be green by accident.
-        if [ -z "$INPUT_ADAPTER$INPUT_HOOK$INPUT_GATE$INPUT_MCP" ]; then
-          echo "::error::gtp-conform needs one of the inputs adapter, hook, gate and mcp"
+        if [ -z "$INPUT_ADAPTER$INPUT_HOOK$INPUT_GATE$INPUT_MCP$INPUT_MCP_HTTP" ]; then
+          echo "::error::gtp-conform needs one of the inputs adapter, hook, gate, mcp and mcp-http"
           exit 2
         fi
         args=()
@@ -87,6 +90,7 @@ runs:
         add --hook= "$INPUT_HOOK"
         add --gate= "$INPUT_GATE"
         add --mcp= "$INPUT_MCP"
+        add --mcp-http= "$INPUT_MCP_HTTP"
         add --suite= "$INPUT_SUITE"
         add --known-failures= "$INPUT_KNOWN_FAILURES"
         add --report=json: "$INPUT_REPORTS" /report.json

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
+	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
@@ -21,10 +22,12 @@ import (
 
 // Spec describes a target as flags and a targets file do. With no kind given it is the reference.
 type Spec struct {
-	// Hook and Adapter are commands. Gate and MCP are commands or URLs.
+	// Hook and Adapter are commands. Gate, MCP and MCPHTTP are commands or URLs.
+	// The command in MCP serves stdio, and that in MCPHTTP streamable HTTP.
 	Hook    string `yaml:"hook,omitempty"`
 	Gate    string `yaml:"gate,omitempty"`
 	MCP     string `yaml:"mcp,omitempty"`
+	MCPHTTP string `yaml:"mcp-http,omitempty"`
 	Adapter string `yaml:"adapter,omitempty"`
 	// Dir is where a command runs, if not in the user's directory.
 	Dir string `yaml:"dir,omitempty"`
@@ -57,7 +60,7 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 			return nil, opts, err
 		}
 	}
-	given := cmp.Or(s.Hook, s.Gate, s.MCP, s.Adapter)
+	given := s.Given()
 	switch {
 	case given == "":
 		target = Reference()
@@ -69,19 +72,25 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	return target, opts, err
 }
 
+// Given returns the command or URL of the target, or is empty for the reference.
+func (s Spec) Given() string { return cmp.Or(s.allGiven()...) }
+
+func (s Spec) allGiven() []string {
+	return slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.MCPHTTP, s.Adapter}, func(text string) bool { return text == "" })
+}
+
 // checkCombination reports settings that do not go together.
 func (s Spec) checkCombination() error {
-	server, hasTLS := cmp.Or(s.Gate, s.MCP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
-	given := slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.Adapter}, func(text string) bool { return text == "" })
+	server, hasTLS := cmp.Or(s.Gate, s.MCP, s.MCPHTTP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
 	switch {
-	case len(given) > 1:
+	case len(s.allGiven()) > 1:
 		return errors.New("name one target: a hook, a gate, an MCP server or an adapter")
 	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):
 		return errors.New("a hook or an adapter is a command, not a URL")
 	case hasTLS && !strings.HasPrefix(strings.ToLower(server), "https://"):
 		return errors.New("--ca, --cert, --key and --server-name are for an https URL")
-	case len(s.Headers) > 0 && s.Gate == "" && !wire.IsURL(s.MCP):
-		return errors.New("headers are for a gate, or an MCP server at a URL")
+	case len(s.Headers) > 0 && s.Gate+s.MCPHTTP == "" && !wire.IsURL(s.MCP):
+		return errors.New("headers are for a gate, or an MCP server on HTTP")
 	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(server):
 		return errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
 	}
@@ -90,11 +99,14 @@ func (s Spec) checkCombination() error {
 
 func (s Spec) command(line string, headers []carrier.Header, timeout time.Duration) (core.Target, error) {
 	command, err := child.Parse(line, s.Dir)
+	listener := target.Listener{Command: command, Headers: headers, Timeout: timeout}
 	switch {
 	case s.Hook != "":
 		return hook.Command(command), err
 	case s.Gate != "":
-		return gate.Command(command, headers, timeout), err
+		return gate.Command(listener), err
+	case s.MCPHTTP != "":
+		return mcpserver.CommandOverHTTP(listener), err
 	case s.MCP != "":
 		return mcpserver.Command(command, timeout), err
 	default:

@@ -145,12 +145,15 @@ func parseTargets(text []byte) ([]Entry, error) {
 
 // check reports what is wrong with an entry, and spells its suites as they are listed.
 func (e *Entry) check() error {
-	kinds := slices.DeleteFunc([]bool{e.Reference, e.Hook != "", e.Gate != "", e.MCP != "", e.Adapter != ""}, func(given bool) bool { return !given })
+	kinds := len(e.allGiven())
+	if e.Reference {
+		kinds++
+	}
 	switch {
 	case strings.TrimSpace(e.Name) == "":
 		return errors.New(`the target has no "name"`)
-	case len(kinds) != 1:
-		return fmt.Errorf(`%q needs exactly one of hook, gate, mcp, adapter and "reference: true"`, e.Name)
+	case kinds != 1:
+		return fmt.Errorf(`%q needs exactly one of hook, gate, mcp, mcp-http, adapter and "reference: true"`, e.Name)
 	case e.Timeout < 0 || e.Jobs < 0:
 		return errors.New("timeout and jobs cannot be negative")
 	}

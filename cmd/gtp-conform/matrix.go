@@ -36,7 +36,7 @@ sends each target's signatures to every verifier.
       gate: node gate.js
       with: [body]
 
-An entry has one of hook, gate, mcp and adapter, and other keys named like the
+An entry has one of hook, gate, mcp, mcp-http and adapter, and other keys named like the
 flags of "run"; those for what GTP leaves open go under "gtp". Commands run in
 the file's folder, and paths start there.
 

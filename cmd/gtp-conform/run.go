@@ -26,7 +26,7 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.
 A CMD is split into words as a shell would, and runs in this directory with:
   GTP_SUBSTRATE  a file of the keys, sessions and catalog to trust
   GTP_NONCES     for a hook: a file to keep seen nonces in
-  PORT           for a gate: the loopback port to listen on
+  PORT           for a gate or --mcp-http: the loopback port to listen on
   GTP_WITNESS    for a server: a file that its handler may append a line to when it runs
 
 A URL is a server that you started on the files from "gtp-conform fixtures DIR".`,
@@ -44,7 +44,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			job.Run = func() (core.Results, error) { return check(cmd, spec, opts) }
 			job.NotRun = func(err error) core.Results {
-				return notRun(cmd, withoutPassword(cmp.Or(spec.Hook, spec.Gate, spec.MCP, spec.Adapter, runner.ReferenceName)), err)
+				return notRun(cmd, withoutPassword(cmp.Or(spec.Given(), runner.ReferenceName)), err)
 			}
 			return exitWith(job.Do())
 		},

@@ -95,6 +95,7 @@ func serveMCPCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Guard an MCP server whose tools echo their arguments",
 		Example: `  gtp-conform run --mcp 'gtp-conform serve mcp'
+  gtp-conform run --mcp-http 'gtp-conform serve mcp --http'
   gtp-conform serve mcp --http --substrate fixtures/substrate.json --port 8080`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

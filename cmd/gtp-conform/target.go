@@ -17,6 +17,7 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 		flags.Var(targetFlag{&spec.Hook}, "hook", "a `CMD` that judges one turn, as gtp-check does")
 		flags.Var(targetFlag{&spec.Gate}, "gate", "an HTTP gate: the `CMD|URL` that starts or reaches it")
 		flags.Var(targetFlag{&spec.MCP}, "mcp", "an MCP server, as `CMD|URL`: a command serves stdio, a URL streamable HTTP")
+		flags.Var(targetFlag{&spec.MCPHTTP}, "mcp-http", "a `CMD` that serves MCP on streamable HTTP, at /mcp")
 		flags.Var(targetFlag{&spec.Adapter}, "adapter", "a `CMD` that speaks for a library, in JSON lines")
 	})
 	addTargetsFileFlags(cmd, spec)
@@ -67,8 +68,8 @@ func addTargetsFileFlags(cmd *cobra.Command, spec *runner.Spec) {
 			return nil
 		case path == "":
 			return errors.New("--target needs --targets FILE")
-		case spec.Hook+spec.Gate+spec.MCP+spec.Adapter != "":
-			return errors.New("name one target: in --targets, or with --hook, --gate, --mcp or --adapter")
+		case spec.Given() != "":
+			return errors.New("name one target: in --targets, or with --hook, --gate, --mcp, --mcp-http or --adapter")
 		}
 		entry, err := runner.ReadTarget(path, name)
 		if err != nil {

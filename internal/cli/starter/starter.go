@@ -44,9 +44,9 @@ type Language struct {
 }
 
 var languages = []Language{
-	{"node", "conformance/adapter.mjs", "node conformance/adapter.mjs", "actions/setup-node@v4", "node-version: lts/*", "adapter.mjs"},
-	{"python", "conformance/adapter.py", "python3 conformance/adapter.py", "actions/setup-python@v5", "python-version: 3.x", "adapter.py"},
-	{"go", "conformance/adapter.go", "go run conformance/adapter.go", "actions/setup-go@v5", "go-version: stable", "adapter.go.txt"},
+	{"node", "conformance/adapter.mjs", "node conformance/adapter.mjs", "actions/setup-node@v7", "node-version: lts/*", "adapter.mjs"},
+	{"python", "conformance/adapter.py", "python3 conformance/adapter.py", "actions/setup-python@v7", "python-version: 3.x", "adapter.py"},
+	{"go", "conformance/adapter.go", "go run conformance/adapter.go", "actions/setup-go@v7", "go-version: stable", "adapter.go.txt"},
 }
 
 // Names lists the languages.

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ type Command struct {
 
 // Parse splits a command as a shell would, leading NAME=value words included. Nothing is expanded.
 func Parse(line, dir string) (Command, error) {
-	words, err := shellquote.Split(line)
+	words, err := split(line, runtime.GOOS)
 	if err != nil {
 		return Command{}, fmt.Errorf("the command %q: %w", line, err)
 	}
@@ -50,6 +51,35 @@ func Parse(line, dir string) (Command, error) {
 		}
 	}
 	return Command{Line: line, Dir: dir, env: words[:program], words: words[program:]}, nil
+}
+
+// split returns the words of a command. On Windows a backslash separates folders, so it escapes only a double quote.
+func split(line, system string) ([]string, error) {
+	if system == "windows" {
+		line = keepBackslashes(line)
+	}
+	return shellquote.Split(line)
+}
+
+// keepBackslashes escapes each backslash that is neither between single quotes nor before a double quote.
+func keepBackslashes(line string) string {
+	var kept strings.Builder
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quote != '\'' && strings.HasPrefix(line[i:], `\"`):
+			kept.WriteByte(c)
+			i++
+		case quote != '\'' && c == '\\':
+			kept.WriteByte(c)
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		}
+		kept.WriteByte(line[i])
+	}
+	return kept.String()
 }
 
 // prepare returns the command with the user's environment and then env, where an empty value unsets a variable.

@@ -42,15 +42,15 @@ func (l *listening) Begin(context.Context) (carrier.Conn, error) {
 
 // host is what the runner can see of the program behind an endpoint.
 type host interface {
-	// explain returns the cause of an exchange's failure, or else err.
-	explain(ctx context.Context, err error) error
+	// Explain returns the cause of an exchange's failure, or else err.
+	Explain(ctx context.Context, err error) error
 	Log() string
 }
 
 // elsewhere is the host of which nothing can be seen.
 type elsewhere struct{}
 
-func (elsewhere) explain(_ context.Context, err error) error { return err }
+func (elsewhere) Explain(_ context.Context, err error) error { return err }
 func (elsewhere) Log() string                                { return "" }
 
 // conn sends each request on a connection of its own, unless it asks for keep-alive.
@@ -70,7 +70,7 @@ func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, erro
 	}
 	reply, err := c.exchange(ctx, kept, m.Request)
 	if err != nil {
-		err = c.host.explain(ctx, err)
+		err = c.host.Explain(ctx, err)
 	}
 	// A server may close a connection between requests without notice. A client would send again, but a case is sent once.
 	if kept != nil && errors.Is(err, wire.ErrHungUp) {

@@ -30,6 +30,35 @@ func Command(command child.Command, timeout time.Duration) carrier.Target {
 	}
 }
 
+// CommandOverHTTP returns a streamable HTTP server that the runner starts. Its endpoint is /mcp.
+func CommandOverHTTP(listener target.Listener) carrier.Target {
+	launch := func(ctx context.Context, env map[string]string) (target.Server, error) {
+		process, err := listener.Launch(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		process.Endpoint.URL.Path = "/mcp"
+		return connect(ctx, listener.Command.Line, started{process, &streamable{endpoint: process.Endpoint}}, listener.Timeout)
+	}
+	return &target.Servers{Command: listener.Command, Carrier: core.MCP, Launch: launch}
+}
+
+// started is the transport to a streamable HTTP server that the runner has started.
+type started struct {
+	*target.Listening
+	http *streamable
+}
+
+func (s started) tell(ctx context.Context, r request) error { return s.http.tell(ctx, r) }
+
+func (s started) ask(ctx context.Context, r request) ([]byte, error) {
+	answer, err := s.http.ask(ctx, r)
+	if err != nil {
+		err = s.Explain(ctx, err)
+	}
+	return answer, err
+}
+
 // Remote returns a streamable HTTP server that the user started, with the file that it was given in GTP_WITNESS, if any.
 func Remote(endpoint wire.Endpoint, witness string, timeout time.Duration) carrier.Target {
 	return &remote{endpoint: endpoint, witness: witness, timeout: timeout}

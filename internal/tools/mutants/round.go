@@ -28,7 +28,7 @@ type round struct {
 // with starts the round's target with one more environment variable, for as long as use runs.
 func (r *round) with(ctx context.Context, variable string, use func(*engine.Run) error) error {
 	spec := r.spec
-	for _, command := range []*string{&spec.Adapter, &spec.Gate, &spec.MCP, &spec.Hook} {
+	for _, command := range []*string{&spec.Adapter, &spec.Gate, &spec.MCP, &spec.MCPHTTP, &spec.Hook} {
 		if *command != "" {
 			*command = "GOMAXPROCS=1 GOGC=400 " + shellquote.Join(variable) + " ./" + *command
 		}

@@ -10,7 +10,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           submodules: true
       - uses: [[.SetupAction]]
@@ -22,7 +22,7 @@ jobs:
           adapter: [[.Command]]
           known-failures: [[.KnownFailures]]
           reports: gtp-conform-reports
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gtp-conform-reports

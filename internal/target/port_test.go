@@ -1,4 +1,4 @@
-package gate
+package target
 
 import (
 	"net"
@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAClaimedPortIsFreeForTheGateAndForNoOtherClaim(t *testing.T) {
+func TestAClaimedPortIsFreeForTheServerAndForNoOtherClaim(t *testing.T) {
 	port, claim, err := claimPort()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, claim.Close()) })

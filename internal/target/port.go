@@ -1,4 +1,4 @@
-package gate
+package target
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"strconv"
 )
 
-// A gate's port is below those that Linux, macOS and Windows hand out unasked.
-// One of those could go to another program while the gate is slow to start, and that program would be tested.
+// A server's port is below those that Linux, macOS and Windows hand out unasked.
+// One of those could go to another program while the server is slow to start, and that program would be tested.
 const firstPort, portCount = 20_000, 10_000
 
 // claimTries bounds the search for a port that is free.
@@ -25,7 +25,7 @@ func claimPort() (port string, claim io.Closer, err error) {
 			return port, claim, nil
 		}
 	}
-	return "", nil, fmt.Errorf("choosing a port for the gate: %w", err)
+	return "", nil, fmt.Errorf("choosing a port for the server: %w", err)
 }
 
 func claimAddress(address string) (io.Closer, error) {
