@@ -127,7 +127,7 @@ Feature: The hook
         | level           | an unknown level         | "catalog":      | "level":"L9","catalog": |
 
   Rule: The nonce file is optional
-    With no GTP_NONCES, start from an empty set and save nothing.
+    With no GTP_NONCES, keep nonces in a place of your own, such as under XDG_STATE_HOME, or else start from an empty set.
 
     @id:no-nonce-file
     Scenario: A turn passes when no nonce file is named

@@ -102,6 +102,14 @@ func (r *Run) timeMoves() bool { return !r.Info.Carrier.IsServer() }
 // freezes reports whether a case is judged at the runner's time. Hooks and
 // servers keep their own clock where they can, since that is the one they are deployed with.
 func (r *Run) freezes(c *suite.Case) bool {
-	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, suite.Clock) || movesClock(c) && r.timeMoves()
+	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, suite.Clock) || movesClock(c) && r.timeMoves() ||
+		r.Info.Carrier.IsServer() && !r.Info.Fixed && !movesClock(c) && slices.ContainsFunc(c.Exchanges, acceptsBackdated)
 	return wanted && r.Env.Has(suite.Clock)
+}
+
+// acceptsBackdated reports whether an exchange wants what a server on its own clock may
+// rightly refuse: a message from before it started, whose nonce it cannot know to be unused.
+func acceptsBackdated(x suite.Exchange) bool {
+	recipe, ok := x.Recipe.(suite.Dated)
+	return ok && recipe.Backdated() && suite.Allows(x.Want, suite.Accepted)
 }

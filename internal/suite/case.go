@@ -72,6 +72,12 @@ type Recipe interface {
 	Read(c *Context, sent carrier.Message, reply carrier.Reply) (Answer, error)
 }
 
+// Dated is a [Recipe] that says when its message was signed.
+type Dated interface {
+	// Backdated reports whether that is before its case began.
+	Backdated() bool
+}
+
 // Signing is a [Recipe] that can ask a target to sign, and pass what it signed on to another.
 type Signing interface {
 	Recipe

@@ -37,6 +37,8 @@ type Verdict struct {
 
 	// Step is the check that decided.
 	Step Step `json:"-"`
+
+	beforeStart bool
 }
 
 func (s Step) verdict(status Status, detail string) Verdict {
@@ -82,6 +84,8 @@ type Refusal struct {
 type RefusalDetail struct {
 	Message string `json:"message"`
 	Slug    string `json:"slug,omitempty"`
+	// BeforeStart says that the turn was refused only because it is older than the verifier's memory of nonces.
+	BeforeStart bool `json:"beforeStart,omitempty"`
 }
 
 var recoveries = map[int]string{
@@ -101,7 +105,7 @@ func (r Result) Refusal() *Refusal {
 	}
 	return &Refusal{
 		GTP: Version, Turn: r.TurnID, Code: v.Code, Rule: v.Rule,
-		Detail:      RefusalDetail{Message: v.Detail, Slug: r.Slug},
+		Detail:      RefusalDetail{Message: v.Detail, Slug: r.Slug, BeforeStart: v.beforeStart},
 		Recoverable: v.HTTPCode == http.StatusPaymentRequired || v.HTTPCode == http.StatusForbidden,
 		Recovery:    recoveries[v.HTTPCode],
 	}

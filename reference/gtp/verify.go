@@ -24,7 +24,7 @@ type Verifier struct {
 	// Nonces is where used nonces are kept. Verifiers that guard the same tools
 	// must share one store.
 	//
-	// If it is nil they are kept in memory, in one set for the process, so a
+	// If it is nil they are kept in memory, in one set for each key in the process, so a
 	// verifier can be replaced without forgetting any. Those of an earlier process
 	// are gone, so a turn dated before this one started is refused. A verifier that
 	// has a Clock lives in a time of its own: it has its own set, and no such limit.
@@ -148,11 +148,16 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	}
 
 	// The nonce is unseen. It is now recorded for as long as the turn is fresh.
-	nonces := v.nonceStore()
-	if nonces == processNonces && created.Before(processStart) {
-		return StepNonce.refuse("the turn is dated before the verifier started, and with no nonce store it may be a replay"), nil
+	nonces, owner, nonce := v.nonceStore(), string(key.Public), params.Nonce
+	if nonces == processNonces {
+		if created.Before(processStart) {
+			verdict := StepNonce.refuse("the turn is dated before the verifier started, so its nonce may have been used")
+			verdict.beforeStart = true
+			return verdict, nil
+		}
+		nonce = owner + nonce // unrelated verifiers share the store
 	}
-	unseen, err := replay.Offer(ctx, nonces, string(key.Public), params.Nonce, created.Add(-window), now, created.Add(window))
+	unseen, err := replay.Offer(ctx, nonces, owner, nonce, created.Add(-window), now, created.Add(window))
 	if err != nil {
 		return Verdict{}, fmt.Errorf("nonce store: %w", err)
 	}

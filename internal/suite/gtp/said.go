@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -71,9 +72,15 @@ func (t Turn) answer(verdict suite.Verdict, s said, text []byte) suite.Answer {
 	if s.hasStatus() {
 		a.Facts["status"] = string(s.Status)
 	}
-	var detail struct{ Message string }
+	var detail struct {
+		Message     string
+		BeforeStart bool
+	}
 	if json.Unmarshal(s.Detail, &a.Detail) != nil && json.Unmarshal(s.Detail, &detail) == nil {
 		a.Detail = detail.Message
+	}
+	if detail.BeforeStart && t.Backdated() {
+		a.Doubt = &carrier.Skip{Reason: "the target refuses turns from before it started: give it a nonce store, or run this once it is older"}
 	}
 	if t.Inspect {
 		s.inspect(text, a.Facts)

@@ -74,6 +74,21 @@ func runGate(t *testing.T, server func(w http.ResponseWriter, r *http.Request, g
 	return report
 }
 
+// With no nonce store, the reference refuses turns from before it started.
+func TestAGateThatHasJustStartedRaisesNoAlarm(t *testing.T) {
+	t.Parallel()
+	target := runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		substrate, err := ref.ParseSubstrate(text)
+		return (&ref.Verifier{Substrate: substrate}).Middleware(app), err
+	})
+	filter := runner.Filter{IDs: []string{"gtp/freshness/window-wide-old", "gtp/replay/dated-in-a-wide-window", "gtp/replay/odd-nonce-zero"}}
+	for want, without := range map[core.Conclusion][]string{core.Conforms: nil, core.Partial: {"clock"}} {
+		report, err := runner.Run(t.Context(), target, runner.Options{Filter: filter, Options: core.Options{Without: without}})
+		require.NoError(t, err)
+		assert.Equal(t, want, report.Conclusion(), reports.Failures(report))
+	}
+}
+
 func TestOrdinaryServersRaiseNoAlarm(t *testing.T) {
 	t.Parallel()
 	report := runGate(t, func(w http.ResponseWriter, r *http.Request, gate http.Handler) {

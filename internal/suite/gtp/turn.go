@@ -106,6 +106,9 @@ func (t Turn) Clone() Turn {
 	return t
 }
 
+// Backdated implements [suite.Dated].
+func (t Turn) Backdated() bool { return t.Offset < 0 }
+
 // Op implements [core.Recipe].
 func (t Turn) Op() string {
 	if t.Call {

@@ -13,6 +13,7 @@ import (
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
+	"github.com/gtp-conform/gtp-conform/reference/configjson"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp/gtpmcp"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
@@ -26,8 +27,8 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	fixture, err := plainjson.Decode[Fixture](text)
-	if err != nil {
+	var fixture Fixture
+	if err := (configjson.Format{Closed: true}).Decode(text, &fixture); err != nil {
 		return nil, fmt.Errorf("%s is not the receipt-guard.json of `gtp-conform fixtures`: %w", s.Setup, err)
 	}
 	for _, published := range Issuers(suite.GoldenKeys) {
