@@ -44,15 +44,18 @@ const (
 	Draft00 Revision = "00"
 	// Draft01 reads every agent as the URL of a JWK Set.
 	Draft01 Revision = "01"
+	// AnyRevision, for a verifier, reads an agent as the revision that gives it a
+	// meaning. Both give one to a bare origin, which is read as [Draft00] does: only
+	// the host's operator can publish at [DirectoryPath].
+	AnyRevision Revision = "any"
 )
-
-func (r Revision) known() bool { return r == Draft00 || r == Draft01 }
 
 // Agent is the sender that a signature claims, and where its keys should be.
 type Agent struct {
 	// URL is the claim in canonical form: normalized as in RFC 3986, without query
-	// or fragment. A bare origin has no slash after it. Under [Draft00] that names
-	// the origin's directory alone: a set served at the root keeps its slash.
+	// or fragment. A bare origin has no slash after it. Except under [Draft01], that
+	// names the origin's directory, however it was claimed, and nothing else: a set
+	// served at the root keeps its slash.
 	URL string
 	// KeysURL is the URL to fetch. Its path is normalized too: a host may serve
 	// /mine/../yours from "mine", and those keys must not speak for "yours".
@@ -125,7 +128,7 @@ func (f agentField) member(name string) (agentMember, error) {
 }
 
 func (m agentMember) agent(p *Policy) (Agent, error) {
-	wellKnown, err := m.usesWellKnownPath(p)
+	kind, err := m.discoveryType(p)
 	if err != nil {
 		return Agent{}, err
 	}
@@ -135,37 +138,48 @@ func (m agentMember) agent(p *Policy) (Agent, error) {
 		return Agent{}, err
 	case p.PublicOriginsOnly && !u.origin.IsPublicName():
 		return Agent{}, refuse(MalformedAgent, "%q is not a host name on port 443", m.url)
-	case !wellKnown:
+	case kind == typeKeySet, kind == typeEither && !u.isBareOrigin() && !p.PublicOriginsOnly:
 		return u.keySet(p.Revision), nil
 	case !u.isBareOrigin():
 		return Agent{}, refuse(MalformedAgent, "%q is not a bare origin", m.url)
 	}
-	name, format := u.origin.String(), Directory00
-	if m.form == Legacy {
-		format = JWKS
+	agent := Agent{URL: u.origin.String(), KeysURL: u.origin.String() + DirectoryPath, Format: JWKS}
+	if p.StrictKeySets {
+		agent.Format = Directory00
+		if m.form == Legacy {
+			agent.Format = JOSE
+		}
 	}
-	return Agent{URL: name, KeysURL: name + DirectoryPath, Format: format}, nil
+	return agent, nil
 }
 
-// usesWellKnownPath reads the discovery type, which is never guessed from the URL.
-func (m agentMember) usesWellKnownPath(p *Policy) (bool, error) {
-	if p.Revision == Draft01 {
-		if names := m.parameters.Names(); len(names) > 0 {
-			return false, refuse(UnsupportedDiscoveryType, "draft -01 ignores an agent with parameters, and this one has %q", names[0])
-		}
-		return false, nil
-	}
+// The ways in which an agent's URL leads to its keys.
+const (
+	typeDirectory httpsfv.Token = "directory"
+	typeKeySet    httpsfv.Token = "jwks_uri"
+	// typeEither is that of a member without parameters, which both revisions can send.
+	typeEither httpsfv.Token = ""
+)
+
+func (m agentMember) discoveryType(p *Policy) (httpsfv.Token, error) {
+	names := m.parameters.Names()
 	value, stated := m.parameters.Get("type")
 	kind, isToken := value.(httpsfv.Token)
 	switch {
-	case !stated || kind == "directory":
-		return true, nil
+	case p.Revision == Draft01 && len(names) > 0:
+		return "", refuse(UnsupportedDiscoveryType, "draft -01 ignores an agent with parameters, and this one has %q", names[0])
+	case p.Revision == Draft01:
+		return typeKeySet, nil
+	case p.Revision == AnyRevision && len(names) == 0:
+		return typeEither, nil
+	case !stated:
+		return typeDirectory, nil
 	case !isToken:
-		return false, refuse(MalformedAgent, "the agent's type is not a Token")
-	case kind == "jwks_uri" && !p.PublicOriginsOnly:
-		return false, nil
+		return "", refuse(MalformedAgent, "the agent's type is not a Token")
+	case kind == typeDirectory, kind == typeKeySet && !p.PublicOriginsOnly:
+		return kind, nil
 	}
-	return false, refuse(UnsupportedDiscoveryType, "agents of type %s are not supported", kind)
+	return "", refuse(UnsupportedDiscoveryType, "agents of type %s are not supported", kind)
 }
 
 // writeAgentField returns the Signature-Agent that a signer sends.
@@ -181,7 +195,7 @@ func writeAgentField(agent, label string, form Form, revision Revision) (string,
 			if form == Legacy {
 				return "", refuse(InvalidAgent, "the legacy form needs a bare origin, not %q", agent)
 			}
-			member.Params.Add("type", httpsfv.Token("jwks_uri"))
+			member.Params.Add("type", typeKeySet)
 		}
 	}
 	members := httpsfv.NewDictionary()
@@ -226,9 +240,9 @@ func (u agentURL) keySet(revision Revision) Agent {
 	written, _, _ := strings.Cut(target, "?")
 	path, query := normalPath(written), target[len(written):]
 	agent := Agent{URL: u.origin.String() + path, KeysURL: u.origin.String() + path + query, Format: JWKS}
-	// Under draft -00 the bare origin is the name of its directory, which whoever
-	// can make the home page answer with some keys must not be given.
-	if path == "/" && revision == Draft01 {
+	// The bare origin names one set. Where that is its directory, whoever can make
+	// the home page answer with some keys must not be given the name.
+	if revision == Draft01 && path == "/" || revision != Draft01 && path+query == DirectoryPath {
 		agent.URL = u.origin.String()
 	}
 	return agent

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/reference/webbotauth/internal/method"
 )
 
 // maxNonce is nearly three times the 64 random bytes in base64 that signers use.
@@ -19,10 +20,11 @@ func validNonce(nonce string) bool { return nonce != "" && len(nonce) <= maxNonc
 // sound is a signature that has passed every check but that of its nonce.
 type sound struct {
 	claims
-	candidate   *Candidate
-	identity    Identity
-	coversBody  bool
-	nonceExpiry time.Time
+	candidate     *Candidate
+	identity      Identity
+	coversBody    bool
+	coversRequest bool
+	nonceExpiry   time.Time
 }
 
 // check judges one signature alone, and describes it in c. What needs no key
@@ -97,7 +99,7 @@ func (v *Verifier) check(ctx context.Context, r request, s httpsig.Signature, c 
 	if key.Trust != "" {
 		identity.Agent, identity.Directory, identity.Trust = agent.URL, agent.identifier(), key.Trust
 	}
-	return &sound{claims, c, identity, coversBody, policy.nonceExpiry(claims.created, claims.expires)}, nil
+	return &sound{claims, c, identity, coversBody, coversRequest(s.Input, r.message), policy.nonceExpiry(claims.created, claims.expires)}, nil
 }
 
 func (r request) checkBody(s httpsig.Signature) error {
@@ -198,6 +200,23 @@ func (p *Policy) checkCoverage(r request, s httpsig.Signature, member string) er
 
 func coversSite(input httpsig.Input) bool {
 	return input.Covers("@authority") || input.Covers("@target-uri")
+}
+
+// coversRequest reports whether a signature cannot be moved to another method or URL.
+func coversRequest(input httpsig.Input, m *httpsig.Message) bool {
+	coversPath := input.Covers("@path") && (input.Covers("@query") || !strings.Contains(m.Target, "?"))
+	coversURL := input.Covers("@target-uri") || input.Covers("@authority") && (coversPath || input.Covers("@request-target"))
+	return coversURL && input.Covers("@method") && input.CheckCovers(methodOverrides(m)...) == nil
+}
+
+// methodOverrides returns the fields of a request by which frameworks let it stand for one with another method.
+func methodOverrides(m *httpsig.Message) (fields []httpsig.Component) {
+	for _, field := range m.Header {
+		if method.IsOverride(field.Name) {
+			fields = append(fields, httpsig.Component{Name: strings.ToLower(field.Name)})
+		}
+	}
+	return fields
 }
 
 // coverAgent returns the component through which a signature covers its agent.

@@ -53,7 +53,7 @@ func TestCorpusDraftVectors(t *testing.T) {
 		Responses []vector `json:"directory_responses"`
 	}](t, "ietf_draft_vectors.json")
 	for _, v := range corpus.Requests {
-		for _, revision := range v.Drafts {
+		for _, revision := range append(v.Drafts, webbotauth.AnyRevision) {
 			m, at := &httpsig.Message{Method: "GET", Target: "https://" + v.Authority + "/"}, time.Unix(v.VerifyAt, 0)
 			for _, field := range v.Headers {
 				m.Header.Add(field[0], field[1])

@@ -36,6 +36,8 @@ var proofComponents = []httpsig.Component{
 	{Name: digestComponent},
 }
 
+var errNoProof = errors.New("the key has not signed the directory's response with the tag " + DirectoryTag)
+
 // DirectoryConfig describes the keys that an agent publishes. Agent and Keys are required.
 type DirectoryConfig struct {
 	// Agent is the agent's https origin. The response is signed for it alone,
@@ -156,46 +158,57 @@ func VerifyDirectory(url string, header http.Header, body []byte, format KeyForm
 	if err != nil {
 		return nil, fmt.Errorf("the directory's signatures: %w", err)
 	}
-	proven := &KeySet{map[string]Key{}}
+	proven := &KeySet{keys: map[string]Key{}, unproven: map[string]error{}}
+	for keyID := range listed.keys {
+		proven.unproven[keyID] = errNoProof
+	}
 	var fault error
 	for _, s := range signatures {
 		if tag, _ := s.Params.Text("tag"); tag != DirectoryTag {
 			continue
 		}
-		if keyID, err := listed.checkProof(response, s, now); err != nil {
-			fault = cmp.Or(fault, fmt.Errorf("the directory's signature %q: %w", s.Label, err))
+		keyID, _ := s.Params.Text("keyid")
+		if err := listed.checkProof(response, s, now); err != nil {
+			err = fmt.Errorf("the directory's signature %q: %w", s.Label, err)
+			if fault = cmp.Or(fault, err); proven.unproven[keyID] != nil {
+				proven.unproven[keyID] = err
+			}
 		} else {
 			proven.keys[keyID] = listed.keys[keyID]
 		}
 	}
 	if len(proven.keys) == 0 {
-		return nil, cmp.Or(fault, errors.New("no signature of the directory is tagged "+DirectoryTag))
+		return nil, cmp.Or(fault, errNoProof)
 	}
 	return proven, nil
 }
 
-func (s *KeySet) checkProof(response *httpsig.Message, signature httpsig.Signature, now time.Time) (keyID string, err error) {
+func (s *KeySet) checkProof(response *httpsig.Message, signature httpsig.Signature, now time.Time) error {
 	policy := DraftPolicy()
 	if err := signature.CheckCovers(proofComponents...); err != nil {
-		return "", err
+		if !signature.Covers(digestComponent) {
+			return fmt.Errorf("%w. Cloudflare documents a signature without content-digest, but that does not vouch for the set "+
+				"(appendix B): have the agent send and cover Content-Digest, or fetch its keys without RequireProof", err)
+		}
+		return err
 	}
 	claims, err := policy.readClaims(signature.Params)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if claims.created > now.Add(policy.ClockSkew).Unix() || now.Unix() >= claims.expires {
-		return "", fmt.Errorf("it holds from %d to %d, and the time is %d", claims.created, claims.expires, now.Unix())
+		return fmt.Errorf("it holds from %d to %d, and the time is %d", claims.created, claims.expires, now.Unix())
 	}
 	listed, ok := s.keys[claims.keyID]
 	if !ok {
-		return "", fmt.Errorf("its key %s is not in the set", claims.keyID)
+		return fmt.Errorf("its key %s is not in the set", claims.keyID)
 	}
 	key, err := listed.use(signature.Params, asymmetric)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if err := signature.Verify(response, key, nil); err != nil {
-		return "", err
+		return err
 	}
-	return claims.keyID, signature.CheckBody(response)
+	return signature.CheckBody(response)
 }

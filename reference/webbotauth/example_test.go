@@ -16,18 +16,18 @@ func ExampleVerifier() {
 	_, private, _ := ed25519.GenerateKey(nil)
 	key, _ := httpsig.NewKey(httpsig.Ed25519, private)
 
-	// The agent signs.
-	signer, _ := webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: "https://agent.example"})
-	request := &httpsig.Message{Method: "GET", Target: "https://shop.example/items?sku=42"}
-	if err := signer.Sign(request); err != nil {
-		panic(err)
-	}
-
-	// The site holds the agent's key, and accepts the request once.
+	// The site holds the agent's key.
 	keys, _ := webbotauth.NewKeySet(key)
 	agents, _ := webbotauth.NewAgents(map[string]*webbotauth.KeySet{"https://agent.example": keys})
 	verifier, err := webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: agents})
 	if err != nil {
+		panic(err)
+	}
+
+	// The agent signs, and the site accepts the request once.
+	signer, _ := webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: "https://agent.example"})
+	request := &httpsig.Message{Method: "GET", Target: "https://shop.example/items?sku=42"}
+	if err := signer.Sign(request); err != nil {
 		panic(err)
 	}
 	result := verifier.Verify(context.Background(), request)

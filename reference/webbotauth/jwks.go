@@ -21,15 +21,17 @@ const (
 // privateMembers are those of a JWK that give a secret away.
 var privateMembers = []string{"d", "p", "q", "dp", "dq", "qi", "oth", "k", "priv"}
 
-// KeyFormat is a dialect of JWK Set. It is never guessed. A set whose keys have
-// no alg, and no kid but the thumbprint, is valid in both.
+// KeyFormat is a dialect of JWK Set. A set whose keys have no alg, and no kid but
+// the thumbprint, is valid in all.
 type KeyFormat string
 
 // The dialects.
 const (
-	// JWKS names algorithms as JOSE does ("EdDSA"), and kid is a free label.
+	// JWKS names an algorithm as either JOSE or RFC 9421 does, and kid is a free label.
 	JWKS KeyFormat = "jwks"
-	// Directory00 names them as RFC 9421 does ("ed25519"), and kid is the thumbprint.
+	// JOSE has only JOSE's names ("EdDSA").
+	JOSE KeyFormat = "jose"
+	// Directory00 has only RFC 9421's names ("ed25519"), and kid is the thumbprint.
 	Directory00 KeyFormat = "wg-directory-00"
 )
 
@@ -42,8 +44,8 @@ type object map[string]json.RawMessage
 // holds a malformed key, a private key or a shared secret.
 func ParseKeySet(text []byte, format KeyFormat) (*KeySet, error) {
 	switch {
-	case format != JWKS && format != Directory00:
-		return nil, fmt.Errorf("key format %q is not %q or %q", format, JWKS, Directory00)
+	case format != JWKS && format != JOSE && format != Directory00:
+		return nil, fmt.Errorf("key format %q is not %q, %q or %q", format, JWKS, JOSE, Directory00)
 	case len(text) > MaxKeySetBytes:
 		return nil, fmt.Errorf("the key set is longer than %d bytes", MaxKeySetBytes)
 	case bytes.HasPrefix(text, []byte("\uFEFF")) || !utf8.Valid(text):
@@ -57,7 +59,7 @@ func ParseKeySet(text []byte, format KeyFormat) (*KeySet, error) {
 	if json.Unmarshal(document["keys"], &entries) != nil || entries == nil || len(entries) > maxKeys {
 		return nil, fmt.Errorf(`the key set needs an array "keys" of at most %d objects`, maxKeys)
 	}
-	set := &KeySet{map[string]Key{}}
+	set := &KeySet{keys: map[string]Key{}}
 	for i, entry := range entries {
 		if err := set.addJWK(entry, format); err != nil {
 			return nil, fmt.Errorf("key %d of the set: %w", i+1, err)
@@ -125,7 +127,7 @@ func usesOf(jwk httpsig.JWK, format KeyFormat) ([]httpsig.Key, error) {
 	switch {
 	case !wellFormed && jwk.Kty != "RSA": // An RSA key may be sound, and only too short or too long.
 		return nil, fmt.Errorf("it is not a sound %s public key in unpadded base64url", jwk.Kty)
-	case jwk.Alg != "" && len(uses) > 0 && httpName != (format == Directory00):
+	case format != JWKS && jwk.Alg != "" && len(uses) > 0 && httpName != (format == Directory00):
 		return nil, fmt.Errorf("alg %q is not a name of the format %s", jwk.Alg, format)
 	}
 	return uses, nil

@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -74,11 +75,13 @@ func Thumbprint(key httpsig.Key) (string, error) {
 // to an agent: a request verified by it shows only which key signed.
 type KeySet struct {
 	keys map[string]Key
+	// unproven says why a key that a directory lists was left out.
+	unproven map[string]error
 }
 
 // NewKeySet returns a set of the given keys, none of which may be a shared secret.
 func NewKeySet(keys ...httpsig.Key) (*KeySet, error) {
-	set := &KeySet{map[string]Key{}}
+	set := &KeySet{keys: map[string]Key{}}
 	for _, key := range keys {
 		thumbprint, err := Thumbprint(key)
 		if err != nil {
@@ -96,6 +99,9 @@ func (s *KeySet) add(thumbprint string, uses ...httpsig.Key) {
 // Key implements [KeySource].
 func (s *KeySet) Key(_ context.Context, _ Agent, thumbprint string) (Key, error) {
 	key, ok := s.keys[thumbprint]
+	if fault := s.unproven[thumbprint]; !ok && fault != nil {
+		return Key{}, refuse(UnknownKey, "the key %s is listed without proof: %w", thumbprint, fault)
+	}
 	if !ok {
 		return Key{}, refuse(UnknownKey, "no key in the set has the thumbprint %s", thumbprint)
 	}
@@ -107,7 +113,8 @@ type Agents struct {
 	sets map[string]*KeySet
 }
 
-// NewAgents ties each set of keys to an agent's URL, such as "https://agent.example".
+// NewAgents ties each set of keys to an agent's URL, such as "https://agent.example"
+// for a directory, or "https://agent.example/keys.json".
 func NewAgents(sets map[string]*KeySet) (*Agents, error) {
 	agents := &Agents{make(map[string]*KeySet, len(sets))}
 	for url, set := range sets {
@@ -126,7 +133,7 @@ func NewAgents(sets map[string]*KeySet) (*Agents, error) {
 
 // Key implements [KeySource]. A key that only other agents publish gives [AgentBindingMismatch].
 func (a *Agents) Key(_ context.Context, agent Agent, thumbprint string) (Key, error) {
-	if set := a.sets[agent.URL]; set != nil {
+	if set := cmp.Or(a.sets[agent.URL], a.sets[agent.identifier()]); set != nil {
 		if key, ok := set.keys[thumbprint]; ok {
 			key.Trust = TrustConfigured
 			return key, nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,31 +29,35 @@ func TestKeySetFormats(t *testing.T) {
 		set(`,"kid":"` + must(wba.Thumbprint(agentKey)) + `"}`): {ok, ok},
 		set(`,"use":"enc"}`):        {wba.UnsupportedAlgorithm, wba.UnsupportedAlgorithm},
 		set(`,"key_ops":["sign"]}`): {wba.UnsupportedAlgorithm, wba.UnsupportedAlgorithm},
-		set(`},{"kty":"AKP"},{"kty":"OKP","crv":"X25519","x":"AA"}`): {ok, ok},
-		set(`},{"kty":"RSA","n":"AQAB","e":"AQAB"}`):                 {ok, ok},
-		set(`},{"kty":"OKP","crv":"Ed25519","x":"AA"}`):              {refused, refused},
-		set(`},{"kty":"oct","k":"AA"}`):                              {refused, refused},
-		set(`,"d":"AA"}`):                                            {refused, refused},
-		set(`,"d":""}`):                                              {refused, refused},
-		set(`,"X":"AA","D":1}`):                                      {ok, ok},
-		`{"Keys":[]}`:                                                {refused, refused},
-		set(`,"kid":1}`):                                             {refused, refused},
-		set(`},null`):                                                {refused, refused},
-		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 63)):              {ok, ok},
-		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 64)):              {refused, refused},
-		set(`}`) + strings.Repeat(" ", wba.MaxKeySetBytes):           {refused, refused},
-		"\uFEFF" + set(`}`):                                          {refused, refused},
-		`{"keys":[]}`:                                                {wba.UnknownKey, wba.UnknownKey},
-		`{}`:                                                         {refused, refused},
-		`[]`:                                                         {refused, refused},
+		set(`},{"kty":"AKP"},{"kty":"OKP","crv":"X25519","x":"AA"}`):                 {ok, ok},
+		set(`},{"kty":"RSA","n":"AQAB","e":"AQAB"}`):                                 {ok, ok},
+		set(`},{"kty":"OKP","crv":"Ed25519","x":"AA"}`):                              {refused, refused},
+		set(`},{"kty":"OKP","crv":"Ed25519","x":"` + strings.Repeat("A", 43) + `"}`): {refused, refused}, // of small order
+		set(`},{"kty":"oct","k":"AA"}`):                                              {refused, refused},
+		set(`,"d":"AA"}`):                                                            {refused, refused},
+		set(`,"d":""}`):                                                              {refused, refused},
+		set(`,"X":"AA","D":1}`):                                                      {ok, ok},
+		`{"Keys":[]}`:                                                                {refused, refused},
+		set(`,"kid":1}`):                                                             {refused, refused},
+		set(`},null`):                                                                {refused, refused},
+		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 63)):                              {ok, ok},
+		set(`}` + strings.Repeat(`,{"kty":"AKP"}`, 64)):                              {refused, refused},
+		set(`}`) + strings.Repeat(" ", wba.MaxKeySetBytes):                           {refused, refused},
+		"\uFEFF" + set(`}`):                                                          {refused, refused},
+		`{"keys":[]}`:                                                                {wba.UnknownKey, wba.UnknownKey},
+		`{}`:                                                                         {refused, refused},
+		`[]`:                                                                         {refused, refused},
 	} {
-		for i, format := range []wba.KeyFormat{wba.JWKS, wba.Directory00} {
+		for i, format := range []wba.KeyFormat{wba.JOSE, wba.Directory00, wba.JWKS} {
 			got := refused
 			if keys, err := wba.ParseKeySet([]byte(text), format); err == nil {
 				verifier := must(wba.NewVerifier(wba.Config{Policy: wba.DraftPolicy(), Keys: keys, Now: frozen}))
 				got = verifier.Verify(t.Context(), sign(t, request(), "sig1", agentKey)).Reason
 			}
-			assert.Equal(t, want[i], got, "%s: %.200s", format, text)
+			if format == wba.JWKS && slices.Contains(want[:], ok) { // It admits what either of the others does.
+				want[0] = ok
+			}
+			assert.Equal(t, want[i%2], got, "%s: %.200s", format, text)
 		}
 	}
 }
@@ -63,7 +68,7 @@ func TestParseAgent(t *testing.T) {
 		revision wba.Revision
 		want     wba.Agent
 	}{
-		{`a="https://A.example/"`, wba.Draft00, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example" + wba.DirectoryPath, Format: wba.Directory00}},
+		{`a="https://A.example/"`, wba.Draft00, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example" + wba.DirectoryPath, Format: wba.JWKS}},
 		{`"https://a.example:80"`, wba.Draft00, wba.Agent{URL: "https://a.example:80", KeysURL: "https://a.example:80" + wba.DirectoryPath, Format: wba.JWKS}},
 		{`a="https://a.example/k";type=jwks_uri`, wba.Draft00, wba.Agent{URL: "https://a.example/k", KeysURL: "https://a.example/k", Format: wba.JWKS}},
 		{`a="https://a.example"`, wba.Draft01, wba.Agent{URL: "https://a.example", KeysURL: "https://a.example/", Format: wba.JWKS}},
@@ -110,5 +115,28 @@ func TestADirectoryProvesItsKeysForItsOwnHost(t *testing.T) {
 	_, err := proven.Key(t.Context(), wba.Agent{}, must(wba.Thumbprint(agentKey)))
 	require.NoError(t, err)
 	_, err = proven.Key(t.Context(), wba.Agent{}, must(wba.Thumbprint(otherKey)))
-	assert.Error(t, err, "a listed key that did not sign is dropped")
+	assert.ErrorContains(t, err, "has not signed the directory")
+}
+
+func TestAProofWithoutADigestIsExplained(t *testing.T) {
+	keyID := must(wba.Thumbprint(agentKey))
+	body := must(json.Marshal(map[string][]httpsig.JWK{"keys": {must(agentKey.JWK())}}))
+	response := &httpsig.Message{Status: http.StatusOK, Request: &httpsig.Message{Method: "GET", Target: agentURL + wba.DirectoryPath}}
+	asCloudflareDocuments := must(httpsig.ParseInput(`("@authority";req);alg="ed25519";keyid="` + keyID +
+		`";nonce="n";tag="http-message-signatures-directory";created=1800000000;expires=1800000010`))
+	must(httpsig.Sign(response, "sig1", asCloudflareDocuments, agentKey, nil))
+	_, err := wba.VerifyDirectory(agentURL, response.Header.AddTo(nil), body, wba.JWKS, epoch)
+	require.ErrorIs(t, err, httpsig.ErrCoverage)
+	assert.ErrorContains(t, err, "Cloudflare documents a signature without content-digest")
+}
+
+func TestAgentsMayBeListedByTheURLOfTheirKeys(t *testing.T) {
+	c := config(wba.DraftPolicy())
+	set := must(wba.NewKeySet(agentKey))
+	c.Keys = must(wba.NewAgents(map[string]*wba.KeySet{agentURL + wba.DirectoryPath: set, agentURL + "/keys.json": set}))
+	for claimed, want := range map[string]string{"": agentURL, wba.DirectoryPath: agentURL, "/keys.json?v=2": agentURL + "/keys.json"} {
+		result := must(wba.NewVerifier(c)).Verify(t.Context(), sign(t, request(), "sig1", agentKey, agentURL, agentURL+claimed))
+		require.Equal(t, wba.Verified, result.Status, result.Detail)
+		assert.Equal(t, want, result.Verified()[0].Identity.Agent)
+	}
 }

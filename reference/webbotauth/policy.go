@@ -67,12 +67,15 @@ type Policy struct {
 	// PlainComponentsOnly refuses a signature that covers another one, a trailer
 	// or, with the legacy form, any component that Cloudflare refuses.
 	PlainComponentsOnly bool
+	// StrictKeySets reads a directory as [Directory00] or, with the legacy form, as [JOSE].
+	StrictKeySets bool
 }
 
-// DraftPolicy asks what draft -00 requires and recommends, and no more.
+// DraftPolicy asks what the draft requires and recommends, and no more. It reads
+// agents of either revision, in either form.
 func DraftPolicy() Policy {
 	return Policy{
-		Revision:     Draft00,
+		Revision:     AnyRevision,
 		Forms:        []Form{Dictionary, Legacy},
 		Algorithms:   slices.Clone(asymmetric),
 		Several:      AnyOne,
@@ -102,6 +105,7 @@ func AgentsigPolicy() Policy {
 		MatchLabel:          true,
 		PublicOriginsOnly:   true,
 		PlainComponentsOnly: true,
+		StrictKeySets:       true,
 	}
 }
 
@@ -116,8 +120,9 @@ func (p Policy) ReplayHorizon() time.Duration {
 
 func (p *Policy) validate() error {
 	switch {
-	case !p.Revision.known():
-		return fmt.Errorf("revision %q is not %q or %q: start from DraftPolicy or AgentsigPolicy", p.Revision, Draft00, Draft01)
+	case p.Revision != Draft00 && p.Revision != Draft01 && p.Revision != AnyRevision:
+		return fmt.Errorf("revision %q is not %q, %q or %q: start from DraftPolicy or AgentsigPolicy",
+			p.Revision, Draft00, Draft01, AnyRevision)
 	case len(p.Forms) == 0 || slices.ContainsFunc(p.Forms, func(f Form) bool { return !f.known() }):
 		return fmt.Errorf("forms %q are not one or both of %q and %q", p.Forms, Dictionary, Legacy)
 	case len(p.Algorithms) == 0 || slices.ContainsFunc(p.Algorithms, func(a httpsig.Algorithm) bool {
@@ -139,6 +144,29 @@ func (p *Policy) validate() error {
 		}
 	}
 	return nil
+}
+
+func (p *Policy) acceptSignature() string {
+	const label = "sig1"
+	form := Legacy
+	if slices.Contains(p.Forms, Dictionary) {
+		form = Dictionary
+	}
+	var wanted httpsig.Input
+	for _, name := range p.Cover {
+		wanted = covering(wanted, httpsig.Component{Name: name})
+	}
+	if !coversSite(wanted) {
+		wanted = covering(wanted, httpsig.Component{Name: "@authority"})
+	}
+	field := label + "=" + covering(wanted, coverAgent(form, label)).String() + ";created;expires"
+	if len(p.Algorithms) == 1 {
+		field += `;alg="` + string(p.Algorithms[0]) + `"`
+	}
+	if p.RequireNonce {
+		field += `;nonce="` + randomNonce() + `"`
+	}
+	return field + `;tag="` + Tag + `"`
 }
 
 // checkTime judges in whole seconds. Structured Field integers have at most 15

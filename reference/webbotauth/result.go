@@ -173,6 +173,8 @@ type Candidate struct {
 	VerifiedAt      time.Time `json:"verifiedAt,omitzero"`
 	ReplayProtected bool      `json:"replayProtected,omitempty"`
 	BodyProtected   bool      `json:"bodyProtected,omitempty"`
+	// RequestProtected says that the signature covers the method, any field that overrides it, and the whole URL.
+	RequestProtected bool `json:"requestProtected,omitempty"`
 }
 
 // Identity is who signed.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -62,8 +61,8 @@ func NewSigner(config SignerConfig) (*Signer, error) {
 	if config.Nonce == nil {
 		config.Nonce = randomNonce
 	}
-	if !config.Form.known() || !config.Revision.known() {
-		return nil, refuse(UnsupportedProfile, "form %q or revision %q is unknown", config.Form, config.Revision)
+	if !config.Form.known() || config.Revision != Draft00 && config.Revision != Draft01 {
+		return nil, refuse(UnsupportedProfile, "no signature has the form %q and the revision %q", config.Form, config.Revision)
 	}
 	if config.Lifetime < time.Second || config.Lifetime > longestLifetime {
 		return nil, refuse(InvalidSigningOptions, "a lifetime of %s is not from a second to a day", config.Lifetime)
@@ -96,7 +95,8 @@ func covering(input httpsig.Input, c httpsig.Component) httpsig.Input {
 }
 
 // Sign adds Signature-Input, Signature and Signature-Agent to a request. If the
-// request has a body, it covers Content-Digest too, and adds that if need be.
+// request has a body, it covers Content-Digest too, and adds that if need be. It also
+// covers any field that overrides the method, such as X-HTTP-Method-Override.
 // It fails with an [*Error], and then leaves m as it was.
 func (s *Signer) Sign(m *httpsig.Message) error {
 	for _, name := range [...]string{httpsig.FieldSignatureInput, httpsig.FieldSignature, FieldAgent} {
@@ -111,6 +111,10 @@ func (s *Signer) Sign(m *httpsig.Message) error {
 	input := s.covered
 	input.Params = append(signatureParams(s.config.Key, s.keyID, s.config.Now(), s.config.Lifetime),
 		httpsig.Param{Name: "nonce", Value: nonce}, httpsig.Param{Name: "tag", Value: Tag})
+
+	for _, field := range methodOverrides(m) {
+		input = covering(input, field)
+	}
 
 	signed := *m
 	signed.Header = slices.Clip(m.Header)
@@ -170,34 +174,4 @@ func randomNonce() string {
 	nonce := make([]byte, nonceBytes)
 	_, _ = rand.Read(nonce) // It never fails.
 	return base64.RawURLEncoding.EncodeToString(nonce)
-}
-
-// SignRequest signs a request that is about to be sent. Its body can still be read.
-func (s *Signer) SignRequest(r *http.Request) error {
-	return httpsig.SignRequestWith(r, s.Sign)
-}
-
-// Transport returns a transport that signs each request, every redirect
-// included, and sends it with next or, if that is nil, [http.DefaultTransport].
-func (s *Signer) Transport(next http.RoundTripper) http.RoundTripper {
-	if next == nil {
-		next = http.DefaultTransport
-	}
-	return signingTransport{s, next}
-}
-
-type signingTransport struct {
-	signer *Signer
-	next   http.RoundTripper
-}
-
-func (t signingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	if err := t.signer.SignRequest(r); err != nil {
-		if r.Body != nil {
-			err = errors.Join(err, r.Body.Close())
-		}
-		return nil, err
-	}
-	return t.next.RoundTrip(r)
 }

@@ -23,8 +23,9 @@ const (
 type Config struct {
 	Policy Policy
 	Keys   KeySource
-	// Nonces remembers what has been accepted; nil is a store in this process.
-	// Verifiers that serve one site must share one.
+	// Nonces remembers what has been accepted. Verifiers that serve one site must share
+	// one. Nil is a store in this process, which a restart empties: unless Now is set,
+	// a nonce that was signed before the verifier began is then refused.
 	Nonces replay.Store
 	// Scope keeps apart the nonces of unrelated sites that share a store.
 	Scope string
@@ -39,6 +40,8 @@ type Verifier struct {
 	config Config
 	nonces *replay.Quota
 	clock  *steadyClock
+	// began is the second before which nonces may have been used and forgotten, or zero.
+	began int64
 }
 
 // NewVerifier returns a Verifier, or an error that names what is wrong with config.
@@ -49,32 +52,32 @@ func NewVerifier(config Config) (*Verifier, error) {
 	if config.Keys == nil {
 		return nil, errors.New("a verifier needs a source of keys")
 	}
+	var began int64
 	if config.Nonces == nil {
 		config.Nonces = replay.NewMemory(0)
+		if config.Now == nil {
+			began = time.Now().Unix()
+		}
 	}
-	return &Verifier{config, replay.NewQuota(config.Nonces, config.Policy.NonceQuota), newSteadyClock(clock(config.Now))}, nil
+	return &Verifier{config, replay.NewQuota(config.Nonces, config.Policy.NonceQuota), newSteadyClock(clock(config.Now)), began}, nil
 }
 
 // AcceptSignature returns a value for the Accept-Signature field that asks a
 // client for a signature which the policy admits (section 5.3).
-func (v *Verifier) AcceptSignature() string {
-	const label = "sig1"
-	policy, form := &v.config.Policy, Legacy
-	if slices.Contains(policy.Forms, Dictionary) {
-		form = Dictionary
+func (v *Verifier) AcceptSignature() string { return v.config.Policy.acceptSignature() }
+
+// AcceptSignatureFor is [Verifier.AcceptSignature] for a signature that is good for
+// one request like this, once: it asks for the method, the URL, any body and a nonce.
+func (v *Verifier) AcceptSignatureFor(head *httpsig.Message, hasBody bool) string {
+	policy := v.config.Policy
+	policy.RequireNonce, policy.Cover = true, slices.Concat([]string{"@method", "@target-uri"}, policy.Cover)
+	for _, field := range methodOverrides(head) {
+		policy.Cover = append(policy.Cover, field.Name)
 	}
-	wanted := httpsig.Input{Components: httpsig.Components(policy.Cover...)}
-	if !coversSite(wanted) {
-		wanted = covering(wanted, httpsig.Component{Name: "@authority"})
+	if hasBody {
+		policy.Cover = append(policy.Cover, digestComponent)
 	}
-	field := label + "=" + covering(wanted, coverAgent(form, label)).String() + ";created;expires"
-	if len(policy.Algorithms) == 1 {
-		field += `;alg="` + string(policy.Algorithms[0]) + `"`
-	}
-	if policy.RequireNonce {
-		field += `;nonce="` + randomNonce() + `"`
-	}
-	return field + `;tag="` + Tag + `"`
+	return policy.acceptSignature()
 }
 
 // Verify judges a request and uses up the nonces of its good signatures. Every
@@ -206,11 +209,15 @@ func (v *Verifier) admitOne(ctx context.Context, p *sound, uses map[nonceUse]err
 	}
 	c := p.candidate
 	c.Verdict, c.Identity, c.VerifiedAt = verdict(reason, ""), p.identity, now
-	c.ReplayProtected, c.BodyProtected = reason == NonceConsumed, p.coversBody
+	c.ReplayProtected, c.BodyProtected, c.RequestProtected = reason == NonceConsumed, p.coversBody, p.coversRequest
 	return nil
 }
 
 func (v *Verifier) useNonce(ctx context.Context, p *sound, now time.Time) error {
+	if p.created < v.began {
+		return refuse(ReplayStoreUnavailable, "the signature is %d s older than this verifier, which cannot tell whether its "+
+			"nonce was used before a restart: sign again, or give the verifier a nonce store", v.began-p.created)
+	}
 	// Neither a thumbprint nor a nonce can hold a line feed.
 	record := Tag + "\n" + p.identity.Thumbprint + "\n" + p.nonce + "\n" + v.config.Scope
 	since := time.Unix(p.created-seconds(v.config.Policy.ClockSkew), 0)

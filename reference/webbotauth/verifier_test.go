@@ -55,7 +55,10 @@ func TestOneChangeUnderEachPolicy(t *testing.T) {
 		"repeated member":       {[]string{member, member + ", " + member}, wba.MalformedAgent, wba.MalformedAgent},
 		"token member":          {[]string{`"https://agent.example"`, "https://agent.example"}, wba.MalformedAgent, wba.MalformedAgent},
 		"http agent":            {[]string{"https:", "http:"}, wba.MalformedAgent, wba.MalformedAgent},
-		"agent with a path":     {[]string{".example", ".example/keys"}, wba.MalformedAgent, wba.MalformedAgent},
+		"agent with a path":     {[]string{".example", ".example/keys"}, wba.AgentBindingMismatch, wba.MalformedAgent},
+		"directory's URL":       {[]string{".example", ".example" + wba.DirectoryPath}, ok, wba.MalformedAgent},
+		"home page":             {[]string{".example", ".example/?user=mallory"}, wba.AgentBindingMismatch, wba.MalformedAgent},
+		"path and parameter":    {[]string{`.example"`, `.example/keys";x=1`}, wba.MalformedAgent, wba.MalformedAgent},
 		"agent respelled":       {[]string{"https://agent.example", "HTTPS://Agent.Example:443/"}, ok, ok},
 		"agent on port 80":      {[]string{".example", ".example:80"}, wba.AgentBindingMismatch, wba.MalformedAgent},
 		"long agent":            {[]string{".example", ".example/" + strings.Repeat("a", 2048)}, wba.ResourceLimit, wba.ResourceLimit},
@@ -164,9 +167,9 @@ func TestIdentity(t *testing.T) {
 
 func TestECDSA(t *testing.T) {
 	key := must(httpsig.NewKey("", must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
-	m := signed(t, wba.SignerConfig{Key: key, Agent: agentURL}, request())
+	m := signed(t, wba.SignerConfig{Key: key, Agent: agentURL, Now: frozen}, request())
 	verify := func(p wba.Policy) wba.Reason {
-		return must(wba.NewVerifier(wba.Config{Policy: p, Keys: must(wba.NewKeySet(key))})).Verify(t.Context(), m).Reason
+		return must(wba.NewVerifier(wba.Config{Policy: p, Keys: must(wba.NewKeySet(key)), Now: frozen})).Verify(t.Context(), m).Reason
 	}
 	assert.Equal(t, wba.NonceConsumed, verify(wba.DraftPolicy()))
 	assert.Equal(t, wba.UnsupportedAlgorithm, verify(wba.AgentsigPolicy()))
@@ -299,6 +302,27 @@ func TestNoncesBelongToAKeyAndScope(t *testing.T) {
 	assert.Equal(t, wba.NonceConsumed, first.Verify(t.Context(), sign(t, request(), "sig1", otherKey, "agent.ex", "other.ex")).Reason)
 }
 
+func TestARestartWithNoStoreAdmitsNoReplay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, signer := config(wba.DraftPolicy()), signerConfig()
+		c.Now, signer.Now = nil, nil
+		before := must(wba.NewVerifier(c))
+		m := signed(t, signer, request())
+		require.Equal(t, wba.NonceConsumed, before.Verify(t.Context(), m).Reason)
+
+		time.Sleep(time.Second)
+		after := must(wba.NewVerifier(c))
+		assert.Equal(t, wba.ReplayStoreUnavailable, after.Verify(t.Context(), m).Reason)
+		assert.Equal(t, wba.NonceConsumed, after.Verify(t.Context(), signed(t, signer, request())).Reason)
+		older := fmt.Sprintf("created=%d;expires=%d", time.Now().Unix()-3600, time.Now().Unix()+3600)
+		withoutNonce := sign(t, request(), "sig1", agentKey, "created=1800000000;expires=1800000060", older, `;nonce="n"`, "")
+		assert.Equal(t, wba.NonceAbsent, after.Verify(t.Context(), withoutNonce).Reason, "there was nothing to forget")
+
+		c.Nonces = replay.NewMemory(0)
+		assert.Equal(t, wba.NonceConsumed, must(wba.NewVerifier(c)).Verify(t.Context(), m).Reason, "a store that is given is believed")
+	})
+}
+
 type brokenStore struct{}
 
 func (brokenStore) Use(context.Context, string, time.Time, time.Time) (bool, error) {
@@ -329,7 +353,9 @@ func TestAfterRedisLosesItsStateOnlyEarlierSignaturesAreRefused(t *testing.T) {
 	earlier := signedAt(now.Add(c.Policy.ClockSkew), 24*time.Hour)
 	require.Equal(t, wba.NonceConsumed, verify(earlier))
 	server.Restart()
-	require.Equal(t, wba.ReplayStoreUnavailable, verify(earlier))
+	for range 2 { // The first call may find only that its connection is gone.
+		require.Equal(t, wba.ReplayStoreUnavailable, verify(earlier))
+	}
 
 	now = now.Add(60 * time.Second)
 	assert.Equal(t, wba.ReplayStoreUnavailable, verify(signedAt(now, time.Minute)))

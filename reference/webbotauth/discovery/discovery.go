@@ -3,9 +3,9 @@
 // The sender of a request chooses the URL, so a [Client] treats it as hostile.
 // It fetches from no origin until told which to allow, connects only to public
 // addresses, follows no redirect, and bounds the size, time, number and rate of
-// its fetches. Sets are cached as HTTP says, for at most five minutes. A fetched
-// set replaces the last one, which is how a key is revoked; a failed fetch
-// leaves the last one until it expires.
+// its fetches. Sets are cached and revalidated as HTTP says, for ten seconds to
+// five minutes. A fetched set replaces the last one, which is how a key is
+// revoked; a failed fetch leaves the last one until it expires.
 //
 // Sets are cached by their whole URL, so one agent's keys never answer for another's.
 package discovery
@@ -19,6 +19,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,7 +55,8 @@ var (
 
 // Config says where a [Client] may fetch from. The zero value allows nothing.
 type Config struct {
-	// Allow lists origins, such as "https://agent.example".
+	// Allow lists the URLs of key sets, such as an agent's directory. An origin, such
+	// as "https://agent.example", stands for every URL there.
 	Allow []string
 	// Open also allows every host name on port 443. The address policy still holds.
 	Open bool
@@ -85,7 +88,7 @@ type Config struct {
 // Client is a [webbotauth.KeySource]. It is safe for concurrent use.
 type Client struct {
 	config  Config
-	allowed map[origin.Origin]bool
+	allowed map[place]bool
 	active  chan struct{}
 	starts  *rate.Limiter
 
@@ -96,6 +99,12 @@ type Client struct {
 	sets     *simplelru.LRU[string, *directory]
 	failures *simplelru.LRU[string, failure]
 	lanes    *simplelru.LRU[laneID, *lane]
+}
+
+// place is an entry of [Config.Allow]. Its path is empty if it is a whole origin.
+type place struct {
+	origin origin.Origin
+	path   string
 }
 
 // flight is one fetch, shared by all who need it. Read its outcome once done is closed.
@@ -124,16 +133,22 @@ type lane struct {
 	newURLs *rate.Limiter
 }
 
-// New returns a Client, or an error if an allowed origin is not a bare https one.
+// New returns a Client, or an error that names what is wrong with config.
 func New(config Config) (*Client, error) {
-	allowed, err := origin.ParseSet(config.Allow)
-	if err != nil {
-		return nil, fmt.Errorf("allowed directory: %w", err)
-	}
-	for at := range allowed {
-		if at.Scheme != "https" {
-			return nil, fmt.Errorf("allowed directory: %s is not https", at)
+	allowed := map[place]bool{}
+	for _, url := range config.Allow {
+		agent, err := webbotauth.ParseAgent(strconv.Quote(url), "", webbotauth.Draft01) // which normalizes it
+		if err != nil {
+			return nil, fmt.Errorf("allowed directory: %w", err)
 		}
+		if strings.ContainsAny(url, "?#") {
+			return nil, fmt.Errorf("allowed directory: %q has a query or fragment, which is no part of an agent's name", url)
+		}
+		at, path, _ := origin.Split(agent.URL) // It has just been parsed.
+		allowed[place{at, path}] = true
+	}
+	if config.Timeout < 0 {
+		return nil, fmt.Errorf("a timeout of %s allows no fetch", config.Timeout)
 	}
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	if config.Transport == nil {
@@ -186,7 +201,8 @@ func (c *Client) Refresh(ctx context.Context, agent webbotauth.Agent) error {
 
 func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices func(*directory) bool) (*directory, error) {
 	at, target, err := origin.Split(agent.KeysURL)
-	permitted := c.allowed[at] || c.config.Open && at.IsPublicName()
+	path, _, _ := strings.Cut(target, "?")
+	permitted := c.allowed[place{origin: at}] || c.allowed[place{at, path}] || c.config.Open && at.IsPublicName()
 	if err != nil || at.Scheme != "https" || !permitted {
 		return nil, fmt.Errorf("%w: keys may not be fetched from %q", ErrOriginDenied, agent.KeysURL)
 	}
@@ -198,7 +214,7 @@ func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices
 		c.mu.Unlock()
 		return d, nil
 	}
-	f, err := c.join(laneID{at, target == webbotauth.DirectoryPath}, agent.KeysURL, known, now)
+	f, err := c.join(laneID{at, target == webbotauth.DirectoryPath}, agent.KeysURL, d, now)
 	c.mu.Unlock()
 	if err != nil {
 		return nil, err
@@ -214,13 +230,13 @@ func (c *Client) directory(ctx context.Context, agent webbotauth.Agent, suffices
 	}
 }
 
-// join returns the fetch of url that is under way, or starts one. c.mu is held.
-func (c *Client) join(id laneID, url string, known bool, now time.Time) (*flight, error) {
+// join returns the fetch of url that is under way, or starts one to replace last, which may be nil. c.mu is held.
+func (c *Client) join(id laneID, url string, last *directory, now time.Time) (*flight, error) {
 	if f := c.flights[url]; f != nil {
 		return f, nil
 	}
-	if last, failed := c.failures.Get(url); failed && now.Before(last.until) {
-		return nil, fmt.Errorf("%w after %w", ErrBackoff, last.err)
+	if failure, failed := c.failures.Get(url); failed && now.Before(failure.until) {
+		return nil, fmt.Errorf("%w after %w", ErrBackoff, failure.err)
 	}
 	l, ok := c.lanes.Get(id)
 	if !ok {
@@ -230,22 +246,22 @@ func (c *Client) join(id laneID, url string, known bool, now time.Time) (*flight
 	if len(c.flights) >= maxActive+maxQueued {
 		return nil, fmt.Errorf("%w: %d fetches are under way", ErrBusy, len(c.flights))
 	}
-	if l.flights >= perLane || !known && !l.newURLs.AllowN(now, 1) {
+	if l.flights >= perLane || last == nil && !l.newURLs.AllowN(now, 1) {
 		return nil, fmt.Errorf("%w: too many fetches from %s", ErrBusy, id.origin)
 	}
 	f := &flight{done: make(chan struct{})}
 	c.flights[url] = f
 	l.flights++
-	go c.fly(f, l, url)
+	go c.fly(f, l, url, last)
 	return f, nil
 }
 
 // fly outlives the request that started it, as others may have joined.
-func (c *Client) fly(f *flight, l *lane, url string) {
+func (c *Client) fly(f *flight, l *lane, url string, last *directory) {
 	var header http.Header
 	leave, err := c.admit(l)
 	if err == nil {
-		f.directory, header, err = c.fetch(url)
+		f.directory, header, err = c.fetch(url, last)
 		leave()
 	}
 	if err != nil {

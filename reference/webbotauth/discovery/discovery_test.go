@@ -56,6 +56,14 @@ func find(t *testing.T, c *discovery.Client, agent webbotauth.Agent, key httpsig
 	return err
 }
 
+// verify has a default verifier judge what a signer sends.
+func verify(t *testing.T, c *discovery.Client, signer webbotauth.SignerConfig) webbotauth.Result {
+	verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: c}))
+	m := &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
+	require.NoError(t, must(webbotauth.NewSigner(signer)).Sign(m))
+	return verifier.Verify(t.Context(), m)
+}
+
 // publish serves a key, with header names and values in pairs.
 func publish(key httpsig.Key, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
@@ -150,7 +158,9 @@ func TestOriginsAreDeniedBeforeAnyTraffic(t *testing.T) {
 	assert.Empty(t, n.lookups)
 	assert.Empty(t, n.dialed)
 
-	for url, want := range map[string]string{"agent.example": "not an absolute URL", "http://agent.example": "not https"} {
+	for url, want := range map[string]string{
+		"agent.example": "not an absolute URL", "http://agent.example": "not an https URL", home + "?a": "has a query",
+	} {
 		_, err := discovery.New(discovery.Config{Allow: []string{url}})
 		assert.ErrorContains(t, err, want)
 	}
@@ -167,10 +177,7 @@ func TestASignedDirectoryOverTLS(t *testing.T) {
 	require.ErrorContains(t, find(t, must(discovery.New(config)), agentAt(home), key), "certificate")
 	config.RootCAs.AddCert(server.Certificate())
 
-	m := &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
-	require.NoError(t, must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: key, Agent: home})).Sign(m))
-	verifier := must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(discovery.New(config))}))
-	result := verifier.Verify(t.Context(), m)
+	result := verify(t, must(discovery.New(config)), webbotauth.SignerConfig{Key: key, Agent: home})
 	require.Equal(t, webbotauth.Verified, result.Status, result.Detail)
 	assert.Equal(t, webbotauth.TrustFetched, result.Verified()[0].Identity.Trust)
 
@@ -217,23 +224,22 @@ func TestHowLongASetIsKept(t *testing.T) {
 		{300, []string{"Cache-Control", "max-age=86400", "Age", "5000"}},
 		{50, []string{"Date", "Fri, 31 Dec 1999 23:59:50 GMT"}},
 		{90, []string{"Date", start, "Expires", "Sat, 01 Jan 2000 00:01:30 GMT"}},
-		{0, []string{"Expires", "0"}},
-		{0, []string{"Cache-Control", "max-age=60, no-store"}},
-		{0, []string{"Cache-Control", "max-age=60\nmax-age=60"}},
-		{0, []string{"Cache-Control", "max-age=-1"}},
-		{0, []string{"Pragma", "no-cache"}},
-		{0, []string{"Age", "1\n1"}},
-		{0, []string{"Date", "today"}},
+		{10, []string{"Cache-Control", "max-age=0"}},
+		{10, []string{"Expires", "0"}},
+		{10, []string{"Cache-Control", "max-age=60, no-store"}},
+		{10, []string{"Cache-Control", "max-age=60\nmax-age=60"}},
+		{10, []string{"Cache-Control", "max-age=-1"}},
+		{10, []string{"Pragma", "no-cache"}},
+		{10, []string{"Age", "1\n1"}},
+		{10, []string{"Date", "today"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, web := openClient(publish(key, c.header...))
 			require.NoError(t, find(t, client, agentAt(home), key), c.header)
 			web.handler = publish(otherKey)
-			if c.seconds > 0 {
-				time.Sleep(c.seconds*time.Second - 1)
-				require.NoError(t, find(t, client, agentAt(home), key), c.header)
-				time.Sleep(time.Nanosecond)
-			}
+			time.Sleep(c.seconds*time.Second - 1)
+			require.NoError(t, find(t, client, agentAt(home), key), c.header)
+			time.Sleep(time.Nanosecond)
 			assert.Error(t, find(t, client, agentAt(home), key), "%q: a removed key", c.header)
 		})
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func ExampleClient() {
-	keys, err := discovery.New(discovery.Config{Allow: []string{"https://agent.example"}})
+	keys, err := discovery.New(discovery.Config{Allow: []string{"https://agent.example" + webbotauth.DirectoryPath}})
 	if err != nil {
 		panic(err)
 	}

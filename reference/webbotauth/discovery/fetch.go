@@ -9,21 +9,20 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
 )
 
-// directory is one response, read in each format that an agent may ask for.
+// directory is one response.
 type directory struct {
 	fetched, expires time.Time
 	size             int
-	readings         map[webbotauth.KeyFormat]reading
-}
-
-type reading struct {
-	set *webbotauth.KeySet
-	err error
+	// caching holds the fields that say how long to keep the response, and how to revalidate it.
+	caching http.Header
+	// readings parse the body, each in its format, when an agent first asks for that.
+	readings map[webbotauth.KeyFormat]func() (*webbotauth.KeySet, error)
 }
 
 func (d *directory) key(ctx context.Context, agent webbotauth.Agent, thumbprint string) (webbotauth.Key, error) {
@@ -31,16 +30,17 @@ func (d *directory) key(ctx context.Context, agent webbotauth.Agent, thumbprint 
 	if !ok {
 		return webbotauth.Key{}, fmt.Errorf("unknown key format %q", agent.Format)
 	}
-	if read.err != nil {
-		return webbotauth.Key{}, read.err
+	set, err := read()
+	if err != nil {
+		return webbotauth.Key{}, err
 	}
-	key, err := read.set.Key(ctx, agent, thumbprint)
+	key, err := set.Key(ctx, agent, thumbprint)
 	key.Trust = webbotauth.TrustFetched
 	return key, err
 }
 
-// fetch returns the response's header even when it fails, for Retry-After.
-func (c *Client) fetch(url string) (*directory, http.Header, error) {
+// fetch revalidates last, unless that is nil. It returns the response's header even when it fails, for Retry-After.
+func (c *Client) fetch(url string, last *directory) (*directory, http.Header, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), c.config.Timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -53,6 +53,8 @@ func (c *Client) fetch(url string) (*directory, http.Header, error) {
 	}
 	request.Header.Set("Accept", strings.Join(mediaTypes, ", "))
 	request.Header.Set("Accept-Encoding", "identity")
+	// A proof expires though its set stays the same, so it is always fetched anew.
+	conditional := last != nil && !c.config.RequireProof && askIfChanged(request.Header, last.caching)
 
 	requested := c.config.Now()
 	response, err := c.config.Transport.RoundTrip(request) // unlike http.Client, it follows no redirect
@@ -60,30 +62,37 @@ func (c *Client) fetch(url string) (*directory, http.Header, error) {
 		return nil, nil, err
 	}
 	defer response.Body.Close() //nolint:errcheck // nothing was written
-	body, err := readBody(response, mediaTypes)
-	if err != nil {
+
+	var d directory
+	if conditional && response.StatusCode == http.StatusNotModified {
+		d = *last
+	} else if d, err = c.read(url, response, mediaTypes); err != nil {
 		return nil, response.Header, err
 	}
-
 	received := c.config.Now()
-	read := func(format webbotauth.KeyFormat) (r reading) {
-		if c.config.RequireProof {
-			r.set, r.err = webbotauth.VerifyDirectory(url, response.Header, body, format, received)
-		} else {
-			r.set, r.err = webbotauth.ParseKeySet(body, format)
-		}
-		return r
+	d.caching = updateCaching(d.caching, response.Header)
+	d.fetched, d.expires = requested, received.Add(max(freshFor(d.caching, requested, received), minLifetime))
+	return &d, response.Header, nil
+}
+
+// read fails for a response that is a key set in no format.
+func (c *Client) read(url string, response *http.Response, mediaTypes []string) (directory, error) {
+	body, err := readBody(response, mediaTypes)
+	if err != nil {
+		return directory{}, err
 	}
-	jose, draft00 := read(webbotauth.JWKS), read(webbotauth.Directory00)
-	if jose.err != nil && draft00.err != nil {
-		return nil, response.Header, jose.err
+	d := directory{size: len(body), readings: map[webbotauth.KeyFormat]func() (*webbotauth.KeySet, error){}}
+	header, received := response.Header, c.config.Now()
+	for _, format := range []webbotauth.KeyFormat{webbotauth.JWKS, webbotauth.JOSE, webbotauth.Directory00} {
+		d.readings[format] = sync.OnceValues(func() (*webbotauth.KeySet, error) {
+			if c.config.RequireProof {
+				return webbotauth.VerifyDirectory(url, header, body, format, received)
+			}
+			return webbotauth.ParseKeySet(body, format)
+		})
 	}
-	return &directory{
-		fetched:  requested,
-		size:     len(body),
-		expires:  received.Add(freshFor(response.Header, requested, received)),
-		readings: map[webbotauth.KeyFormat]reading{webbotauth.JWKS: jose, webbotauth.Directory00: draft00},
-	}, response.Header, nil
+	_, err = d.readings[webbotauth.JWKS]() // which admits all that the others do
+	return d, err
 }
 
 func readBody(response *http.Response, mediaTypes []string) ([]byte, error) {

@@ -11,6 +11,9 @@ import (
 
 const (
 	defaultLifetime = time.Minute
+	// minLifetime holds even for a set that may not be cached, or whoever names its
+	// agent could have it fetched for every request (appendix C.4).
+	minLifetime = 10 * time.Second
 	// maxLifetime bounds how long a set is kept after its receipt, and so how soon
 	// we see that a key has been removed.
 	maxLifetime = 5 * time.Minute
@@ -18,6 +21,33 @@ const (
 	minBackoff = time.Minute
 	maxBackoff = 5 * time.Minute
 )
+
+// updateCaching returns the fields that govern the caching of a response, after one that
+// has revalidated it (RFC 9111, section 4.3.4). For a new response, stored is nil.
+func updateCaching(stored, received http.Header) http.Header {
+	updated := http.Header{"Date": received["Date"], "Age": received["Age"]}
+	for _, name := range [...]string{"Cache-Control", "Pragma", "Expires", "Etag", "Last-Modified"} {
+		if updated[name] = received[name]; updated[name] == nil {
+			updated[name] = stored[name]
+		}
+	}
+	return updated
+}
+
+// askIfChanged makes a request conditional, and reports whether the stored response allows that.
+func askIfChanged(request, stored http.Header) bool {
+	switch {
+	case strings.Contains(strings.ToLower(strings.Join(stored.Values("Cache-Control"), ",")), "no-store"):
+		return false
+	case stored.Get("Etag") != "":
+		request.Set("If-None-Match", stored.Get("Etag"))
+	case stored.Get("Last-Modified") != "":
+		request.Set("If-Modified-Since", stored.Get("Last-Modified"))
+	default:
+		return false
+	}
+	return true
+}
 
 // freshFor returns how long after its receipt a response stays fresh, by RFC
 // 9111. Freshness data that is repeated or malformed makes it stale at once.

@@ -41,5 +41,5 @@ func ExampleEnforce() {
 	// Output:
 	// serving https://agent.example
 	// 200 OK
-	// 401 Unauthorized
+	// 403 Forbidden
 }

@@ -62,7 +62,7 @@ func locate(r *http.Request, ingress *Ingress, origins map[origin.Origin]bool) (
 	switch {
 	case r.Method == http.MethodConnect || !strings.HasPrefix(target, "/"):
 		return view{}, RequestUnsupported
-	case !origin.ValidTarget(target):
+	case !wellFormed(target):
 		return view{}, RequestMalformed
 	case r.Host == "":
 		return view{}, HostMissing
@@ -86,6 +86,16 @@ func locate(r *http.Request, ingress *Ingress, origins map[origin.Origin]bool) (
 	}
 	return v, ""
 }
+
+// wellFormed holds a target to RFC 3986, but for what browsers and HTTP libraries send
+// unescaped: | and ^ in a path, and any visible character in a query.
+func wellFormed(target string) bool {
+	path, query, _ := strings.Cut(target, "?")
+	return origin.ValidTarget(unescapedInPath.Replace(path)) &&
+		!strings.ContainsFunc(query, func(c rune) bool { return c <= ' ' || c > '~' || c == '#' })
+}
+
+var unescapedInPath = strings.NewReplacer("|", "_", "^", "_")
 
 // requestTarget returns the target as it arrived, before any router rewrote the URL.
 func requestTarget(r *http.Request) string {

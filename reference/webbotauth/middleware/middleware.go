@@ -12,15 +12,11 @@
 package middleware
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth"
@@ -106,104 +102,4 @@ func (c Config) judge(r *http.Request, origins map[origin.Origin]bool) Outcome {
 	head.Header.Add("Host", v.authority)
 	result := c.Verifier.VerifyHead(r.Context(), head, func() (*httpsig.Message, error) { return httpsig.FromRequest(r) })
 	return Outcome{Result: result, Client: v.client}
-}
-
-// Action is what to do with a request.
-type Action int
-
-// The zero Action denies.
-const (
-	Deny Action = iota
-	// AllowVerified lets a request through if it is verified, and else denies it.
-	AllowVerified
-	// AllowAnonymous lets a request through whatever its signatures are.
-	AllowAnonymous
-	// RateLimit answers 429.
-	RateLimit
-)
-
-// Decision is a policy's answer.
-type Decision struct {
-	Action Action
-	// RetryAfter, with [RateLimit], tells the client how long to wait.
-	RetryAfter time.Duration
-}
-
-// Enforcement says which requests go through. The zero value admits those that
-// are verified, from any agent whose key the verifier finds.
-type Enforcement struct {
-	// Decide is the site's policy. To panic or overrun Timeout is to deny. It is
-	// given a copy of the request without the body. A request with a
-	// [Rejection] never goes through.
-	Decide func(*http.Request, Outcome) Decision
-	// Timeout is one second unless set.
-	Timeout time.Duration
-	// AllowUnsignedBody admits a body that not every verified signature vouches
-	// for by Content-Digest. Anonymous requests that have a body need it too.
-	AllowUnsignedBody bool
-	// Refuse replaces the empty response to a request that does not go through.
-	// The status is 400 for a rejection, 429 for [RateLimit], and else 401.
-	Refuse func(w http.ResponseWriter, status int, outcome Outcome)
-}
-
-// Enforce returns a handler that verifies each request and passes to next only
-// what the enforcement admits. A refusal does not give a nonce back.
-func Enforce(config Config, enforcement Enforcement, next http.Handler) (http.Handler, error) {
-	if enforcement.Refuse == nil {
-		enforcement.Refuse = func(w http.ResponseWriter, status int, _ Outcome) { w.WriteHeader(status) }
-	}
-	return Observe(config, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		outcome, _ := FromContext(r.Context())
-		switch decision := enforcement.decide(r, outcome); {
-		case decision.Action == RateLimit:
-			if decision.RetryAfter > 0 {
-				w.Header().Set("Retry-After", strconv.Itoa(int((decision.RetryAfter+time.Second-1)/time.Second)))
-			}
-			enforcement.Refuse(w, http.StatusTooManyRequests, outcome)
-		case outcome.Rejection != "":
-			enforcement.Refuse(w, http.StatusBadRequest, outcome)
-		case enforcement.admits(r, outcome, decision.Action):
-			next.ServeHTTP(w, r)
-		default:
-			if outcome.Result.Status != webbotauth.Verified {
-				w.Header().Set("Accept-Signature", config.Verifier.AcceptSignature())
-			}
-			enforcement.Refuse(w, http.StatusUnauthorized, outcome)
-		}
-	}))
-}
-
-func (e Enforcement) admits(r *http.Request, outcome Outcome, action Action) bool {
-	verified := outcome.Result.Verified()
-	// One signature is not enough: its agent could have added the body to another's request.
-	bodySigned := len(verified) > 0 && !slices.ContainsFunc(verified, func(c webbotauth.Candidate) bool { return !c.BodyProtected })
-	bodySafe := r.ContentLength == 0 || e.AllowUnsignedBody || bodySigned
-	return bodySafe && (action == AllowAnonymous || action == AllowVerified && len(verified) > 0)
-}
-
-func (e Enforcement) decide(r *http.Request, outcome Outcome) Decision {
-	if e.Decide == nil {
-		return Decision{Action: AllowVerified}
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), cmp.Or(e.Timeout, time.Second))
-	defer cancel()
-	head := r.Clone(ctx)
-	head.Body = http.NoBody
-	decided := make(chan Decision, 1)
-	go func() {
-		var decision Decision
-		defer func() {
-			if cause := recover(); cause != nil {
-				slog.ErrorContext(ctx, "the Web Bot Auth policy panicked", "cause", cause)
-			}
-			decided <- decision
-		}()
-		decision = e.Decide(head, outcome)
-	}()
-	select {
-	case decision := <-decided:
-		return decision
-	case <-ctx.Done():
-		return Decision{}
-	}
 }

@@ -76,6 +76,8 @@ func TestDirectRequests(t *testing.T) {
 		{mw.RequestUnsupported, func(r *http.Request) { r.RequestURI = site + "/" }},
 		{mw.RequestMalformed, func(r *http.Request) { r.RequestURI = "/%zz" }},
 		{mw.RequestMalformed, func(r *http.Request) { r.Host = "shop.example:0" }},
+		{mw.RequestMalformed, func(r *http.Request) { r.RequestURI = `/a\b` }},
+		{mw.RequestMalformed, func(r *http.Request) { r.RequestURI = "/?a#b" }},
 		{mw.HostMissing, func(r *http.Request) { r.Host = "" }},
 		{mw.OriginDisallowed, func(r *http.Request) { r.Host = "other.example" }},
 		{mw.OriginDisallowed, func(r *http.Request) { r.Host = "shop.example:80" }},
@@ -152,22 +154,22 @@ func TestEnforce(t *testing.T) {
 		status      int
 	}{
 		"verified":         {signed: true, status: 200},
-		"unsigned":         {status: 401},
+		"unsigned":         {status: 403},
 		"signed body":      {signed: true, body: "order", status: 200},
-		"swapped body":     {signed: true, body: "order", change: withBody, status: 401},
-		"added body":       {signed: true, change: withBody, status: 401},
+		"swapped body":     {signed: true, body: "order", change: withBody, status: 403},
+		"added body":       {signed: true, change: withBody, status: 403},
 		"allowed body":     {enforcement: mw.Enforcement{AllowUnsignedBody: true}, signed: true, change: withBody, status: 200},
 		"anonymous":        {enforcement: anonymous, status: 200},
-		"anonymous body":   {enforcement: anonymous, body: "order", status: 401},
+		"anonymous body":   {enforcement: anonymous, body: "order", status: 403},
 		"rejected":         {enforcement: anonymous, change: func(r *http.Request) { r.Host = "other.example" }, status: 400},
-		"denied":           {enforcement: decide(mw.Decision{}), signed: true, status: 401},
-		"unknown decision": {enforcement: decide(mw.Decision{Action: 9}), signed: true, status: 401},
+		"denied":           {enforcement: decide(mw.Decision{}), signed: true, status: 403},
+		"unknown decision": {enforcement: decide(mw.Decision{Action: 9}), signed: true, status: 403},
 		"rate limited":     {enforcement: decide(mw.Decision{Action: mw.RateLimit, RetryAfter: 1500 * time.Millisecond}), status: 429},
-		"panic":            {enforcement: mw.Enforcement{Decide: func(*http.Request, mw.Outcome) mw.Decision { panic("bug") }}, signed: true, status: 401},
+		"panic":            {enforcement: mw.Enforcement{Decide: func(*http.Request, mw.Outcome) mw.Decision { panic("bug") }}, signed: true, status: 403},
 		"slow": {enforcement: mw.Enforcement{Decide: func(*http.Request, mw.Outcome) mw.Decision {
 			time.Sleep(2 * time.Second)
 			return mw.Decision{Action: mw.AllowAnonymous}
-		}}, status: 401},
+		}}, status: 403},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := received(c.signed, c.body)
@@ -192,7 +194,7 @@ func TestOneAgentCannotAddABodyToAnothersRequest(t *testing.T) {
 	other := must(webbotauth.NewSigner(webbotauth.SignerConfig{Key: otherKey, Agent: "https://other.example", Label: "sig2"}))
 	c := config()
 	c.Verifier = must(webbotauth.NewVerifier(webbotauth.Config{Policy: webbotauth.DraftPolicy(), Keys: must(webbotauth.NewKeySet(key, otherKey))}))
-	for signedBody, want := range map[string]int{"": http.StatusUnauthorized, "order": http.StatusOK} {
+	for signedBody, want := range map[string]int{"": http.StatusForbidden, "order": http.StatusOK} {
 		r := received(false, "order")
 		require.NoError(t, other.SignRequest(r))
 		first := received(true, signedBody).Header
@@ -208,14 +210,6 @@ func TestOnlyASoundSignatureHasItsBodyRead(t *testing.T) {
 		r := received(true, "order")
 		r.Method, r.Body = method, io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
 		assert.Equal(t, want, observe(config(), r).Result.Reason)
-	}
-}
-
-func TestARefusalAsksForASignature(t *testing.T) {
-	c, forged := config(), received(true, "")
-	forged.Method = http.MethodPut
-	for _, r := range []*http.Request{received(false, ""), forged} {
-		assert.Equal(t, c.Verifier.AcceptSignature(), serve(must(mw.Enforce(c, mw.Enforcement{}, echo)), r).Header().Get("Accept-Signature"))
 	}
 }
 
