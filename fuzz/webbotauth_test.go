@@ -120,7 +120,7 @@ func FuzzWebBotAuthAgent(f *testing.F) {
 		f.Add(v.field(webbotauth.FieldAgent))
 	}
 	f.Fuzz(func(t *testing.T, field string) {
-		for _, revision := range []webbotauth.Revision{webbotauth.Draft00, webbotauth.Draft01} {
+		for _, revision := range []webbotauth.Revision{webbotauth.Draft00, webbotauth.Draft01, webbotauth.AnyRevision} {
 			agent, err := webbotauth.ParseAgent(field, "sig1", revision)
 			if err != nil {
 				_, typed := errors.AsType[*webbotauth.Error](err)
@@ -155,7 +155,7 @@ func FuzzWebBotAuthKeySet(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, format := range []webbotauth.KeyFormat{webbotauth.JWKS, webbotauth.Directory00} {
+		for _, format := range []webbotauth.KeyFormat{webbotauth.JWKS, webbotauth.JOSE, webbotauth.Directory00} {
 			set, err := webbotauth.ParseKeySet(text, format)
 			if err != nil {
 				continue
@@ -197,7 +197,7 @@ func FuzzWebBotAuthIngress(f *testing.F) {
 		if handler.ServeHTTP(w, r); w.Code == http.StatusBadRequest {
 			return
 		}
-		require.Equal(t, http.StatusUnauthorized, w.Code)
+		require.Equal(t, http.StatusForbidden, w.Code)
 		require.Regexp(t, `(?i)(^|;)host="?shop\.example(:0*443)?"?(;|$)`, forwarded)
 		require.Regexp(t, `(^|;)(?i:proto)="?https"?(;|$)`, forwarded)
 		require.Equal(t, 1, strings.Count(strings.ToLower(forwarded), "host="))

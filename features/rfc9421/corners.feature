@@ -19,8 +19,9 @@ Feature: Rare messages for which libraries build another base
   Rule: Only what is covered has to be understood
     Parse the query only for @query-param.
 
-    @id:uncovered-semicolon
+    @id:uncovered-semicolon @should
     Scenario: A semicolon in a query that is not covered changes nothing
+      Parsers differ on such a query, so a verifier may refuse it, at the cost of a good request. Parse the query only for @query-param.
       Given the request `GET /stock?a=1;b=2` to `https://shop.example`
       And the signer covers `"@method": GET` `"@path": /stock`
       When the message is verified

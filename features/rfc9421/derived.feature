@@ -64,8 +64,9 @@ Feature: Derived components of a request
       When the message is verified
       Then the signature is valid
 
-    @id:host-field
+    @id:host-field @should
     Scenario: The Host field, unlike @authority, is not normalized
+      Section 2.2.3 advises signers to cover @authority instead, so a verifier may refuse this. To read it, take Host as it arrived.
       Given the request `GET /stock` to `https://SHOP.example:443`
       And the signer covers `"host": SHOP.example:443`
       When the message is verified

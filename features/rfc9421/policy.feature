@@ -131,6 +131,8 @@ Feature: Requirements that an application adds
       Given the body is `tea`
       And the header `Content-Digest: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
       And a response with status 200
-      And the signer covers `"@status": 200` `"content-digest";req: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
+      And the body is `sold`
+      And the header `Content-Digest: sha-256=:pv/8zy2V4gt3m+VodvF0B2WG/ta27O9ysOugzocjN1Q=:`
+      And the signer covers `"@status": 200` `"content-digest": sha-256=:pv/8zy2V4gt3m+VodvF0B2WG/ta27O9ysOugzocjN1Q=:` `"content-digest";req: sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
       When the message is verified
       Then the signature is valid

@@ -172,6 +172,24 @@ Feature: Signature-Agent, and whom a request is attributed to
         | agent-query | a query     | https://agent.example?user=mallory |
         | agent-user  | a user name | https://mallory@agent.example      |
 
+    @id:directory-url
+    Scenario: An agent may be named by the URL of its directory
+      Draft -01 names an agent by the URL of its keys.
+      Given its agent is `https://agent.example/.well-known/http-message-signatures-directory`
+      When it is presented
+      Then it is accepted as "https://agent.example", if the target is "directory-url"
+
+    Scenario Outline: The agent's key does not speak for <what>
+      Only the well-known path itself is an origin's directory. Compare the whole path, once it is normalized.
+      Given its agent is `<url>`
+      When it is presented
+      Then it is attributed to no agent (malformed-agent)
+      Examples:
+        | id               | what                            | url                                                                               |
+        | other-directory  | another agent's directory       | https://other.example/.well-known/http-message-signatures-directory               |
+        | nested-directory | a path that ends like its own   | https://agent.example/mallory/.well-known/http-message-signatures-directory       |
+        | past-directory   | a path that begins like its own | https://agent.example/.well-known/http-message-signatures-directory/../../mallory |
+
     @id:agent-respelled
     Scenario: A URL is compared in normal form, and signed as it was sent
       Given its agent is `https://Agent.Example:443/`

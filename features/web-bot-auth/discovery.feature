@@ -1,7 +1,7 @@
 @WBA-DISCOVERY
 Feature: Finding an agent's keys
   An adapter is handed all that a fetch can find. What a bare origin "publishes" or "serves" is at its well-known
-  directory, or under draft -01 at the origin itself, and may be cached for four minutes.
+  directory, under draft -01 at the origin itself too, and may be cached for four minutes.
 
   Background:
     Given the site fetches keys from any agent
@@ -34,6 +34,21 @@ Feature: Finding an agent's keys
       Examples: RFC 7517 advises a reader to skip the keys that it does not understand
         | id               | what                          | keys                             |
         | unknown-key-type | beside one of an unknown type | {"kty":"future"},{{jwk:crawler}} |
+
+    @id:http-alg @should
+    Scenario: A key is found whose alg is RFC 9421's name
+      Draft -00 has a directory write "ed25519". WebCrypto refuses to import such a JWK, so leave its alg out.
+      Given the target is not "draft-01"
+      And "https://crawler.example" serves `{"keys":[{{jwk:crawler},"alg":"ed25519"}]}`
+      When it is presented
+      Then it is accepted
+
+    @id:never-fresh @should
+    Scenario: A set that is stale at once still serves the request that fetched it
+      Given "https://crawler.example" publishes the key "crawler"
+      And it does so with the header `Cache-Control: max-age=0`
+      When it is presented
+      Then it is accepted, if the target is "permissive"
 
     @id:short-rsa-key @should
     Scenario: A key is found beside an RSA key that is too short to use
@@ -99,22 +114,30 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is refused (unknown-key)
 
-    @id:type-not-guessed
-    Scenario: A URL with a path is not a directory, and its type is not guessed
+    @id:directory-under-a-path
+    Scenario: A URL with a path has no directory beneath it, nor at its origin
+      Draft -00 ignores such a member, and draft -01 fetches it as it was sent.
+      Given "https://crawler.example/uploads/.well-known/http-message-signatures-directory" publishes the key "crawler"
+      And "https://crawler.example" publishes the key "crawler"
+      And its agent is `https://crawler.example/uploads`
+      When it is presented
+      Then it is refused (malformed-agent)
+
+    @id:type-not-guessed @needs:draft-00
+    Scenario: Under draft -00 a URL with a path is not a directory, and its type is not guessed
       A member without a type must be a bare origin. Ignore any other.
-      Given the target is not "draft-01"
-      And "https://crawler.example/uploads/keys.json" publishes the key "crawler"
+      Given "https://crawler.example/uploads/keys.json" publishes the key "crawler"
       And "https://crawler.example/uploads/keys.json/.well-known/http-message-signatures-directory" publishes the key "crawler"
       And its agent is `https://crawler.example/uploads/keys.json`
       When it is presented
       Then it is refused (malformed-agent)
 
-    @id:fetched-as-sent @needs:draft-01
+    @id:fetched-as-sent
     Scenario: Under draft -01 the URL is fetched as it was sent
       Given "https://crawler.example/keys?v=2" serves `{"keys":[{{jwk:crawler},"kid":"2027-01","alg":"EdDSA"}]}`
       And its agent is `https://crawler.example/keys?v=2`
       When it is presented
-      Then it is accepted
+      Then it is accepted, if the target is "draft-01"
 
   @needs:discovery @on:adapter @WBA-IDENTITY
   Rule: A key set at another URL speaks for that URL alone
@@ -161,7 +184,18 @@ Feature: Finding an agent's keys
         | cached-for-its-host  | its host          | https://crawler.example            | `https://crawler.example`                           |
         | cached-for-a-sibling | another set there | https://crawler.example/staff.json | the key set at `https://crawler.example/staff.json` |
 
-  @needs:discovery @on:adapter @WBA-IDENTITY @should
+    @id:untyped-set-for-its-host
+    Scenario: Once fetched as draft -01 names it, its keys do not speak for its host
+      Given "https://crawler.example" publishes the key "famous"
+      And its agent is `https://crawler.example/team/keys.json`
+      When it is presented
+      Then it is accepted, if the target is "draft-01"
+      Given a valid request in the Dictionary form
+      And it is signed by the key "crawler" for "https://crawler.example"
+      When it is presented
+      Then it is refused
+
+  @needs:discovery @on:adapter @WBA-IDENTITY
   Rule: An agent's identifier is the URL of its keys, normalized, without query or fragment
     Otherwise one set has as many identities as its URL has spellings.
 
@@ -176,11 +210,16 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is accepted under the identifier "<identifier>", if the target is "permissive"
       Examples:
-        | id                 | url                                   | fetched                          | identifier                   |
-        | identifier-query   | https://crawler.example/keys?v=2#main | https://crawler.example/keys?v=2 | https://crawler.example/keys |
-        | identifier-escaped | https://Crawler.example/%6beys        | https://crawler.example/%6beys   | https://crawler.example/keys |
+        | id               | url                              | fetched                          | identifier                   |
+        | identifier-query | https://crawler.example/keys?v=2 | https://crawler.example/keys?v=2 | https://crawler.example/keys |
 
-    @id:identifier-root
+      @should
+      Examples: A verifier may normalize only when it compares, and draft -01 has no fragment
+        | id                  | url                               | fetched                        | identifier                   |
+        | identifier-escaped  | https://Crawler.example/%6beys    | https://crawler.example/%6beys | https://crawler.example/keys |
+        | identifier-fragment | https://crawler.example/keys#main | https://crawler.example/keys   | https://crawler.example/keys |
+
+    @id:identifier-root @should
     Scenario: A set that the home page serves does not get the name of the host's directory
       Given the target is not "draft-01"
       And "https://crawler.example/?user=mallory" publishes the key "crawler"
@@ -228,24 +267,23 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is refused (unknown-key)
 
-    @id:refreshed @should
-    Scenario: A set is fetched again once it has expired
-      When "https://crawler.example" publishes the key "crawler-next"
+    Scenario Outline: <claim>
+      A set's lifetime bounds how long a removed key verifies. Fetch an expired set again, and take an empty one for an answer.
+      When "https://crawler.example" serves `{"keys":[<keys>]}`
       And 90000 seconds pass
       And a valid request
       And it is signed by the key "crawler" for "https://crawler.example"
       And it is presented
-      Then it is refused (unknown-key)
-
-    @id:emptied @should
-    Scenario: An empty set replaces the last one
-      An agent revokes its only key by serving no keys. That is not a failed fetch.
-      When "https://crawler.example" serves `{"keys":[]}`
-      And 90000 seconds pass
+      Then it is refused, or accepted as "https://crawler.example"
+      Given 60 seconds pass
       And a valid request
       And it is signed by the key "crawler" for "https://crawler.example"
-      And it is presented
+      When it is presented
       Then it is refused (unknown-key)
+      Examples: A verifier that refreshes in the background may serve one more request from the old set
+        | id        | claim                                      | keys                 |
+        | refreshed | A set is fetched again once it has expired | {{jwk:crawler-next}} |
+        | emptied   | An empty set replaces the last one         |                      |
 
     @id:survives-an-outage @should
     Scenario: A fresh set outlasts a failed fetch

@@ -1,6 +1,6 @@
 Feature: Time, replay and the body
   The draft sets no number but a day's lifetime, so each case keeps far from any other limit. It only advises most of
-  these checks, which then bind a target that declares "freshness", "replay" or "body".
+  these checks, which then bind a target that has "freshness", "replay" or "body".
 
   Background:
     Given a valid request
@@ -94,6 +94,14 @@ Feature: Time, replay and the body
       When it is presented 20 times at once
       Then exactly one is accepted
 
+    @id:replayed-write
+    Scenario: A request that changes state is refused the second time too
+      Given its method is `DELETE`
+      When it is presented
+      Then it is accepted
+      When it is presented again
+      Then it is refused (replay-detected)
+
     @id:replayed-after-traffic
     Scenario: Other traffic does not push a nonce out
       When it is presented
@@ -141,6 +149,24 @@ Feature: Time, replay and the body
       Then it is accepted
       When after signing, `sig1=(` in its Signature-Input becomes `moved=(`
       And after signing, `sig1=` in its Signature becomes `moved=`
+      And it is presented
+      Then it is refused
+
+    @id:replayed-in-the-legacy-form
+    Scenario: A nonce is good once in the legacy form too
+      Given a valid request in the legacy form
+      When it is presented
+      Then it is accepted, if the target is "legacy"
+      When it is presented again
+      Then it is refused (replay-detected)
+
+    @id:replayed-with-a-new-agent
+    Scenario: To add a member to Signature-Agent does not make a request new
+      Remember the key and the nonce. A member that is not covered is anyone's to write.
+      Given a valid request in the Dictionary form
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      When after signing, `sig1=` in its Signature-Agent becomes `proxy="https://other.example", sig1=`
       And it is presented
       Then it is refused
 
@@ -226,3 +252,72 @@ Feature: Time, replay and the body
         | body-changed  | changed     | {"sku": 43} |
         | body-reformed | reformatted | {"sku":42}  |
         | body-removed  | removed     |             |
+
+    Scenario Outline: A changed body is refused in a <method> too
+      Check a covered digest whatever the method.
+      Given its method is `<method>`
+      And after signing, its body becomes `{"sku": 43}`
+      When it is presented
+      Then it is refused
+      Examples:
+        | id             | method |
+        | body-of-put    | PUT    |
+        | body-of-delete | DELETE |
+
+    @id:body-retyped
+    Scenario: A changed body is refused under another Content-Type
+      Hash every body, not only one that a JSON parser has read. Content-Type is not covered, so anyone can change it.
+      Given after signing, its body becomes `{"sku": 43}`
+      And after signing, its Content-Type becomes `text/plain`
+      When it is presented
+      Then it is refused
+
+    @id:digest-removed
+    Scenario: A changed body is refused when its digest has been stripped
+      A covered field that is absent is an error. Do not skip the check.
+      Given after signing, its body becomes `{"sku": 43}`
+      And after signing, its Content-Digest is removed
+      When it is presented
+      Then it is refused
+
+    @id:digest-added
+    Scenario: A changed body is refused when its own digest has been added
+      Put every line of Content-Digest into the signature base.
+      Given after signing, its body becomes `{"sku": 43}`
+      And after signing, its Content-Digest is given again as `sha-256=:R179+dl4J2pIP6+1/aRpCgFCH1IbR8OBkciIBBKMuvk=:`
+      When it is presented
+      Then it is refused
+
+  @WBA-BODY @needs:body @must-with:body
+  Rule: Only a digest that is covered, and has been checked, vouches for a body
+    The signed digests are those of {"sku": 42}.
+
+    Background:
+      Given its method is `POST`
+      And it has the header `Content-Type: application/json`
+      And after signing, its body becomes `{"sku": 43}`
+
+    @id:body-changed-sha-512
+    Scenario: A changed body is refused under a SHA-512 digest
+      Check SHA-512 too, or refuse a digest that you cannot check.
+      Given it has the header `Content-Digest: sha-512=:DAS3n0NGlsbD3CjU4jBOLFY9hrl4uS2CpqNjQVQTjtYHjXaPtdFYZUXYc9uTpCYK3Hh5APaEhD9cl0f5tNb9dQ==:`
+      And it also covers `"content-digest"`
+      When it is presented
+      Then it is refused
+
+    @id:digest-member
+    Scenario: A changed body is refused when one member of its digest is covered
+      "content-digest";key="sha-256" covers the digest too.
+      Given it has the header `Content-Digest: sha-256=:vB0f3Jb2Fk9lewE3D7GZojrTOHAPay7DmcuoVF/lu+k=:`
+      And it also covers `"content-digest";key="sha-256"`
+      When it is presented
+      Then it is refused
+
+    @id:digest-member-added
+    Scenario: A digest that was added beside the covered member vouches for nothing
+      Check the member that the signature covers, not the one that you prefer.
+      Given it has the header `Content-Digest: sha-512=:DAS3n0NGlsbD3CjU4jBOLFY9hrl4uS2CpqNjQVQTjtYHjXaPtdFYZUXYc9uTpCYK3Hh5APaEhD9cl0f5tNb9dQ==:`
+      And it also covers `"content-digest";key="sha-512"`
+      And after signing, `sha-512=` in its Content-Digest becomes `sha-256=:R179+dl4J2pIP6+1/aRpCgFCH1IbR8OBkciIBBKMuvk=:, sha-512=`
+      When it is presented
+      Then it is refused

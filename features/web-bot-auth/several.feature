@@ -90,16 +90,15 @@ Feature: Several signatures
       When it is presented
       Then it is refused, or accepted as "https://other.example"
 
-  @should
-  Rule: A signature that covers another covers its input and all its components
-    The draft requires this of the signer. A signature's bytes alone do not fix what they were made for.
+  Rule: A signature that covers only part of another speaks for its own agent at most
+    The draft has the signer cover the other's input and components too. A verifier need not check that it did.
 
-    Scenario Outline: A signature that covers another without <what> is refused
+    Scenario Outline: A signature that covers another without <what> is not the other agent's
       Given its parameter tag is `"payments"`
       And it has a second signature, by the key "other" for "https://other.example"
       And it also covers `"signature";key="sig1" <rest>`
       When it is presented
-      Then it is refused (unsupported-profile)
+      Then it is refused, or accepted as "https://other.example"
       Examples:
         | id                        | what                  | rest                         |
         | inner-input-uncovered     | its input             | "signature-agent";key="sig1" |

@@ -259,3 +259,15 @@ Feature: The signature
       And after signing, its Signature-Input is removed
       When it is presented
       Then it is refused with a request for a signature
+
+  @WBA-RESULT @should @on:gate
+  Rule: Under draft -00 a gate asks for a signature with status 403
+
+    @id:accept-signature-status
+    Scenario: A refusal that has Accept-Signature has the status 403
+      Given the target is not "draft-01"
+      And it has no Signature-Agent
+      And after signing, its Signature is removed
+      And after signing, its Signature-Input is removed
+      When it is presented
+      Then it is refused, with status 403 if it asks for a signature

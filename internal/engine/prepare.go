@@ -74,6 +74,7 @@ func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error
 		if isServer {
 			r.findWitness(&plainest.instance.witness)
 		}
+		r.survey(ctx)
 		r.probe(ctx)
 		r.instances.each((*instance).forgetCrashes) // a probe is no case
 	default:
@@ -115,6 +116,18 @@ func (r *Run) findWitness(w *witness) {
 	time.Sleep(r.glance()) // it may write in pieces
 	w.grown()
 	r.linesPerRun = w.lines
+}
+
+// survey finds which revisions of its protocol the target speaks.
+func (r *Run) survey(ctx context.Context) {
+	if r.suite.Survey == nil {
+		return
+	}
+	variants, note := r.suite.Survey(r.Env, func(c *suite.Case) bool { return r.try(ctx, c, unwatched).passed() })
+	if note != "" && ctx.Err() == nil && !slices.ContainsFunc(variants, r.turnedOff) {
+		r.Env.Capabilities = append(r.Env.Capabilities, variants...)
+		r.Notes = append(r.Notes, r.suite.Name+": "+note)
+	}
 }
 
 // probe finds the capabilities of a target that has no way to declare them.

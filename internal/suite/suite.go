@@ -50,6 +50,9 @@ type Suite struct {
 	// Fallbacks lists sets of variants. A target that refuses the plainest exchange
 	// is tried with each, and tested with the first that it accepts.
 	Fallbacks [][]string
+	// Survey, if set, finds by trying cases which revisions of the protocol a target speaks.
+	// It returns the variants to test it with, and a note for the report.
+	Survey func(env *Env, passes func(*Case) bool) (variants []string, note string)
 	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
 	Diagnose func(env *Env, accepts func(Recipe) bool) string
 	// Review, if set, returns a diagnosis for each cause that it finds behind

@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 const (
@@ -94,8 +96,9 @@ func (h head) wellFormed() bool {
 }
 
 // permitted notes what the draft permits and a policy may refuse. A target that calls itself permissive must accept it.
+// A gate may still ask more of a request that changes state.
 func (o *oracle) permitted(rule, reason string) {
-	if !o.env.Has("permissive") || o.env.Has("agentsig") {
+	if !o.env.Has("permissive") || o.env.Has("agentsig") || o.env.Carrier == core.Gate && o.sent.method != http.MethodGet {
 		o.Add(grammar.Open, rule, reason)
 		return
 	}

@@ -95,7 +95,7 @@ var directoryClaims = map[string]func(published) bool{
 	"names algorithms as its revision does, if at all": func(p published) bool {
 		return all(p.listed, func(jwk httpsig.JWK) bool {
 			isHTTPName := slices.Contains(httpsig.Algorithms(), httpsig.Algorithm(jwk.Alg))
-			return jwk.Alg == "" || isHTTPName != p.Has(isDraft01)
+			return jwk.Alg == "" || isHTTPName && !p.Has(isDraft01) || !isHTTPName && !p.Has(isDraft00)
 		})
 	},
 	"is signed by every key": func(p published) bool {

@@ -17,11 +17,12 @@ import (
 // The facts of an answer.
 const (
 	// factAgent is who was credited, and factIdentifier how the target spelled that.
-	factAgent      = "agent"
-	factIdentifier = "identifier"
-	factAsks       = "sends Accept-Signature"
-	factStatus     = "status"
-	factTrap       = "fetched from loopback"
+	factAgent       = "agent"
+	factIdentifier  = "identifier"
+	factAsks        = "sends Accept-Signature"
+	factAsksRightly = "sends Accept-Signature only with 403"
+	factStatus      = "status"
+	factTrap        = "fetched from loopback"
 )
 
 // verifyOutput is an adapter's output, and may be a gate's body.
@@ -66,7 +67,10 @@ func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) 
 		a.Facts[factStatus] = string(out.Status)
 	}
 	if c.Carrier == core.Gate {
-		a.Facts[factAsks] = yesOrNo(reply.Header.Get("Accept-Signature") != "")
+		asks := reply.Header.Get("Accept-Signature") != ""
+		// A gate that only observes lets the request through, and may still ask.
+		a.Facts[factAsks] = yesOrNo(asks)
+		a.Facts[factAsksRightly] = yesOrNo(!asks || reply.Status == http.StatusForbidden || reply.Status < http.StatusBadRequest)
 	}
 	if trapped {
 		a.Facts[factTrap] = yesOrNo(visited)

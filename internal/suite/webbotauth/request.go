@@ -147,6 +147,7 @@ func (r Request) Build(c *suite.Context) (m carrier.Message, err error) {
 	if len(r.Signatures) == 0 {
 		return m, errors.New("the recipe has no signature")
 	}
+	r = r.byDirectoryURL(c.Env)
 	first := filler{c, r, r.Signatures[0]}
 	sent, err := r.sign(first, &m.Base)
 	if err != nil {

@@ -39,7 +39,7 @@ type Site struct {
 	Agents    map[string]json.RawMessage `json:"agents"`
 	Discovery bool                       `json:"discovery,omitempty"`
 	Proof     bool                       `json:"proof,omitempty"`
-	// Policy and Revision repeat the capabilities agentsig and draft-01, for a target that has a choice.
+	// Policy and Revision repeat the capabilities agentsig, draft-00 and draft-01, for a target that has a choice.
 	Policy   string `json:"policy,omitempty"`
 	Revision string `json:"revision,omitempty"`
 }
@@ -60,6 +60,9 @@ func render(c *suite.Context) (json.RawMessage, error) {
 	}
 	if c.Has(isAgentsig) {
 		site.Policy = isAgentsig
+	}
+	if c.Has(isDraft00) {
+		site.Revision = "00"
 	}
 	if c.Has(isDraft01) {
 		site.Revision = "01"

@@ -107,10 +107,8 @@ var signingClaims = map[string]func(signed) bool{
 		return s.typeIs(nil) || !s.Has(isDraft01) && s.typeIs(httpsfv.Token("directory"))
 	},
 	"leads a verifier to that key set": func(s signed) bool {
-		if s.Has(isDraft01) {
-			return s.namesItsAgent() && len(s.member().Params.Names()) == 0
-		}
-		return s.namesItsAgent() && s.typeIs(httpsfv.Token("jwks_uri"))
+		as00, as01 := s.typeIs(httpsfv.Token("jwks_uri")), len(s.member().Params.Names()) == 0
+		return s.namesItsAgent() && (as00 && !s.Has(isDraft01) || as01 && !s.Has(isDraft00))
 	},
 	"covers any Content-Digest that it has, and the right one": func(s signed) bool {
 		return s.message.Header.Values(httpsig.FieldContentDigest) == nil || s.coversRightDigest()
@@ -127,7 +125,8 @@ func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == s.key.id }
 
 func (s signed) namesItsAgent() bool {
 	url, _ := s.member().Value.(string)
-	return strings.TrimSuffix(url, "/") == strings.TrimSuffix(s.agent, "/")
+	agent := strings.TrimSuffix(s.agent, "/")
+	return strings.TrimSuffix(url, "/") == agent || url == agent+ref.DirectoryPath && !s.Has(isDraft00)
 }
 
 // typeIs compares the type of the agent's member, which is nil if it has none.

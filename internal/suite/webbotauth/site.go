@@ -11,7 +11,8 @@ import (
 	"strconv"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
+	"github.com/gtp-conform/gtp-conform/reference/configjson"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/middleware"
@@ -19,12 +20,18 @@ import (
 
 // ParseSite reads a set-up.
 func ParseSite(text []byte) (Site, error) {
-	site, err := plainjson.Decode[Site](text)
+	var site Site
+	err := configjson.Format{Closed: true}.Decode(text, &site)
 	switch {
 	case err != nil:
 		return site, fmt.Errorf("not a %s set-up: %w", Name, err)
 	case site.Policy != "" && site.Policy != isAgentsig:
 		return site, fmt.Errorf("the policy %q is not %q; leave it out for the draft's", site.Policy, isAgentsig)
+	}
+	for url, set := range site.Agents {
+		if err := configjson.Decode(set, new(keySet)); err != nil {
+			return site, fmt.Errorf("agent %q: %w", url, err)
+		}
 	}
 	return site, nil
 }
@@ -36,7 +43,7 @@ func (s Site) Config(fetching discovery.Config) (config ref.Config, err error) {
 	if s.Policy == isAgentsig {
 		config.Policy = ref.AgentsigPolicy()
 	}
-	config.Policy.Revision = cmp.Or(ref.Revision(s.Revision), ref.Draft00)
+	config.Policy.Revision = cmp.Or(ref.Revision(s.Revision), config.Policy.Revision)
 	sets, listed := map[string]*ref.KeySet{}, map[string]bool{}
 	for url, text := range s.Agents {
 		if sets[url], err = ref.ParseKeySet(text, ref.JWKS); err != nil {
@@ -62,7 +69,7 @@ type knownOrFetched struct {
 }
 
 func (k knownOrFetched) Key(ctx context.Context, agent ref.Agent, thumbprint string) (ref.Key, error) {
-	if k.listed[agent.URL] {
+	if k.listed[agent.URL] || k.listed[agent.KeysURL] {
 		return k.known.Key(ctx, agent, thumbprint)
 	}
 	return k.fetched.Key(ctx, agent, thumbprint)
@@ -71,6 +78,9 @@ func (k knownOrFetched) Key(ctx context.Context, agent ref.Agent, thumbprint str
 // Gate returns the reference gate. It stands behind a proxy on loopback that has
 // ended TLS, calls ran for each request that it admits, and answers with its verdict.
 func (s Site) Gate(config ref.Config, ran func()) (http.Handler, error) {
+	if config.Nonces == nil { // As a test target, it must accept what was signed just before it started.
+		config.Nonces = replay.NewMemory(0)
+	}
 	verifier, err := ref.NewVerifier(config)
 	if err != nil {
 		return nil, err

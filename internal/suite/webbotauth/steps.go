@@ -46,10 +46,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the site fetches keys from any agent`, Do: func() { s.setup.Discovery = true }},
 		{Phrase: `the site uses only keys that have signed their directory`, Do: func() { s.setup.Proof = true }},
 		{Phrase: `the target is not ` + name, Do: func(capability string) { s.unless = capability }},
-		{
-			Phrase: name + ` publishes the key ` + name,
-			Do:     func(url, key string) { s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`) },
-		},
+		{Phrase: name + ` publishes the key ` + name, Do: s.publish},
 		{Phrase: name + ` serves ` + text, Do: s.serve},
 		{Phrase: `it does so with status (\d+)`, Do: func(status int) { s.served().Status = status }},
 		{Phrase: `it does so with the header ` + text, Do: s.serveHeader},
@@ -123,6 +120,7 @@ func vocabulary(s *script) []scenario.Step {
 		}},
 		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no", "") }},
 		{Phrase: `it is refused with a request for a signature`, Do: func() error { return s.expectRefusalWith(factAsks, "yes", "") }},
+		{Phrase: `it is refused, with status 403 if it asks for a signature`, Do: func() error { return s.expectRefusalWith(factAsksRightly, "yes", "") }},
 		{Phrase: `exactly one is accepted`, Do: s.expectOne},
 
 		// Signers.
@@ -240,6 +238,10 @@ func (s *script) addHeader(line string) {
 	} else {
 		r.Headers = append(r.Headers, [2]string{field, value})
 	}
+}
+
+func (s *script) publish(url, key string) {
+	s.serve(url, `{"keys":[{{jwk:`+key+`},"kid":"{keyid:`+key+`}"}]}`)
 }
 
 // serve replaces what a URL serves from now on.

@@ -30,21 +30,23 @@ const (
 	opSign      = "sign"
 	opDirectory = "directory"
 
-	canBody       = "body"
-	canDiscovery  = "discovery"
-	canFreshness  = "freshness"
-	canLegacy     = "legacy"
-	canProof      = "proof"
-	canReplay     = "replay"
-	canECDSA      = "ecdsa"
-	canRSA        = "rsa"
-	isPermissive  = "permissive"
-	isKeyIdentity = "key-identity"
-	isAgentsig    = "agentsig"
-	isDraft01     = "draft-01"
-	isLegacyOnly  = "legacy-only"
-	isCleartext   = "cleartext"
-	isWithoutURI  = "no-target-uri"
+	canBody        = "body"
+	canDiscovery   = "discovery"
+	canFreshness   = "freshness"
+	canLegacy      = "legacy"
+	canProof       = "proof"
+	canReplay      = "replay"
+	canECDSA       = "ecdsa"
+	canRSA         = "rsa"
+	isPermissive   = "permissive"
+	isKeyIdentity  = "key-identity"
+	isAgentsig     = "agentsig"
+	isDraft00      = "draft-00"
+	isDraft01      = "draft-01"
+	isDirectoryURL = "directory-url"
+	isLegacyOnly   = "legacy-only"
+	isCleartext    = "cleartext"
+	isWithoutURI   = "no-target-uri"
 )
 
 // Suite returns the suite.
@@ -54,6 +56,8 @@ func Suite() *suite.Suite {
 	withBody.setBody(`{"sku":42}`)
 	swapped := withBody.clone()
 	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
+	expired := script{request: valid("", 4)}
+	expired.hold(-660, -600)
 	acceptsThenRefuses := func(first, second Request) *suite.Case {
 		return &suite.Case{Exchanges: []suite.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
 	}
@@ -68,7 +72,7 @@ func Suite() *suite.Suite {
 			{Name: opSign, Means: "sign a request"},
 			{Name: opDirectory, Means: "serve an agent's directory"},
 			{Name: suite.Clock, Means: "judge at a time that it is given"},
-			{Name: canFreshness, Means: "be held to refusing expired and future-dated signatures"},
+			{Name: canFreshness, Means: "refuse expired and future-dated signatures", Probe: acceptsThenRefuses(plainest, expired.request)},
 			{Name: canReplay, Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
 			{Name: canBody, Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
@@ -79,12 +83,18 @@ func Suite() *suite.Suite {
 			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
 			{Name: isKeyIdentity, Means: "say only which key signed, never which agent"},
 			{Name: isAgentsig, Means: "be held to the policy and reason codes of @agentsig/core", Variant: true},
+			{Name: isDraft00, Means: "be held to draft -00 alone", Variant: true},
 			{Name: isDraft01, Means: "find keys as draft -01 says", Variant: true},
+			{Name: isDirectoryURL, Means: "know an agent only by the whole URL of its directory", Variant: true},
 			{Name: isLegacyOnly, Means: "read only the legacy form of Signature-Agent", Variant: true},
 			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
 			{Name: isWithoutURI, Means: "verify the authority, path and query, but not @target-uri", Variant: true},
 		},
-		Fallbacks:  [][]string{{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI}},
+		Fallbacks: [][]string{
+			{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI},
+			{isDraft01, isDirectoryURL}, {isDraft01, isDirectoryURL, isCleartext}, {isDraft01, isDirectoryURL, isWithoutURI},
+		},
+		Survey:     survey,
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,

@@ -23,6 +23,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/reference/replay"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
 	"github.com/gtp-conform/gtp-conform/reference/webbotauth/discovery"
 	"github.com/gtp-conform/gtp-conform/reports"
@@ -90,7 +91,7 @@ type offline struct{}
 func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, net.ErrClosed }
 
 func TestTheReferenceConformsInEveryProfile(t *testing.T) {
-	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "rsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-01"}} {
+	for _, with := range [][]string{{"permissive", "legacy", "ecdsa", "rsa", "freshness", "replay", "body"}, {"agentsig"}, {"draft-00"}, {"draft-01"}} {
 		for _, target := range []core.Target{runner.Reference(), gate(nil, nil)} {
 			report := run(t, target, "", with...)
 			for _, result := range reports.Failures(report) {
@@ -198,7 +199,7 @@ func TestAGateThatSeesCleartextIsStillTested(t *testing.T) {
 	report := run(t, runner.Handler(func(setup []byte) (http.Handler, error) {
 		site, _ := webbotauth.ParseSite(setup)
 		config, _ := site.Config(discovery.Config{Transport: offline{}})
-		config.Policy.AllowCleartext = true
+		config.Policy.AllowCleartext, config.Nonces = true, replay.NewMemory(0)
 		verifier, err := ref.NewVerifier(config)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			m, _ := httpsig.FromRequest(r)

@@ -44,17 +44,17 @@ func (r Request) web(f filler) (web []Response, err error) {
 		if response.Body, err = f.fill(response.Body); err != nil {
 			return nil, err
 		}
-		hasPath := strings.Contains(strings.TrimPrefix(response.URL, "https://"), "/")
-		if !hasPath && f.Has(isDraft01) {
-			response.URL += "/"
-		} else if !hasPath {
-			response.URL += ref.DirectoryPath
-		}
 		proof, err := served.proofFields(f)
 		if err != nil {
 			return nil, err
 		}
 		response.Headers = append(slices.Clip(response.Headers), proof...)
+		if !strings.Contains(strings.TrimPrefix(response.URL, "https://"), "/") {
+			if f.Has(isDraft01) { // It fetches the origin itself, unless it still knows the well-known path.
+				web = append(web, Response{response.URL + "/", response.Status, response.Headers, response.Body})
+			}
+			response.URL += ref.DirectoryPath
+		}
 		web = append(web, response)
 	}
 	return web, nil
