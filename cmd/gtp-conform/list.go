@@ -16,16 +16,21 @@ import (
 func listCommand() *cobra.Command {
 	var filter runner.Filter
 	cmd := &cobra.Command{
-		Use:   "list [cases|rules|capabilities]",
-		Short: "List the cases, the rules or the capabilities",
+		Use:   "list [cases|rules|capabilities|steps]",
+		Short: "List the cases, the rules, the capabilities or the steps",
+		Long: `List prints a line for each case, unless it is told what else to list.
+
+In the form of a step, (a|b) is a choice, [a] is optional, N is a number and … is any text.
+Below each form are examples.`,
 		Example: `  gtp-conform list --rule GTP-009
   gtp-conform list rules --suite gtp
-  gtp-conform list capabilities`,
-		ValidArgs: []string{"cases", "rules", "capabilities"},
+  gtp-conform list capabilities
+  gtp-conform list steps --suite web-bot-auth`,
+		ValidArgs: []string{"cases", "rules", "capabilities", "steps"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			what := strings.Join(args, " ")
 			if what != "" && !slices.Contains(cmd.ValidArgs, what) {
-				return usageError(cmd, "list takes cases, rules or capabilities, not %q; --suite, --rule and --case choose among them", what)
+				return usageError(cmd, "list takes cases, rules, capabilities or steps, not %q; --suite, --rule and --case choose among them", what)
 			}
 			rows, err := listed(filter, what)
 			out := bufio.NewWriter(cmd.OutOrStdout())
@@ -41,7 +46,7 @@ func listCommand() *cobra.Command {
 	return cmd
 }
 
-// listed returns a row for each case, rule or capability.
+// listed returns a row for each case, rule, capability or step.
 func listed(filter runner.Filter, what string) (rows [][]string, err error) {
 	selections, err := runner.List(filter)
 	for _, s := range selections {
@@ -53,6 +58,13 @@ func listed(filter runner.Filter, what string) (rows [][]string, err error) {
 		case "capabilities":
 			for _, capability := range s.Suite.Capabilities {
 				rows = append(rows, []string{s.Suite.Name, capability.Name, "the target can " + capability.Means})
+			}
+		case "steps":
+			for _, step := range s.Suite.Scenarios.Steps() {
+				rows = append(rows, []string{s.Suite.Name, step.Form})
+				for _, example := range step.Examples {
+					rows = append(rows, []string{"", "    " + reports.Clean(example)})
+				}
 			}
 		default:
 			for _, c := range s.Cases {

@@ -78,9 +78,19 @@ type Suite struct {
 	KeyFiles func(*core.Keys) []File
 }
 
-// ScenarioReader makes a case of every scenario and example in some files. It runs the
-// steps only of those that are wanted: any other has just what its title and tags say.
-type ScenarioReader func(files []File, wanted func(*core.About) bool) ([]Case, error)
+// ScenarioReader knows a suite's vocabulary.
+type ScenarioReader interface {
+	// Read makes a case of every scenario and example in some files. It runs the
+	// steps only of those that are wanted: any other has just what its title and tags say.
+	Read(files []File, wanted func(*core.About) bool) ([]Case, error)
+	Steps() []Step
+}
+
+// Step describes one phrase of a vocabulary to people.
+type Step struct {
+	Form     string
+	Examples []string
+}
 
 // Try sends exchanges as one case, whatever they want, and returns their answers, or nil unless each got a verdict.
 type Try func(exchanges ...Exchange) []Answer

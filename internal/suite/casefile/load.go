@@ -43,7 +43,7 @@ const noRule = "(none)"
 // Load returns every case in a suite's files. One that is not wanted may have only its description.
 func Load(s *suite.Suite, files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
 	scenarios := slices.DeleteFunc(slices.Clone(files), func(f suite.File) bool { return !IsFeature(f.Path) })
-	cases, err := s.Scenarios(scenarios, wanted)
+	cases, err := s.Scenarios.Read(scenarios, wanted)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -73,7 +72,10 @@ func (b *batch[S]) beforeScenario(ctx context.Context, blank *godog.Scenario) (c
 
 func (b *batch[S]) afterStep(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
 	if status == godog.StepUndefined {
-		err = errors.New("no such step; docs/writing-cases.md lists them")
+		err = fmt.Errorf("no such step; `gtp-conform list steps --suite %s` prints them all", b.suite)
+		if nearest := b.nearest(step.Text); nearest != "" {
+			err = fmt.Errorf("%w, and the nearest is: %s", err, nearest)
+		}
 	}
 	if err != nil && b.failure == nil {
 		b.failure = fmt.Errorf("%s: %q: %w", b.current.doc.position(step.AstNodeIds[0]), step.Text, err)

@@ -45,7 +45,7 @@ type Step struct {
 func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *suite.Case) error) suite.ScenarioReader {
 	r := &reader[S]{suite: suite, vocabulary: vocabulary, finish: finish}
 	r.phrases = sync.OnceValue(r.compile)
-	return r.read
+	return r
 }
 
 type reader[S any] struct {
@@ -63,7 +63,7 @@ func (r *reader[S]) compile() (phrases []*regexp.Regexp) {
 	return phrases
 }
 
-func (r *reader[S]) read(files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
+func (r *reader[S]) Read(files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
 	var all, chosen []*script
 	for _, file := range files {
 		scripts, err := parse(r.suite, file)

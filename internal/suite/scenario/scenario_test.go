@@ -28,7 +28,7 @@ func read(feature string, wanted func(*core.About) bool) ([]suite.Case, error) {
 		c.Hint, c.Exchanges = strings.Join(*words, " "), []suite.Exchange{{Want: []suite.Want{{Verdict: suite.Accepted}}}}
 		return nil
 	}
-	return scenario.Reader("toy", vocabulary, finish)([]suite.File{{Path: "talk.feature", Text: []byte(feature)}}, wanted)
+	return scenario.Reader("toy", vocabulary, finish).Read([]suite.File{{Path: "talk.feature", Text: []byte(feature)}}, wanted)
 }
 
 func TestOnlyWantedExamplesAreRunEachWithItsOwnSteps(t *testing.T) {
