@@ -26,7 +26,8 @@ const (
 
 // Trust says whose receipts count, and what they must show.
 type Trust struct {
-	// Issuers are Ed25519 keys, as [EncodeKey] writes them.
+	// Issuers are Ed25519 keys, as [EncodeKey] writes them. The one that a receipt's
+	// public_key names is tried first, and then the others in turn.
 	Issuers []string
 	// AllowInlineKey also trusts the key inside a receipt. That lets anyone
 	// issue one, so it is for demonstrations.
