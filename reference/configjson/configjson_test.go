@@ -38,7 +38,7 @@ func TestFaultsNameThePlace(t *testing.T) {
 		"{\"table\":{\"\xff\":{},\"\xfe\":{}}}":     "table: \"\ufffd\" is given twice",
 		`{"level":"a","LEVEL":"b"}`:                 `"LEVEL" is not known: did you mean "level"?`,
 		`{"liſt":[]}`:                               `"liſt" is not known: did you mean "list"?`,
-		`{"levle":"a"}`:                             `"levle" is not known: did you mean "level"?`,
+		`{"elvel":"a"}`:                             `"elvel" is not known: did you mean "level"?`,
 		`{"window_ms":1}`:                           `"window_ms" is not known: did you mean "windowMs"?`,
 		`{"windowSec":1}`:                           `"windowSec" is not known: did you mean "windowMs"?`,
 		`{"table":{"a":{"reversability":"x"}}}`:     `table["a"]: "reversability" is not known: did you mean "reversibility"?`,

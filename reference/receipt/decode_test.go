@@ -44,7 +44,7 @@ func TestSettingsRefuseWhatWouldLiftARestriction(t *testing.T) {
 
 func TestAGatewayRefusesAMisspeltMatch(t *testing.T) {
 	for want, match := range map[string]object{
-		`did you mean "protocol"?`: {"protocl": "mcp", "tool": "pay"},
+		`did you mean "protocol"?`: {"protokol": "mcp", "tool": "pay"},
 		`did you mean "mcp"?`:      {"protocol": "MCP", "tool": "pay"},
 	} {
 		action := receipttest.Action("pay", "pay", "quorum")

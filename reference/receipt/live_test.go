@@ -141,7 +141,8 @@ func TestLiveGuardTellsARefusalFromAnOutage(t *testing.T) {
 		body, code string
 		reason     receipt.Reason
 	}{
-		{409, `{"type":"https://service.example/errors/receipt_already_consumed"}`, "receipt_already_consumed", receipt.ReasonReceiptAlreadyConsumed},
+		{409, `{"type":"https://service.example/errors/receipt_already_consumed"}`,
+			"receipt_already_consumed", receipt.ReasonReceiptAlreadyConsumed},
 		{410, `{"code":"receipt_expired"}`, "receipt_expired", receipt.ReasonReceiptExpired},
 		{500, `{"code":"internal_error"}`, "internal_error", ""},
 		{429, `{"code":"rate_limited"}`, "rate_limited", ""},

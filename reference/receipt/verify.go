@@ -103,7 +103,8 @@ func NewVerifier(trust Trust) (*Verifier, error) {
 			return nil, fmt.Errorf("approver key %q: %w", id, err)
 		}
 		if parsed.classA && (trust.RPID == "" || len(trust.Origins) == 0 || slices.Contains(trust.Origins, "")) {
-			return nil, fmt.Errorf("%w: approver key %q is of class A, so RPID and Origins must say where it is used", ReasonAssuranceProofInvalid, id)
+			return nil, fmt.Errorf("%w: approver key %q is of class A, so RPID and Origins must say where it is used",
+				ReasonAssuranceProofInvalid, id)
 		}
 		v.approvers[id] = parsed
 	}
