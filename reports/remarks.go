@@ -84,6 +84,12 @@ func notes(r *core.Report) (lines []string) {
 	for _, g := range gaps(r) {
 		lines = append(lines, Clean(fmt.Sprintf("%s skipped: %s%s.", count(g.cases, "must case"), g.reason, strings.Join(g.names, " or "))))
 	}
+	for _, c := range r.Cases {
+		if c.Flooded > 0 && c.Outcome == core.Pass {
+			lines = append(lines, Clean(fmt.Sprintf("%s: replays were still refused after %s; a longer flood was not tried.",
+				c.Suite, count(c.Flooded, "other nonce"))))
+		}
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, Clean(note))
 	}

@@ -18,6 +18,8 @@ type MatrixOptions struct {
 	// Filter chooses cases. A target that can be sent none of their suites is left out.
 	Filter
 	Strict bool
+	// Thorough is [core.Options.Thorough] for every target.
+	Thorough bool
 	// WriteKnownFailures rewrites the known-failures file of each target that has one.
 	WriteKnownFailures bool
 	// OnProgress, if set, is called after each case, from any goroutine.
@@ -76,6 +78,7 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if err != nil {
 		return nil, err
 	}
+	options.Thorough = options.Thorough || shared.Thorough
 	opts := Options{
 		Filter: shared.Filter, Options: options, Strict: shared.Strict,
 		KnownFailures: e.KnownFailures, WriteKnownFailures: shared.WriteKnownFailures && e.KnownFailures != "",

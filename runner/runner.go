@@ -10,6 +10,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reports"
@@ -72,10 +73,8 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,
 		Started: started.UTC().Truncate(time.Second), Strict: opts.Strict,
 	}
-	for _, s := range selections {
-		if err := runSuite(ctx, session, s, report); err != nil {
-			return nil, err
-		}
+	if err := runSuites(ctx, session, selections, report); err != nil {
+		return nil, err
 	}
 	report.Incomplete = ctx.Err() != nil
 	report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
@@ -95,24 +94,41 @@ func NotRun(target string, err error) *core.Report {
 	}
 }
 
-func runSuite(ctx context.Context, session *engine.Session, s Selection, report *core.Report) error {
-	run, err := session.Prepare(ctx, s.Suite)
-	if err != nil {
-		return err
+// runSuites adds the results of each suite to a report. The cases that come last wait for all suites, which may share a server.
+func runSuites(ctx context.Context, session *engine.Session, selections []Selection, report *core.Report) (err error) {
+	runs, results := make([]*engine.Run, len(selections)), make([][]core.Result, len(selections))
+	for i, s := range selections {
+		if runs[i], err = session.Prepare(ctx, s.Suite); err != nil {
+			return err
+		}
+		if results[i], err = runs[i].Cases(ctx, s.comingLast(false)); err != nil {
+			return err
+		}
+		runs[i].Review(ctx, results[i])
 	}
-	results, err := run.Cases(ctx, s.Cases)
-	if err != nil {
-		return err
+	for i, s := range selections {
+		run := runs[i]
+		if cases := s.comingLast(true); len(cases) > 0 {
+			last, err := run.Cases(ctx, cases)
+			if err != nil {
+				return err
+			}
+			results[i] = append(results[i], last...)
+		}
+		report.Suites = append(report.Suites, core.SuiteReport{
+			Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
+		})
+		report.Rules = append(report.Rules, s.Rules()...)
+		report.Cases = append(report.Cases, results[i]...)
+		report.Diagnoses = appendNew(report.Diagnoses, run.Diagnoses)
+		report.Notes = appendNew(report.Notes, run.Notes)
 	}
-	run.Review(ctx, results)
-	report.Suites = append(report.Suites, core.SuiteReport{
-		Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
-	})
-	report.Rules = append(report.Rules, s.Rules()...)
-	report.Cases = append(report.Cases, results...)
-	report.Diagnoses = appendNew(report.Diagnoses, run.Diagnoses)
-	report.Notes = appendNew(report.Notes, run.Notes)
 	return nil
+}
+
+// comingLast returns the cases that wait for all others, or those that do not.
+func (s Selection) comingLast(last bool) []suite.Case {
+	return slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool { return c.Last != last })
 }
 
 func appendNew(list, more []string) []string {

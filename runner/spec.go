@@ -41,6 +41,7 @@ type Spec struct {
 	Without       []string      `yaml:"without,omitempty"`
 	Timeout       time.Duration `yaml:"timeout,omitempty"`
 	Jobs          int           `yaml:"jobs,omitempty"`
+	Thorough      bool          `yaml:"thorough,omitempty"`
 	core.Settings `yaml:",inline"`
 	Transport     `yaml:",inline"`
 }
@@ -48,6 +49,7 @@ type Spec struct {
 // Open returns the target, and the options to run it with.
 func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	opts = core.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, core.DefaultTimeout), Jobs: s.Jobs}
+	opts.Thorough = s.Thorough
 	var headers []carrier.Header
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err

@@ -11,6 +11,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+const thoroughUsage = "add what takes minutes: 100,000 nonces, and a replay as a real window closes"
+
 func runCommand() *cobra.Command {
 	var (
 		spec runner.Spec
@@ -53,6 +55,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 	addFilterFlags(cmd, &opts.Filter)
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&spec.Thorough, "thorough", false, thoroughUsage)
 	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
 	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
 	return cmd

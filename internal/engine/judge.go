@@ -18,6 +18,10 @@ func judge(result *core.Result, c *suite.Case, t trial) {
 	if t.wrong != nil {
 		result.Hint = cmp.Or(t.wrong.answer.Hint, result.Hint)
 	}
+	result.Flooded = t.flooded
+	if c.Play != nil && t.err != nil && t.skip() == nil {
+		result.Level = core.Should // no protocol says how much a target must bear
+	}
 	switch skip := t.skip(); {
 	case skip != nil:
 		result.Outcome, result.Reason, result.Inapplicable = core.Skipped, skip.Reason, skip.Inapplicable

@@ -54,6 +54,7 @@ func (r *Run) Unable() *carrier.Skip { return r.unable }
 func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error) {
 	r := &Run{Session: s, suite: tested, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{}}
 	r.Env = &suite.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
+	r.Env.Thorough, r.Env.Fixed = s.opts.Thorough, s.Info.Fixed
 	isServer := s.Info.Carrier.IsServer()
 
 	plainest := r.awaitPlainest(ctx)

@@ -25,6 +25,10 @@ type Case struct {
 	// refusal shows nothing unless the target accepts the control.
 	Control   *Exchange  `json:"-"`
 	Exchanges []Exchange `json:"-"`
+	// Play, if set, follows the exchanges. Such a case cannot be stored in a file.
+	Play Play `json:"-"`
+	// Last makes the case wait for all others, as it may leave the target's nonce store full.
+	Last bool `json:"-"`
 	// Recorded is the set-up of a case read from a vector file, whose exchanges then have an Input.
 	Recorded json.RawMessage `json:"-"`
 }

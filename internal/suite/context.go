@@ -17,6 +17,8 @@ type Env struct {
 	Settings core.Settings
 	// Capabilities were declared or found by a probe.
 	Capabilities []string
+	// Thorough asks for what takes minutes too. Fixed is true for a server that the user started, which outlives the run.
+	Thorough, Fixed bool
 }
 
 // Has reports whether the target has a capability.

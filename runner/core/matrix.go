@@ -77,6 +77,7 @@ func (m *Matrix) MakeReproducible() {
 	for _, r := range m.Targets {
 		r.Tool, r.Started, r.Seconds = "", time.Time{}, 0
 		for i, result := range r.Cases {
+			r.Cases[i].Flooded = 0
 			if f := result.Failure; f != nil {
 				r.Cases[i].Failure = &Failure{Scenario: f.Scenario, Wanted: f.Wanted, Got: f.Got, Again: f.Again}
 			}

@@ -31,6 +31,8 @@ type Result struct {
 	Inapplicable bool `json:"inapplicable,omitempty"`
 	// LetThrough marks the worst result: something went ahead that should not have.
 	LetThrough bool `json:"letThrough,omitempty"`
+	// Flooded is how many valid messages went ahead in the case's flood, if it has one.
+	Flooded int `json:"flooded,omitempty"`
 	// Cause names the fault behind this failure and others, where the suite can tell. A diagnosis may say more.
 	Cause   string   `json:"cause,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`

@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync/atomic"
+	"sync"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target"
@@ -57,7 +57,9 @@ func (elsewhere) Log() string                                { return "" }
 type conn struct {
 	endpoint wire.Endpoint
 	host     host
-	kept     atomic.Pointer[wire.Conn]
+	// kept holds the idle connections. Requests that are sent at once each keep their own.
+	kept []*wire.Conn
+	mu   sync.Mutex
 }
 
 func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
@@ -66,7 +68,7 @@ func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, erro
 	}
 	var kept *wire.Conn
 	if m.Request.KeepAlive {
-		kept = c.kept.Swap(nil)
+		kept = c.takeKept()
 	}
 	reply, err := c.exchange(ctx, kept, m.Request)
 	if err != nil {
@@ -96,10 +98,27 @@ func (c *conn) exchange(ctx context.Context, socket *wire.Conn, r *carrier.Reque
 		return err
 	})
 	if err == nil && reusable && r.KeepAlive {
-		socket = c.kept.Swap(socket)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.kept = append(c.kept, socket)
+	} else {
+		socket.Close()
 	}
-	socket.Close()
 	return reply, err
 }
 
-func (c *conn) End() { c.kept.Swap(nil).Close() }
+// takeKept returns the connection that was used last, or nil if none is idle.
+func (c *conn) takeKept() (socket *wire.Conn) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last := len(c.kept) - 1; last >= 0 {
+		socket, c.kept = c.kept[last], c.kept[:last]
+	}
+	return socket
+}
+
+func (c *conn) End() {
+	for socket := c.takeKept(); socket != nil; socket = c.takeKept() {
+		socket.Close()
+	}
+}

@@ -1,0 +1,31 @@
+package suite
+
+import "time"
+
+// Play continues a case, after its exchanges, with messages that depend on the answers so far or on the time.
+// Such a case fails only by letting something through. It returns a [*carrier.Skip] if it could show nothing.
+type Play func(Player) error
+
+// Player sends the messages of a [Play]. Once the case has failed, or the target has broken, it sends nothing more.
+type Player interface {
+	// Fresh returns a context whose time is now, and whose nonces are new.
+	Fresh() *Context
+	// Send sends messages at the same moment, and reports whether all went ahead.
+	Send(group ...Move) bool
+	// Flood sends a valid recipe up to count times, each with nonces of its own, until
+	// the time is up or one does not go ahead. The result says how many did.
+	Flood(valid Recipe, count int, limit time.Duration)
+	// Wait returns at a time on the real clock.
+	Wait(until time.Time)
+}
+
+// Move is one message of a [Play].
+type Move struct {
+	Recipe Recipe
+	// Context is a fresh one if nil. To give the same one again is to send the same message again.
+	Context *Context
+	// Because, if set, says why the message must not go ahead. Without it any answer will do.
+	Because string
+	// KeepAlive sends an HTTP request on a connection that the case has used, and leaves that open.
+	KeepAlive bool
+}
