@@ -53,6 +53,8 @@ type trial struct {
 	// accepted counts the messages that went ahead. unsettled is true if the handler may still be at work for one of them.
 	accepted  int
 	unsettled bool
+	// flooded counts those of them that were sent in a flood.
+	flooded int
 	// err says why the case was skipped, or how the target broke.
 	err error
 }
@@ -132,6 +134,9 @@ func (r *Run) conduct(ctx context.Context, c *suite.Case, t *trial) (err error) 
 		}
 		err = r.exchange(ctx, conn, rest[:size], t)
 		rest = rest[size:]
+	}
+	if c.Play != nil && err == nil && t.wrong == nil {
+		err = r.playOn(ctx, c, conn, base, t)
 	}
 	// A target that has never crashed is not waited for.
 	if crashesBefore > 0 && !is[*carrier.Skip](err) && !is[*carrier.Crash](err) {

@@ -35,6 +35,24 @@ type Context struct {
 	Frozen bool
 	// Salt is different for every run of every case, except in golden vectors.
 	Salt string
+	// Cut has the signer read no further than a verifier with a limit would.
+	Cut Cut
+}
+
+// Cut says how many bytes are signed of a signature base, and hashed of a canonical text. Zero is all of them.
+type Cut struct{ Base, Hashed int }
+
+// OfBase returns the part of a base that is signed.
+func (c Cut) OfBase(base []byte) []byte { return first(c.Base, base) }
+
+// OfHashed returns the part of a text that is hashed.
+func (c Cut) OfHashed(text []byte) []byte { return first(c.Hashed, text) }
+
+func first(count int, text []byte) []byte {
+	if count == 0 || count > len(text) {
+		return text
+	}
+	return text[:count]
 }
 
 // SetupOf decodes a case's description of its set-up. The plain one is the zero T.

@@ -66,7 +66,7 @@ type draft struct {
 // sign makes the receipt for a call of tool with args.
 func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 	d := &draft{Receipt: r, keys: c.Keys, id: c.Nonce(r.ID), created: c.Start.Add(time.Duration(r.Created) * time.Millisecond)}
-	if err := d.bind(cmp.Or(r.Tool, tool), args); err != nil {
+	if err := d.bind(cmp.Or(r.Tool, tool), args, c.Cut); err != nil {
 		return nil, err
 	}
 	d.payload = object{
@@ -96,13 +96,13 @@ func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 	if err := d.edit(slices.DeleteFunc(slices.Clone(r.Before), func(e Edit) bool { return !ofProof(e) }), ""); err != nil {
 		return nil, err
 	}
-	d.signed = receipttest.Canonical(d.payload)
+	d.signed = c.Cut.OfBase(receipttest.Canonical(d.payload))
 	algorithm, signature := sign(d)
 	d.document["signature"] = object{"algorithm": algorithm, "value": receipttest.Encode(signature)}
 	return d, d.edit(r.After, receipttest.Encode(signature))
 }
 
-func (d *draft) bind(tool, args string) error {
+func (d *draft) bind(tool, args string, cut suite.Cut) error {
 	if d.Args == "" && d.Hashed == "" {
 		canonical, err := canon.JSON([]byte(args))
 		if err != nil {
@@ -111,6 +111,7 @@ func (d *draft) bind(tool, args string) error {
 		args = string(canonical)
 	}
 	d.hashed = []byte(cmp.Or(d.Hashed, `{"args":`+cmp.Or(d.Args, args)+`,"tool":`+string(receipttest.Canonical(tool))+`}`))
+	d.hashed = cut.OfHashed(d.hashed)
 	d.Family = cmp.Or(d.Family, annotations[tool].Action, tool)
 	d.action = fmt.Sprintf("%s:sha256:%x", d.Family, sha256.Sum256(d.hashed))
 	return nil
