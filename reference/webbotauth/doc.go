@@ -14,6 +14,9 @@
 // the thumbprint of one key there. The signature covers the site it was made
 // for and the agent, so it can be moved to neither another site nor another name.
 //
+// That is how draft -00 names an agent. Draft -01 gives the whole URL of the set,
+// and Cloudflare verifies an older form. [DraftPolicy] reads all three.
+//
 // An agent uses a [Signer] and serves its keys with [NewDirectory]. A site uses
 // a [Verifier], which judges by a [Policy] and finds keys in a [KeySource]: a
 // [KeySet], a table of [Agents], or the agent's own server through package

@@ -20,7 +20,8 @@ const (
 type SignerConfig struct {
 	Key httpsig.Key
 	// Agent is the https origin that serves the key's directory, or the URL of
-	// a JWK Set. Under [Draft01] it is always the URL of a set.
+	// a JWK Set. Under [Draft01] it is always the URL of a set, so add
+	// [DirectoryPath] to an origin.
 	Agent string
 	// Form is [Dictionary] unless set. Cloudflare needs [Legacy].
 	Form Form

@@ -47,8 +47,8 @@ type Enforcement struct {
 	Timeout time.Duration
 	// ChangesState says which requests count as verified only if each signature
 	// covers the method and the URL, and has a nonce. Unless it is set, that is all
-	// but GET, HEAD, OPTIONS and TRACE, and those too if they carry _method in the
-	// query or a field such as X-HTTP-Method-Override.
+	// but GET, HEAD, OPTIONS and TRACE, and those too if they open a WebSocket, or
+	// carry _method in the query or a field such as X-HTTP-Method-Override.
 	ChangesState func(*http.Request) bool
 	// AllowUnsignedBody admits a body that not every verified signature vouches
 	// for by Content-Digest. Anonymous requests that have a body need it too.

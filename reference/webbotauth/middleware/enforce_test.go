@@ -108,6 +108,12 @@ func TestAReusableSignatureLendsItsNameToNoWrite(t *testing.T) {
 	assert.Equal(t, "0 agents", serve(must(mw.Enforce(config(), anyone, count)), write()).Body.String())
 }
 
+func TestAWebSocketChangesState(t *testing.T) {
+	r := cover(arriving("GET /live"), "sig1", `"@authority"`, "")
+	r.Header.Set("Upgrade", "WebSocket")
+	assert.Equal(t, http.StatusForbidden, serve(must(mw.Enforce(config(), mw.Enforcement{}, echo)), r).Code)
+}
+
 func TestASiteMaySayWhatChangesState(t *testing.T) {
 	enforcement := mw.Enforcement{ChangesState: func(r *http.Request) bool { return r.URL.Path == "/unsubscribe" }}
 	for line, want := range map[string]int{"GET /unsubscribe": http.StatusForbidden, "POST /search": http.StatusOK} {

@@ -24,7 +24,7 @@ func IsOverride(field string) bool {
 }
 
 // ChangesState reports whether a request's method is not a safe one, or may be
-// overridden by a field or by _method in the query.
+// overridden by a field or by _method in the query, or whether it opens a WebSocket.
 func ChangesState(r *http.Request) bool {
 	for field := range r.Header {
 		if IsOverride(field) {
@@ -38,5 +38,6 @@ func ChangesState(r *http.Request) bool {
 			return true
 		}
 	}
-	return !slices.Contains(safe, r.Method)
+	upgrade := strings.ToLower(strings.Join(r.Header.Values("Upgrade"), ","))
+	return !slices.Contains(safe, r.Method) || strings.Contains(upgrade, "websocket")
 }
