@@ -20,12 +20,8 @@ import (
 // goldenMessages returns the signed requests in the vectors.
 func goldenMessages(f *testing.F) (messages []*httpsig.Message) {
 	for _, input := range goldenInputs[rfc9421.Input](f, rfc9421.Name, rfc9421.OpVerify) {
-		m := &httpsig.Message{Method: input.Message.Method, Target: input.Message.Target, Body: input.Message.Body}
-		for _, line := range input.Message.Headers {
-			m.Header.Add(string(line[0]), string(line[1]))
-		}
 		if input.Message.Status == 0 {
-			messages = append(messages, m)
+			messages = append(messages, input.Message.Parsed())
 		}
 	}
 	return messages

@@ -33,15 +33,7 @@ type botVector struct {
 	Web []botsuite.Response
 }
 
-func (v botVector) field(name string) string {
-	var lines []string
-	for _, field := range v.Headers {
-		if field[0] == name {
-			lines = append(lines, field[1])
-		}
-	}
-	return strings.Join(lines, ", ")
-}
+func (v botVector) field(name string) string { return v.Headers.Get(name) }
 
 // botVectors returns the plain site, and every request of the golden vectors.
 func botVectors(f *testing.F) (site botsuite.Site, requests []botVector) {

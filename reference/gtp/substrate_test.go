@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
@@ -22,9 +22,9 @@ var substrateText = fmt.Sprintf(`{
 "sessions": {"open": {"sessionMask": 2, "trustByDriver": {"clerk": 2.0}, "sealedBudgetLeft": 5}},
 "catalog": {"stock.read": {"bit": 1, "verb": "can_read", "reversibility": "reversible"}},
 "level": "L1"
-}`, pemkey.Public(clerk.Public().(ed25519.PublicKey)))
+}`, forge.PublicPEM(clerk.Public().(ed25519.PublicKey)))
 
-func pemBody(key ed25519.PublicKey) string { return strings.Split(pemkey.Public(key), "\n")[1] }
+func pemBody(key ed25519.PublicKey) string { return strings.Split(forge.PublicPEM(key), "\n")[1] }
 
 func TestSubstrateErrorsNameTheEntry(t *testing.T) {
 	for _, c := range []struct{ good, bad, want string }{

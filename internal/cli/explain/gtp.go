@@ -225,7 +225,7 @@ func (e *Explanation) gtpCause(t *turn, found finding, deciding gtp.Step) {
 				fmt.Sprintf("It was signed with another registered key, %q. Fix that: sign with the key that keyid names.", found.keyID))
 		}
 		for _, mistake := range found.mistakes {
-			lines = append(lines, fmt.Sprintf("It was signed with %s. Fix that: %s.", mistake.Name, mistake.Fix))
+			lines = append(lines, fmt.Sprintf("The signer %s. Fix that: %s.", mistake.Name, mistake.Fix))
 		}
 		if found.places != nil && !found.allows(t.dialect.DigestAfter) {
 			lines = append(lines, fmt.Sprintf("It was signed with content-digest after %s, which is not what --digest-after says.", found.places[0]))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
@@ -17,7 +18,7 @@ import (
 type finding struct {
 	verifies bool
 	keyID    string
-	mistakes []gtpsuite.Mistake
+	mistakes []forge.Mistake
 	// places lists the lines that content-digest may follow, or is nil if there is
 	// no digest. There are several when the fields between them are absent.
 	places []string
@@ -35,7 +36,7 @@ func (t *turn) search() finding {
 	if !t.keyKnown() {
 		return finding{}
 	}
-	if found := t.try([]string{params.KeyID}, append([]gtpsuite.Mistake{{}}, gtpsuite.Mistakes...)); found.verifies {
+	if found := t.try([]string{params.KeyID}, append([]forge.Mistake{{}}, gtpsuite.Mistakes.Usual()...)); found.verifies {
 		return found
 	}
 	return t.searchRegistry()
@@ -43,10 +44,10 @@ func (t *turn) search() finding {
 
 func (t *turn) searchRegistry() finding {
 	keyIDs := slices.Sorted(maps.Keys(t.Keys))
-	return t.try(keyIDs[:min(len(keyIDs), maxKeys)], []gtpsuite.Mistake{{}})
+	return t.try(keyIDs[:min(len(keyIDs), maxKeys)], []forge.Mistake{{}})
 }
 
-func (t *turn) try(keyIDs []string, mistakes []gtpsuite.Mistake) finding {
+func (t *turn) try(keyIDs []string, mistakes []forge.Mistake) finding {
 	params, err := t.envelope.Params()
 	field, _ := t.field(gtp.FieldSignature)
 	signature, misspelt := decodeSignature(field)
@@ -57,7 +58,7 @@ func (t *turn) try(keyIDs []string, mistakes []gtpsuite.Mistake) finding {
 	for _, mistake := range mistakes {
 		places := map[string][]string{} // by the bytes that they give
 		for _, place := range gtp.DigestPlaces() {
-			signed := string(mistake.Signed(gtp.Dialect{DigestAfter: place}.Base(t.envelope, params)))
+			signed := string(mistake.Signed(gtpsuite.LinesOf(gtp.Dialect{DigestAfter: place}.Base(t.envelope, params))))
 			places[signed] = append(places[signed], place)
 		}
 		for signed, same := range places {
@@ -79,16 +80,16 @@ func (t *turn) try(keyIDs []string, mistakes []gtpsuite.Mistake) finding {
 }
 
 // decodeSignature reads a signature in any of the encodings that signers use, and names the mistake if it is one.
-func decodeSignature(field string) (signature []byte, misspelt []gtpsuite.Mistake) {
+func decodeSignature(field string) (signature []byte, misspelt []forge.Mistake) {
 	signature, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(field, "="))
 	if len(signature) == ed25519.SignatureSize {
 		return signature, nil
 	}
 	for _, decode := range []func(string) ([]byte, error){base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString, hex.DecodeString} {
 		signature, _ = decode(strings.Trim(field, ":="))
-		for _, mistake := range gtpsuite.Mistakes {
+		for _, mistake := range gtpsuite.Mistakes.Usual() {
 			if len(signature) == ed25519.SignatureSize && mistake.Encode(signature) == field {
-				return signature, []gtpsuite.Mistake{mistake}
+				return signature, []forge.Mistake{mistake}
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -49,7 +49,7 @@ func explained(t *testing.T, text string, o explain.Options, want explain.Outcom
 }
 
 func pemKey(t testing.TB, public ed25519.PublicKey) []explain.Key {
-	keys, err := explain.ParseKeys("key.pem", []byte(pemkey.Public(public)))
+	keys, err := explain.ParseKeys("key.pem", []byte(forge.PublicPEM(public)))
 	require.NoError(t, err)
 	return keys
 }
@@ -117,7 +117,10 @@ func TestWhatIsNoMessage(t *testing.T) {
 }
 
 func TestEveryGTPMistakeIsNamed(t *testing.T) {
-	for _, mistake := range gtpsuite.Mistakes {
+	for _, mistake := range gtpsuite.Mistakes.Usual() {
+		if mistake.Name == "leaves out the padding" {
+			continue // a verifier may accept that
+		}
 		t.Run(mistake.Name, func(t *testing.T) {
 			turn := gtpsuite.Plainest()
 			turn.Path, turn.Body, turn.Mistake = "/a/../b%20c?d", new(core.Bytes("x")), mistake.Name
@@ -126,7 +129,7 @@ func TestEveryGTPMistakeIsNamed(t *testing.T) {
 			if mistake.Milliseconds {
 				assert.Contains(t, text, "created is in milliseconds")
 			} else {
-				assert.Contains(t, text, "signed with "+mistake.Name+". Fix that: "+mistake.Fix)
+				assert.Contains(t, text, "The signer "+mistake.Name+". Fix that: "+mistake.Fix)
 				assert.Equal(t, 1, strings.Count(text, "Fix that"), text)
 			}
 		})

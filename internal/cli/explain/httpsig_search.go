@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
@@ -51,13 +51,17 @@ func searchSignature(m *httpsig.Message, s httpsig.Signature, base []byte, keys 
 	if found := tryKeys(named, s, base); found.verifies {
 		return found
 	}
-	for _, mistake := range rfc9421.Mistakes {
-		signed := []byte(mistake.Rewrite(rfc9421.Signing{Base: string(base), Label: s.Label, Message: m}))
+	right := forge.Base{Lines: strings.Split(string(base), "\n"), Label: s.Label, Message: &forge.Message{Method: m.Method, Target: m.Target}}
+	for _, field := range m.Header {
+		right.Message.Headers = append(right.Message.Headers, forge.Field(field))
+	}
+	for _, mistake := range forge.RFC9421.Usual() {
+		signed := mistake.Signed(right)
 		if bytes.Equal(signed, base) {
 			continue
 		}
 		if found := tryKeys(named[:min(len(named), maxSuspects)], s, signed); found.verifies {
-			found.blame(mistake.Does, mistake.Fix)
+			found.blame(mistake.Name, mistake.Fix)
 			return found
 		}
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
@@ -97,12 +97,15 @@ func TestAnRFC9421Request(t *testing.T) {
 }
 
 func TestEveryRFC9421MistakeIsNamed(t *testing.T) {
-	message := &httpsig.Message{Method: "POST", Target: "/a%20b?c=%41", Header: httpsig.Fields{
+	message := &forge.Message{Method: "POST", Target: "/a%20b?c=%41", Headers: forge.Fields{
 		{Name: "Host", Value: "Shop.example:8443"}, {Name: "Accept", Value: "a"}, {Name: "Accept", Value: "b"},
 	}}
-	for _, mistake := range rfc9421.Mistakes {
-		wrong := mistake.Rewrite(rfc9421.Signing{Base: base, Label: "sig1", Message: message})
-		assert.Contains(t, explained(t, request(signed(t, "k1", wrong)), twoKeys(t), explain.Stopped), "The signer "+mistake.Does+".")
+	for _, mistake := range forge.RFC9421.Usual() {
+		wrong := string(mistake.Signed(forge.Base{Lines: strings.Split(base, "\n"), Label: "sig1", Message: message}))
+		if wrong == base {
+			continue
+		}
+		assert.Contains(t, explained(t, request(signed(t, "k1", wrong)), twoKeys(t), explain.Stopped), "The signer "+mistake.Name+".")
 	}
 }
 

@@ -45,7 +45,7 @@ func (t Turn) lines(d *draft) []core.Line {
 		note("digest is of", string(d.hashed[:min(len(d.hashed), maxShownBody)]))
 	}
 	if t.Mistake != "" {
-		note("signed by", t.Key+", with "+t.Mistake)
+		note("signed by", t.Key+", with the mistake: "+t.Mistake)
 	} else {
 		note("signed by", t.Key)
 	}

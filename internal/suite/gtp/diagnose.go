@@ -3,6 +3,7 @@ package gtp
 import (
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -24,41 +25,41 @@ func CallTargets() (dialects []ref.Dialect) {
 // diagnose returns the function that says why a target refuses plainest.
 func diagnose(plainest Turn) func(*suite.Env, func(suite.Recipe) bool) string {
 	return func(env *suite.Env, accepts func(suite.Recipe) bool) string {
-		for _, mistake := range Mistakes {
+		guesses := Mistakes.Guesses(func(name string) suite.Recipe {
 			mistaken := plainest
-			mistaken.Mistake = mistake.Name
-			if accepts(mistaken) {
-				return fmt.Sprintf("It does accept that turn signed with %s. Fix that: %s.", mistake.Name, mistake.Fix)
-			}
-		}
+			mistaken.Mistake = name
+			return mistaken
+		})
 		if plainest.Call || env.Carrier == core.MCP {
-			return diagnoseCall(plainest, accepts)
+			return forge.Diagnose(accepts, append(guesses, otherDialects(plainest)...),
+				openSettings+"To find this target's settings, give `gtp-conform explain` one call that its own signer made.")
 		}
 		if text := diagnoseRewrite(env, plainest, accepts); text != "" {
 			return text
 		}
 		withDigest := plainest
 		withDigest.Body = &core.Bytes{}
-		if accepts(withDigest) {
-			return "It does accept that turn with the digest of an empty body. Demand a digest only of a request that has a body or names one."
-		}
-		return "It makes none of the usual signing mistakes. Check that it reads the substrate that it is given, " +
-			"and compare its signature base with the one from `gtp-conform explain " + plainestID + "`."
+		guesses = append(guesses, forge.Guess{
+			Recipe: withDigest,
+			Advice: "It does accept that turn with the digest of an empty body. Demand a digest only of a request that has a body or names one.",
+		})
+		return forge.Diagnose(accepts, guesses,
+			"It makes none of the usual signing mistakes. Check that it reads the substrate that it is given, "+
+				"and compare its signature base with the one from `gtp-conform explain "+plainestID+"`.")
 	}
 }
 
-func diagnoseCall(plainest Turn, accepts func(suite.Recipe) bool) string {
-	const settings = "The protocol's documents leave open the signed method and path of a call (--call-method, --call-path), " +
-		"the place of the digest in the base (--digest-after) and what absent arguments hash as (--absent-arguments). "
+const openSettings = "The protocol's documents leave open the signed method and path of a call (--call-method, --call-path), " +
+	"the place of the digest in the base (--digest-after) and what absent arguments hash as (--absent-arguments). "
+
+func otherDialects(call Turn) (guesses []forge.Guess) {
 	for _, dialect := range CallTargets() {
 		for _, line := range []string{ref.FieldCommit, "@path", "@keyid"} {
 			dialect.DigestAfter = line
-			plainest.dialect = &dialect
-			if accepts(plainest) {
-				return settings + fmt.Sprintf("This target accepts the call with --call-method %s --call-path '%s' --digest-after %s.",
-					dialect.CallMethod, dialect.CallPath, dialect.DigestAfter)
-			}
+			call.dialect = new(dialect)
+			guesses = append(guesses, forge.Guess{Recipe: call, Advice: openSettings + fmt.Sprintf(
+				"This target accepts the call with --call-method %s --call-path '%s' --digest-after %s.", dialect.CallMethod, dialect.CallPath, line)})
 		}
 	}
-	return settings + "To find this target's settings, give `gtp-conform explain` one call that its own signer made."
+	return guesses
 }

@@ -2,7 +2,6 @@ package gtp
 
 import (
 	"cmp"
-	"crypto/ed25519"
 	"encoding/base64"
 	"maps"
 	"net/http"
@@ -10,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -138,18 +139,18 @@ const maxTries = 64
 
 // sign returns the signature field. To get symbols into it, it may change the draft's nonce.
 func (t Turn) sign(c *suite.Context, d *draft) (string, error) {
-	mistake, err := mistakeNamed(t.Mistake)
+	mistake, err := Mistakes.Find(t.Mistake)
 	if err != nil {
 		return "", err
 	}
 	if mistake.Milliseconds {
 		d.params.Created += "000"
 	}
-	nonce := d.params.Nonce
+	nonce, key := d.params.Nonce, forge.DeriveKey(c.Keys, t.Key, httpsig.Ed25519)
 	for tries := 0; ; tries++ {
-		signature := ed25519.Sign(c.Keys.Private(t.Key), mistake.Signed(d.base()))
-		if !t.Symbols || tries == maxTries || hasSymbols(signature) {
-			return mistake.Encode(signature), nil
+		signature, err := mistake.Sign(key, LinesOf(d.base()))
+		if err != nil || !t.Symbols || tries == maxTries || hasSymbols(signature) {
+			return mistake.Encode(signature), err
 		}
 		d.params.Nonce = nonce + "s" + strconv.Itoa(tries)
 	}
@@ -196,10 +197,10 @@ func (d *draft) expand(template, value string) string {
 		return template
 	}
 	created, _ := strconv.ParseInt(d.params.Created, 10, 64) // 0 if it is no number
-	return strings.NewReplacer(
-		"{value}", value, "{created}", d.params.Created, "{nonce}", d.params.Nonce, "{keyid}", d.params.KeyID,
-		"{created+1}", strconv.FormatInt(created+1, 10), "{created-hex}", "0x"+strconv.FormatInt(created, 16),
-	).Replace(template)
+	return forge.Values{
+		"value": value, "created": d.params.Created, "created-hex": "0x" + strconv.FormatInt(created, 16),
+		"nonce": d.params.Nonce, "keyid": d.params.KeyID,
+	}.Fill(template)
 }
 
 func (d *draft) envelope() ref.Envelope {

@@ -1,14 +1,11 @@
 package gtp
 
 import (
-	"crypto/ed25519"
-	"encoding/base64"
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/fixturekey"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
@@ -53,7 +50,7 @@ const (
 	Reverse Change = "reverse"
 	// Rehash replaces content-digest with the digest of the body as it now is.
 	Rehash Change = "rehash"
-	// Mangle spoils the signature in the way that Value names: one of [Manglings].
+	// Mangle spoils the signature in the way that Value names: one of afterSigning.
 	Mangle Change = "mangle"
 )
 
@@ -76,11 +73,11 @@ func (e Edit) apply(t Turn, d *draft) error {
 	case e.Do == Reverse:
 		slices.Reverse(d.fields)
 	case e.Do == Mangle:
-		mangle, known := Manglings[e.Value]
-		if !known {
-			return fmt.Errorf("a signature cannot be %q: choose from %s", e.Value, strings.Join(slices.Sorted(maps.Keys(Manglings)), "; "))
+		mistake, err := afterSigning.Find(cmp.Or(e.Value, "nothing"))
+		if err != nil {
+			return err
 		}
-		d.set(ref.FieldSignature, mangle)
+		d.set(ref.FieldSignature, func(text string) string { return mangled(text, mistake) })
 	default:
 		return e.applyToField(d)
 	}
@@ -137,32 +134,4 @@ func (d *draft) set(name string, change func(old string) string) {
 		return
 	}
 	d.fields = append(d.fields, field{name: name, value: change("")})
-}
-
-// Manglings are ways to spoil the text of a signature. Each name completes "the signature is".
-var Manglings = map[string]func(string) string{
-	"changed in its first bit":    onBytes(func(s []byte) []byte { s[0] ^= 1; return s }),
-	"changed in its last byte":    onBytes(func(s []byte) []byte { s[63] ^= 1; return s }),
-	"cut short by a byte":         onBytes(func(s []byte) []byte { return s[:63] }),
-	"cut to its first half":       onBytes(func(s []byte) []byte { return s[:32] }),
-	"followed by one more byte":   onBytes(func(s []byte) []byte { return append(s, 0) }),
-	"followed by two more bytes":  onBytes(func(s []byte) []byte { return append(s, 0, 0) }),
-	"all zeros":                   onBytes(func(s []byte) []byte { clear(s); return s }),
-	"raised by the group order":   onBytes(fixturekey.Unreduced),
-	"written without padding":     func(s string) string { return strings.TrimRight(s, "=") },
-	"written in the URL alphabet": strings.NewReplacer("+", "-", "/", "_").Replace,
-	"interrupted by junk":         func(s string) string { return s[:len(s)/2] + "!*" + s[len(s)/2:] },
-	"interrupted by a space":      func(s string) string { return s[:len(s)/2] + " " + s[len(s)/2:] },
-	"interrupted by a line break": func(s string) string { return s[:len(s)/2] + "\n" + s[len(s)/2:] },
-	"followed by junk":            func(s string) string { return s + "AAAA" },
-	"written in capitals":         strings.ToUpper,
-}
-
-func onBytes(change func([]byte) []byte) func(string) string {
-	return func(text string) string {
-		signature, _ := base64.StdEncoding.DecodeString(text) // what an earlier edit spoiled is made up with zeros
-		whole := make([]byte, ed25519.SignatureSize)
-		copy(whole, signature)
-		return base64.StdEncoding.EncodeToString(change(whole))
-	}
 }

@@ -8,8 +8,10 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -196,8 +198,7 @@ var signingKinds = []kind{
 
 // tamperingKinds change a turn after it is signed.
 func tamperingKinds() []kind {
-	// Some Ed25519 libraries accept a signature raised by the group order. One scenario says so once.
-	manglings := slices.DeleteFunc(grammar.Keys(Manglings), func(name string) bool { return strings.Contains(name, "group order") })
+	spoiling := slices.Concat(forge.Encodings, forge.Forgeries.Where(func(m forge.Mistake) bool { return m.Bytes != nil }))
 	return []kind{
 		{Name: "after signing, set %s", Weight: 2, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
 			s.edit(Set, homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
@@ -222,9 +223,8 @@ func tamperingKinds() []kind {
 			Name: "add the unsigned field %s", Parts: []string{"gtp-trust-mask", "gtp-approved", "x-gtp-level"},
 			Text: oneOf("511", "true", "L0"), Apply: editing(Set),
 		},
-		{Name: "have the signature %s", Weight: 2, Parts: manglings, Apply: func(s *story, c change) {
-			s.turn.Symbols = s.turn.Symbols || strings.Contains(c.Part, "alphabet")
-			s.edit(Mangle, ref.FieldSignature, c.Part)
+		{Name: "the signer %s", Weight: 2, Parts: spoiling.Names(), Apply: func(s *story, c change) {
+			_ = s.turn.mangle(c.Part) // it is in the table
 		}},
 	}
 }
@@ -244,7 +244,7 @@ var sequenceKinds = []kind{
 }
 
 // Paths stay under the one that scenarios use, since a gate may stand in front of something real.
-const usualPath = "/api/turn"
+const usualPath = deploy.UsualPath
 
 var (
 	methods    = []string{"GET", "PUT", "PATCH", "DELETE", "post"}

@@ -73,10 +73,10 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 // One signature in fifteen has neither "+" nor "/", and is the same in the URL alphabet.
 func TestASignatureInTheURLAlphabetKeepsItsSymbols(t *testing.T) {
 	kinds := tamperingKinds()
-	mangle := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.Name == "have the signature %s" })]
+	mangle := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.Name == "the signer %s" })]
 	for _, next := range mangle.Parts {
 		var s story
-		mangle.Apply(&s, change{Part: "written in the URL alphabet"})
+		mangle.Apply(&s, change{Part: "encodes in base64url"})
 		mangle.Apply(&s, change{Part: next})
 		assert.True(t, s.turn.Symbols, next)
 	}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	folder "github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -45,7 +45,7 @@ func keyFiles(keys *core.Keys) []suite.File {
 		{Path: filepath.Join(suite.PrivateDir, keysFile), Text: keyTable(keys, true)},
 	}
 	for name := range Drivers {
-		files = append(files, suite.File{Path: PrivateKeyFile("", name), Text: []byte(pemkey.Private(keys.Private(name)))})
+		files = append(files, suite.File{Path: PrivateKeyFile("", name), Text: []byte(forge.PrivatePEM(keys.Private(name)))})
 	}
 	return files
 }
@@ -78,11 +78,11 @@ func keyTable(keys *core.Keys, private bool) []byte {
 	for _, name := range slices.Sorted(maps.Keys(Drivers)) {
 		driver, public := Drivers[name], keys.Public(name)
 		row := keyRow{
-			KeyID: driver.KeyID, DriverID: driver.ID, DriverType: driver.Type, PEM: pemkey.Public(public), Base64: public,
+			KeyID: driver.KeyID, DriverID: driver.ID, DriverType: driver.Type, PEM: forge.PublicPEM(public), Base64: public,
 			JWK: jwk{Type: "OKP", Curve: "Ed25519", ID: driver.KeyID, Public: base64.RawURLEncoding.EncodeToString(public)},
 		}
 		if key := keys.Private(name); private {
-			row.PEM = pemkey.Private(key)
+			row.PEM = forge.PrivatePEM(key)
 			row.Base64 = key.Seed()
 			row.JWK.Private = base64.RawURLEncoding.EncodeToString(key.Seed())
 		}

@@ -1,152 +1,116 @@
 package gtp
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"crypto/ed25519"
 	"encoding/base64"
-	"encoding/hex"
-	"fmt"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
-// Mistake is a way in which implementations get the signature wrong. The zero Mistake is none.
-type Mistake struct {
-	// Name completes "signed with".
-	Name string
-	// Fix says what is right instead.
-	Fix string
-	// Milliseconds puts created in milliseconds.
-	Milliseconds bool
-
-	lines  func(ref.Base) ref.Base
-	text   func([]byte) []byte
-	encode func([]byte) string
-}
-
-// Signed returns the bytes that are signed, under this mistake, in place of a base.
-func (m Mistake) Signed(base ref.Base) []byte {
-	if m.lines != nil {
-		base = m.lines(slices.Clone(base))
-	}
-	if m.text != nil {
-		return m.text(base.Bytes())
-	}
-	return base.Bytes()
-}
-
-// Encode returns the signature field under this mistake.
-func (m Mistake) Encode(signature []byte) string {
-	if m.encode != nil {
-		return m.encode(signature)
-	}
-	return base64.StdEncoding.EncodeToString(signature)
-}
-
-// Mistakes lists the usual ones.
-var Mistakes = []Mistake{
-	{Name: "the query left out", Fix: "@path is the request target as sent, query included", lines: changing("@path", func(v string) string {
-		target, _, _ := strings.Cut(v, "?")
-		return target
-	})},
-	{Name: "the path percent-decoded", Fix: "@path keeps its percent-escapes", lines: changing("@path", func(v string) string {
-		if decoded, err := url.PathUnescape(v); err == nil {
-			return decoded
-		}
-		return v
-	})},
-	{Name: "the path cleaned", Fix: "@path is not normalised", lines: changing("@path", path.Clean)},
-	{Name: "the method in lower case", Fix: "@method is upper-cased", lines: changing("@method", strings.ToLower)},
+// Mistakes holds those that a turn can be signed with: the common ones, and those that only GTP's base allows.
+var Mistakes = slices.Concat(forge.Common, forge.Mistakes{
 	{
-		Name: "no method or path", Fix: "the base starts with @method and @path",
-		lines: without(func(l ref.Line) bool { return l.Name == "@method" || l.Name == "@path" }),
+		Name: "leaves the query out of @path", Also: []string{"the query left out"}, Fix: "@path is the request target as sent, query included",
+		Base: forge.OnValue("@path", forge.WithoutQuery),
 	},
 	{
-		Name: "the fields in alphabetical order", Fix: "fields are in the protocol's order, from gtp-version to gtp-commit",
-		lines: func(b ref.Base) ref.Base {
-			slices.SortFunc(b[2:len(b)-3], func(x, y ref.Line) int { return strings.Compare(x.Name, y.Name) })
+		Name: "leaves out the method and the path", Also: []string{"no method or path"}, Fix: "the base starts with @method and @path",
+		Base: without("@method", "@path"),
+	},
+	{
+		Name: "sorts the fields", Also: []string{"the fields in alphabetical order"},
+		Fix: "fields are in the protocol's order, from gtp-version to gtp-commit",
+		Base: forge.OnLines(func(b []string) []string {
+			slices.SortFunc(b[2:len(b)-3], func(x, y string) int { return strings.Compare(nameOf(x), nameOf(y)) })
 			return b
+		}),
+	},
+	{
+		Name: "puts the parameters before the fields", Also: []string{"the parameters before the fields"},
+		Fix:  "@created, @nonce and @keyid come last",
+		Base: forge.OnLines(func(b []string) []string { return slices.Concat(b[:2], b[len(b)-3:], b[2:len(b)-3]) }),
+	},
+	{
+		Name: "sorts the parameters", Also: []string{"the parameters in alphabetical order"}, Fix: "the last lines are @created, @nonce, @keyid",
+		Base: forge.OnLines(func(b []string) []string {
+			slices.Reverse(b[len(b)-2:])
+			return b
+		}),
+	},
+	{
+		Name: "leaves out the parameters", Also: []string{"no parameters"}, Fix: "the base ends with @created, @nonce and @keyid",
+		Base: without("@created", "@nonce", "@keyid"),
+	},
+	{
+		Name: "quotes the nonce and the keyid", Also: []string{"quotes around the nonce and keyid"}, Fix: "@nonce and @keyid lose their quotes",
+		Base: func(b forge.Base) string {
+			quote := func(v string) string { return `"` + v + `"` }
+			return b.With("@nonce", quote).With("@keyid", quote).String()
 		},
 	},
-	{Name: "the parameters before the fields", Fix: "@created, @nonce and @keyid come last", lines: func(b ref.Base) ref.Base {
-		return slices.Concat(b[:2], b[len(b)-3:], b[2:len(b)-3])
-	}},
-	{Name: "the parameters in alphabetical order", Fix: "the last lines are @created, @nonce, @keyid", lines: func(b ref.Base) ref.Base {
-		slices.Reverse(b[len(b)-2:])
-		return b
-	}},
-	{Name: "no parameters", Fix: "the base ends with @created, @nonce and @keyid", lines: func(b ref.Base) ref.Base { return b[:len(b)-3] }},
-	{Name: "quotes around the nonce and keyid", Fix: "@nonce and @keyid lose their quotes", lines: func(b ref.Base) ref.Base {
-		quote := func(v string) string { return `"` + v + `"` }
-		return changing("@keyid", quote)(changing("@nonce", quote)(b))
-	}},
 	{
-		Name: "gtp-version left out", Fix: "every GTP field that is present is covered",
-		lines: without(func(l ref.Line) bool { return l.Name == ref.FieldVersion }),
+		Name: "leaves out gtp-version", Also: []string{"gtp-version left out"}, Fix: "every GTP field that is present is covered",
+		Base: without(ref.FieldVersion),
 	},
-	{Name: "the digest left out", Fix: "content-digest is covered", lines: without(func(l ref.Line) bool { return l.Name == ref.FieldDigest })},
+	{Name: "leaves out the digest", Also: []string{"the digest left out"}, Fix: "content-digest is covered", Base: without(ref.FieldDigest)},
 	{
-		Name: "empty fields left out", Fix: "a field that is present has a line, even if it is empty",
-		lines: without(func(l ref.Line) bool { return l.Value == "" }),
+		Name: "leaves out empty fields", Also: []string{"empty fields left out"}, Fix: "a field that is present has a line, even if it is empty",
+		Base: forge.OnLines(func(b []string) []string {
+			return slices.DeleteFunc(b, func(line string) bool { return line == nameOf(line)+": " })
+		}),
 	},
-	{Name: "empty lines for absent fields", Fix: "only fields that are present have a line", lines: withEveryField},
-	{Name: "a newline at the end", Fix: "the base has no final LF", text: func(b []byte) []byte { return append(b, '\n') }},
 	{
-		Name: "CRLF between lines", Fix: "lines are joined by a single LF",
-		text: func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) },
+		Name: "writes empty lines for absent fields", Also: []string{"empty lines for absent fields"},
+		Fix: "only fields that are present have a line", Base: forge.OnLines(withEveryField),
 	},
-	{Name: "the base hashed first", Fix: "Ed25519 signs the base itself", text: func(b []byte) []byte { sum := sha256.Sum256(b); return sum[:] }},
-	{Name: "URL-safe base64", Fix: "the signature is in standard base64", encode: base64.RawURLEncoding.EncodeToString},
-	{Name: "padded URL-safe base64", Fix: "the signature is in standard base64", encode: base64.URLEncoding.EncodeToString},
-	{Name: "hexadecimal", Fix: "the signature is in standard base64", encode: hex.EncodeToString},
 	{
-		Name: "colons around the signature", Fix: "the signature is bare base64",
-		encode: func(s []byte) string { return ":" + base64.StdEncoding.EncodeToString(s) + ":" },
+		Name: "puts colons around the signature", Also: []string{"colons around the signature"}, Fix: "the signature is bare base64",
+		Text: func(s string) string { return ":" + s + ":" },
 	},
-	{Name: "created in milliseconds", Fix: "created is in seconds", Milliseconds: true},
-}
+})
 
-// mistakeNamed returns one of [Mistakes], or none for no name.
-func mistakeNamed(name string) (Mistake, error) {
-	if name == "" {
-		return Mistake{}, nil
+// LinesOf returns a base as a mistake takes it.
+func LinesOf(base ref.Base) forge.Base {
+	lines := make([]string, len(base))
+	for i, line := range base {
+		lines[i] = line.Name + ": " + line.Value
 	}
-	var names []string
-	for _, m := range Mistakes {
-		if m.Name == name {
-			return m, nil
-		}
-		names = append(names, m.Name)
-	}
-	return Mistake{}, fmt.Errorf("a turn cannot be signed with %q: choose from %s", name, strings.Join(names, "; "))
+	return forge.Base{Lines: lines}
 }
 
-func changing(name string, change func(string) string) func(ref.Base) ref.Base {
-	return func(b ref.Base) ref.Base {
-		for i := range b {
-			if b[i].Name == name {
-				b[i].Value = change(b[i].Value)
-			}
-		}
-		return b
-	}
+func nameOf(line string) string {
+	name, _, _ := strings.Cut(line, ": ")
+	return name
 }
 
-func without(drop func(ref.Line) bool) func(ref.Base) ref.Base {
-	return func(b ref.Base) ref.Base { return slices.DeleteFunc(b, drop) }
+func without(names ...string) func(forge.Base) string {
+	return forge.OnLines(func(b []string) []string {
+		return slices.DeleteFunc(b, func(line string) bool { return slices.Contains(names, nameOf(line)) })
+	})
 }
 
-func withEveryField(b ref.Base) ref.Base {
-	at := 2
-	for _, name := range signingOrder[:slices.Index(signingOrder, ref.FieldDigest)] {
-		if b[at].Name != name {
-			b = slices.Insert(b, at, ref.Line{Name: name})
+func withEveryField(b []string) []string {
+	for i, name := range turnFields {
+		if at := 2 + i; nameOf(b[at]) != name {
+			b = slices.Insert(b, at, name+": ")
 		}
-		at++
 	}
 	return b
+}
+
+// afterSigning holds the mistakes that can be made of a finished signature.
+var afterSigning = Mistakes.Where(func(m forge.Mistake) bool { return m.Bytes != nil || m.Text != nil })
+
+// mangled returns the text of a signature after one of those.
+func mangled(text string, mistake forge.Mistake) string {
+	if mistake.Bytes == nil {
+		return mistake.Text(text)
+	}
+	signature, _ := base64.StdEncoding.DecodeString(text) // what an earlier edit spoiled is made up with zeros
+	whole := make([]byte, ed25519.SignatureSize)
+	copy(whole, signature)
+	return mistake.Encode(mistake.Bytes(whole))
 }

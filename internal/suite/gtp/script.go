@@ -177,11 +177,7 @@ func (s *script) edit(do Change) func(part, quoted string) error {
 	}
 }
 
-func (s *script) mangle(how string) error {
-	// Changing the alphabet changes nothing in a signature without its symbols.
-	s.turn.Symbols = s.turn.Symbols || strings.Contains(how, "alphabet")
-	return s.edit(Mangle)(ref.FieldSignature, how)
-}
+func (s *script) makeMistake(name string) { s.turn.Mistake, s.turn.Symbols = name, true }
 
 func (s *script) presentInARow(times int) {
 	for range min(times, scenario.MaxCopies) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -22,7 +22,7 @@ func (t Turn) buildSigning(c *suite.Context) (m carrier.Message, err error) {
 	if err != nil {
 		return m, err
 	}
-	in := signInput{Fields: t.Fields, PrivateKeyPem: pemkey.Private(c.Keys.Private(t.Key)), KeyID: d.params.KeyID, Nonce: d.params.Nonce}
+	in := signInput{Fields: t.Fields, PrivateKeyPem: forge.PrivatePEM(c.Keys.Private(t.Key)), KeyID: d.params.KeyID, Nonce: d.params.Nonce}
 	in.Created, _ = strconv.ParseInt(d.params.Created, 10, 64) // a signer is only given a number
 	if t.Call {
 		in.Name, in.Arguments = d.tool, d.body
@@ -89,9 +89,9 @@ func (t Turn) judgeSigning(d *draft, signed ref.Envelope, key ed25519.PublicKey)
 	if ed25519.Verify(key, base.Bytes(), signature) {
 		return signatureRight
 	}
-	for _, mistake := range Mistakes {
-		if ed25519.Verify(key, mistake.Signed(base), signature) {
-			return "signed with " + mistake.Name
+	for _, mistake := range Mistakes.Usual() {
+		if ed25519.Verify(key, mistake.Signed(LinesOf(base)), signature) {
+			return "from a signer that " + mistake.Name
 		}
 	}
 	return "signed over other bytes than its signature base"

@@ -38,7 +38,8 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `it has no ` + part, Do: s.omit},
 		{Phrase: `it was created ` + number + ` seconds? from now`, Do: func(offset int64) { t.Offset = s.At/1000 + offset }},
 		{Phrase: `it is signed by the key of ` + name, Do: func(key string) { t.Key = key }},
-		{Phrase: `it is signed with (.+)`, Do: func(mistake string) { t.Mistake, t.Symbols = mistake, true }},
+		{Phrase: `it is signed with (.+)`, Do: s.makeMistake},
+		{Phrase: `the signer ` + scenario.OneOf(Mistakes.Names()...), Do: s.makeMistake},
 		{Phrase: `its signature happens to hold both "\+" and "/"`, Do: func() { t.Symbols = true }},
 
 		// Changes after signing.
@@ -49,7 +50,7 @@ func vocabulary(s *script) []scenario.Step {
 			Phrase: `after signing, (?:its |the )?` + part + ` (?:is|are) ` + scenario.KeyOf(changes),
 			Do:     func(part, phrase string) error { return s.edit(changes[phrase])(part, "") },
 		},
-		{Phrase: `after signing, the signature is ` + name, Do: s.mangle},
+		{Phrase: `after signing, the signature is ` + name, Do: t.mangle},
 
 		// How it is carried.
 		{Phrase: `its body is sent in chunks`, Do: func() { t.Carry.Chunked = true }},

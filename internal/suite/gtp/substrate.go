@@ -8,7 +8,7 @@ import (
 	"math/big"
 	"strconv"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -54,7 +54,7 @@ func render(c *suite.Context) (json.RawMessage, error) {
 		s.Now = c.Now.UnixMilli()
 	}
 	for name, driver := range Drivers {
-		s.KeyRegistry[driver.KeyID] = keyEntry{pemkey.Public(c.Keys.Public(name)), driver.ID, driver.Type}
+		s.KeyRegistry[driver.KeyID] = keyEntry{forge.PublicPEM(c.Keys.Public(name)), driver.ID, driver.Type}
 	}
 	write, known := maskForms[cmp.Or(setup.Masks, "integers")]
 	if !known {

@@ -137,6 +137,14 @@ func (t Turn) forged() Turn {
 	return t.after(Edit{Do: Mangle, Part: ref.FieldSignature, Value: "changed in its first bit"})
 }
 
+// mangle spoils the signature after signing, with a mistake that is sure to show.
+func (t *Turn) mangle(how string) error {
+	mistake, err := afterSigning.Find(how)
+	t.Symbols = t.Symbols || mistake.Shows != nil
+	t.After = append(t.After, Edit{Do: Mangle, Part: ref.FieldSignature, Value: how})
+	return err
+}
+
 // asCall returns the turn as an MCP call. One that was not written as a call gets the usual arguments.
 func (t Turn) asCall() (Turn, error) {
 	if t.Call {

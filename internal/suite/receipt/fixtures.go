@@ -2,18 +2,17 @@ package receipt
 
 import (
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/fixturekey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -76,8 +75,8 @@ var quorum = ref.QuorumPolicy{Mode: "threshold", Required: 2, Approvers: []ref.S
 }}
 
 // authenticator returns the WebAuthn key of that name.
-func authenticator(keys *core.Keys, name string) *ecdsa.PrivateKey {
-	return fixturekey.ECDSA(keys, "authenticator "+name, elliptic.P256())
+func authenticator(keys *core.Keys, name string) crypto.Signer {
+	return forge.DeriveKey(keys, "authenticator "+name, httpsig.ECDSAP256).Private
 }
 
 func encode(key crypto.PublicKey) string {

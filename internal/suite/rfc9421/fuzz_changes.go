@@ -9,6 +9,7 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -36,7 +37,7 @@ type message struct {
 	absolute bool
 	status   int
 
-	header, trailer httpsig.Fields
+	header, trailer forge.Fields
 }
 
 // signing is a message, what its signer did, and what became of it afterwards.
@@ -44,7 +45,7 @@ type signing struct {
 	message
 	types  httpsig.FieldTypes
 	covers []string
-	params []string
+	params forge.Params
 	key    httpsig.Algorithm
 	label  string
 	// spaced sends Signature-Input with optional spaces.
@@ -53,12 +54,14 @@ type signing struct {
 	tamper []func(*message)
 	// spoiled names what was done to the signature fields themselves, if anything.
 	spoiled string
+	// forgery says how a signature is forged, if it is.
+	forgery string
 }
 
 func plainSigning() signing {
 	return signing{
 		message: message{method: "GET", scheme: "https", host: "shop.example", path: "/stock"},
-		covers:  []string{`"@method"`}, params: []string{"created={now}", `keyid="{keyid}"`}, key: httpsig.Ed25519, types: httpsig.FieldTypes{},
+		covers:  []string{`"@method"`}, params: forge.Params{"created={now}", `keyid="{keyid}"`}, key: httpsig.Ed25519, types: httpsig.FieldTypes{},
 	}
 }
 
@@ -99,7 +102,7 @@ func encodedName(written string) string {
 	if err != nil {
 		name = written
 	}
-	return fmt.Sprintf(`"@query-param";name="%s"`, strings.NewReplacer("+", "%20", "~", "%7E", "%2A", "*").Replace(url.QueryEscape(name)))
+	return fmt.Sprintf(`"@query-param";name="%s"`, forge.EscapeQueryParam(name))
 }
 
 var wholeTarget = []string{"@target-uri", "@request-target"}
@@ -208,7 +211,7 @@ var coveringKinds = []kind{
 }
 
 func (s *signing) setParam(name, value string) {
-	s.params = slices.DeleteFunc(s.params, func(p string) bool { return strings.HasPrefix(p+"=", name+"=") })
+	s.params.Set(name, "")
 	s.params = append(s.params, strings.TrimSuffix(name+"="+value, "=?1")) // true is written as the bare name
 }
 
@@ -239,12 +242,14 @@ var signatureKinds = []kind{
 		Name: "name an algorithm", Parts: slices.Concat(algorithms, slices.Repeat([]string{string(httpsig.Ed25519)}, 4)),
 		Apply: func(s *signing, c change) { s.setParam("alg", quoted(c.Part)) },
 	},
-	{Name: "send %s", Parts: []string{otherBytes, otherParams, fewerComponents}, Apply: func(s *signing, c change) { s.spoiled = c.Part }},
+	{Name: "send %s", Parts: []string{forged, otherParams, fewerComponents}, Apply: func(s *signing, c change) {
+		s.spoiled, s.forgery = c.Part, forge.Forgeries[c.N%len(forge.Forgeries)].Name
+	}},
 }
 
 // The ways to spoil the signature fields.
 const (
-	otherBytes      = "a signature of other bytes"
+	forged          = "a forged signature"
 	otherParams     = "other parameters than were signed"
 	fewerComponents = "fewer components than were signed"
 )
@@ -254,7 +259,7 @@ func afterwards(do func(*message, change)) func(*signing, change) {
 }
 
 // onLine changes the header line that a change's number picks, if there is any.
-func onLine(do func(lines httpsig.Fields, at int, c change) httpsig.Fields) func(*signing, change) {
+func onLine(do func(lines forge.Fields, at int, c change) forge.Fields) func(*signing, change) {
 	return afterwards(func(m *message, c change) {
 		if len(m.header) > 0 {
 			m.header = do(slices.Clone(m.header), c.N%len(m.header), c)
@@ -279,16 +284,16 @@ var tamperingKinds = []kind{
 	},
 	{
 		Name: "after signing, insert text in a field", Weight: 3, Text: fieldText,
-		Apply: onLine(func(lines httpsig.Fields, at int, c change) httpsig.Fields {
+		Apply: onLine(func(lines forge.Fields, at int, c change) forge.Fields {
 			lines[at].Value = c.Splice(lines[at].Value)
 			return lines
 		}),
 	},
-	{Name: "after signing, add a field line", Weight: 2, Text: fieldText, Apply: onLine(func(lines httpsig.Fields, at int, c change) httpsig.Fields {
-		return append(lines, httpsig.Field{Name: lines[at].Name, Value: c.Text})
+	{Name: "after signing, add a field line", Weight: 2, Text: fieldText, Apply: onLine(func(lines forge.Fields, at int, c change) forge.Fields {
+		return append(lines, forge.Field{Name: lines[at].Name, Value: c.Text})
 	})},
 	{
 		Name:  "after signing, remove a field line",
-		Apply: onLine(func(lines httpsig.Fields, at int, _ change) httpsig.Fields { return slices.Delete(lines, at, at+1) }),
+		Apply: onLine(func(lines forge.Fields, at int, _ change) forge.Fields { return slices.Delete(lines, at, at+1) }),
 	},
 }

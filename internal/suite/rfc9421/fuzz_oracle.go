@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -38,10 +39,10 @@ func (s *signing) judge(op string) (p grammar.Draft, ok bool) {
 		return p, false
 	}
 	recipe := Recipe{
-		Operation: op, Message: sent.forRecipe(), FieldTypes: s.types, Key: string(s.key), Label: s.label, Params: ";" + strings.Join(s.params, ";"),
+		Operation: op, Message: *sent.built(), FieldTypes: s.types, Key: string(s.key), Label: s.label, Params: s.params.String(),
 	}
 	var r grammar.Ruling
-	signed, received, covers := s.parsed(), sent.parsed(), s.identifiers()
+	signed, received, covers := s.built().Parsed(), sent.built().Parsed(), s.identifiers()
 	for i, identifier := range covers {
 		component, err := httpsig.ParseComponent(identifier)
 		if err != nil {
@@ -63,8 +64,7 @@ func (s *signing) judge(op string) (p grammar.Draft, ok bool) {
 	}
 	s.noteParams(&r)
 	sent.noteUncovered(&r)
-	alg := slices.IndexFunc(s.params, func(p string) bool { return strings.HasPrefix(p, "alg=") })
-	if alg >= 0 && s.params[alg] != "alg="+quoted(string(s.key)) {
+	if alg := s.params.Get("alg"); alg != "" && alg != quoted(string(s.key)) {
 		r.Refuse(ruleVerify, "alg names another algorithm than the key's")
 	}
 	if s.spoiled != "" {
@@ -74,7 +74,7 @@ func (s *signing) judge(op string) (p grammar.Draft, ok bool) {
 
 	valid := accepted
 	if op == OpBase && !r.Has(grammar.Open) {
-		valid = SignersBase
+		valid = signersBase
 	}
 	p.Add(suite.Exchange{Recipe: recipe}, r, valid)
 	p.Case.Basis = core.Promised
@@ -137,8 +137,8 @@ func (s *signing) identifiers() []string {
 func (s *signing) respell(recipe *Recipe, covers []string) {
 	params := s.params
 	switch s.spoiled {
-	case otherBytes:
-		recipe.Quirk = "signs other bytes"
+	case forged:
+		recipe.Mistake = s.forgery
 	case otherParams:
 		params = append(slices.Clone(params), "x-added")
 	case fewerComponents:
@@ -147,7 +147,7 @@ func (s *signing) respell(recipe *Recipe, covers []string) {
 	if s.spaced {
 		recipe.SentInput = "( " + strings.Join(covers, "  ") + " ); " + strings.Join(params, "; ")
 	} else if s.spoiled != "" {
-		recipe.SentInput = "(" + strings.Join(covers, " ") + ");" + strings.Join(params, ";")
+		recipe.SentInput = "(" + strings.Join(covers, " ") + ")" + params.String()
 	}
 }
 
@@ -193,9 +193,9 @@ var (
 func (m *message) leavesRoom(r *grammar.Ruling, c httpsig.Component) bool {
 	before := len(*r)
 	query := strings.Join(m.query, "&")
-	lines := m.header.Values(c.Name)
+	lines := m.header.Parsed().Values(c.Name)
 	if c.Params.Get("tr") != nil {
-		lines = m.trailer.Values(c.Name)
+		lines = m.trailer.Parsed().Values(c.Name)
 	}
 	switch c.Name {
 	case "@target-uri":
@@ -266,7 +266,7 @@ func (s *signing) noteParams(r *grammar.Ruling) {
 // wellFormed is false where splicing or shrinking has spoiled an escape or a fold.
 func (m *message) wellFormed() bool {
 	_, err := url.QueryUnescape(m.target())
-	return err == nil && !slices.ContainsFunc(slices.Concat(m.header, m.trailer), func(f httpsig.Field) bool {
+	return err == nil && !slices.ContainsFunc(slices.Concat(m.header, m.trailer), func(f forge.Field) bool {
 		unfolded := strings.ReplaceAll(f.Value, "\r\n ", "")
 		return strings.ContainsAny(unfolded, "\r\n") || strings.Count(f.Value, "\n") > 1
 	})
@@ -283,32 +283,13 @@ func (m *message) target() string {
 	return target
 }
 
-func (m *message) parsed() *httpsig.Message {
-	request := &httpsig.Message{
+func (m *message) built() *forge.Message {
+	request := &forge.Message{
 		Method: m.method, Scheme: m.scheme, Target: m.target(),
-		Header: append(httpsig.Fields{{Name: "Host", Value: m.host}}, m.header...), Trailer: m.trailer,
+		Headers: append(forge.Fields{{Name: "Host", Value: m.host}}, m.header...), Trailers: m.trailer,
 	}
 	if m.status != 0 {
-		return &httpsig.Message{Status: m.status, Request: request}
-	}
-	return request
-}
-
-func (m *message) forRecipe() Message {
-	lines := func(fields httpsig.Fields) (lines []Field) {
-		for _, f := range fields {
-			lines = append(lines, Field{core.Bytes(f.Name), core.Bytes(f.Value)})
-		}
-		return lines
-	}
-	parsed := m.parsed()
-	parsed = cmp.Or(parsed.Request, parsed)
-	request := Message{
-		Method: m.method, Scheme: m.scheme, Target: parsed.Target,
-		Headers: lines(parsed.Header), Trailers: lines(parsed.Trailer),
-	}
-	if m.status != 0 {
-		return Message{Status: m.status, Request: &request}
+		return &forge.Message{Status: m.status, Request: request}
 	}
 	return request
 }

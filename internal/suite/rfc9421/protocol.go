@@ -2,9 +2,8 @@ package rfc9421
 
 import (
 	"encoding/json"
-	"net/http"
-	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -19,7 +18,7 @@ const (
 
 // Input is what an adapter is given, for any of the operations.
 type Input struct {
-	Message Message `json:"message"`
+	Message forge.Message `json:"message"`
 	// Label is that of the signature to verify, to build the base of, or to make.
 	Label      string             `json:"label"`
 	FieldTypes httpsig.FieldTypes `json:"fieldTypes,omitempty"`
@@ -45,28 +44,6 @@ type Output struct {
 	SignatureInput string `json:"signatureInput,omitempty"`
 	Signature      string `json:"signature,omitempty"`
 }
-
-// Message is a request or, if it has a status, a response.
-type Message struct {
-	Method string `json:"method,omitempty"`
-	Scheme string `json:"scheme,omitempty"`
-	// Target is as on the request line. URI repeats it as an absolute URI, with nothing
-	// normalized, for libraries that take one; a recipe leaves it out.
-	Target string `json:"target,omitempty"`
-	URI    string `json:"uri,omitempty"`
-
-	Status  int      `json:"status,omitempty"`
-	Request *Message `json:"request,omitempty"`
-
-	Headers  []Field    `json:"headers,omitzero"`
-	Trailers []Field    `json:"trailers,omitzero"`
-	Body     core.Bytes `json:"body,omitzero"`
-}
-
-// Field is the name and the value of one field line.
-type Field [2]core.Bytes
-
-func field(name, value string) Field { return Field{core.Bytes(name), core.Bytes(value)} }
 
 // Key is a key and the one algorithm that it is configured for.
 type Key struct {
@@ -176,48 +153,16 @@ func (p *Params) list() (list httpsig.Params) {
 	return list
 }
 
-// complete returns a copy with every member that an adapter may rely on.
-func (m Message) complete() Message {
-	m.Headers = append([]Field{}, m.Headers...)
-	m.Trailers = append([]Field{}, m.Trailers...)
+// complete returns a copy of a message with every member that an adapter may rely on.
+func complete(m forge.Message) forge.Message {
+	m.Headers = append(forge.Fields{}, m.Headers...)
+	m.Trailers = append(forge.Fields{}, m.Trailers...)
 	m.Body = append(core.Bytes{}, m.Body...)
 	if m.Request != nil {
-		m.Request = new(m.Request.complete())
+		m.Request = new(complete(*m.Request))
 	}
-	if m.Status != 0 {
-		return m
-	}
-	// A slash in a bad Host must not become part of the path, or the fault would be ours.
-	host := strings.Join(fieldsOf(m.Headers).Values("host"), ", ")
-	origin := m.Scheme + "://" + strings.ReplaceAll(host, "/", "%2F")
-	switch {
-	case strings.HasPrefix(m.Target, "/"):
-		m.URI = origin + m.Target
-	case m.Target == "*":
-		m.URI = origin
-	case m.Method == http.MethodConnect:
-		m.URI = m.Scheme + "://" + m.Target
-	default:
-		m.URI = m.Target
+	if m.Status == 0 {
+		m.URI = m.AbsoluteURI()
 	}
 	return m
-}
-
-// parsed returns the message in the reference's terms.
-func (m *Message) parsed() *httpsig.Message {
-	if m == nil {
-		return nil
-	}
-	return &httpsig.Message{
-		Method: m.Method, Scheme: m.Scheme, Target: m.Target, Status: m.Status, Request: m.Request.parsed(),
-		Header: fieldsOf(m.Headers), Trailer: fieldsOf(m.Trailers), Body: m.Body,
-	}
-}
-
-func fieldsOf(lines []Field) httpsig.Fields {
-	fields := make(httpsig.Fields, len(lines))
-	for i, line := range lines {
-		fields[i] = httpsig.Field{Name: string(line[0]), Value: string(line[1])}
-	}
-	return fields
 }

@@ -3,15 +3,13 @@ package rfc9421
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -33,7 +31,7 @@ const (
 type Recipe struct {
 	Operation string `json:"-"`
 
-	Message    Message            `json:"message"`
+	Message    forge.Message      `json:"message"`
 	FieldTypes httpsig.FieldTypes `json:"fieldTypes,omitempty"`
 	// Key is an algorithm, or the id of one of the RFC's test keys. It is ed25519 if empty.
 	Key   string `json:"key,omitempty"`
@@ -49,13 +47,13 @@ type Recipe struct {
 	Lists string `json:"lists,omitempty"`
 	// Params follows the list. If empty, it is created and keyid.
 	Params string `json:"params,omitempty"`
-	// Quirk completes "the signer", as in "ends lines with CRLF".
-	Quirk string `json:"quirk,omitempty"`
+	// Mistake names one of [forge.RFC9421].
+	Mistake string `json:"quirk,omitempty"`
 
 	// SentInput replaces the signer's input in Signature-Input, and Sent replaces both fields.
-	SentInput string  `json:"sentInput,omitempty"`
-	Sent      []Field `json:"sent,omitempty"`
-	InTrailer bool    `json:"inTrailer,omitempty"`
+	SentInput string       `json:"sentInput,omitempty"`
+	Sent      forge.Fields `json:"sent,omitempty"`
+	InTrailer bool         `json:"inTrailer,omitempty"`
 
 	TrustSecond bool   `json:"trustSecond,omitempty"`
 	Policy      Policy `json:"policy,omitzero"`
@@ -76,126 +74,82 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 // draft is a recipe on its way to being a message.
 type draft struct {
 	Recipe
-	key, second keyPair
-	now         int64
-	// values holds what each placeholder stands for.
-	values map[string]string
-	// lines and input are the base as the signer writes it.
-	lines []string
-	input string
+	key, second namedKey
+	values      forge.Values
+	signature   forge.Signature
 }
 
 func (r Recipe) draft(c *suite.Context) (d *draft, err error) {
-	d = &draft{Recipe: r, now: c.Now.Unix()}
-	d.Label, d.Message = cmp.Or(r.Label, defaultLabel), r.Message.complete()
+	d = &draft{Recipe: r}
+	d.Label, d.Message = cmp.Or(r.Label, defaultLabel), complete(r.Message)
 	if d.key, err = findKey(c.Keys, cmp.Or(r.Key, string(httpsig.Ed25519))); err != nil {
 		return nil, err
 	}
 	if d.second, err = findKey(c.Keys, secondKey); err != nil {
 		return nil, err
 	}
-	d.values = map[string]string{"nonce": c.Nonce("1"), "keyid": d.key.id, "second-keyid": d.second.id}
+	d.values = forge.Values{"now": strconv.FormatInt(c.Now.Unix(), 10), "nonce": c.Nonce("1"), "keyid": d.key.id, "second-keyid": d.second.id}
 	for i, line := range d.Message.Headers {
-		d.Message.Headers[i][1] = core.Bytes(d.expand(string(line[1])))
+		d.Message.Headers[i].Value = d.values.Fill(line.Value)
 	}
 
-	usual := []string{`"@method": ` + r.Message.Method}
+	lines := []string{`"@method": ` + r.Message.Method}
 	if r.Message.Status != 0 {
-		usual = []string{`"@status": ` + strconv.Itoa(r.Message.Status)}
+		lines = []string{`"@status": ` + strconv.Itoa(r.Message.Status)}
 	}
 	if r.Sent != nil {
-		d.write(usual, "", `;created={now};keyid="{second-keyid}"`)
-		d.values["second-input"] = d.input
-		if d.values["second-value"], err = d.sign(newSigner(d.second)); err != nil {
-			return nil, err
-		}
+		second := d.write(d.second, lines, `;created={now};keyid="{second-keyid}"`)
+		err = second.Sign(&d.Message)
+		d.values["second-input"], d.values["second-value"] = second.Input(), second.Value
 	}
 	if r.Covers != nil {
-		usual = r.Covers
+		lines = r.Covers
 	}
-	d.write(usual, r.Lists, cmp.Or(r.Params, defaultParams))
-	return d, nil
+	d.signature = d.write(d.key, lines, cmp.Or(r.Params, defaultParams))
+	d.signature.Covers, d.signature.Mistake = cmp.Or(r.Lists, d.signature.Covers), r.Mistake
+	return d, err
 }
 
-// write sets the base that the signer writes.
-func (d *draft) write(lines []string, list, params string) {
+// write returns the signature of some lines, yet to be made.
+func (d *draft) write(key namedKey, lines []string, params string) forge.Signature {
+	s := forge.Signature{Label: d.Label, Key: key.Key, Params: d.values.Fill(params), Lines: make([]string, len(lines))}
 	identifiers := make([]string, len(lines))
-	d.lines = make([]string, len(lines))
 	for i, line := range lines {
-		d.lines[i] = d.expand(line)
+		s.Lines[i] = d.values.Fill(line)
 		identifiers[i], _, _ = strings.Cut(line, ": ")
 	}
-	d.input = "(" + cmp.Or(list, strings.Join(identifiers, " ")) + ")" + d.expand(params)
-}
-
-func (d *draft) base() string {
-	return strings.Join(append(slices.Clip(d.lines), paramsLine+d.input), "\n")
-}
-
-var placeholder = regexp.MustCompile(`\{(now([+-]\d{1,12})?|[a-z-]+)\}`)
-
-func (d *draft) expand(text string) string {
-	if !strings.Contains(text, "{") {
-		return text
-	}
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		name := match[1 : len(match)-1]
-		if offset, err := strconv.ParseInt(cmp.Or(strings.TrimPrefix(name, "now"), "0"), 10, 64); err == nil {
-			return strconv.FormatInt(d.now+offset, 10)
-		}
-		if value, ok := d.values[name]; ok {
-			return value
-		}
-		return match
-	})
-}
-
-// maxTries makes it all but certain that a one-in-256 signature is found.
-const maxTries = 10_000
-
-// sign returns the encoded signature of the base. It adds a nonce if the signer is picky.
-func (d *draft) sign(s *signer) (string, error) {
-	input := d.input
-	for try := range maxTries {
-		signature, err := s.sign(Signing{Base: d.base(), Label: d.Label, Message: d.Message.parsed()})
-		if err != nil || s.suits == nil || s.suits(signature) {
-			return s.encoding.EncodeToString(signature), err
-		}
-		d.input = fmt.Sprintf(`%s;nonce="%d"`, input, try)
-	}
-	return "", errors.New("no signature suits the signer")
+	s.Covers = strings.Join(identifiers, " ")
+	return s
 }
 
 // attach signs the message and adds the signature fields to it.
 func (d *draft) attach() (err error) {
-	signer := newSigner(d.key)
-	if quirk := quirks[d.Quirk]; quirk != nil {
-		quirk(signer)
-	} else if d.Quirk != "" {
-		return fmt.Errorf("no signer %q", d.Quirk)
-	}
-	if d.values["value"], err = d.sign(signer); err != nil {
+	if err := d.signature.Sign(&d.Message); err != nil {
 		return err
 	}
-	d.values["input"] = cmp.Or(d.expand(d.SentInput), d.input)
+	d.values["input"], d.values["value"] = cmp.Or(d.values.Fill(d.SentInput), d.signature.Input()), d.signature.Value
 
 	fields := d.Sent
 	if fields == nil {
-		fields = []Field{field(httpsig.FieldSignatureInput, d.Label+"={input}"), field(httpsig.FieldSignature, d.Label+"=:{value}:")}
+		fields = signatureFields(d.Label+"={input}", d.Label+"=:{value}:")
 	} else {
-		quirks["signs other bytes"](signer)
-		if d.values["bad-value"], err = d.sign(signer); err != nil {
-			return err
-		}
+		bad := d.signature
+		bad.Mistake = forge.OtherBytes
+		err = bad.Sign(&d.Message)
+		d.values["bad-value"] = bad.Value
 	}
 	section := &d.Message.Headers
 	if d.InTrailer {
 		section = &d.Message.Trailers
 	}
 	for _, line := range fields {
-		*section = append(*section, field(string(line[0]), d.expand(string(line[1]))))
+		section.Add(line.Name, d.values.Fill(line.Value))
 	}
-	return nil
+	return err
+}
+
+func signatureFields(input, signature string) forge.Fields {
+	return forge.Fields{{Name: httpsig.FieldSignatureInput, Value: input}, {Name: httpsig.FieldSignature, Value: signature}}
 }
 
 // prepare returns the finished draft and the operation's input.
@@ -215,7 +169,7 @@ func (r Recipe) prepare(c *suite.Context) (*draft, Input, error) {
 			input.Keys = append(input.Keys, d.second.forVerifier())
 		}
 	case OpSign:
-		asked, err := httpsig.ParseInput(d.input)
+		asked, err := httpsig.ParseInput(d.signature.Input())
 		if err != nil {
 			return nil, Input{}, err
 		}
@@ -260,7 +214,7 @@ func (r Recipe) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply
 			return answer, err
 		}
 		answer.Facts = map[string]string{factBase: "another"}
-		if string(output.Base) == d.base() {
+		if string(output.Base) == d.signature.Base().String() {
 			answer.Facts[factBase] = asWritten
 		}
 	case OpSign:
@@ -272,5 +226,5 @@ func (r Recipe) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply
 // A base holds the time and a key's id, so a case cannot give it as a fixed value. It wants this fact instead.
 const factBase, asWritten = "base", "the signer's"
 
-// SignersBase is the answer of a library that builds the base which a recipe's signer wrote.
-var SignersBase = acceptedWith(map[string]string{factBase: asWritten})
+// signersBase is the answer of a library that builds the base which a recipe's signer wrote.
+var signersBase = acceptedWith(map[string]string{factBase: asWritten})

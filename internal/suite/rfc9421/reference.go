@@ -61,7 +61,7 @@ func referenceVerify(input Input, now func() time.Time) error {
 	if input.Policy.MaxAge != 0 {
 		verifier.MaxAge = time.Duration(input.Policy.MaxAge) * time.Second
 	}
-	_, err = verifier.Verify(input.Message.parsed())
+	_, err = verifier.Verify(input.Message.Parsed())
 	return err
 }
 
@@ -70,12 +70,12 @@ func referenceBase(input Input) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return httpsig.Base(input.Message.parsed(), signature.Input, input.FieldTypes)
+	return httpsig.Base(input.Message.Parsed(), signature.Input, input.FieldTypes)
 }
 
 // labelled returns the signature that the input's label names.
 func labelled(input Input) (httpsig.Signature, error) {
-	signatures, err := httpsig.Signatures(input.Message.parsed())
+	signatures, err := httpsig.Signatures(input.Message.Parsed())
 	if err != nil {
 		return httpsig.Signature{}, err
 	}
@@ -100,7 +100,7 @@ func referenceSign(input Input) (Output, error) {
 		return Output{}, err
 	}
 	signed := httpsig.Input{Components: components, Params: input.Params.list()}
-	signature, err := httpsig.Sign(input.Message.parsed(), input.Label, signed, key, input.FieldTypes)
+	signature, err := httpsig.Sign(input.Message.Parsed(), input.Label, signed, key, input.FieldTypes)
 	if err != nil {
 		return Output{}, err
 	}

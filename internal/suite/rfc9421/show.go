@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -18,7 +19,7 @@ func (d *draft) show() []core.Line {
 	add := func(role core.LineRole, format string, args ...any) {
 		lines = append(lines, core.Line{Text: fmt.Sprintf(format, args...), Role: role})
 	}
-	for _, m := range []*Message{d.Message.Request, &d.Message} {
+	for _, m := range []*forge.Message{d.Message.Request, &d.Message} {
 		switch {
 		case m == nil:
 			continue
@@ -28,10 +29,10 @@ func (d *draft) show() []core.Line {
 			add("", "request: %s %s over %s", m.Method, m.Target, m.Scheme)
 		}
 		for _, line := range m.Headers {
-			add(d.roleOf(line), "%s: %s", line[0], line[1])
+			add(d.roleOf(line), "%s: %s", line.Name, line.Value)
 		}
 		for _, line := range m.Trailers {
-			add(d.roleOf(line), "trailer %s: %s", line[0], line[1])
+			add(d.roleOf(line), "trailer %s: %s", line.Name, line.Value)
 		}
 		if len(m.Body) > 0 {
 			add("", "body: %s", m.Body)
@@ -39,14 +40,14 @@ func (d *draft) show() []core.Line {
 	}
 	switch {
 	case d.Operation == OpSign:
-		add(core.Essential, "%s: %s, by %s", toSign, d.input, d.key.alg)
+		add(core.Essential, "%s: %s, by %s", toSign, d.signature.Input(), d.key.Alg)
 	case !d.Signed:
-		for _, line := range d.lines {
+		for _, line := range d.signature.Lines {
 			add(core.Essential, "signed: %s", line)
 		}
 	}
-	if d.Quirk != "" {
-		add("", "signer: %s, with %s", d.Quirk, d.key.alg)
+	if d.Mistake != "" {
+		add("", "signer: %s, with %s", d.Mistake, d.key.Alg)
 	}
 	if d.Policy.needs() != nil {
 		policy, _ := plainjson.Marshal(d.Policy) // it holds only text and numbers
@@ -55,8 +56,8 @@ func (d *draft) show() []core.Line {
 	return lines
 }
 
-func (d *draft) roleOf(line Field) core.LineRole {
-	if d.Sent == nil && strings.EqualFold(string(line[0]), httpsig.FieldSignature) {
+func (d *draft) roleOf(line forge.Field) core.LineRole {
+	if d.Sent == nil && strings.EqualFold(line.Name, httpsig.FieldSignature) {
 		return core.Noise
 	}
 	return ""
@@ -72,5 +73,5 @@ func (d *draft) rightBase(input Input) []byte {
 	if d.Lists != "" {
 		return nil
 	}
-	return []byte(d.base())
+	return []byte(d.signature.Base().String())
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
@@ -30,9 +31,7 @@ const (
 const clockTolerance = 120
 
 // fields returns the two field lines that a signer made.
-func (o Output) fields() []Field {
-	return []Field{field(httpsig.FieldSignatureInput, o.SignatureInput), field(httpsig.FieldSignature, o.Signature)}
-}
+func (o Output) fields() forge.Fields { return signatureFields(o.SignatureInput, o.Signature) }
 
 func (o Output) label() string {
 	label, _, _ := strings.Cut(o.SignatureInput, "=")
@@ -84,7 +83,7 @@ func checkSignature(signed Input, inputField string) (httpsig.Signature, error) 
 	if inputField != signed.Label+"="+signature.String() {
 		return signature, &httpsig.Error{Reason: httpsig.ErrMalformed, Detail: "Signature-Input is not strictly serialized"}
 	}
-	return signature, signature.Verify(signed.Message.parsed(), key, signed.FieldTypes)
+	return signature, signature.Verify(signed.Message.Parsed(), key, signed.FieldTypes)
 }
 
 // Signs implements [core.Signing].

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// story is what the steps of one scenario have said.
-type story struct {
+// script is what the steps of one scenario have said.
+type script struct {
 	Recipe
 	repeat  int
 	outcome string
@@ -30,12 +31,12 @@ const (
 // backticked is the phrase for one or more texts between backticks.
 const backticked = "((?:`[^`]*` ?)+)"
 
-func vocabulary(s *story) []scenario.Step {
+func vocabulary(s *script) []scenario.Step {
 	const quoted = scenario.Quoted
 	return []scenario.Step{
 		// The message.
 		{Phrase: "the request " + quoted + " to " + quoted, Do: s.request},
-		{Phrase: `a response with status (\d{3})`, Do: func(status int) { s.Message = Message{Status: status, Request: new(s.Message)} }},
+		{Phrase: `a response with status (\d{3})`, Do: func(status int) { s.Message = forge.Message{Status: status, Request: new(s.Message)} }},
 		{Phrase: "its request is not known", Do: func() { s.Message.Request = nil }},
 		{Phrase: "the header " + backticked, Do: addFields(&s.Message.Headers)},
 		{Phrase: "the trailer " + backticked, Do: addFields(&s.Message.Trailers)},
@@ -48,7 +49,7 @@ func vocabulary(s *story) []scenario.Step {
 		{Phrase: `the signer covers (\d{1,4}) other fields first`, Do: s.coverFields},
 		{Phrase: "the signer lists " + quoted, Do: setText(&s.Lists)},
 		{Phrase: "the signer's parameters are " + quoted, Do: setText(&s.Params)},
-		{Phrase: "the signer " + scenario.KeyOf(quirks), Do: func(quirk string) { s.Quirk = quirk }},
+		{Phrase: "the signer " + scenario.OneOf(forge.RFC9421.Names()...), Do: func(mistake string) { s.Mistake = mistake }},
 		{Phrase: `the signature is labelled "([^"]+)"`, Do: func(label string) { s.Label = label }},
 		{Phrase: "the input is sent as " + quoted, Do: setText(&s.SentInput)},
 		{Phrase: "the signature is sent as " + backticked, Do: addFields(&s.Sent)},
@@ -93,7 +94,7 @@ func setText(target *string) func(string) error {
 	}
 }
 
-func addFields(section *[]Field) func(string) error {
+func addFields(section *forge.Fields) func(string) error {
 	return func(phrase string) error {
 		lines, err := texts(phrase)
 		for _, line := range lines {
@@ -101,47 +102,47 @@ func addFields(section *[]Field) func(string) error {
 			if !ok {
 				return fmt.Errorf("the field line %q has no colon and space", line)
 			}
-			*section = append(*section, field(name, value))
+			section.Add(name, value)
 		}
 		return err
 	}
 }
 
-func (s *story) request(line, origin string) error {
+func (s *script) request(line, origin string) error {
 	line, err := scenario.Text(line)
 	method, target, hasTarget := strings.Cut(line, " ")
 	scheme, host, hasHost := strings.Cut(origin, "://")
 	if !hasTarget || !hasHost {
 		return errors.New("write it like: the request `GET /path` to `https://host`")
 	}
-	s.Message = Message{Method: method, Scheme: scheme, Target: target, Headers: []Field{field("Host", host)}}
+	s.Message = forge.Message{Method: method, Scheme: scheme, Target: target, Headers: forge.Fields{{Name: "Host", Value: host}}}
 	return err
 }
 
-func (s *story) body(quoted string) error {
+func (s *script) body(quoted string) error {
 	text, err := scenario.Text(quoted)
 	s.Message.Body = core.Bytes(text)
 	return err
 }
 
-func (s *story) fieldType(name, fieldType string) {
+func (s *script) fieldType(name, fieldType string) {
 	if s.FieldTypes == nil {
 		s.FieldTypes = httpsig.FieldTypes{}
 	}
 	s.FieldTypes[name] = httpsig.FieldType(strings.ToLower(fieldType))
 }
 
-func (s *story) coverFields(count int) {
+func (s *script) coverFields(count int) {
 	lines := make([]string, count)
 	for i := range lines {
 		name := fmt.Sprint("f", i)
-		s.Message.Headers = append(s.Message.Headers, field(name, "1"))
+		s.Message.Headers.Add(name, "1")
 		lines[i] = `"` + name + `": 1`
 	}
 	s.Covers = append(lines, s.Covers...)
 }
 
-func (s *story) require(list string) error {
+func (s *script) require(list string) error {
 	input, err := httpsig.ParseInput("(" + list + ")")
 	s.Policy.Coverage = componentsOf(input.Components)
 	return err
@@ -156,7 +157,7 @@ func acceptedWith(facts map[string]string) []suite.Want {
 	return []suite.Want{{Verdict: suite.Accepted, Facts: facts}}
 }
 
-func finish(s *story, c *suite.Case) error {
+func finish(s *script, c *suite.Case) error {
 	if s.Message.Target == "" && s.Message.Status == 0 {
 		return errors.New("the scenario gives no request")
 	}
@@ -164,7 +165,7 @@ func finish(s *story, c *suite.Case) error {
 		return errors.New("the scenario needs a When, and a Then that suits it")
 	}
 	c.Needs = append(c.Needs, s.Policy.needs()...)
-	c.Exchanges = s.exchanges(s.Key == "" && s.Quirk == "" && c.Needs == nil)
+	c.Exchanges = s.exchanges(s.Key == "" && s.Mistake == "" && c.Needs == nil)
 	if s.outcome != valid && s.outcome != signs {
 		c.Control = new(s.control())
 	}
@@ -173,12 +174,12 @@ func finish(s *story, c *suite.Case) error {
 
 // exchanges puts what a scenario says about a base both to a verifier and to a base
 // builder, whichever of the two the target is.
-func (s *story) exchanges(aboutBase bool) []suite.Exchange {
+func (s *script) exchanges(aboutBase bool) []suite.Exchange {
 	builder := s.Recipe
 	builder.Operation = OpBase
 	switch {
 	case s.outcome == valid && aboutBase:
-		return []suite.Exchange{{Recipe: builder, Optional: true, Want: SignersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
+		return []suite.Exchange{{Recipe: builder, Optional: true, Want: signersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
 	case s.outcome == valid:
 		return []suite.Exchange{{Recipe: s.Recipe, Want: accepted}}
 	case s.outcome == invalid:
@@ -200,11 +201,11 @@ func (s *story) exchanges(aboutBase bool) []suite.Exchange {
 	return []suite.Exchange{{Recipe: s.Recipe, Want: append(acceptedWith(map[string]string{factSignature: sound}), refused...)}}
 }
 
-// control is a plain message of the story's kind, under its key.
-func (s *story) control() suite.Exchange {
+// control is a plain message of the script's kind, under its key.
+func (s *script) control() suite.Exchange {
 	plain := Recipe{Operation: s.Operation, Message: plainRequest, Key: s.Key}
 	if s.Message.Status != 0 {
-		plain.Message = Message{Status: s.Message.Status, Request: s.Message.Request}
+		plain.Message = forge.Message{Status: s.Message.Status, Request: s.Message.Request}
 	}
 	return suite.Exchange{Recipe: plain, Want: accepted}
 }

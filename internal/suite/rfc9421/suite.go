@@ -11,10 +11,8 @@ package rfc9421
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -29,7 +27,7 @@ const credit = "The cases under rfc9421/examples and the keys named test-… are
 	"Used under the Revised BSD License, whose text is in vectors/rfc9421/LICENSE."
 
 var (
-	plainRequest = Message{Method: "GET", Scheme: "https", Target: "/stock", Headers: []Field{field("Host", "shop.example")}}
+	plainRequest = forge.NewRequest("GET", "https://shop.example/stock")
 	plainest     = Recipe{Operation: OpVerify, Message: plainRequest}
 )
 
@@ -138,16 +136,11 @@ func rules() (list []core.Rule) {
 
 // diagnose looks for a signer's mistake that the target shares.
 func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
-	for _, quirk := range slices.Sorted(maps.Keys(quirks)) {
+	guesses := forge.RFC9421.Guesses(func(mistake string) suite.Recipe {
 		recipe := plainest
-		recipe.Quirk = quirk
-		if accepts(recipe) {
-			text := fmt.Sprintf("It does accept the message if the signer %s, so it makes that mistake too.", quirk)
-			if at := slices.IndexFunc(Mistakes, func(m Mistake) bool { return m.Does == quirk }); at >= 0 {
-				text += " Fix that: " + Mistakes[at].Fix + "."
-			}
-			return text
-		}
-	}
-	return `Check that the adapter passes on the key from "keys" and the time, and applies no policy unless it is given one.`
+		recipe.Mistake = mistake
+		return recipe
+	})
+	return forge.Diagnose(accepts, guesses,
+		`Check that the adapter passes on the key from "keys" and the time, and applies no policy unless it is given one.`)
 }

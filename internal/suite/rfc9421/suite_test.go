@@ -160,7 +160,7 @@ func TestAnAnswerWithoutOKIsNoRefusal(t *testing.T) {
 
 func TestDiagnosisNamesTheSharedMistake(t *testing.T) {
 	text := rfc9421.Suite().Diagnose(nil, func(recipe suite.Recipe) bool {
-		return recipe.(rfc9421.Recipe).Quirk == "ends lines with CRLF"
+		return recipe.(rfc9421.Recipe).Mistake == "ends lines with CRLF"
 	})
 	assert.Contains(t, text, "ends lines with CRLF")
 }

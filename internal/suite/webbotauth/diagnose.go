@@ -1,10 +1,11 @@
 package webbotauth
 
 import (
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
-// suspects are the usual reasons for refusing the valid request, each with the
+// suspects are the usual reasons, other than a signer's mistakes, for refusing the valid request, each with the
 // change that would get a request past it.
 var suspects = []struct {
 	change func(*script)
@@ -23,13 +24,6 @@ var suspects = []struct {
 		"It accepts a signature that is a second old and lasts ten. While it is tested, let it accept one that lasts a minute.",
 	},
 	{
-		func(s *script) {
-			s.setParam("created", "{now-5}000")
-			s.setParam("expires", "{now+55}000")
-		},
-		"It accepts times in milliseconds. The parameters created and expires are in seconds.",
-	},
-	{
 		func(s *script) { s.setParam("nonce", "") },
 		"It accepts a signature without a nonce. A nonce may be any String, and is signed like the other parameters.",
 	},
@@ -45,13 +39,15 @@ var suspects = []struct {
 
 // diagnose says why a target refuses the valid request.
 func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
-	for _, suspect := range suspects {
+	changed := func(change func(*script)) suite.Recipe {
 		s := script{request: valid("", 1)}
-		suspect.change(&s)
-		if accepts(s.request) {
-			return suspect.advice
-		}
+		change(&s)
+		return s.request
 	}
-	return `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be ` + shopURL +
-		`. If it answers with the signature base that it built, as "base", the failure shows where that differs.`
+	guesses := forge.RFC9421.Guesses(func(name string) suite.Recipe { return changed(func(s *script) { s.makeMistake(name) }) })
+	for _, suspect := range suspects {
+		guesses = append(guesses, forge.Guess{Recipe: changed(suspect.change), Advice: suspect.advice})
+	}
+	return forge.Diagnose(accepts, guesses, `Check that it reads the keys under "agents" in its set-up, and takes the target URI to be `+
+		shopURL+`. If it answers with the signature base that it built, as "base", the failure shows where that differs.`)
 }

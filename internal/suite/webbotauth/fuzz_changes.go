@@ -7,6 +7,7 @@ import (
 
 	gofuzz "github.com/google/gofuzz"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 )
@@ -17,8 +18,8 @@ import (
 // attribution, and several signatures. The suite rfc9421 has the signature base.
 func grammars(s *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 	valid := s.Plainest.Recipe.(Request)
-	start := func() story {
-		s := story{head: head{method: valid.Method, host: site, path: "/items", query: "sku=42"}, usual: valid.Signatures[0]}
+	start := func() fuzzCase {
+		s := fuzzCase{head: head{method: valid.Method, host: shopHost, path: "/items", query: "sku=42"}, usual: valid.Signatures[0]}
 		s.addSignature()
 		return s
 	}
@@ -29,21 +30,16 @@ func grammars(s *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 	return []*suite.Grammar{grammar.New(valid.Op(), 1, ruleSignature, kinds, start, judge)}, nil
 }
 
-// The fixtures.
-const (
-	site       = "shop.example"
-	agent      = "https://agent.example"
-	otherAgent = "https://other.example"
-	field      = "accept"
-)
+// field is the one ordinary field.
+const field = "accept"
 
 // publishers says which agent publishes each key.
-var publishers = map[string]string{"agent": agent, "agent-old": agent, "agent-next": agent, "other": otherAgent}
+var publishers = map[string]string{"agent": agentURL, "agent-old": agentURL, "agent-next": agentURL, "other": otherURL}
 
 // head is all of a request that a signature can cover, but for its agent.
 type head struct {
 	method, host, path, query string
-	// lines are those of the one ordinary field.
+	// lines are those of field.
 	lines []string
 }
 
@@ -53,8 +49,8 @@ type signature struct {
 	covers []string
 }
 
-// story is a request, its signatures, and what becomes of it afterwards. Changes apply to the last signature.
-type story struct {
+// fuzzCase is a request, its signatures, and what becomes of it afterwards. Changes apply to the last signature.
+type fuzzCase struct {
 	head
 	usual      Signature
 	signatures []signature
@@ -65,38 +61,26 @@ type story struct {
 }
 
 type (
-	kind   = grammar.Kind[story]
+	kind   = grammar.Kind[fuzzCase]
 	change = suite.Change
 )
 
-func (s *story) addSignature() {
+func (s *fuzzCase) addSignature() {
 	added := signature{Signature: s.usual, covers: strings.Fields(s.usual.Covers)}
-	added.Label, added.Params = "sig"+strconv.Itoa(len(s.signatures)+1), slices.Clone(added.Params)
+	added.Label = "sig" + strconv.Itoa(len(s.signatures)+1)
 	s.signatures = append(s.signatures, added)
 }
 
-func (s *story) last() *signature { return &s.signatures[len(s.signatures)-1] }
+func (s *fuzzCase) last() *signature { return &s.signatures[len(s.signatures)-1] }
 
 func (s *signature) uncover(components ...string) {
 	s.covers = slices.DeleteFunc(s.covers, func(c string) bool { return slices.Contains(components, c) })
 }
 
-// param returns a parameter's value as it is written, or "" if there is none.
-func (s *signature) param(name string) string {
-	for _, param := range s.Params {
-		if value, found := strings.CutPrefix(param, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
-// set gives a parameter a value or, given none, removes it.
+// set gives a parameter a value, and puts it last. Given none, it removes it.
 func (s *signature) set(name, value string) {
-	s.Params = slices.DeleteFunc(s.Params, func(param string) bool { return strings.HasPrefix(param, name+"=") })
-	if value != "" {
-		s.Params = append(s.Params, name+"="+value)
-	}
+	s.Params.Set(name, "")
+	s.Params.Set(name, value)
 }
 
 // The components. The recipe writes the agent's in the form that the target reads.
@@ -113,24 +97,24 @@ const (
 var coverageKinds = []kind{
 	{
 		Name: "do not cover %s", Weight: 4, Parts: []string{coversMethod, coversAuthority, coversURI, coversPath, coversAgent},
-		Apply: func(s *story, c change) {
+		Apply: func(s *fuzzCase, c change) {
 			s.last().uncover(c.Part)
 		},
 	},
 	{
 		Name: "cover neither the authority nor the target URI", Weight: 2,
-		Apply: func(s *story, _ change) { s.last().uncover(coversAuthority, coversURI) },
+		Apply: func(s *fuzzCase, _ change) { s.last().uncover(coversAuthority, coversURI) },
 	},
-	{Name: "cover nothing", Apply: func(s *story, _ change) { s.last().covers = nil }},
-	{Name: "also cover %s", Weight: 2, Parts: []string{coversQuery, coversField, coversAuthority}, Apply: func(s *story, c change) {
+	{Name: "cover nothing", Apply: func(s *fuzzCase, _ change) { s.last().covers = nil }},
+	{Name: "also cover %s", Weight: 2, Parts: []string{coversQuery, coversField, coversAuthority}, Apply: func(s *fuzzCase, c change) {
 		s.last().covers = append(s.last().covers, c.Part)
 	}},
-	{Name: "cover a field line", Weight: 2, Text: decoy, Apply: func(s *story, c change) {
+	{Name: "cover a field line", Weight: 2, Text: decoy, Apply: func(s *fuzzCase, c change) {
 		s.lines = append(s.lines, c.Text)
 		s.last().uncover(coversField)
 		s.last().covers = append(s.last().covers, coversField)
 	}},
-	{Name: "rotate the components", Apply: func(s *story, c change) { s.last().covers = rotated(s.last().covers, c.N) }},
+	{Name: "rotate the components", Apply: func(s *fuzzCase, c change) { s.last().covers = rotated(s.last().covers, c.N) }},
 }
 
 func rotated(list []string, by int) []string {
@@ -160,78 +144,74 @@ const halfSpent = "half spent"
 var parameterKinds = []kind{
 	{
 		Name: "leave out %s", Weight: 4, Parts: []string{"created", "expires", "keyid", "tag", "alg", "nonce"},
-		Apply: func(s *story, c change) { s.last().set(c.Part, "") },
+		Apply: func(s *fuzzCase, c change) { s.last().set(c.Part, "") },
 	},
-	{Name: "give %s another type", Weight: 2, Parts: []string{"created", "expires", "keyid", "tag"}, Apply: func(s *story, c change) {
+	{Name: "give %s another type", Weight: 2, Parts: []string{"created", "expires", "keyid", "tag"}, Apply: func(s *fuzzCase, c change) {
 		s.last().set(c.Part, []string{"web-bot-auth", "?0", "1.5", ":dGVh:"}[c.N%4])
 	}},
 	{
 		Name: "insert text in the tag", Weight: 2, Text: decoy,
-		Apply: func(s *story, c change) { s.last().set("tag", strconv.Quote(c.Splice("web-bot-auth"))) },
+		Apply: func(s *fuzzCase, c change) { s.last().set("tag", strconv.Quote(c.Splice("web-bot-auth"))) },
 	},
-	{Name: "write the keyid %s", Weight: 2, Parts: []string{"padded", "shortened", "hex", "recased", "overlong"}, Apply: func(s *story, c change) {
+	{Name: "write the keyid %s", Weight: 2, Parts: []string{"padded", "shortened", "hex", "recased", "overlong"}, Apply: func(s *fuzzCase, c change) {
 		s.last().set("keyid", `"{misspelt:`+c.Part+`}"`)
 	}},
-	{Name: "name the key %s", Parts: grammar.Inherited, Apply: func(s *story, c change) { s.last().set("keyid", strconv.Quote(c.Part)) }},
-	{Name: "name the algorithm %s", Parts: []string{"EdDSA", "Ed25519", "hmac-sha256", "rsa-pss-sha512", "none"}, Apply: func(s *story, c change) {
+	{Name: "name the key %s", Parts: grammar.Inherited, Apply: func(s *fuzzCase, c change) { s.last().set("keyid", strconv.Quote(c.Part)) }},
+	{Name: "name the algorithm %s", Parts: []string{"EdDSA", "Ed25519", "hmac-sha256", "rsa-pss-sha512", "none"}, Apply: func(s *fuzzCase, c change) {
 		s.last().set("alg", strconv.Quote(c.Part))
 	}},
-	{Name: "add an unknown parameter", Weight: 3, Text: decoy, Apply: func(s *story, c change) { s.last().set("note", strconv.Quote(c.Text)) }},
+	{Name: "add an unknown parameter", Weight: 3, Text: decoy, Apply: func(s *fuzzCase, c change) { s.last().set("note", strconv.Quote(c.Text)) }},
 	{
 		Name: "put text before the nonce", Weight: 2, Text: decoy,
-		Apply: func(s *story, c change) { s.last().set("nonce", strconv.Quote(c.Text+"{nonce}")) },
+		Apply: func(s *fuzzCase, c change) { s.last().set("nonce", strconv.Quote(c.Text+"{nonce}")) },
 	},
-	{Name: "make the signature %s", Weight: 2, Parts: grammar.Keys(lifetimes), Apply: func(s *story, c change) {
+	{Name: "make the signature %s", Weight: 2, Parts: grammar.Keys(lifetimes), Apply: func(s *fuzzCase, c change) {
 		s.last().set("created", lifetimes[c.Part].created)
 		s.last().set("expires", lifetimes[c.Part].expires)
 	}},
-	{Name: "rotate the parameters", Apply: func(s *story, c change) { s.last().Params = rotated(s.last().Params, c.N) }},
-	{Name: "use the label %s", Parts: []string{"a", "*", "sig-b.2_", "constructor"}, Apply: func(s *story, c change) { s.last().Label = c.Part }},
+	{Name: "rotate the parameters", Apply: func(s *fuzzCase, c change) { s.last().Params = rotated(s.last().Params, c.N) }},
+	{Name: "use the label %s", Parts: []string{"a", "*", "sig-b.2_", "constructor"}, Apply: func(s *fuzzCase, c change) { s.last().Label = c.Part }},
 }
 
 // lookalikes are not the agent. They are a fixed list, all under .example, since a verifier may try to fetch from them.
 var lookalikes = []string{
-	otherAgent, agent + ".stranger.example", agent + "@other.example", agent + ":80", agent + ":4430",
-	"https://www.agent.example", "https://xagent.example", "http://agent.example", otherAgent + "/" + agent, otherAgent + "#" + agent,
+	otherURL, agentURL + ".stranger.example", agentURL + "@other.example", agentURL + ":80", agentURL + ":4430",
+	"https://www.agent.example", "https://xagent.example", "http://agent.example", otherURL + "/" + agentURL, otherURL + "#" + agentURL,
 }
 
 var identityKinds = []kind{
 	{
 		Name: "sign with the key %s", Weight: 3, Parts: append(grammar.Keys(publishers), "stranger"),
-		Apply: func(s *story, c change) { s.last().Key = c.Part },
+		Apply: func(s *fuzzCase, c change) { s.last().Key = c.Part },
 	},
-	{Name: "name the key of the agent", Apply: func(s *story, _ change) { s.last().set("keyid", agentsKeyID) }},
-	{Name: "claim to be %s", Weight: 3, Parts: lookalikes, Apply: func(s *story, c change) { s.last().Agent = c.Part }},
-	{Name: "sign as the other agent", Apply: func(s *story, _ change) { s.last().Key, s.last().Agent = "other", otherAgent }},
-	{
-		Name: "send a signature that is %s", Weight: 2,
-		Parts: []string{"flipped in its first bit", "one byte short", "one byte long", "empty", "all zeros", "an HMAC under the public key"},
-		Apply: func(s *story, c change) { s.last().Forgery = c.Part },
-	},
-	{Name: "add a signature", Weight: 3, Apply: func(s *story, _ change) { s.addSignature() }},
-	{Name: "add a signature by the other agent", Weight: 3, Apply: func(s *story, _ change) {
+	{Name: "name the key of the agent", Apply: func(s *fuzzCase, _ change) { s.last().set("keyid", agentsKeyID) }},
+	{Name: "claim to be %s", Weight: 3, Parts: lookalikes, Apply: func(s *fuzzCase, c change) { s.last().Agent = c.Part }},
+	{Name: "sign as the other agent", Apply: func(s *fuzzCase, _ change) { s.last().Key, s.last().Agent = "other", otherURL }},
+	{Name: "the signer %s", Weight: 2, Parts: forge.Forgeries.Names(), Apply: func(s *fuzzCase, c change) { s.last().Mistake = c.Part }},
+	{Name: "add a signature", Weight: 3, Apply: func(s *fuzzCase, _ change) { s.addSignature() }},
+	{Name: "add a signature by the other agent", Weight: 3, Apply: func(s *fuzzCase, _ change) {
 		s.addSignature()
-		s.last().Key, s.last().Agent = "other", otherAgent
+		s.last().Key, s.last().Agent = "other", otherURL
 	}},
 }
 
 const agentsKeyID = `"{keyid:agent}"`
 
-var otherHosts = []string{"api." + site, site + ":8443"}
+var otherHosts = []string{"api." + shopHost, shopHost + ":8443"}
 
 func targetText(c gofuzz.Continue, _ string) string {
 	return grammar.From(c, grammar.Words, grammar.Words, []string{"%20", "%2F", "%2f", "%7e", "%41", "%C3%A9", "+", "=", "&", ",", ":", "@"})
 }
 
-func afterwards(do func(*head, change)) func(*story, change) {
-	return func(s *story, c change) { s.tamper = append(s.tamper, func(h *head) { do(h, c) }) }
+func afterwards(do func(*head, change)) func(*fuzzCase, change) {
+	return func(s *fuzzCase, c change) { s.tamper = append(s.tamper, func(h *head) { do(h, c) }) }
 }
 
 var targetKinds = []kind{
-	{Name: "use the method %s", Parts: []string{"POST", "DELETE"}, Apply: func(s *story, c change) { s.method = c.Part }},
-	{Name: "go to %s", Parts: otherHosts, Apply: func(s *story, c change) { s.host = c.Part }},
-	{Name: "extend the path", Weight: 2, Text: targetText, Apply: func(s *story, c change) { s.path += "/" + c.Text }},
-	{Name: "extend the query", Weight: 2, Text: targetText, Apply: func(s *story, c change) { s.query += c.Text }},
+	{Name: "use the method %s", Parts: []string{"POST", "DELETE"}, Apply: func(s *fuzzCase, c change) { s.method = c.Part }},
+	{Name: "go to %s", Parts: otherHosts, Apply: func(s *fuzzCase, c change) { s.host = c.Part }},
+	{Name: "extend the path", Weight: 2, Text: targetText, Apply: func(s *fuzzCase, c change) { s.path += "/" + c.Text }},
+	{Name: "extend the query", Weight: 2, Text: targetText, Apply: func(s *fuzzCase, c change) { s.query += c.Text }},
 	{Name: "after signing, change the method", Apply: afterwards(func(h *head, _ change) { h.method = "DELETE" })},
 	{Name: "after signing, go to %s", Weight: 2, Parts: otherHosts, Apply: afterwards(func(h *head, c change) { h.host = c.Part })},
 	{Name: "after signing, extend the path", Text: targetText, Apply: afterwards(func(h *head, c change) { h.path += c.Text })},
@@ -243,6 +223,6 @@ var tamperingKinds = []kind{
 		Name: "after signing, add a field line", Text: decoy,
 		Apply: afterwards(func(h *head, c change) { h.lines = append(slices.Clone(h.lines), c.Text) }),
 	},
-	{Name: "after signing, insert text in Signature-Input", Weight: 2, Text: decoy, Apply: func(s *story, c change) { s.junk += c.Text }},
-	{Name: "send it again %s", Weight: 2, Parts: grammar.Replays, Apply: func(s *story, c change) { s.replay = grammar.Replay(c.Part) }},
+	{Name: "after signing, insert text in Signature-Input", Weight: 2, Text: decoy, Apply: func(s *fuzzCase, c change) { s.junk += c.Text }},
+	{Name: "send it again %s", Weight: 2, Parts: grammar.Replays, Apply: func(s *fuzzCase, c change) { s.replay = grammar.Replay(c.Part) }},
 }

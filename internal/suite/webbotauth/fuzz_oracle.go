@@ -24,7 +24,7 @@ const (
 	ruleReplay    = "WBA-REPLAY"
 )
 
-// oracle reads one signature of a story.
+// oracle reads one signature of a case.
 type oracle struct {
 	grammar.Ruling
 	*signature
@@ -34,7 +34,7 @@ type oracle struct {
 	signed, sent head
 }
 
-func judge(env *suite.Env, s *story) (p grammar.Draft, ok bool) {
+func judge(env *suite.Env, s *fuzzCase) (p grammar.Draft, ok bool) {
 	sent := s.head
 	for _, tamper := range s.tamper {
 		tamper(&sent)
@@ -59,16 +59,16 @@ func judge(env *suite.Env, s *story) (p grammar.Draft, ok bool) {
 	recipe := s.recipe(sent)
 	// A verifier that names only the key is not wrong to accept a good signature with a false agent.
 	recipe.KeyOnly = slices.ContainsFunc(rulings, faultsOnlyTheAgent)
-	p.Add(suite.Exchange{Recipe: recipe}, ruling, acceptedAs(s.last().Agent))
+	p.Add(suite.Exchange{Recipe: recipe}, ruling, accepted(s.last().Agent))
 	if s.replay == "" {
 		return p, true
 	}
 	var replayed grammar.Ruling
 	replayed.Refuse(ruleReplay, "the nonce has been used")
 	p.AddReplay(s.replay, recipe, replayed)
-	p.Need("replay")
-	p.Case.MustWith = "replay"
-	return p, env.Has("replay") && ruling.Strongest().Force == grammar.Context && s.last().param("nonce") != ""
+	p.Need(canReplay)
+	p.Case.MustWith = canReplay
+	return p, env.Has(canReplay) && ruling.Strongest().Force == grammar.Context && s.last().Params.Get("nonce") != ""
 }
 
 func faultsOnlyTheAgent(r grammar.Ruling) bool {
@@ -76,16 +76,12 @@ func faultsOnlyTheAgent(r grammar.Ruling) bool {
 	return r.Has(grammar.Fault) && !slices.ContainsFunc(r, otherFault)
 }
 
-func acceptedAs(agent string) []suite.Want {
-	return []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{"agent": agent}}}
-}
-
 // sendable is false for what a recipe cannot say, and for more signatures than are worth telling apart.
-func (s *story) sendable(env *suite.Env) bool {
+func (s *fuzzCase) sendable(env *suite.Env) bool {
 	if len(s.signatures) == 1 {
 		return s.junk == "" || len(s.last().Params) > 0
 	}
-	return len(s.signatures) == 2 && s.signatures[0].Label != s.signatures[1].Label && s.junk == "" && !env.Has("legacy-only")
+	return len(s.signatures) == 2 && s.signatures[0].Label != s.signatures[1].Label && s.junk == "" && !env.Has(isLegacyOnly)
 }
 
 // wellFormed is false where shrinking has spoiled an escape, or left a field line that HTTP would trim.
@@ -98,42 +94,42 @@ func (h head) wellFormed() bool {
 // permitted notes what the draft permits and a policy may refuse. A target that calls itself permissive must accept it.
 // A gate may still ask more of a request that changes state.
 func (o *oracle) permitted(rule, reason string) {
-	if !o.env.Has("permissive") || o.env.Has("agentsig") || o.env.Carrier == core.Gate && o.sent.method != http.MethodGet {
+	if !o.env.Has(isPermissive) || o.env.Has(isAgentsig) || o.env.Carrier == core.Gate && o.sent.method != http.MethodGet {
 		o.Add(grammar.Open, rule, reason)
 		return
 	}
 	o.Add(grammar.Context, rule, reason)
-	o.draft.Need("permissive")
+	o.draft.Need(isPermissive)
 }
 
 func (o *oracle) checkParams() {
 	for _, name := range []string{"created", "expires"} {
-		if value := o.param(name); value != "0" && !strings.HasPrefix(value, "{now") {
+		if value := o.Params.Get(name); value != "0" && !strings.HasPrefix(value, "{now") {
 			o.Refuse(ruleParams, "the parameter "+name+" is missing or no Integer")
 		}
 	}
-	if o.param("tag") != o.usual.param("tag") {
+	if o.Params.Get("tag") != o.usual.Params.Get("tag") {
 		o.Refuse(ruleParams, "the tag is not web-bot-auth")
 	}
-	if o.param("nonce") != o.usual.param("nonce") {
+	if o.Params.Get("nonce") != o.usual.Params.Get("nonce") {
 		o.permitted(ruleParams, "the nonce is absent or unusual")
 	}
-	if o.param("note") != "" {
+	if o.Params.Get("note") != "" {
 		o.permitted(ruleParams, "a parameter is unknown")
 	}
 }
 
 func (o *oracle) checkKey() {
-	switch keyID := o.param("keyid"); {
+	switch keyID := o.Params.Get("keyid"); {
 	case keyID == agentsKeyID && o.Key != "agent":
 		o.Refuse(ruleKey, "the keyid names another key than the one that signed")
-	case keyID != agentsKeyID && keyID != o.usual.param("keyid"):
+	case keyID != agentsKeyID && keyID != o.usual.Params.Get("keyid"):
 		o.Refuse(ruleKey, "the keyid is no thumbprint")
 	case publishers[o.Key] == "":
 		o.Refuse(ruleKey, "nobody publishes the key")
 	}
-	switch o.param("alg") {
-	case "", o.usual.param("alg"):
+	switch o.Params.Get("alg") {
+	case "", o.usual.Params.Get("alg"):
 	case `"Ed25519"`:
 		o.Add(grammar.Hardening, ruleKey, "the algorithm is named in other letter case")
 	default:
@@ -159,7 +155,7 @@ func (o *oracle) checkCoverage() {
 
 // checkArrival compares what was signed with what arrives.
 func (o *oracle) checkArrival() {
-	if o.Forgery != "" {
+	if o.Mistake != "" {
 		o.Refuse(ruleSignature, "the signature is wrong")
 	}
 	for _, component := range o.covers {
@@ -204,14 +200,14 @@ func (o *oracle) checkAgent() {
 
 // checkTime binds only a target that declares freshness, as the draft just advises it.
 func (o *oracle) checkTime() {
-	given := lifetime{o.param("created"), o.param("expires")}
+	given := lifetime{o.Params.Get("created"), o.Params.Get("expires")}
 	for name, times := range lifetimes {
 		if times != given || name == halfSpent {
 			continue
 		}
-		if o.env.Has("freshness") {
+		if o.env.Has(canFreshness) {
 			o.Refuse(ruleTime, "the signature is "+name)
-			o.draft.Need("freshness")
+			o.draft.Need(canFreshness)
 		} else {
 			o.Add(grammar.Hardening, ruleTime, "the signature is "+name)
 		}
@@ -220,7 +216,7 @@ func (o *oracle) checkTime() {
 
 // combine judges a request by its signatures. How their results add up is a
 // verifier's choice, but one with a fault never counts, nor lends anything to another.
-func (s *story) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
+func (s *fuzzCase) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
 	if len(rulings) == 1 {
 		return rulings[0]
 	}
@@ -232,7 +228,7 @@ func (s *story) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
 	case rulings[1-good].Has(grammar.Fault) && !rulings[good].Has(grammar.Open):
 		fault := rulings[1-good].Strongest()
 		fault.Rule, fault.Reason = ruleSeveral, "beside a good signature, "+fault.Reason
-		fault.Want = append(fault.Want, acceptedAs(s.signatures[good].Agent)...)
+		fault.Want = append(fault.Want, accepted(s.signatures[good].Agent)...)
 		all = grammar.Ruling{fault}
 	default:
 		all = grammar.Ruling{{
@@ -244,11 +240,11 @@ func (s *story) combine(rulings []grammar.Ruling) (all grammar.Ruling) {
 }
 
 // noteJunk judges text between the components and the parameters, which breaks the field or adds to what was signed.
-func (s *story) noteJunk(r *grammar.Ruling) {
+func (s *fuzzCase) noteJunk(r *grammar.Ruling) {
 	input, err := httpsig.ParseInput("()" + s.junk)
 	switch {
 	case s.junk == "":
-	case err == nil && slices.ContainsFunc(input.Params, func(p httpsig.Param) bool { return s.last().param(p.Name) != "" }):
+	case err == nil && slices.ContainsFunc(input.Params, func(p httpsig.Param) bool { return s.last().Params.Get(p.Name) != "" }):
 		r.Add(grammar.Open, ruleFields, "a parameter is given twice")
 	case strings.Trim(s.junk, " ;") == "":
 		r.Add(grammar.Hardening, ruleFields, "Signature-Input has a stray space or semicolon")
@@ -257,11 +253,11 @@ func (s *story) noteJunk(r *grammar.Ruling) {
 	}
 }
 
-// recipe returns the request that is signed as the story says, and then edited into the one that is sent.
-func (s *story) recipe(sent head) Request {
+// recipe returns the request that is signed as the case says, and then edited into the one that is sent.
+func (s *fuzzCase) recipe(sent head) Request {
 	r := Request{HTTP: HTTP{Method: s.method, URL: s.url()}, Nonce: 1}
 	for _, line := range s.lines {
-		r.Headers = append(r.Headers, [2]string{field, line})
+		r.Headers.Add(field, line)
 	}
 	for _, signature := range s.signatures {
 		signature.Covers = strings.Join(signature.covers, " ")
@@ -272,9 +268,9 @@ func (s *story) recipe(sent head) Request {
 			r.After = append(r.After, Edit{Part: part, Old: old, Value: &with})
 		}
 	}
-	replace("method", s.method, sent.method)
-	replace("URL", "//"+s.host, "//"+sent.host)
-	replace("URL", s.path+"?"+s.query, sent.path+"?"+sent.query)
+	replace(partMethod, s.method, sent.method)
+	replace(partURL, "//"+s.host, "//"+sent.host)
+	replace(partURL, s.path+"?"+s.query, sent.path+"?"+sent.query)
 	replace(httpsig.FieldSignatureInput, ");", ")"+s.junk+";")
 	for _, line := range sent.lines[len(s.lines):] {
 		r.After = append(r.After, Edit{Part: field, Value: &line, Again: true})

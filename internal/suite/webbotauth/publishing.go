@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
@@ -34,10 +35,10 @@ type directoryInput struct {
 }
 
 type directoryOutput struct {
-	Status  int         `json:"status,omitempty"`
-	Headers [][2]string `json:"headers,omitempty"`
-	Body    string      `json:"body,omitempty"`
-	Refused string      `json:"refused,omitempty"`
+	Status  int          `json:"status,omitempty"`
+	Headers forge.Fields `json:"headers,omitempty"`
+	Body    string       `json:"body,omitempty"`
+	Refused string       `json:"refused,omitempty"`
 }
 
 // Op implements [core.Recipe].
@@ -50,7 +51,7 @@ func (p Publishing) Build(c *suite.Context) (m carrier.Message, err error) {
 	}
 	input := directoryInput{Agent: p.Agent, URL: p.Agent + ref.DirectoryPath}
 	for i, name := range p.Keys {
-		input.Keys = append(input.Keys, fixtureKey(c.Keys, name).private)
+		input.Keys = append(input.Keys, fixtureKey(c.Keys, name).PrivateJWK())
 		if i == 0 {
 			input.Keys[0].Kid = p.Kid
 		}
@@ -68,7 +69,7 @@ type published struct {
 	*suite.Context
 	response *httpsig.Message
 	// keys are those that the target was given, and listed those in its response.
-	keys       []key
+	keys       []forge.Key
 	listed     []httpsig.JWK
 	signatures []signed
 }
@@ -81,8 +82,8 @@ var directoryClaims = map[string]func(published) bool{
 		return mediaType == ref.DirectoryMediaType
 	},
 	"lists every key": func(p published) bool {
-		return all(p.keys, func(k key) bool {
-			return slices.ContainsFunc(p.listed, func(jwk httpsig.JWK) bool { return thumbprint(jwk) == k.id })
+		return all(p.keys, func(k forge.Key) bool {
+			return slices.ContainsFunc(p.listed, func(jwk httpsig.JWK) bool { return thumbprint(jwk) == k.Thumbprint() })
 		})
 	},
 	"gives away no secret": published.keepsSecrets,
@@ -99,14 +100,17 @@ var directoryClaims = map[string]func(published) bool{
 		})
 	},
 	"is signed by every key": func(p published) bool {
-		return all(p.keys, func(k key) bool {
-			return slices.ContainsFunc(p.signatures, func(s signed) bool { return s.key.id == k.id })
+		return all(p.keys, func(k forge.Key) bool {
+			return slices.ContainsFunc(p.signatures, func(s signed) bool { return s.key.Thumbprint() == k.Thumbprint() })
 		})
 	},
 }
 
 func (p published) keepsSecrets() bool {
-	return all(p.keys, func(k key) bool { return !strings.Contains(string(p.response.Body), cmp.Or(k.private.D, k.private.K)) })
+	return all(p.keys, func(k forge.Key) bool {
+		private := k.PrivateJWK()
+		return !strings.Contains(string(p.response.Body), cmp.Or(private.D, private.K))
+	})
 }
 
 // proofClaims are what a scenario can say of each signature on a directory.
@@ -135,8 +139,8 @@ func (p Publishing) Read(c *suite.Context, _ carrier.Message, reply carrier.Repl
 		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, nil
 	}
 
-	fetch := HTTP{Method: http.MethodGet, URL: p.Agent + ref.DirectoryPath}
-	response := &httpsig.Message{Status: out.Status, Request: fetch.message(), Header: fields(out.Headers), Body: []byte(out.Body)}
+	fetch := forge.NewRequest(http.MethodGet, p.Agent+ref.DirectoryPath)
+	response := &httpsig.Message{Status: out.Status, Request: fetch.Parsed(), Header: out.Headers.Parsed(), Body: []byte(out.Body)}
 	inputs := response.Header.Values(httpsig.FieldSignatureInput)
 	if p.OfSignatures && inputs == nil {
 		return suite.Answer{}, carrier.Cannot("the directory is not signed, as the draft allows")
@@ -169,7 +173,7 @@ func (p Publishing) examine(c *suite.Context, response *httpsig.Message) publish
 	for _, signature := range signatures {
 		s := signed{Context: c, Signature: signature, message: response}
 		for _, k := range directory.keys {
-			if signature.Params.Get("keyid") == k.id || signature.Verify(response, k.Key, nil) == nil {
+			if signature.Params.Get("keyid") == k.Thumbprint() || signature.Verify(response, k.Parsed(), nil) == nil {
 				s.key = k
 			}
 		}

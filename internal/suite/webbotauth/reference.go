@@ -71,7 +71,7 @@ func (l *library) handle(ctx context.Context, op core.Operation) (any, error) {
 
 func (l *library) verify(ctx context.Context, in verifyInput) verifyOutput {
 	l.web.Store(&in.Web)
-	return outputOf(l.verifier.Verify(ctx, in.message()))
+	return outputOf(l.verifier.Verify(ctx, in.message().Parsed()))
 }
 
 // orRefusal turns an error into the output by which a library declines.
@@ -91,11 +91,11 @@ func (l *library) sign(in signInput) (out signOutput, err error) {
 	if err != nil {
 		return out, err
 	}
-	m := in.message()
+	m := in.message().Parsed()
 	unsigned := len(m.Header)
 	err = signer.Sign(m)
 	for _, field := range m.Header[unsigned:] {
-		out.Headers = append(out.Headers, [2]string{field.Name, field.Value})
+		out.Headers.Add(field.Name, field.Value)
 	}
 	return out, err
 }
@@ -119,7 +119,7 @@ func (l *library) serve(in directoryInput) (out directoryOutput, err error) {
 	l.directory.ServeHTTP(w, &http.Request{Method: http.MethodGet})
 	out = directoryOutput{Status: w.Code, Body: w.Body.String()}
 	for _, name := range slices.Sorted(maps.Keys(w.Header())) {
-		out.Headers = append(out.Headers, [2]string{name, strings.Join(w.Header()[name], ", ")})
+		out.Headers.Add(name, strings.Join(w.Header()[name], ", "))
 	}
 	return out, nil
 }
@@ -129,7 +129,7 @@ func (l *library) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, served := range *l.web.Load() {
 		if served.URL == r.URL.Scheme+"://"+r.URL.Host+r.URL.RequestURI() {
 			return &http.Response{
-				StatusCode: served.Status, Header: fields(served.Headers).AddTo(nil), Body: io.NopCloser(strings.NewReader(served.Body)),
+				StatusCode: served.Status, Header: served.Headers.Parsed().AddTo(nil), Body: io.NopCloser(strings.NewReader(served.Body)),
 			}, nil
 		}
 	}

@@ -1,9 +1,6 @@
 package webbotauth
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
@@ -60,11 +58,11 @@ type Signature struct {
 	Agent string `json:"agent"`
 	// KeySet says that Agent is the URL of a JWK Set, which draft -00 marks with a type.
 	KeySet bool `json:"keySet,omitempty"`
-	// Covers is the text between the parentheses. Each of Params is "name=value".
-	Covers string   `json:"covers"`
-	Params []string `json:"params"`
-	// Forgery names one of the [forgeries].
-	Forgery string `json:"forgery,omitempty"`
+	// Covers is the text between the parentheses.
+	Covers string       `json:"covers"`
+	Params forge.Params `json:"params"`
+	// Mistake names one of [forge.RFC9421].
+	Mistake string `json:"forgery,omitempty"`
 }
 
 // coversFor puts @query in place of @target-uri for a target with "no-target-uri",
@@ -75,26 +73,6 @@ func (s Signature) coversFor(env *suite.Env) string {
 		return strings.ReplaceAll(s.Covers, `"@target-uri"`, `"@query"`)
 	}
 	return s.Covers
-}
-
-// member returns the signature's member of the field Signature.
-func (s Signature) member(value []byte) string {
-	return s.Label + "=:" + base64.StdEncoding.EncodeToString(value) + ":"
-}
-
-// forgeries make a wrong signature from the right one, its base and its key.
-var forgeries = map[string]func(value, base []byte, k key) []byte{
-	"flipped in its first bit": func(value, _ []byte, _ key) []byte { value[0] ^= 1; return value },
-	"one byte short":           func(value, _ []byte, _ key) []byte { return value[:len(value)-1] },
-	"one byte long":            func(value, _ []byte, _ key) []byte { return append(value, 0) },
-	"empty":                    func([]byte, []byte, key) []byte { return nil },
-	"all zeros":                func(value, _ []byte, _ key) []byte { return make([]byte, len(value)) },
-	"an HMAC under the public key": func(_, base []byte, k key) []byte {
-		secret, _ := base64.RawURLEncoding.DecodeString(k.public.X)
-		mac := hmac.New(sha256.New, secret)
-		mac.Write(base)
-		return mac.Sum(nil)
-	},
 }
 
 // valid returns a request that every known policy accepts.
@@ -110,7 +88,7 @@ func validSignature(label, key, agent string) Signature {
 	return Signature{
 		Label: label, Key: key, Agent: agent,
 		Covers: `"@method" "@authority" "@path" "@target-uri" {agent}`,
-		Params: []string{"created={now-5}", "expires={now+55}", `keyid="{keyid}"`, `alg="ed25519"`, `nonce="{nonce}"`, `tag="web-bot-auth"`},
+		Params: forge.Params{"created={now-5}", "expires={now+55}", `keyid="{keyid}"`, `alg="ed25519"`, `nonce="{nonce}"`, `tag="web-bot-auth"`},
 	}
 }
 
@@ -119,16 +97,13 @@ func (r Request) clone() Request {
 	r.After = slices.Clone(r.After)
 	r.Web = slices.Clone(r.Web)
 	r.Signatures = slices.Clone(r.Signatures)
-	for i := range r.Signatures {
-		r.Signatures[i].Params = slices.Clone(r.Signatures[i].Params)
-	}
 	return r
 }
 
 func (r *Request) setBody(body string) {
 	r.Method, r.Body = http.MethodPost, body
-	r.Headers = append(r.Headers, [2]string{"Content-Type", "application/json"},
-		[2]string{httpsig.FieldContentDigest, httpsig.ContentDigest([]byte(body))})
+	r.Headers.Add("Content-Type", "application/json")
+	r.Headers.Add(httpsig.FieldContentDigest, forge.ContentDigest([]byte(body)))
 	r.Signatures[0].Covers += ` "content-digest"`
 }
 
@@ -191,19 +166,17 @@ func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
 		if err != nil {
 			return sent, err
 		}
-		sent.Headers = append(sent.Headers, [2]string{ref.FieldAgent, text})
+		sent.Headers.Add(ref.FieldAgent, text)
 	}
-	unsigned := slices.Clip(sent.Headers)
-	var inputs, values []string
+	unsigned := sent.Headers
+	var signatures []forge.Signature
 	for _, f.signature = range r.Signatures {
-		input, value, err := f.sign(sent.message(), base)
+		signature, err := f.sign(sent.message())
 		if err != nil {
 			return sent, err
 		}
-		inputs = append(inputs, f.signature.Label+"="+input)
-		values = append(values, f.signature.member(value))
-		sent.Headers = append(unsigned, //nolint:gocritic // each signature rewrites the two fields
-			[2]string{httpsig.FieldSignatureInput, strings.Join(inputs, ", ")}, [2]string{httpsig.FieldSignature, strings.Join(values, ", ")})
+		signatures, *base = append(signatures, signature), core.Bytes(signature.Base().String())
+		sent.Headers = slices.Concat(unsigned, forge.SignatureFields(signatures...))
 	}
 	return sent, nil
 }
@@ -237,41 +210,15 @@ func (r Request) agentLines(env *suite.Env) []string {
 	return []string{strings.Join(members, ", ")}
 }
 
-// baseLine returns a component's line of the base. Where RFC 9421 gives it none,
-// it returns what a lax verifier would build: the value without regard to the
-// component's parameters or, failing that, an empty one.
-func baseLine(m *httpsig.Message, component httpsig.Component) string {
-	for _, c := range []httpsig.Component{component, {Name: component.Name}} {
-		if base, err := httpsig.Base(m, httpsig.Input{Components: []httpsig.Component{c}}, nil); err == nil {
-			line, _, _ := strings.Cut(string(base), "\n")
-			return component.String() + strings.TrimPrefix(line, c.String()) + "\n"
-		}
+// sign makes the filler's signature of a message.
+func (f filler) sign(m *forge.Message) (forge.Signature, error) {
+	s := f.signature
+	covers, coversErr := f.fill(s.coversFor(f.Env))
+	params, paramsErr := f.fill(s.Params.String())
+	signature := forge.Signature{Label: s.Label, Key: fixtureKey(f.Keys, s.Key), Covers: covers, Params: params, Mistake: s.Mistake}
+	if err := errors.Join(coversErr, paramsErr); err != nil {
+		return signature, err
 	}
-	return component.String() + ": \n"
-}
-
-// sign returns the signature's input and value, and sets base. It signs even what RFC 9421 gives no base for.
-func (f filler) sign(m *httpsig.Message, base *core.Bytes) (input string, value []byte, err error) {
-	covers, coversErr := f.fill("(" + f.signature.coversFor(f.Env) + ")")
-	params, paramsErr := f.fill(strings.Join(append([]string{""}, f.signature.Params...), ";"))
-	parsed, parseErr := httpsig.ParseInput(covers)
-	if err := errors.Join(coversErr, paramsErr, parseErr); err != nil {
-		return "", nil, err
-	}
-	*base = nil
-	for _, component := range parsed.Components {
-		*base = append(*base, baseLine(m, component)...)
-	}
-	*base = append(*base, `"@signature-params": `+covers+params...)
-
-	k := fixtureKey(f.Keys, f.signature.Key)
-	value, err = k.Sign(*base)
-	if err != nil || f.signature.Forgery == "" {
-		return covers + params, value, err
-	}
-	forge := forgeries[f.signature.Forgery]
-	if forge == nil {
-		return "", nil, fmt.Errorf("no forgery is called %q", f.signature.Forgery)
-	}
-	return covers + params, forge(value, *base, k), nil
+	err := signature.Sign(m)
+	return signature, err
 }

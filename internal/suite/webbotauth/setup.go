@@ -12,7 +12,8 @@ import (
 // The names under .example can never resolve.
 const (
 	shopTarget = "/items?sku=42"
-	shopURL    = "https://shop.example" + shopTarget
+	shopHost   = "shop.example"
+	shopURL    = "https://" + shopHost + shopTarget
 	agentURL   = "https://agent.example"
 	otherURL   = "https://other.example"
 )
@@ -75,8 +76,9 @@ func render(c *suite.Context) (json.RawMessage, error) {
 		var set keySet
 		for _, name := range names {
 			k := fixtureKey(c.Keys, name)
-			k.public.Kid = k.id
-			set.Keys = append(set.Keys, k.public)
+			jwk := k.JWK()
+			jwk.Kid = k.Thumbprint()
+			set.Keys = append(set.Keys, jwk)
 		}
 		site.Agents[url], _ = plainjson.Marshal(set) // strings always encode
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dunglas/httpsfv"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
@@ -37,8 +38,8 @@ type signInput struct {
 
 type signOutput struct {
 	// Headers are the fields that the signer adds.
-	Headers [][2]string `json:"headers,omitempty"`
-	Refused string      `json:"refused,omitempty"`
+	Headers forge.Fields `json:"headers,omitempty"`
+	Refused string       `json:"refused,omitempty"`
 }
 
 // Op implements [core.Recipe].
@@ -52,9 +53,9 @@ func (s Signing) Build(c *suite.Context) (m carrier.Message, err error) {
 	if err := s.skip(c.Env); err != nil {
 		return m, err
 	}
-	input := signInput{HTTP: s.HTTP, Key: fixtureKey(c.Keys, s.Key).private, Agent: s.Agent}
+	input := signInput{HTTP: s.HTTP, Key: fixtureKey(c.Keys, s.Key).PrivateJWK(), Agent: s.Agent}
 	input.Key.Kid = s.Kid
-	input.Headers = append([][2]string{}, s.Headers...)
+	input.Headers = append(forge.Fields{}, s.Headers...)
 	m.Lines = append(s.lines(), core.Line{Text: "agent: " + s.Agent, Role: core.Essential})
 	m.Operation, err = c.Operation(opSign, input)
 	return m, err
@@ -80,7 +81,7 @@ type signed struct {
 	*suite.Context
 	httpsig.Signature
 	message *httpsig.Message
-	key     key
+	key     forge.Key
 	agent   string
 }
 
@@ -119,9 +120,9 @@ var signingClaims = map[string]func(signed) bool{
 	},
 }
 
-func (s signed) verifies() bool { return s.Verify(s.message, s.key.Key, nil) == nil }
+func (s signed) verifies() bool { return s.Verify(s.message, s.key.Parsed(), nil) == nil }
 
-func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == s.key.id }
+func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == s.key.Thumbprint() }
 
 func (s signed) namesItsAgent() bool {
 	url, _ := s.member().Value.(string)
@@ -176,8 +177,8 @@ func (s Signing) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) 
 	if out.Refused != "" {
 		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, s.excuse(c.Env)
 	}
-	a, m := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}, s.message()
-	m.Header = append(m.Header, fields(out.Headers)...)
+	a, m := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}, s.message().Parsed()
+	m.Header = append(m.Header, out.Headers.Parsed()...)
 	signatures, err := httpsig.Signatures(m)
 	if err != nil {
 		a.Detail = err.Error()

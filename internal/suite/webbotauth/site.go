@@ -124,7 +124,7 @@ func (s Site) HasGoldenKey() bool {
 	for _, text := range s.Agents {
 		set, err := ref.ParseKeySet(text, ref.JWKS)
 		if err == nil && slices.ContainsFunc(slices.Concat(agentKeys, otherKeys, []string{keyECDSA, keyRSA}), func(name string) bool {
-			_, err := set.Key(context.Background(), ref.Agent{}, fixtureKey(suite.GoldenKeys, name).id)
+			_, err := set.Key(context.Background(), ref.Agent{}, fixtureKey(suite.GoldenKeys, name).Thumbprint())
 			return err == nil
 		}) {
 			return true

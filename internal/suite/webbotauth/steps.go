@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
@@ -82,7 +83,8 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its parameter ` + part + ` is ` + text, Do: s.setParam},
 		{Phrase: `it has no parameter ` + part, Do: func(param string) { s.setParam(param, "") }},
 		{Phrase: `it holds from (-?\d+) to (-?\d+) seconds from now`, Do: s.hold},
-		{Phrase: `its signature is ` + name, Do: func(forgery string) { s.last().Forgery = forgery }},
+		{Phrase: `its signature is ` + name, Do: s.makeMistake},
+		{Phrase: `the signer ` + scenario.OneOf(forge.RFC9421.Names()...), Do: s.makeMistake},
 
 		// Changes after signing.
 		{Phrase: `after signing, (?:` + text + ` in )?its ` + part + ` becomes ` + text, Do: func(old, part, value string) {
@@ -132,7 +134,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the signer's agent is ` + text, Do: func(agent string) { s.signing.Agent = agent }},
 		{Phrase: `the request to sign has the header ` + text, Do: func(line string) {
 			field, value, _ := strings.Cut(line, ": ")
-			s.signing.Headers = append(s.signing.Headers, [2]string{field, value})
+			s.signing.Headers.Add(field, value)
 		}},
 		{Phrase: `the target signs it(?: again)?`, Do: func() {
 			s.signing.Unless = s.unless
@@ -211,19 +213,9 @@ func latest[T any](list []T, what string) *T {
 }
 
 // setParam replaces, adds or, given no value, removes a parameter.
-func (s *script) setParam(param, value string) {
-	params := &s.last().Params
-	named := func(p string) bool { return strings.HasPrefix(p, param+"=") }
-	i := slices.IndexFunc(*params, named)
-	switch {
-	case value == "":
-		*params = slices.DeleteFunc(*params, named)
-	case i < 0:
-		*params = append(*params, param+"="+value)
-	default:
-		(*params)[i] = param + "=" + value
-	}
-}
+func (s *script) setParam(param, value string) { s.last().Params.Set(param, value) }
+
+func (s *script) makeMistake(name string) { s.last().Mistake = name }
 
 // hold dates the last signature, in seconds from now.
 func (s *script) hold(created, expires int64) {
@@ -236,7 +228,7 @@ func (s *script) addHeader(line string) {
 	if r := &s.request; field == ref.FieldAgent {
 		r.AgentField = new(append(slices.Clip(*cmp.Or(r.AgentField, &[]string{})), value))
 	} else {
-		r.Headers = append(r.Headers, [2]string{field, value})
+		r.Headers.Add(field, value)
 	}
 }
 
@@ -248,14 +240,13 @@ func (s *script) publish(url, key string) {
 func (s *script) serve(url, body string) {
 	s.web = append(slices.DeleteFunc(s.web, func(r Served) bool { return r.URL == url }), Served{Response: Response{
 		URL: url, Status: http.StatusOK, Body: body,
-		Headers: [][2]string{{"Content-Type", ref.DirectoryMediaType}, {"Cache-Control", "max-age=240"}},
+		Headers: forge.Fields{{Name: "Content-Type", Value: ref.DirectoryMediaType}, {Name: "Cache-Control", Value: "max-age=240"}},
 	}})
 }
 
 func (s *script) serveHeader(line string) {
 	field, value, _ := strings.Cut(line, ": ")
-	headers := &s.served().Headers
-	*headers = append(slices.DeleteFunc(slices.Clone(*headers), func(h [2]string) bool { return h[0] == field }), [2]string{field, value})
+	s.served().Headers.Set(field, value)
 }
 
 func (s *script) present(times int) {

@@ -7,16 +7,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 )
-
-var placeholder = regexp.MustCompile(`\{([a-z]+)[ :]?([^{}]*)\}`)
 
 // misspellings are the wrong ways to write a thumbprint.
 var misspellings = map[string]func(string) string{
@@ -55,30 +53,20 @@ type filler struct {
 	signature Signature
 }
 
-func (f filler) fill(text string) (_ string, err error) {
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		parts := placeholder.FindStringSubmatch(match)
-		value, problem := f.value(parts[1], parts[2])
-		if problem != nil {
-			err = fmt.Errorf("%s: %w", match, problem)
-		}
-		return value
-	}), err
+func (f filler) fill(text string) (string, error) {
+	return forge.Values{"now": strconv.FormatInt(f.Start.Unix()+f.request.Offset, 10)}.FillWith(text, f.value)
 }
 
 func (f filler) value(name, argument string) (string, error) {
 	switch name {
-	case "now":
-		offset, err := strconv.ParseInt(cmp.Or(argument, "0"), 10, 64)
-		return strconv.FormatInt(f.Start.Unix()+f.request.Offset+offset, 10), err
 	case "keyid":
-		return fixtureKey(f.Keys, cmp.Or(argument, f.signature.Key)).id, nil
+		return fixtureKey(f.Keys, cmp.Or(argument, f.signature.Key)).Thumbprint(), nil
 	case "misspelt":
 		if misspell := misspellings[argument]; misspell != nil {
-			return misspell(fixtureKey(f.Keys, f.signature.Key).id), nil
+			return misspell(fixtureKey(f.Keys, f.signature.Key).Thumbprint()), nil
 		}
 	case "jwk":
-		text, err := plainjson.Marshal(fixtureKey(f.Keys, argument).public)
+		text, err := plainjson.Marshal(fixtureKey(f.Keys, argument).JWK())
 		return strings.Trim(string(text), "{}"), err
 	case "spares":
 		n, err := strconv.ParseUint(argument, 10, 8)

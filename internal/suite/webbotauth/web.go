@@ -6,17 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Response is what a URL serves.
 type Response struct {
-	URL     string      `json:"url"`
-	Status  int         `json:"status"`
-	Headers [][2]string `json:"headers"`
-	Body    string      `json:"body"`
+	URL     string       `json:"url"`
+	Status  int          `json:"status"`
+	Headers forge.Fields `json:"headers"`
+	Body    string       `json:"body"`
 }
 
 // Served is the recipe for a [Response]. A URL that is a bare origin stands for its directory.
@@ -33,7 +33,7 @@ func validProof(key, agent string) *Signature {
 	return &Signature{
 		Label: "binding", Key: key, Agent: agent,
 		Covers: `"@authority";req "content-digest"`,
-		Params: []string{"created={now-5}", "expires={now+595}", `keyid="{keyid}"`, `tag="http-message-signatures-directory"`},
+		Params: forge.Params{"created={now-5}", "expires={now+595}", `keyid="{keyid}"`, `tag="http-message-signatures-directory"`},
 	}
 }
 
@@ -61,7 +61,7 @@ func (r Request) web(f filler) (web []Response, err error) {
 }
 
 // proofFields returns the digest and the signature fields of a response that has a proof.
-func (s Served) proofFields(f filler) ([][2]string, error) {
+func (s Served) proofFields(f filler) (forge.Fields, error) {
 	if s.Proof == nil {
 		return nil, nil
 	}
@@ -69,10 +69,9 @@ func (s Served) proofFields(f filler) ([][2]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest := [][2]string{{httpsig.FieldContentDigest, httpsig.ContentDigest([]byte(body))}}
-	fetch := HTTP{Method: http.MethodGet, URL: s.Proof.Agent}
+	response := forge.Message{Status: s.Status, Request: new(forge.NewRequest(http.MethodGet, s.Proof.Agent))}
+	response.Headers.Add(httpsig.FieldContentDigest, forge.ContentDigest([]byte(body)))
 	f.signature = *s.Proof
-	input, value, err := f.sign(&httpsig.Message{Status: s.Status, Request: fetch.message(), Header: fields(digest)}, new(core.Bytes))
-	return append(digest,
-		[2]string{httpsig.FieldSignatureInput, s.Proof.Label + "=" + input}, [2]string{httpsig.FieldSignature, s.Proof.member(value)}), err
+	signature, err := f.sign(&response)
+	return append(response.Headers, forge.SignatureFields(signature)...), err
 }

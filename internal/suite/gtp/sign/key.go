@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/pemkey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
@@ -24,7 +24,7 @@ func NewKey(path string, driver gtp.Driver) ([]byte, error) {
 	if err := quotable(t.Driver.Type, t.Driver.ID, t.Driver.KeyID); err != nil {
 		return nil, err
 	}
-	if err := textfile.Create(path, []byte(pemkey.Private(private)), 0o600); errors.Is(err, fs.ErrExist) {
+	if err := textfile.Create(path, []byte(forge.PrivatePEM(private)), 0o600); errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%s is there already, and a key is never replaced", path)
 	} else if err != nil {
 		return nil, err
@@ -34,5 +34,5 @@ func NewKey(path string, driver gtp.Driver) ([]byte, error) {
 		DriverID   string `json:"driverId"`
 		DriverType string `json:"driverType"`
 	}
-	return json.MarshalIndent(map[string]entry{t.Driver.KeyID: {pemkey.Public(public), t.Driver.ID, t.Driver.Type}}, "", "  ")
+	return json.MarshalIndent(map[string]entry{t.Driver.KeyID: {forge.PublicPEM(public), t.Driver.ID, t.Driver.Type}}, "", "  ")
 }

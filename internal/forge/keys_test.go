@@ -1,8 +1,7 @@
-package fixturekey_test
+package forge_test
 
 import (
 	"crypto/ed25519"
-	"crypto/elliptic"
 	"slices"
 	"testing"
 
@@ -10,23 +9,26 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gtp-conform/gtp-conform/internal/forge/fixturekey"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func TestANameAlwaysGivesTheSameKey(t *testing.T) {
 	keys := core.FreshKeys()
-	for _, curve := range []elliptic.Curve{elliptic.P256(), elliptic.P384()} {
-		key := fixturekey.ECDSA(keys, "a", curve)
-		assert.True(t, key.Equal(fixturekey.ECDSA(keys, "a", curve)))
-		assert.False(t, key.Equal(fixturekey.ECDSA(keys, "b", curve)))
+	for _, alg := range httpsig.Algorithms() {
+		key := forge.DeriveKey(keys, "a", alg)
+		assert.Equal(t, key.JWK(), forge.DeriveKey(core.KeysFrom(keys.Secret()), "a", alg).JWK())
+		assert.NotEqual(t, key.JWK(), forge.DeriveKey(keys, "b", alg).JWK())
 	}
 }
 
 func TestUnreducedIsTheSameScalarSpelledOtherwise(t *testing.T) {
 	keys, message := core.FreshKeys(), []byte("a message")
 	right := ed25519.Sign(keys.Private("a"), message)
-	other := fixturekey.Unreduced(slices.Clone(right))
+	mistake, err := forge.Common.Find("adds the group order to S")
+	require.NoError(t, err)
+	other := mistake.Bytes(slices.Clone(right))
 	assert.False(t, ed25519.Verify(keys.Public("a"), message, other))
 
 	reduced, err := edwards25519.NewScalar().SetUniformBytes(slices.Concat(other[32:], make([]byte, 32)))
