@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
@@ -51,14 +52,44 @@ type Request struct {
 	Method, Target string
 	Headers        []Header
 	Body           []byte
+	Framing
+}
+
+// Framing is how a request is laid out on its connection.
+type Framing struct {
 	// Chunked sends the body in chunks rather than with its length.
-	Chunked bool
+	Chunked bool `json:"chunked,omitempty"`
 	// KeepAlive uses the connection of the case's last such request, and leaves it open.
-	KeepAlive bool
+	KeepAlive bool `json:"keepAlive,omitempty"`
+	// Absolute writes the target as a whole URL, of the host that the request is for.
+	Absolute bool `json:"absolute,omitempty"`
+	// HTTP10 sends it as HTTP/1.0.
+	HTTP10 bool `json:"http10,omitempty"`
+}
+
+func (f Framing) String() string {
+	text, _ := plainjson.Marshal(f) // only flags
+	return string(text)
 }
 
 // Header is one header line.
-type Header struct{ Name, Value string }
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Is reports whether the header has a name, in any letter case.
+func (h Header) Is(name string) bool { return strings.EqualFold(h.Name, name) }
+
+// Header returns the value of the first header of a name, or "".
+func (r *Request) Header(name string) string {
+	for _, h := range r.Headers {
+		if h.Is(name) {
+			return h.Value
+		}
+	}
+	return ""
+}
 
 // ToolCall is an MCP tools/call. Arguments and Meta are JSON text, sent exactly
 // as they are, or nil to leave the member out.
@@ -97,7 +128,11 @@ func (m Message) Wire() []byte {
 // Head returns the request line and the header lines, each ending in CRLF.
 func (r *Request) Head() []byte {
 	var head bytes.Buffer
-	fmt.Fprintf(&head, "%s %s HTTP/1.1\r\n", r.Method, r.Target)
+	version := "1.1"
+	if r.HTTP10 {
+		version = "1.0"
+	}
+	fmt.Fprintf(&head, "%s %s HTTP/%s\r\n", r.Method, r.Target, version)
 	for _, h := range r.Headers {
 		head.WriteString(h.Name + ": " + h.Value + "\r\n")
 	}

@@ -112,6 +112,7 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 		r.hangs.add(began)
 		s.err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
 	}
+	s.excuse()
 }
 
 // read fills in the answer, and says why it cannot be matched, if it cannot.

@@ -150,12 +150,13 @@ func (r *Run) play(ctx context.Context, c *suite.Case, patience time.Duration) (
 
 // tryWithControl sends a case and, if its refusal would otherwise show nothing, its control.
 func (r *Run) tryWithControl(ctx context.Context, c *suite.Case, patience time.Duration, p *played) {
-	t := r.try(ctx, c, patience)
+	t := r.tryWays(ctx, c, patience)
 	if t.invalid() {
 		p.invalid = t.err
 		return
 	}
 	judge(&p.result, c, t)
+	blameWay(&p.result, c, t)
 	p.instance, p.refused = t.instance, t.refused()
 	if p.refused && t.err == nil && !p.result.LetThrough && hasOtherControl(c) {
 		if control := r.control(ctx, c, patience); !control.passed() && control.skip() == nil {

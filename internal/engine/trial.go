@@ -193,10 +193,14 @@ func (t *trial) watchForCrash(crashesBefore int, err error) error {
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
 func build(c *suite.Case, base *suite.Context, recorded bool) ([]sending, error) {
 	sendings := make([]sending, 0, len(c.Exchanges))
+	var leftOut error
 	for _, x := range exchangesFor(base.Env, c) {
 		for _, context := range base.Contexts(x) {
 			s := sending{Exchange: x, number: len(sendings) + 1, context: context}
-			if err := s.sign(); is[*carrier.Skip](err) {
+			if err := s.sign(); is[*carrier.Skip](err) && x.Plain != nil {
+				leftOut = cmp.Or(leftOut, err) // the other forms of a way in can do without it
+				continue
+			} else if is[*carrier.Skip](err) {
 				return nil, err
 			} else if err != nil {
 				return nil, &caseError{fmt.Errorf("%s: %w", c.ID, err)}
@@ -207,11 +211,22 @@ func build(c *suite.Case, base *suite.Context, recorded bool) ([]sending, error)
 			sendings = append(sendings, s)
 		}
 	}
+	if len(sendings) == 0 {
+		return nil, leftOut
+	}
 	return sendings, nil
 }
 
 func (s *sending) sign() (err error) {
+	for _, need := range s.Needs {
+		if !s.context.Has(need) {
+			return carrier.Cannot("%s", lacks(need).Reason)
+		}
+	}
 	if s.message, err = s.Recipe.Build(s.context); err != nil {
+		return err
+	}
+	if s.message, err = s.Dress.Apply(s.message, s.context.Settings.Deployment); err != nil {
 		return err
 	}
 	return carrier.Permit(s.context.Settings.Deployment, s.message) // whatever suite it came from

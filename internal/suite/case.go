@@ -54,6 +54,14 @@ type Exchange struct {
 	// Optional leaves the message out for an adapter that lacks its operation.
 	// The case is skipped if no message is left.
 	Optional bool `json:"optional,omitempty"`
+	// Needs lists the capabilities without which the message shows nothing.
+	Needs []string `json:"needs,omitempty"`
+	// Salt sets its nonces apart from those of the case's messages that have another.
+	Salt string `json:"salt,omitempty"`
+	// Dress is applied to the message once it is built. Any way of turning a dressed message away counts as stopping it.
+	Dress *carrier.Dress `json:"dress,omitempty"`
+	// Plain is set on each message of a crossing. One of those that cannot be sent is left out, and the case goes on.
+	Plain *Plain `json:"-"`
 	// Want lists the acceptable answers.
 	Want []Want `json:"want"`
 	// Prefer, if set, narrows Want: any other acceptable answer is a warning.

@@ -81,6 +81,7 @@ func (c *Context) Contexts(x Exchange) []*Context {
 	contexts := make([]*Context, max(1, x.Repeat))
 	for i := range contexts {
 		own := *c
+		own.Salt += x.Salt
 		own.Now = c.Start.Add(time.Duration(x.At) * time.Millisecond)
 		if x.Repeat > 0 {
 			own.Salt += "r" + strconv.Itoa(i)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -58,6 +59,9 @@ type Suite struct {
 	// Review, if set, returns a diagnosis for each cause that it finds behind
 	// some failures, and names the cause in their results. It can try other exchanges.
 	Review func(env *Env, results []core.Result, try Try) []string
+
+	// Samples, if set, returns the messages that are sent through each way in of the suite's carriers.
+	Samples func(carrier.Shape) Samples
 
 	// Own, if set, makes the cases for a user's own routes or tools.
 	Own func(d core.Deployment) []Case

@@ -30,9 +30,8 @@ type Carry struct {
 	// Nonces replaces the nonce file of a hook.
 	Nonces *string `json:"nonces,omitempty"`
 	// Env overrides a hook's variables.
-	Env       map[string]string `json:"env,omitempty"`
-	Chunked   bool              `json:"chunked,omitempty"`
-	KeepAlive bool              `json:"keepAlive,omitempty"`
+	Env map[string]string `json:"env,omitempty"`
+	carrier.Framing
 }
 
 // Build implements [core.Recipe].
@@ -141,7 +140,7 @@ func (c Carry) substrate(text string) ([]byte, error) {
 }
 
 func (t Turn) request(d *draft) (*carrier.Request, error) {
-	r := &carrier.Request{Method: d.method, Target: d.path, Body: d.body, Chunked: t.Carry.Chunked, KeepAlive: t.Carry.KeepAlive}
+	r := &carrier.Request{Method: d.method, Target: d.path, Body: d.body, Framing: t.Carry.Framing}
 	if d.method != strings.ToUpper(d.method) || !strings.HasPrefix(d.path, "/") {
 		return nil, carrier.Cannot("an HTTP server would not take this method or path")
 	}

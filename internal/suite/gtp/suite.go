@@ -52,7 +52,7 @@ func Suite() *suite.Suite {
 		suite.Capability{Name: OpParse, Means: "show the members of a field"},
 	)
 	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, OpParse)
-	s.Gate = serveGate
+	s.Gate, s.Samples = serveGate, samples
 	return s
 }
 

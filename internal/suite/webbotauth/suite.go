@@ -102,6 +102,7 @@ func Suite() *suite.Suite {
 		PlainestID: Name + "/signature/plainest",
 		Diagnose:   diagnose,
 		Grammars:   grammars,
+		Samples:    samples,
 		Gate:       serveGate,
 		Reference: core.Support{Open: openReference, Capabilities: []string{
 			opVerify, opSign, opDirectory, suite.Clock, canFreshness, canReplay, canBody,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -19,32 +20,39 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	if err := Check(r); err != nil {
 		return nil, err
 	}
-	has := func(headers []carrier.Header, name string) bool {
-		return slices.ContainsFunc(headers, func(h carrier.Header) bool { return strings.EqualFold(h.Name, name) })
-	}
-	text := r.Head()
-	for _, h := range e.Headers {
-		if !has(r.Headers, h.Name) {
-			text = fmt.Appendf(text, "%s: %s\r\n", h.Name, h.Value)
+	framed := *r
+	framed.Headers = slices.Clone(r.Headers)
+	add := func(name, value string) {
+		if !slices.ContainsFunc(r.Headers, func(h carrier.Header) bool { return h.Is(name) }) {
+			framed.Headers = append(framed.Headers, carrier.Header{Name: name, Value: value})
 		}
 	}
-	if !has(r.Headers, "Host") && !has(e.Headers, "Host") {
-		text = fmt.Appendf(text, "Host: %s\r\n", e.URL.Host)
+	for _, h := range e.Headers {
+		add(h.Name, h.Value)
+	}
+	if framed.Header("Host") == "" {
+		add("Host", e.URL.Host)
 	}
 	if !r.KeepAlive {
-		text = append(text, "Connection: close\r\n"...)
+		add("Connection", "close")
 	}
 	if r.Chunked {
-		text = append(text, "Transfer-Encoding: chunked\r\n\r\n"...)
-		for chunk := range slices.Chunk(r.Body, max(chunkSize, len(r.Body)/chunkSize)) {
-			text = fmt.Appendf(text, "%x\r\n%s\r\n", len(chunk), chunk)
-		}
-		return append(text, "0\r\n\r\n"...), nil
+		add("Transfer-Encoding", "chunked")
+	} else if len(r.Body) > 0 || r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch {
+		add("Content-Length", strconv.Itoa(len(r.Body)))
 	}
-	if len(r.Body) > 0 || r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch {
-		text = fmt.Appendf(text, "Content-Length: %d\r\n", len(r.Body))
+	if r.Absolute {
+		framed.Target = e.URL.Scheme + "://" + framed.Header("Host") + r.Target
 	}
-	return append(append(text, "\r\n"...), r.Body...), nil
+
+	text := append(framed.Head(), "\r\n"...)
+	if !r.Chunked {
+		return append(text, r.Body...), nil
+	}
+	for chunk := range slices.Chunk(r.Body, max(chunkSize, len(r.Body)/chunkSize)) {
+		text = fmt.Appendf(text, "%x\r\n%s\r\n", len(chunk), chunk)
+	}
+	return append(text, "0\r\n\r\n"...), nil
 }
 
 // Check returns a [*core.Skip] for a request that HTTP cannot carry unchanged.

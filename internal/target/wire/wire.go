@@ -138,7 +138,7 @@ func (c *Conn) Do(ctx context.Context, r *carrier.Request, read func(*http.Respo
 func (c *Conn) finalResponse(method string) (*http.Response, error) {
 	for {
 		response, err := http.ReadResponse(c.reader, &http.Request{Method: method})
-		if err != nil || response.StatusCode >= http.StatusOK {
+		if err != nil || response.StatusCode >= http.StatusOK || response.StatusCode == http.StatusSwitchingProtocols {
 			return response, err
 		}
 	}

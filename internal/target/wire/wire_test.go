@@ -58,9 +58,10 @@ func TestRequestIsSentAsGiven(t *testing.T) {
 		"get //a/../%7e? HTTP/1.1\r\nhost: shop\r\nx-A: 1\r\nX-a: \r\nConnection: close\r\n\r\n": {
 			Method: "get", Target: "//a/../%7e?", Headers: []carrier.Header{host, {Name: "x-A", Value: "1"}, {Name: "X-a"}},
 		},
-		"POST / HTTP/1.1\r\nhost: shop\r\nContent-Length: 0\r\n\r\n": {Method: "POST", Target: "/", Headers: []carrier.Header{host}, KeepAlive: true},
+		"POST / HTTP/1.1\r\nhost: shop\r\nContent-Length: 0\r\n\r\n": {Method: "POST", Target: "/", Headers: []carrier.Header{host}, Framing: carrier.Framing{KeepAlive: true}},
 		"PUT / HTTP/1.1\r\nhost: shop\r\nTransfer-Encoding: chunked\r\n\r\n7\r\n0123456\r\n3\r\n789\r\n0\r\n\r\n": {
-			Method: "PUT", Target: "/", Headers: []carrier.Header{host}, KeepAlive: true, Chunked: true, Body: []byte("0123456789"),
+			Method: "PUT", Target: "/", Headers: []carrier.Header{host}, Body: []byte("0123456789"),
+			Framing: carrier.Framing{KeepAlive: true, Chunked: true},
 		},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)

@@ -1,0 +1,97 @@
+package carrier
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// Shape is what a message is signed for. What it leaves empty is the suite's usual choice.
+type Shape struct {
+	Method string
+	// Target is a request target, in which {path} stands for the usual path.
+	Target string
+	// Body is that of a request, or the arguments of a call. ContentType is for a suite that signs it.
+	Body, ContentType string
+}
+
+// TargetFor returns the request target of this shape, for a suite whose usual one is given.
+func (s Shape) TargetFor(usual string) string { return retarget(cmp.Or(s.Target, "{path}"), usual) }
+
+// retarget fills in a template of a request target. One that keeps the path of the old target keeps its query too.
+// Besides {path} it may hold that path in another spelling: see spellings.
+func retarget(template, old string) string {
+	filled := strings.NewReplacer(spellings(withoutQuery(old))...).Replace(template)
+	if filled == template {
+		return template
+	}
+	return JoinQuery(JoinQuery(withoutQuery(filled), old), filled)
+}
+
+// spellings pairs each placeholder for a path with what it stands for.
+func spellings(path string) []string {
+	escaped := func(at int) string {
+		if at < 1 || at >= len(path) || strings.Contains(path, "%") {
+			return path
+		}
+		return fmt.Sprintf("%s%%%02X%s", path[:at], path[at], path[at+1:])
+	}
+	slash := max(0, strings.LastIndexByte(path, '/'))
+	return []string{
+		"{path}", path, "{PATH}", strings.ToUpper(path), "{path//}", path[:slash] + "/" + path[slash:],
+		"{p%61th}", escaped(1), "{pat%68}", escaped(len(path) - 1), "{path%2f}", escaped(slash),
+	}
+}
+
+// Dress is what is done to a signed message on its way to the wire. It never makes a bad message good,
+// so one that must be stopped must be stopped in any dress. Only the member for its carrier is set.
+type Dress struct {
+	// When completes "the check is skipped when". {headers} stands for the headers that the dress sets.
+	When    string        `json:"when"`
+	Request *RequestDress `json:"request,omitempty"`
+}
+
+func (d *Dress) String() string {
+	return strings.ReplaceAll(d.When, "{headers}", d.Request.headerNames())
+}
+
+// Apply returns the message in this dress, or a [*Skip] if it cannot wear it. A nil Dress changes nothing.
+func (d *Dress) Apply(m Message, to core.Deployment) (Message, error) {
+	switch {
+	case d == nil || d.Request == nil:
+		return m, nil
+	case m.Request == nil:
+		return m, Cannot("only an HTTP request can be sent this way")
+	}
+	signed := m.Request
+	dressed, err := d.Request.Apply(signed)
+	if err != nil {
+		return m, err
+	}
+	if !strings.HasPrefix(dressed.Target, to.BasePath) || len(to.Routes) > 0 && d.Request.steers() {
+		return m, Cannot("it is for a route that is not listed")
+	}
+	m.Request, m.Lines = dressed, append(m.Lines, dressed.differences(signed)...)
+	return m, nil
+}
+
+// Narrower returns the dresses that each do one of the things that this one does at once.
+func (d *Dress) Narrower() (narrower []*Dress) {
+	if d.Request == nil || !strings.Contains(d.When, "{headers}") || len(d.Request.Headers) < 2 {
+		return nil
+	}
+	for i := range d.Request.Headers {
+		one := *d.Request
+		one.Headers = one.Headers[i : i+1]
+		narrower = append(narrower, &Dress{When: d.When, Request: &one})
+	}
+	return narrower
+}
+
+// TurnedAway reports whether a reply to a dressed message shows by itself that it did not go ahead.
+// Whether the handler ran all the same is for the witness to show.
+func TurnedAway(sent Message, reply Reply) bool {
+	return sent.Request != nil && sent.Request.turnedAway(reply)
+}
