@@ -26,7 +26,7 @@ func TestANameAlwaysGivesTheSameKey(t *testing.T) {
 func TestUnreducedIsTheSameScalarSpelledOtherwise(t *testing.T) {
 	keys, message := core.FreshKeys(), []byte("a message")
 	right := ed25519.Sign(keys.Private("a"), message)
-	mistake, err := forge.Common.Find("adds the group order to S")
+	mistake, err := forge.OfAnyRequest.Find("adds the group order to S")
 	require.NoError(t, err)
 	other := mistake.Bytes(slices.Clone(right))
 	assert.False(t, ed25519.Verify(keys.Public("a"), message, other))

@@ -35,6 +35,8 @@ type Base struct {
 	// Label and Message are only needed for [RFC9421].
 	Label   string
 	Message *Message
+	// Cut has the signer read no further than a verifier with a limit would.
+	Cut suite.Cut
 }
 
 func (b Base) String() string { return strings.Join(b.Lines, "\n") }
@@ -65,9 +67,9 @@ func OnLines(change func(lines []string) []string) func(Base) string {
 // Signed returns the bytes that are signed under the mistake.
 func (m Mistake) Signed(base Base) []byte {
 	if m.Base == nil {
-		return []byte(base.String())
+		return base.Cut.OfBase([]byte(base.String()))
 	}
-	return []byte(m.Base(base))
+	return base.Cut.OfBase([]byte(m.Base(base)))
 }
 
 // Sign returns a key's signature of a base under the mistake.

@@ -12,32 +12,33 @@ import (
 	"strings"
 )
 
-// Common holds the mistakes that apply to any signature over the lines of a request. A protocol adds its own.
-var Common = slices.Concat(inAnyBase, Encodings, Forgeries, Mistakes{
-	{Name: "writes times in milliseconds", Also: []string{"created in milliseconds"}, Fix: "times are in seconds", Milliseconds: true},
-	// It is not among the forgeries because some Ed25519 libraries accept it. One scenario says so once.
-	{Name: "adds the group order to S", Also: []string{"raised by the group order"}, Bytes: unreduced},
-})
-
-var inAnyBase = Mistakes{
+// OfAnySignature holds the mistakes that apply whatever is signed, and however the signature is written.
+var OfAnySignature = slices.Concat(Forgeries, Mistakes{
 	{
-		Name: "ends the base with a newline", Also: []string{"a newline at the end"}, Fix: "the base has no final LF",
-		Base: func(b Base) string { return b.String() + "\n" },
-	},
-	{
-		Name: "ends lines with CRLF", Also: []string{"CRLF between lines"}, Fix: "lines are joined by a single LF",
-		Base: func(b Base) string { return strings.Join(b.Lines, "\r\n") },
-	},
-	{
-		Name: "hashes the base first", Also: []string{"the base hashed first"}, Fix: "the algorithm is given the base itself",
+		Name: "hashes the base first", Also: []string{"the base hashed first"}, Fix: "the algorithm is given the bytes themselves",
 		Base: func(b Base) string {
 			sum := sha256.Sum256([]byte(b.String()))
 			return string(sum[:])
 		},
 	},
 	{
+		Name: "ends the base with a newline", Also: []string{"a newline at the end"}, Fix: "the base has no final LF",
+		Base: func(b Base) string { return b.String() + "\n" },
+	},
+	{
 		Name: "encodes the base as JWS does a payload", Fix: "the base is signed as it is",
 		Base: func(b Base) string { return base64.RawURLEncoding.EncodeToString([]byte(b.String())) },
+	},
+	// It is not among the forgeries because some Ed25519 libraries accept it. One scenario says so once.
+	{Name: "adds the group order to S", Also: []string{"raised by the group order"}, Bytes: unreduced},
+})
+
+// OfAnyRequest adds those of a signature in standard base64 over the lines of a request. A protocol adds its own.
+var OfAnyRequest = slices.Concat(OfAnySignature, Encodings, Mistakes{
+	{Name: "writes times in milliseconds", Also: []string{"created in milliseconds"}, Fix: "times are in seconds", Milliseconds: true},
+	{
+		Name: "ends lines with CRLF", Also: []string{"CRLF between lines"}, Fix: "lines are joined by a single LF",
+		Base: func(b Base) string { return strings.Join(b.Lines, "\r\n") },
 	},
 	{
 		Name: "writes the method in lower case", Also: []string{"the method in lower case"}, Fix: "@method is never put in lower case",
@@ -51,7 +52,7 @@ var inAnyBase = Mistakes{
 		Name: "cleans @path", Also: []string{"the path cleaned"}, Fix: "@path keeps its dot segments and slashes",
 		Base: OnValue("@path", path.Clean),
 	},
-}
+})
 
 const useBase64 = "the signature is in standard base64, with its padding"
 

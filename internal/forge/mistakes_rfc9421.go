@@ -13,7 +13,7 @@ import (
 )
 
 // RFC9421 holds every mistake that a [Signature] can make.
-var RFC9421 = slices.Concat(Common, inLayout, inComponents, inAlgorithm)
+var RFC9421 = slices.Concat(OfAnyRequest, inLayout, inComponents, inAlgorithm)
 
 var (
 	quotedName = regexp.MustCompile(`(?m)^"([^"]*)"`)

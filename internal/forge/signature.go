@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
@@ -20,6 +21,8 @@ type Signature struct {
 	Lines []string
 	// Mistake names one of [RFC9421], if any.
 	Mistake string
+	// Cut is that of the case's [suite.Context].
+	Cut suite.Cut
 	// Value is the signature in base64, once it is made.
 	Value string
 }
@@ -29,7 +32,7 @@ func (s Signature) Input() string { return "(" + s.Covers + ")" + s.Params }
 
 // Base returns what a signer that makes no mistake signs, once Lines is set.
 func (s Signature) Base() Base {
-	return Base{Lines: append(slices.Clip(s.Lines), `"@signature-params": `+s.Input()), Label: s.Label}
+	return Base{Lines: append(slices.Clip(s.Lines), `"@signature-params": `+s.Input()), Label: s.Label, Cut: s.Cut}
 }
 
 // maxTries makes it all but certain that a one-in-256 signature is found.

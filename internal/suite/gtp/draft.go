@@ -78,7 +78,7 @@ func (t Turn) prepare(c *suite.Context) (d *draft, err error) {
 	if t.Body != nil {
 		d.body = t.pad(string(*t.Body))
 	}
-	d.hashed = t.hashed(d)
+	d.hashed = c.Cut.OfHashed(t.hashed(d))
 
 	fields := maps.Clone(t.Fields)
 	if _, own := fields[ref.FieldDigest]; !own && !t.NoDigest && d.hashed != nil && fields != nil {
@@ -148,7 +148,9 @@ func (t Turn) sign(c *suite.Context, d *draft) (string, error) {
 	}
 	nonce, key := d.params.Nonce, forge.DeriveKey(c.Keys, t.Key, httpsig.Ed25519)
 	for tries := 0; ; tries++ {
-		signature, err := mistake.Sign(key, LinesOf(d.base()))
+		base := LinesOf(d.base())
+		base.Cut = c.Cut
+		signature, err := mistake.Sign(key, base)
 		if err != nil || !t.Symbols || tries == maxTries || hasSymbols(signature) {
 			return mistake.Encode(signature), err
 		}

@@ -1,7 +1,6 @@
 package gtp
 
 import (
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	folder "github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -58,34 +58,21 @@ type keyRow struct {
 	// PEM is SPKI for a public key and PKCS #8 for a private one.
 	PEM string `json:"pem"`
 	// Hex and Base64 are the 32 raw bytes: the public key, or the private key's seed.
-	Hex    string `json:"hex"`
-	Base64 []byte `json:"base64"`
-	JWK    jwk    `json:"jwk"`
-}
-
-// jwk is an Ed25519 key as RFC 8037 writes it.
-type jwk struct {
-	Type    string `json:"kty"`
-	Curve   string `json:"crv"`
-	ID      string `json:"kid"`
-	Public  string `json:"x"`
-	Private string `json:"d,omitempty"`
+	Hex    string      `json:"hex"`
+	Base64 []byte      `json:"base64"`
+	JWK    httpsig.JWK `json:"jwk"`
 }
 
 // keyTable lists the registered keys, either public or private.
 func keyTable(keys *core.Keys, private bool) []byte {
 	var rows []keyRow
 	for _, name := range slices.Sorted(maps.Keys(Drivers)) {
-		driver, public := Drivers[name], keys.Public(name)
-		row := keyRow{
-			KeyID: driver.KeyID, DriverID: driver.ID, DriverType: driver.Type, PEM: forge.PublicPEM(public), Base64: public,
-			JWK: jwk{Type: "OKP", Curve: "Ed25519", ID: driver.KeyID, Public: base64.RawURLEncoding.EncodeToString(public)},
+		driver, public, key := Drivers[name], keys.Public(name), forge.DeriveKey(keys, name, httpsig.Ed25519)
+		row := keyRow{KeyID: driver.KeyID, DriverID: driver.ID, DriverType: driver.Type, PEM: forge.PublicPEM(public), Base64: public, JWK: key.JWK()}
+		if private {
+			row.PEM, row.Base64, row.JWK = forge.PrivatePEM(key.Private), keys.Private(name).Seed(), key.PrivateJWK()
 		}
-		if key := keys.Private(name); private {
-			row.PEM = forge.PrivatePEM(key)
-			row.Base64 = key.Seed()
-			row.JWK.Private = base64.RawURLEncoding.EncodeToString(key.Seed())
-		}
+		row.JWK.Kid = driver.KeyID
 		row.Hex = hex.EncodeToString(row.Base64)
 		rows = append(rows, row)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Mistakes holds those that a turn can be signed with: the common ones, and those that only GTP's base allows.
-var Mistakes = slices.Concat(forge.Common, forge.Mistakes{
+var Mistakes = slices.Concat(forge.OfAnyRequest, forge.Mistakes{
 	{
 		Name: "leaves the query out of @path", Also: []string{"the query left out"}, Fix: "@path is the request target as sent, query included",
 		Base: forge.OnValue("@path", forge.WithoutQuery),

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/receipt"
@@ -47,17 +47,17 @@ func (a Activation) input(c *suite.Context) (activateInput, error) {
 	const ownerKey = "plan-owner"
 	body := plan(c.Start)
 	content, _ := body["plan"].(object)
-	if err := apply(content, a.Plan, strings.NewReplacer()); err != nil {
+	if err := apply(content, a.Plan, nil); err != nil {
 		return activateInput{}, err
 	}
 	owner := encode(c.Keys.Public(ownerKey))
 	planDigest := receipttest.Hash(content)
 	manifestDigest := receipttest.Hash(content["action_control_manifest"])
 	body["plan_digest"], body["manifest_digest"] = planDigest, manifestDigest
-	placeholders := strings.NewReplacer(
-		"{a minute ago}", receipttest.Instant(c.Start.Add(-time.Minute)), "{in a minute}", receipttest.Instant(c.Start.Add(time.Minute)),
-		"{plan digest}", planDigest, "{manifest digest}", manifestDigest,
-		"{owner}", owner, "{ana}", encode(authenticator(c.Keys, "ana").Public()))
+	placeholders := forge.Values{
+		"a minute ago": receipttest.Instant(c.Start.Add(-time.Minute)), "in a minute": receipttest.Instant(c.Start.Add(time.Minute)),
+		"plan digest": planDigest, "manifest digest": manifestDigest, "owner": owner, "ana": encode(authenticator(c.Keys, "ana").Public()),
+	}
 
 	before := apply(body, a.Before, placeholders)
 	artifact := receipttest.SignActivation(c.Keys.Private(cmp.Or(a.Key, ownerKey)), body)

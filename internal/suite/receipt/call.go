@@ -5,11 +5,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt/guardscript"
@@ -25,7 +25,7 @@ type Call struct {
 	// Args is the JSON text of the tool's own arguments, or empty for none at all.
 	Args string `json:"args,omitempty"`
 	// Control is an object whose members are added to the arguments, and Meta is
-	// the call's _meta. Both may hold the placeholders of [carriers].
+	// the call's _meta. Both may hold the placeholders of [spellings].
 	Control string  `json:"control,omitempty"`
 	Meta    string  `json:"meta,omitempty"`
 	Receipt Receipt `json:"receipt"`
@@ -105,9 +105,10 @@ func (c Call) Build(context *suite.Context) (m carrier.Message, err error) {
 		return m, err
 	}
 	text := receipttest.Canonical(d.document)
-	call := &carrier.ToolCall{Name: c.Tool, Arguments: merge(c.Args, carry(c.Control, text)), Meta: merge("", carry(c.Meta, text))}
+	control, meta := carry(c.Control, text), carry(c.Meta, text)
+	call := &carrier.ToolCall{Name: c.Tool, Arguments: merge(c.Args, control), Meta: merge("", meta)}
 	m.Lines = c.lines()
-	if c.Issued || placeholder.MatchString(c.Control+c.Meta) {
+	if c.Issued || control != c.Control || meta != c.Meta {
 		m.Lines = append(m.Lines, d.lines()...)
 		m.Base = d.signed
 		m.Hashed = d.hashed
@@ -167,27 +168,27 @@ func merge(first, second string) []byte {
 	return []byte(strings.TrimSuffix(first, "}") + "," + strings.TrimPrefix(second, "{"))
 }
 
-// carriers holds the ways to write a receipt into a call, by their placeholders.
-var carriers = map[string]func(receipt string) string{
-	"{receipt}":           func(r string) string { return r },
-	"{receipt reordered}": reorder,
-	"{base64}":            func(r string) string { return base64Of(padded(r)) },
-	"{base64url}":         func(r string) string { return receipttest.Encode([]byte(padded(r))) },
-	"{base64 unpadded}":   func(r string) string { return base64Of(padded(r) + "  ") },
-	"{base64 with two payloads}": func(r string) string {
+// spellings holds the ways to write a receipt into a call, by their placeholders.
+var spellings = map[string]func(receipt string) string{
+	"receipt":           func(r string) string { return r },
+	"receipt reordered": reorder,
+	"base64":            func(r string) string { return base64Of(padded(r)) },
+	"base64url":         func(r string) string { return receipttest.Encode([]byte(padded(r))) },
+	"base64 unpadded":   func(r string) string { return base64Of(padded(r) + "  ") },
+	"base64 with two payloads": func(r string) string {
 		return base64Of(`{"payload":{"claim":{"outcome":"deny"}},` + r[1:])
 	},
 }
 
-var placeholder = regexp.MustCompile(`\{(?:receipt|base64)[a-z ]*\}`)
-
 func carry(template string, receipt []byte) string {
-	return placeholder.ReplaceAllStringFunc(template, func(name string) string {
-		if write, known := carriers[name]; known {
-			return write(string(receipt))
+	text, _ := forge.Values{}.FillWith(template, func(name, argument string) (string, error) {
+		name = strings.TrimSpace(name + " " + argument)
+		if write, known := spellings[name]; known {
+			return write(string(receipt)), nil
 		}
-		return name // which is not JSON, and is reported as such
+		return "{" + name + "}", nil // which is not JSON, and is reported as such
 	})
+	return text
 }
 
 func base64Of(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -24,7 +25,7 @@ type Edit struct {
 }
 
 // apply makes edits in turn, filling in the placeholders of their values.
-func apply(document object, edits []Edit, placeholders *strings.Replacer) error {
+func apply(document object, edits []Edit, placeholders forge.Values) error {
 	for _, edit := range edits {
 		names := strings.Split(edit.Path, ".")
 		way, last := names[:len(names)-1], names[len(names)-1]
@@ -40,7 +41,7 @@ func apply(document object, edits []Edit, placeholders *strings.Replacer) error 
 			continue
 		}
 		var value any
-		if err := json.Unmarshal([]byte(placeholders.Replace(edit.Value)), &value); err != nil {
+		if err := json.Unmarshal([]byte(placeholders.Fill(edit.Value)), &value); err != nil {
 			return fmt.Errorf("the value of %s: %w", edit.Path, err)
 		}
 		parent[last] = value
@@ -65,7 +66,7 @@ func descend(from any, way []string) any {
 }
 
 // edited returns the JSON of v after edits.
-func edited(v any, edits []Edit, placeholders *strings.Replacer) (json.RawMessage, error) {
+func edited(v any, edits []Edit, placeholders forge.Values) (json.RawMessage, error) {
 	text, err := plainjson.Marshal(v)
 	if err != nil || edits == nil {
 		return text, err

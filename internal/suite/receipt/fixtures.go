@@ -133,11 +133,11 @@ func render(c *suite.Context) (text json.RawMessage, err error) {
 			return nil, err
 		}
 	}
-	keys := []string{"{issuer}", fixture.Guard.Verify.TrustedKeys[0], "{ana}", fixture.Guard.Verify.ApproverKeys["ana"].PublicKey}
+	keys := forge.Values{"issuer": fixture.Guard.Verify.TrustedKeys[0], "ana": fixture.Guard.Verify.ApproverKeys["ana"].PublicKey}
 	if slices.ContainsFunc(setup.Edits, func(e Edit) bool { return strings.Contains(e.Value, "{rsa}") }) { // it is slow to make
-		keys = append(keys, "{rsa}", encode(rsaAuthenticator(c.Keys).Public()))
+		keys["rsa"] = encode(rsaAuthenticator(c.Keys).Public())
 	}
-	return edited(fixture, setup.Edits, strings.NewReplacer(keys...))
+	return edited(fixture, setup.Edits, keys)
 }
 
 // The plan of a gateway is in force for planLife either side of the start of a

@@ -32,14 +32,14 @@ const (
 // oracle lists all that a guard may have against a call.
 type oracle struct {
 	grammar.Ruling
-	*story
+	*fuzzCase
 }
 
-func judge(_ *suite.Env, s *story) (p grammar.Draft, ok bool) {
+func judge(_ *suite.Env, s *fuzzCase) (p grammar.Draft, ok bool) {
 	if !s.sendable() {
 		return p, false
 	}
-	o := oracle{story: s}
+	o := oracle{fuzzCase: s}
 	if s.placement == "" {
 		o.Refuse(ruleCarrier, "the call has no receipt")
 	}
@@ -51,7 +51,7 @@ func judge(_ *suite.Env, s *story) (p grammar.Draft, ok bool) {
 
 	runs := suite.Want{Verdict: suite.Accepted}
 	if args != nil {
-		runs.Facts = map[string]string{"arguments": string(args)}
+		runs.Facts = map[string]string{factArgs: string(args)}
 	}
 	p.Add(suite.Exchange{Recipe: s.recipe(s.placement)}, o.Ruling, []suite.Want{runs})
 	if s.replay == "" {
@@ -64,7 +64,7 @@ func judge(_ *suite.Env, s *story) (p grammar.Draft, ok bool) {
 }
 
 // sendable is false where text has been spoiled so that it is no object, or no receipt could be written with it.
-func (s *story) sendable() bool {
+func (s *fuzzCase) sendable() bool {
 	isObject := func(text string) bool {
 		return json.Valid([]byte(text)) && text[0] == '{' && text[len(text)-1] == '}' && !strings.ContainsAny(text, "\r\n") &&
 			(text == "{}" || strings.Contains(text, ":"))
@@ -77,7 +77,7 @@ func (s *story) sendable() bool {
 	return isObject(s.Args) && isObject(s.approvedArgs)
 }
 
-func (s *story) recipe(placement string) Call {
+func (s *fuzzCase) recipe(placement string) Call {
 	call := s.Call
 	call.Control, call.Meta = placements[placement].control, placements[placement].meta
 	call.Receipt.Args = string(grammar.Lenient([]byte(s.approvedArgs)))
@@ -148,7 +148,7 @@ func (o *oracle) checkPayload() {
 
 func (o *oracle) checkSignature() {
 	r := o.Receipt
-	if slices.Contains(forgers, r.Signer) {
+	if slices.Contains(forgers, r.Signer) || r.Mistake != "" {
 		o.Refuse(ruleSignature, "no pinned issuer has signed the payload")
 	}
 	if slices.ContainsFunc(r.After, func(e Edit) bool { return valueAt(e.Path, r.After) != valueAt(e.Path, r.Before) }) {

@@ -29,7 +29,7 @@ var plainService = guardscript.Service{
 
 // editedService returns the plain service after edits.
 func editedService(edits []Edit) (guardscript.Service, error) {
-	text, err := edited(plainService, edits, strings.NewReplacer())
+	text, err := edited(plainService, edits, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -3,15 +3,16 @@ package receipt
 import (
 	"cmp"
 	"crypto"
-	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -40,6 +41,8 @@ type Receipt struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Signer is one of the keys of signers.
 	Signer string `json:"signer,omitempty"`
+	// Mistake names one of [forge.OfAnySignature].
+	Mistake string `json:"mistake,omitempty"`
 
 	Before []Edit `json:"before,omitempty"`
 	After  []Edit `json:"after,omitempty"`
@@ -79,7 +82,7 @@ func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 	d.document = object{"@version": "EP-RECEIPT-v1", "payload": d.payload}
 
 	addEvidence, knownForm := evidence[r.Evidence]
-	sign, knownSigner := signers[r.Signer]
+	_, knownSigner := signers[r.Signer]
 	if !knownForm || !knownSigner {
 		return nil, fmt.Errorf("a receipt cannot be approved %q and signed %q", r.Evidence, r.Signer)
 	}
@@ -97,7 +100,10 @@ func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 		return nil, err
 	}
 	d.signed = c.Cut.OfBase(receipttest.Canonical(d.payload))
-	algorithm, signature := sign(d)
+	algorithm, signature, err := d.signature()
+	if err != nil {
+		return nil, err
+	}
 	d.document["signature"] = object{"algorithm": algorithm, "value": receipttest.Encode(signature)}
 	return d, d.edit(r.After, receipttest.Encode(signature))
 }
@@ -123,32 +129,34 @@ func (d *draft) edit(edits []Edit, signature string) error {
 	if len(edits) == 0 {
 		return nil
 	}
-	return apply(d.document, edits, strings.NewReplacer(
-		"{id}", d.id, "{action}", d.action, "{family}", d.Family, "{digest}", d.action[len(d.Family)+len(":sha256:"):],
-		"{issuer}", encode(d.keys.Public("issuer")), "{spare}", encode(d.keys.Public("issuer-spare")),
-		"{stranger}", encode(d.keys.Public("stranger")), "{signature}", signature,
-		"{created in India}", d.created.In(india).Format(time.RFC3339),
-	))
+	return apply(d.document, edits, forge.Values{
+		"id": d.id, "action": d.action, "family": d.Family, "digest": d.action[len(d.Family)+len(":sha256:"):],
+		"issuer": encode(d.keys.Public("issuer")), "spare": encode(d.keys.Public("issuer-spare")), "stranger": encode(d.keys.Public("stranger")),
+		"signature": signature, "created in India": d.created.In(india).Format(time.RFC3339),
+	})
 }
 
-// A signer returns the name of its algorithm, and its signature.
-type signer func(*draft) (algorithm string, signature []byte)
+// byECDSA is the one signer that does not use Ed25519.
+const byECDSA = "with ECDSA, by ana"
 
-func ed25519Signer(key string) signer {
-	return func(d *draft) (string, []byte) { return "Ed25519", ed25519.Sign(d.keys.Private(key), d.signed) }
+// signers holds the keys that can sign a receipt, by the phrase for each.
+var signers = map[string]string{
+	"": "issuer", "by the spare issuer": "issuer-spare", "by a stranger": "stranger", "by an approver": softwareKey, byECDSA: "ana",
 }
 
-// signers holds the ways to sign a receipt, by the phrase for each.
-var signers = map[string]signer{
-	"":                    ed25519Signer("issuer"),
-	"by the spare issuer": ed25519Signer("issuer-spare"),
-	"by a stranger":       ed25519Signer("stranger"),
-	"by an approver":      ed25519Signer(softwareKey),
-	"with ECDSA, by ana": func(d *draft) (string, []byte) {
+// signature returns the name of the signer's algorithm, and its signature.
+func (d *draft) signature() (algorithm string, signature []byte, err error) {
+	key := signers[d.Signer]
+	if d.Signer == byECDSA {
 		digest := sha256.Sum256(d.signed)
-		signature, _ := authenticator(d.keys, "ana").Sign(nil, digest[:], crypto.SHA256) // it needs no randomness
-		return "ES256", signature
-	},
+		signature, err = authenticator(d.keys, key).Sign(nil, digest[:], crypto.SHA256) // it needs no randomness
+		return "ES256", signature, err
+	}
+	mistake, err := forge.OfAnySignature.Find(d.Mistake)
+	if err == nil {
+		signature, err = mistake.Sign(forge.DeriveKey(d.keys, key, httpsig.Ed25519), forge.Base{Lines: []string{string(d.signed)}})
+	}
+	return "Ed25519", signature, err
 }
 
 // lines shows the receipt to people.
@@ -157,6 +165,9 @@ func (d *draft) lines() []core.Line {
 		{Text: "(receipt is for): " + d.Family + " " + string(d.hashed)},
 		{Text: "(receipt is signed): " + cmp.Or(d.Signer, "by the issuer")},
 		{Text: fmt.Sprintf("(receipt was created): %d ms from the start of the case", d.Created)},
+	}
+	if d.Mistake != "" {
+		lines = append(lines, core.Line{Text: "(the signer): " + d.Mistake})
 	}
 	if d.Expires != nil {
 		lines = append(lines, core.Line{Text: fmt.Sprintf("(receipt expires): %d ms from the start of the case", *d.Expires)})

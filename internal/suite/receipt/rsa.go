@@ -12,7 +12,8 @@ import (
 // rsaKeys holds a func() *rsa.PrivateKey for each seed, because finding primes is slow.
 var rsaKeys sync.Map
 
-// rsaAuthenticator returns the one WebAuthn key that is RSA.
+// rsaAuthenticator returns the one WebAuthn key that is RSA. It is not the keyring's: users' vectors
+// record this key in their set-ups, and their controls are signed afresh with it.
 func rsaAuthenticator(keys *core.Keys) *rsa.PrivateKey {
 	seed := [32]byte(keys.Seed("RSA authenticator"))
 	derive, _ := rsaKeys.LoadOrStore(seed, sync.OnceValue(func() *rsa.PrivateKey { return deriveRSA(seed) }))

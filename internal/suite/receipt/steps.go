@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 )
 
@@ -51,6 +52,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: name + ` signs as ` + name, Do: s.role},
 		{Phrase: name + ` signed ` + number + ` seconds earlier`, Do: s.signedEarlier},
 		{Phrase: `its receipt is signed ` + scenario.KeyOf(signers), Do: func(signer string) { r.Signer = signer }},
+		{Phrase: `the signer ` + scenario.OneOf(forge.OfAnySignature.Names()...), Do: func(mistake string) { r.Mistake = mistake }},
 		{Phrase: `after signing, its receipt's ` + text + ` becomes ` + text, Do: edit(&r.After)},
 		{Phrase: `after signing, its receipt loses ` + text, Do: func(path string) { edit(&r.After)(path, "") }},
 

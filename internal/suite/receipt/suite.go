@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
@@ -80,28 +81,33 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 
 // diagnose looks for the mistake that a guard's own issuer would have to share.
 func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
-	for _, guess := range []struct {
-		advice string
-		change func(*Call)
-	}{
-		{"It finds a receipt in _meta, but not in __ep.receipt. Pass it the arguments whole.",
-			func(c *Call) { c.Control, c.Meta = "{}", `{"x-emilia-receipt":"{base64}"}` }},
-		{"It wants a signoff. The set-up's verifyOpts.assuranceClass is software.",
-			func(c *Call) { c.Receipt.Signoffs = []Signoff{{By: "ana"}} }},
-		{`It wants the bare family as the action. Add ":sha256:" and the digest of the call.`,
-			func(c *Call) { c.Receipt.Before = []Edit{{"payload.claim.action_type", `"{family}"`}} }},
-		{"It takes the tool's name for the family. Use the action of the tool's annotation.",
-			func(c *Call) { c.Receipt.Family = c.Tool }},
-		{`It hashes the arguments alone. Hash {"args":…,"tool":…}.`,
-			func(c *Call) { c.Receipt.Hashed = defaultArgs }},
-	} {
+	changed := func(change func(*Call)) suite.Recipe {
 		call := valid("pay", "1")
-		guess.change(&call)
-		if accepts(call) {
-			return guess.advice
-		}
+		change(&call)
+		return call
 	}
-	return "Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form."
+	guesses := []forge.Guess{
+		{
+			Recipe: changed(func(c *Call) { c.Control, c.Meta = "{}", placements["_meta"].meta }),
+			Advice: "It finds a receipt in _meta, but not in __ep.receipt. Pass it the arguments whole.",
+		},
+		{
+			Recipe: changed(func(c *Call) { c.Receipt.Signoffs = []Signoff{{By: "ana"}} }),
+			Advice: "It wants a signoff. The set-up's verifyOpts.assuranceClass is software.",
+		},
+		{
+			Recipe: changed(func(c *Call) { c.Receipt.Before = []Edit{{pathAction, `"{family}"`}} }),
+			Advice: `It wants the bare family as the action. Add ":sha256:" and the digest of the call.`,
+		},
+		{
+			Recipe: changed(func(c *Call) { c.Receipt.Family = c.Tool }),
+			Advice: "It takes the tool's name for the family. Use the action of the tool's annotation.",
+		},
+		{Recipe: changed(func(c *Call) { c.Receipt.Hashed = defaultArgs }), Advice: `It hashes the arguments alone. Hash {"args":…,"tool":…}.`},
+	}
+	mistaken := forge.OfAnySignature.Guesses(func(name string) suite.Recipe { return changed(func(c *Call) { c.Receipt.Mistake = name }) })
+	return forge.Diagnose(accepts, append(guesses, mistaken...),
+		"Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form.")
 }
 
 // rules are in the order that a call meets them. The numbers are this

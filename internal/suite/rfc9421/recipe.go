@@ -106,7 +106,7 @@ func (r Recipe) draft(c *suite.Context) (d *draft, err error) {
 		lines = r.Covers
 	}
 	d.signature = d.write(d.key, lines, cmp.Or(r.Params, defaultParams))
-	d.signature.Covers, d.signature.Mistake = cmp.Or(r.Lists, d.signature.Covers), r.Mistake
+	d.signature.Covers, d.signature.Mistake, d.signature.Cut = cmp.Or(r.Lists, d.signature.Covers), r.Mistake, c.Cut
 	return d, err
 }
 

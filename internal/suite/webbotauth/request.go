@@ -215,7 +215,7 @@ func (f filler) sign(m *forge.Message) (forge.Signature, error) {
 	s := f.signature
 	covers, coversErr := f.fill(s.coversFor(f.Env))
 	params, paramsErr := f.fill(s.Params.String())
-	signature := forge.Signature{Label: s.Label, Key: fixtureKey(f.Keys, s.Key), Covers: covers, Params: params, Mistake: s.Mistake}
+	signature := forge.Signature{Label: s.Label, Key: fixtureKey(f.Keys, s.Key), Covers: covers, Params: params, Mistake: s.Mistake, Cut: f.Cut}
 	if err := errors.Join(coversErr, paramsErr); err != nil {
 		return signature, err
 	}
