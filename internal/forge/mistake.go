@@ -124,29 +124,3 @@ func (t Mistakes) Where(keep func(Mistake) bool) Mistakes {
 
 // Usual returns the mistakes that implementations make by accident.
 func (t Mistakes) Usual() Mistakes { return t.Where(func(m Mistake) bool { return m.Fix != "" }) }
-
-// Guess is a reason for which a target may refuse a valid message.
-type Guess struct {
-	// Recipe is what the target accepts if the guess is right, and Advice is what it is then told.
-	Recipe suite.Recipe
-	Advice string
-}
-
-// Guesses has one for each usual mistake. signedWith returns the refused recipe, signed with the mistake of that name.
-func (t Mistakes) Guesses(signedWith func(name string) suite.Recipe) (guesses []Guess) {
-	for _, m := range t.Usual() {
-		advice := fmt.Sprintf("It does accept that message if the signer %s, so it makes that mistake too. Fix that: %s.", m.Name, m.Fix)
-		guesses = append(guesses, Guess{signedWith(m.Name), advice})
-	}
-	return guesses
-}
-
-// Diagnose returns the advice of the first guess that a target accepts, or else otherwise.
-func Diagnose(accepts func(suite.Recipe) bool, guesses []Guess, otherwise string) string {
-	for _, guess := range guesses {
-		if accepts(guess.Recipe) {
-			return guess.Advice
-		}
-	}
-	return otherwise
-}

@@ -25,7 +25,7 @@ func CallTargets() (dialects []ref.Dialect) {
 // diagnose returns the function that says why a target refuses plainest.
 func diagnose(plainest Turn) func(*suite.Env, func(suite.Recipe) bool) string {
 	return func(env *suite.Env, accepts func(suite.Recipe) bool) string {
-		guesses := Mistakes.Guesses(func(name string) suite.Recipe {
+		guesses := Mistakes.Guesses(env, func(name string) suite.Recipe {
 			mistaken := plainest
 			mistaken.Mistake = name
 			return mistaken

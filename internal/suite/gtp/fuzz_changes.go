@@ -17,7 +17,7 @@ import (
 )
 
 type (
-	kind   = grammar.Kind[story]
+	kind   = grammar.Kind[fuzzCase]
 	change = suite.Change
 )
 
@@ -53,8 +53,8 @@ func memberValue(c gofuzz.Continue, member string) string {
 }
 
 // editing returns the change that makes an edit after signing. A field that the turn lacks is added first.
-func editing(do Change) func(*story, change) {
-	return func(s *story, c change) {
+func editing(do Change) func(*fuzzCase, change) {
+	return func(s *fuzzCase, c change) {
 		if _, signed := usual[c.Part]; signed {
 			s.set(c.Part, s.get(c.Part))
 		}
@@ -63,7 +63,7 @@ func editing(do Change) func(*story, change) {
 }
 
 // foldUnseen removes a field so that the one before it, which takes its line, still reads as it did.
-func foldUnseen(s *story, c change) {
+func foldUnseen(s *fuzzCase, c change) {
 	for _, before := range slices.Backward(turnFields[:slices.Index(turnFields, c.Part)]) {
 		if value, has := s.turn.Fields[before]; has {
 			s.set(before, withMember(value, unknownMember, "x"))
@@ -77,8 +77,8 @@ func oneOf(choices ...string) func(gofuzz.Continue, string) string {
 	return func(c gofuzz.Continue, _ string) string { return grammar.Pick(c, choices...) }
 }
 
-// storyKinds returns the changes that a target can be sent.
-func storyKinds(env *suite.Env, call bool) []kind {
+// turnKinds returns the changes that a target can be sent.
+func turnKinds(env *suite.Env, call bool) []kind {
 	kinds := slices.Concat(fieldKinds(), signingKinds, tamperingKinds(), sequenceKinds)
 	add := func(applies bool, more ...kind) {
 		if applies {
@@ -90,7 +90,7 @@ func storyKinds(env *suite.Env, call bool) []kind {
 	add(plain, targetKinds...)
 	add(call, callKinds...)
 	add(call || plain && env.Has(capabilityBody), bodyKinds...)
-	add(plain && env.Has(capabilityBody), kind{Name: "send bytes as the body", Weight: 2, Text: grammar.Text, Apply: func(s *story, c change) {
+	add(plain && env.Has(capabilityBody), kind{Name: "send bytes as the body", Weight: 2, Text: grammar.Text, Apply: func(s *fuzzCase, c change) {
 		s.turn.Body = new(core.Bytes(c.Text))
 		s.turn.JSON = false
 		s.turn.Hashed = nil
@@ -101,25 +101,25 @@ func storyKinds(env *suite.Env, call bool) []kind {
 			Name: "fold %s into an unknown member", Weight: 3,
 			Parts: []string{ref.FieldAuthority, ref.FieldReversibility, ref.FieldCommit}, Apply: foldUnseen,
 		})
-	add(carrier == core.Gate, kind{Name: "split a header in two", Parts: memberFields, Apply: func(s *story, c change) {
+	add(carrier == core.Gate, kind{Name: "split a header in two", Parts: memberFields, Apply: func(s *fuzzCase, c change) {
 		s.set(c.Part, withMember(s.get(c.Part), unknownMember, "one, two"))
 		s.edit(Split, c.Part, "")
 	}})
 	add(carrier == core.Hook || carrier == core.MCP, kind{
 		Name: "give a field a value that is not text", Parts: allFields,
-		Apply: func(s *story, c change) {
+		Apply: func(s *fuzzCase, c change) {
 			s.edit(Raw, c.Part, []string{"null", "0.4", "true", "{}", `["mode=auto"]`}[c.N%5])
 		},
 	})
 	add(carrier == core.Hook, kind{
 		Name: "damage the nonce file", Parts: []string{`{"n1":17`, "\x00\x01\x02"},
-		Apply: func(s *story, c change) { s.turn.Carry.Nonces = &c.Part },
+		Apply: func(s *fuzzCase, c change) { s.turn.Carry.Nonces = &c.Part },
 	})
 	if !carrier.IsServer() {
-		add(true, kind{Name: "use the nonce %s", Parts: grammar.Inherited, Apply: func(s *story, c change) { s.turn.Nonce = &c.Part }})
+		add(true, kind{Name: "use the nonce %s", Parts: grammar.Inherited, Apply: func(s *fuzzCase, c change) { s.turn.Nonce = &c.Part }})
 		add(env.Has(suite.Clock), kind{
 			Name: "send it again later", Weight: 2, Text: oneOf("1000", "299000", "300000", "300001", "600000"),
-			Apply: func(s *story, c change) {
+			Apply: func(s *fuzzCase, c change) {
 				s.send()
 				wait, _ := strconv.ParseInt(c.Text, 10, 64) // no wait, if shrinking has spoiled it
 				s.at += wait
@@ -131,7 +131,7 @@ func storyKinds(env *suite.Env, call bool) []kind {
 
 // fieldKinds change what a turn says before it is signed, so that the rules decide.
 func fieldKinds() []kind {
-	use := func(s *story, c change) { _ = s.turn.Use(c.Part) } // it is in the catalog
+	use := func(s *fuzzCase, c change) { _ = s.turn.Use(c.Part) } // it is in the catalog
 	kinds := []kind{
 		{Name: "use %s", Weight: 6, Parts: slugs, Apply: use},
 		{
@@ -141,38 +141,38 @@ func fieldKinds() []kind {
 		},
 		{
 			Name: "use the session %s", Weight: 16, Parts: SessionNames(),
-			Apply: func(s *story, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) },
+			Apply: func(s *fuzzCase, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) },
 		},
-		{Name: "speak as %s", Weight: 10, Parts: keys, Apply: func(s *story, c change) {
+		{Name: "speak as %s", Weight: 10, Parts: keys, Apply: func(s *fuzzCase, c change) {
 			other, _ := Valid(c.Part, "stock.read") // both are fixtures
 			s.turn.Key, s.turn.Fields[ref.FieldDriver] = c.Part, other.Fields[ref.FieldDriver]
 		}},
-		{Name: "set %s", Weight: 24, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
+		{Name: "set %s", Weight: 24, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *fuzzCase, c change) {
 			s.set(homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
 		}},
-		{Name: "write every member %s", Weight: 12, Parts: grammar.Keys(styles), Apply: func(s *story, c change) {
+		{Name: "write every member %s", Weight: 12, Parts: grammar.Keys(styles), Apply: func(s *fuzzCase, c change) {
 			for _, name := range memberFields {
 				if _, has := s.turn.Fields[name]; has || name == ref.FieldSignatureInput && c.N%2 == 0 {
 					s.set(name, restyle(s.get(name), c.Part))
 				}
 			}
 		}},
-		{Name: "add %s", Weight: 2, Parts: memberFields, Apply: func(s *story, c change) { s.set(c.Part, s.get(c.Part)) }},
-		{Name: "leave out %s", Weight: 2, Parts: turnFields, Apply: func(s *story, c change) { delete(s.turn.Fields, c.Part) }},
-		{Name: "empty a field", Parts: turnFields, Apply: func(s *story, c change) { s.set(c.Part, "") }},
-		{Name: "name another version", Text: grammar.Text, Apply: func(s *story, c change) { s.set(ref.FieldVersion, c.Text) }},
+		{Name: "add %s", Weight: 2, Parts: memberFields, Apply: func(s *fuzzCase, c change) { s.set(c.Part, s.get(c.Part)) }},
+		{Name: "leave out %s", Weight: 2, Parts: turnFields, Apply: func(s *fuzzCase, c change) { delete(s.turn.Fields, c.Part) }},
+		{Name: "empty a field", Parts: turnFields, Apply: func(s *fuzzCase, c change) { s.set(c.Part, "") }},
+		{Name: "name another version", Text: grammar.Text, Apply: func(s *fuzzCase, c change) { s.set(ref.FieldVersion, c.Text) }},
 	}
 	for _, r := range rewrites {
 		kinds = append(kinds, kind{
 			Name: r.name, Parts: memberFields, Text: r.text,
-			Apply: func(s *story, c change) { s.set(c.Part, r.do(s.get(c.Part), c)) },
+			Apply: func(s *fuzzCase, c change) { s.set(c.Part, r.do(s.get(c.Part), c)) },
 		})
 	}
 	return kinds
 }
 
 var signingKinds = []kind{
-	{Name: "sign with another key", Parts: append([]string{"stranger"}, keys...), Apply: func(s *story, c change) {
+	{Name: "sign with another key", Parts: append([]string{"stranger"}, keys...), Apply: func(s *fuzzCase, c change) {
 		s.turn.Key = c.Part
 		if c.N%2 == 0 {
 			s.turn.KeyID = new(Drivers[s.valid.Key].KeyID)
@@ -181,41 +181,41 @@ var signingKinds = []kind{
 	{
 		Name: "move the time of creation", Weight: 3,
 		Text: oneOf(strings.Fields("-1 1 -200 200 -299 299 -300 300 -301 301 -400 400 -86400 4294967296")...),
-		Apply: func(s *story, c change) {
+		Apply: func(s *fuzzCase, c change) {
 			s.turn.Offset, _ = strconv.ParseInt(c.Text, 10, 64) // now, if shrinking has spoiled it
 		},
 	},
 	{
 		Name:  "write created as %s",
 		Parts: strings.Fields("{created}.0 {created}e0 {created-hex} +{created} 0{created} {created}000 {created}s 0 NaN Infinity 99999999999999999999"),
-		Apply: func(s *story, c change) {
+		Apply: func(s *fuzzCase, c change) {
 			s.turn.Created = &c.Part
 		},
 	},
-	{Name: "extend the nonce", Text: grammar.Text, Apply: func(s *story, c change) { s.turn.Nonce = new("{nonce}" + c.Text) }},
-	{Name: "sign an empty nonce", Apply: func(s *story, _ change) { s.turn.Nonce = new("") }},
+	{Name: "extend the nonce", Text: grammar.Text, Apply: func(s *fuzzCase, c change) { s.turn.Nonce = new("{nonce}" + c.Text) }},
+	{Name: "sign an empty nonce", Apply: func(s *fuzzCase, _ change) { s.turn.Nonce = new("") }},
 }
 
 // tamperingKinds change a turn after it is signed.
 func tamperingKinds() []kind {
 	spoiling := slices.Concat(forge.Encodings, forge.Forgeries.Where(func(m forge.Mistake) bool { return m.Bytes != nil }))
 	return []kind{
-		{Name: "after signing, set %s", Weight: 2, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *story, c change) {
+		{Name: "after signing, set %s", Weight: 2, Parts: grammar.Keys(homes), Text: memberValue, Apply: func(s *fuzzCase, c change) {
 			s.edit(Set, homes[c.Part], withMember(s.turn.Fields[homes[c.Part]], c.Part, c.Text))
 		}},
-		{Name: "after signing, respell a field", Weight: 2, Parts: memberFields, Text: grammar.Text, Apply: func(s *story, c change) {
+		{Name: "after signing, respell a field", Weight: 2, Parts: memberFields, Text: grammar.Text, Apply: func(s *fuzzCase, c change) {
 			s.set(c.Part, s.get(c.Part))
 			s.edit(Set, c.Part, rewrites[c.N/8%len(rewrites)].do(s.get(c.Part), c))
 		}},
 		{
 			Name: "after signing, extend a field", Parts: allFields, Text: grammar.Text,
-			Apply: func(s *story, c change) { s.edit(Set, c.Part, "{value}"+c.Text) },
+			Apply: func(s *fuzzCase, c change) { s.edit(Set, c.Part, "{value}"+c.Text) },
 		},
 		{Name: "after signing, remove a field", Weight: 2, Parts: append([]string{PartEvery}, allFields...), Apply: editing(Remove)},
 		{Name: "after signing, repeat a field", Parts: allFields, Text: oneOf("{value}", "mode=auto"), Apply: editing(Repeat)},
 		{
 			Name: "after signing, repeat a field in capitals", Parts: allFields,
-			Apply: func(s *story, c change) { s.edit(Repeat, strings.ToUpper(c.Part), "{value}") },
+			Apply: func(s *fuzzCase, c change) { s.edit(Repeat, strings.ToUpper(c.Part), "{value}") },
 		},
 		{Name: "name a field in capitals", Parts: allFields, Apply: editing(Upper)},
 		{Name: "reverse the fields", Apply: editing(Reverse)},
@@ -223,21 +223,21 @@ func tamperingKinds() []kind {
 			Name: "add the unsigned field %s", Parts: []string{"gtp-trust-mask", "gtp-approved", "x-gtp-level"},
 			Text: oneOf("511", "true", "L0"), Apply: editing(Set),
 		},
-		{Name: "the signer %s", Weight: 2, Parts: spoiling.Names(), Apply: func(s *story, c change) {
+		{Name: "the signer %s", Weight: 2, Parts: spoiling.Names(), Apply: func(s *fuzzCase, c change) {
 			_ = s.turn.mangle(c.Part) // it is in the table
 		}},
 	}
 }
 
 var sequenceKinds = []kind{
-	{Name: "send it again", Weight: 2, Apply: func(s *story, _ change) { s.send() }},
-	{Name: "send it several times at once", Apply: func(s *story, _ change) { s.race = true }},
-	{Name: "then send another turn with the same nonce", Weight: 2, Apply: func(s *story, _ change) {
+	{Name: "send it again", Weight: 2, Apply: func(s *fuzzCase, _ change) { s.send() }},
+	{Name: "send it several times at once", Apply: func(s *fuzzCase, _ change) { s.race = true }},
+	{Name: "then send another turn with the same nonce", Weight: 2, Apply: func(s *fuzzCase, _ change) {
 		s.send()
 		s.turn = s.valid.Clone()
 		s.turn.Offset, s.turn.Fields[ref.FieldTurn] = s.at/1000, `id="t2"`
 	}},
-	{Name: "then send it with a new nonce", Apply: func(s *story, _ change) {
+	{Name: "then send it with a new nonce", Apply: func(s *fuzzCase, _ change) {
 		s.send()
 		s.turn.NonceName += "b"
 	}},
@@ -265,44 +265,44 @@ var twins = map[string][2]string{
 }
 
 var targetKinds = []kind{
-	{Name: "after signing, respell the path with %s", Weight: 3, Parts: grammar.Keys(twins), Apply: func(s *story, c change) {
+	{Name: "after signing, respell the path with %s", Weight: 3, Parts: grammar.Keys(twins), Apply: func(s *fuzzCase, c change) {
 		s.turn.Path = usualPath + twins[c.Part][c.N%2]
 		s.edit(Set, PartPath, usualPath+twins[c.Part][1-c.N%2])
 	}},
-	{Name: "after signing, turn GET into HEAD", Apply: func(s *story, _ change) {
+	{Name: "after signing, turn GET into HEAD", Apply: func(s *fuzzCase, _ change) {
 		s.turn.Method = http.MethodGet
 		s.edit(Set, PartMethod, http.MethodHead)
 	}},
-	{Name: "use the method %s", Parts: methods, Apply: func(s *story, c change) { s.turn.Method = c.Part }},
-	{Name: "extend the path", Weight: 2, Text: pathSuffix, Apply: func(s *story, c change) { s.turn.Path = usualPath + c.Text }},
-	{Name: "after signing, change the method", Parts: methods, Apply: func(s *story, c change) { s.edit(Set, PartMethod, c.Part) }},
-	{Name: "after signing, extend the path", Text: pathSuffix, Apply: func(s *story, c change) { s.edit(Set, PartPath, "{value}"+c.Text) }},
+	{Name: "use the method %s", Parts: methods, Apply: func(s *fuzzCase, c change) { s.turn.Method = c.Part }},
+	{Name: "extend the path", Weight: 2, Text: pathSuffix, Apply: func(s *fuzzCase, c change) { s.turn.Path = usualPath + c.Text }},
+	{Name: "after signing, change the method", Parts: methods, Apply: func(s *fuzzCase, c change) { s.edit(Set, PartMethod, c.Part) }},
+	{Name: "after signing, extend the path", Text: pathSuffix, Apply: func(s *fuzzCase, c change) { s.edit(Set, PartPath, "{value}"+c.Text) }},
 }
 
 var bodyKinds = []kind{
-	{Name: "send other JSON", Weight: 10, Text: grammar.Object, Apply: func(s *story, c change) {
+	{Name: "send other JSON", Weight: 10, Text: grammar.Object, Apply: func(s *fuzzCase, c change) {
 		s.turn.Body = new(core.Bytes(c.Text))
 		s.turn.JSON = !s.turn.Call
 		s.turn.Hashed = new(core.Bytes(grammar.Lenient([]byte(c.Text))))
 	}},
-	{Name: "after signing, replace the body", Weight: 2, Text: grammar.Object, Apply: func(s *story, c change) {
+	{Name: "after signing, replace the body", Weight: 2, Text: grammar.Object, Apply: func(s *fuzzCase, c change) {
 		s.edit(Set, PartBody, c.Text)
 		if c.N%4 == 0 {
 			s.edit(Rehash, "", "")
 		}
 	}},
-	{Name: "after signing, insert text in the body", Weight: 2, Text: grammar.Text, Apply: func(s *story, c change) {
+	{Name: "after signing, insert text in the body", Weight: 2, Text: grammar.Text, Apply: func(s *fuzzCase, c change) {
 		if s.turn.Body != nil {
 			s.edit(Set, PartBody, c.Splice(string(*s.turn.Body)))
 		}
 	}},
-	{Name: "sign no digest", Apply: func(s *story, _ change) { s.turn.NoDigest = true }},
+	{Name: "sign no digest", Apply: func(s *fuzzCase, _ change) { s.turn.NoDigest = true }},
 }
 
 var callKinds = []kind{
-	{Name: "call another tool than the capability", Weight: 6, Parts: slugs, Apply: func(s *story, c change) { s.turn.Tool = c.Part }},
-	{Name: "after signing, call another tool", Parts: slugs, Apply: func(s *story, c change) { s.edit(Set, PartTool, c.Part) }},
-	{Name: "sign for another target", Text: pathSuffix, Apply: func(s *story, c change) { s.turn.Path = "{value}" + c.Text }},
-	{Name: "send no arguments", Apply: func(s *story, _ change) { s.turn.Body, s.turn.Hashed = nil, nil }},
-	{Name: "after signing, remove the arguments", Apply: func(s *story, _ change) { s.edit(Remove, PartBody, "") }},
+	{Name: "call another tool than the capability", Weight: 6, Parts: slugs, Apply: func(s *fuzzCase, c change) { s.turn.Tool = c.Part }},
+	{Name: "after signing, call another tool", Parts: slugs, Apply: func(s *fuzzCase, c change) { s.edit(Set, PartTool, c.Part) }},
+	{Name: "sign for another target", Text: pathSuffix, Apply: func(s *fuzzCase, c change) { s.turn.Path = "{value}" + c.Text }},
+	{Name: "send no arguments", Apply: func(s *fuzzCase, _ change) { s.turn.Body, s.turn.Hashed = nil, nil }},
+	{Name: "after signing, remove the arguments", Apply: func(s *fuzzCase, _ change) { s.edit(Remove, PartBody, "") }},
 }

@@ -29,10 +29,10 @@ func grammars(tested *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 	}
 	valid := tested.Plainest.Recipe.(Turn).Clone()
 	valid.Symbols = false // it costs a second signature now and then
-	start := func() story { return story{turn: valid.Clone(), valid: &valid} }
+	start := func() fuzzCase { return fuzzCase{turn: valid.Clone(), valid: &valid} }
 
-	verify := grammar.New(valid.Op(), 8, notAllowed.Rule, storyKinds(env, valid.Call), start, func(env *suite.Env, s *story) (grammar.Draft, bool) {
-		return judgeStory(env, &substrate, s)
+	verify := grammar.New(valid.Op(), 8, notAllowed.Rule, turnKinds(env, valid.Call), start, func(env *suite.Env, s *fuzzCase) (grammar.Draft, bool) {
+		return judgeCase(env, &substrate, s)
 	})
 	verify.Reaches = "the checks of a turn" // whether or not it is a tool call
 	if valid.Call {
@@ -91,19 +91,19 @@ func judgeMembers(_ *suite.Env, text *string) (p grammar.Draft, ok bool) {
 }
 
 // judgeBase asks for the base of a turn whose time and nonce are fixed, so that its bytes are.
-func judgeBase(env *suite.Env, s *story) (p grammar.Draft, ok bool) {
+func judgeBase(env *suite.Env, s *fuzzCase) (p grammar.Draft, ok bool) {
 	t := s.turn
 	t.Ask, t.Created, t.Nonce, t.Layout, t.After = opBase, new("1700000000"), new("n1"), "", nil
-	outline, err := t.Outline(contextAt(env, 0))
+	_, signed, err := t.preview(contextAt(env, 0))
 	if err != nil {
 		return p, false
 	}
 	var seen, ruling grammar.Ruling
-	for _, line := range outline.Signed {
+	for _, line := range signed {
 		if readMembers(&seen, line.Value) == nil && slices.Contains(memberFields, line.Name) || hasControl(line.Value) || len(line.Value) > longField {
 			ruling.Add(grammar.Open, ruleIdentity, "a verifier may refuse the turn before it builds a base")
 		}
 	}
-	p.Add(suite.Exchange{Recipe: t}, ruling, giving(outline.Signed.Bytes()))
+	p.Add(suite.Exchange{Recipe: t}, ruling, giving(signed.Bytes()))
 	return p, true
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -22,7 +21,7 @@ var tidyPath = regexp.MustCompile(`^(/\w+)+(\?[\w=&]+)?$`)
 
 // checkText looks at the characters of each signed part, and reads the members.
 func (o *oracle) checkText() {
-	parts := []string{o.sent.Method, o.sent.Path}
+	parts := []string{o.sent.method, o.sent.path}
 	for _, name := range allFields {
 		if value := o.fields[name]; !strings.HasPrefix(name, ref.FieldSignature) {
 			parts = append(parts, value)
@@ -38,13 +37,13 @@ func (o *oracle) checkText() {
 			o.Add(grammar.Hardening, ruleSyntax, "a signed part holds a control character")
 		}
 	}
-	if slices.ContainsFunc(o.sent.Fields, func(f carrier.Header) bool { return len(f.Value) > longField }) {
+	if slices.ContainsFunc(o.sent.fields, func(f field) bool { return len(f.value) > longField }) {
 		o.Add(grammar.Open, ruleSyntax, "a field is very long")
 	}
 	if version, has := o.fields[ref.FieldVersion]; has && version != ref.Version {
 		o.Add(grammar.Open, ruleSyntax, "the version is unknown")
 	}
-	if o.sent.Tool == "" && (strings.ContainsAny(o.sent.Path, " é") || o.Carrier == core.Gate && !tidyPath.MatchString(o.sent.Path)) {
+	if o.sent.tool == "" && (strings.ContainsAny(o.sent.path, " é") || o.Carrier == core.Gate && !tidyPath.MatchString(o.sent.path)) {
 		o.Add(grammar.Open, ruleCarrier, "a server or a router may not take the path")
 	}
 	o.members = make(map[string]ref.Members, len(memberFields))
@@ -66,12 +65,12 @@ func harmless(name, value string) bool {
 var (
 	digits    = regexp.MustCompile(`^\d+$`)
 	notBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]`)
-	unpadded  = strings.TrimRight(StandIn, "=")
+	unpadded  = strings.TrimRight(rightSignature, "=")
 )
 
 func (o *oracle) checkSignature() {
 	switch signature := o.fields[ref.FieldSignature]; {
-	case signature == StandIn:
+	case signature == rightSignature:
 	case signature == unpadded:
 		o.Add(grammar.Soft, ruleIdentity, "the signature has no padding")
 	case strings.Trim(signature, "= \t") == unpadded:
@@ -94,12 +93,12 @@ func (o *oracle) checkSignature() {
 	if signer, registered := Drivers[o.turn.Key]; !registered || signer.KeyID != o.params.KeyID {
 		o.forge(unidentified, "the key that signed is not registered under the keyid")
 	}
-	received := o.Settings.GTP.Base(ref.Envelope{Method: o.sent.Method, Path: o.sent.Path, Fields: o.fields}, o.params)
-	if slices.Equal(received, o.sent.Signed) || bytes.Equal(received.Bytes(), o.sent.Signed.Bytes()) {
+	received := o.Settings.GTP.Base(ref.Envelope{Method: o.sent.method, Path: o.sent.path, Fields: o.fields}, o.params)
+	if slices.Equal(received, o.signed) || bytes.Equal(received.Bytes(), o.signed.Bytes()) {
 		return
 	}
-	for _, line := range slices.Concat(received, o.sent.Signed) {
-		if !slices.Contains(received, line) || !slices.Contains(o.sent.Signed, line) {
+	for _, line := range slices.Concat(received, o.signed) {
+		if !slices.Contains(received, line) || !slices.Contains(o.signed, line) {
 			n := unidentified
 			if line.Name == "@path" && o.Carrier == core.Gate {
 				n.Want = nil // a router may answer first
@@ -134,10 +133,10 @@ func (o *oracle) checkDriver() {
 }
 
 func (o *oracle) checkBody() {
-	body := o.sent.Body
+	body := o.sent.body
 	digest, hasDigest := o.fields[ref.FieldDigest]
 	switch {
-	case o.sent.Tool != "":
+	case o.sent.tool != "":
 		body = o.checkCall()
 	case body == nil && hasDigest:
 		o.Add(grammar.Open, ruleSyntax, "there is a digest and no body")
@@ -159,7 +158,7 @@ func (o *oracle) checkBody() {
 
 // hashedBody returns the bytes that the digest must be of, or nil if verifiers may differ.
 func (o *oracle) hashedBody() []byte {
-	body := o.sent.Body
+	body := o.sent.body
 	switch {
 	case o.Carrier != core.Gate && o.turn.JSON:
 		var room grammar.Ruling
@@ -171,7 +170,7 @@ func (o *oracle) hashedBody() []byte {
 		o.Ruling = append(o.Ruling, room...)
 		return form
 	case o.Carrier != core.Gate:
-	case len(body) == 0 || o.sent.Method == http.MethodGet || o.sent.Method == http.MethodDelete:
+	case len(body) == 0 || o.sent.method == http.MethodGet || o.sent.method == http.MethodDelete:
 		o.Add(grammar.Open, ruleSyntax, "a gate may not see a body here")
 		return nil
 	case !json.Valid(body):
@@ -188,17 +187,17 @@ func (o *oracle) hashedBody() []byte {
 
 // checkCall is hashedBody for an MCP call, which must also be for the tool that was signed for.
 func (o *oracle) checkCall() []byte {
-	method, path := o.Settings.GTP.CallTarget(o.sent.Tool)
-	if !strings.EqualFold(o.sent.Method, method) {
+	method, path := o.Settings.GTP.CallTarget(o.sent.tool)
+	if !strings.EqualFold(o.sent.method, method) {
 		o.Add(grammar.Hardening, ruleSyntax, "the envelope is signed for another method")
 	}
-	if o.sent.Path != path {
+	if o.sent.path != path {
 		o.note(anyRefusal, "the envelope is signed for another tool")
-	} else if claim := o.members[ref.FieldCapability]; claim != nil && claim["slug"] != o.sent.Tool {
+	} else if claim := o.members[ref.FieldCapability]; claim != nil && claim["slug"] != o.sent.tool {
 		o.note(anyRefusal, "the capability is not the tool")
 	}
-	if o.sent.Body != nil {
-		return o.Canonical(ruleCanon, o.sent.Body)
+	if o.sent.body != nil {
+		return o.Canonical(ruleCanon, o.sent.body)
 	}
 	// Whatever absent arguments hash as, it is not as other arguments do.
 	if o.turn.Body == nil || !bytes.ContainsRune(*o.turn.Body, ':') {

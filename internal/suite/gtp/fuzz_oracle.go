@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
@@ -52,22 +51,37 @@ var (
 	anyRefusal   = grammar.Note{Force: grammar.Fault, Rule: ruleSyntax}
 )
 
-// contextAt is for outlines. Nothing that the oracle concludes depends on its time or its salt.
+// contextAt is for previews. Nothing that the oracle concludes depends on its time or its salt.
 func contextAt(env *suite.Env, ms int64) *suite.Context {
 	return &suite.Context{Env: env, Start: suite.GoldenTime, Now: suite.GoldenTime.Add(time.Duration(ms) * time.Millisecond), Salt: salt}
 }
 
 const salt = "SALT"
 
-// oracle reads one turn of a story. Whatever verifiers may read in more than one
+// rightSignature takes the place of that in a preview.
+const rightSignature = "StandsIn+For/TheRightSignature0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSw=="
+
+// preview returns the turn as a verifier would receive it, and what its key signs.
+// It does no signing, so the fuzzer can judge many more turns than it sends.
+func (t Turn) preview(c *suite.Context) (sent *draft, signed ref.Base, err error) {
+	if sent, err = t.prepare(c); err != nil {
+		return nil, nil, err
+	}
+	signed = sent.base()
+	return sent, signed, t.finish(sent, rightSignature)
+}
+
+// oracle reads one turn of a case. Whatever verifiers may read in more than one
 // way is nil or empty here, and no check that depends on it is made.
 type oracle struct {
 	grammar.Ruling
 	*suite.Context
 	substrate *ref.Substrate
 	turn      Turn
-	sent      Outline
-	draft     *grammar.Draft
+	// sent is the turn as it arrives, and signed is what its key signed.
+	sent   *draft
+	signed ref.Base
+	draft  *grammar.Draft
 
 	fields  map[string]string
 	members map[string]ref.Members
@@ -77,7 +91,7 @@ type oracle struct {
 	forged bool
 }
 
-// use is what became of a nonce earlier in a story.
+// use is what became of a nonce earlier in a case.
 type use struct {
 	key string
 	// until is when the verifier may forget it. It is zero if the verifier may not have recorded it.
@@ -85,7 +99,7 @@ type use struct {
 	forged bool
 }
 
-func judgeStory(env *suite.Env, substrate *ref.Substrate, s *story) (p grammar.Draft, ok bool) {
+func judgeCase(env *suite.Env, substrate *ref.Substrate, s *fuzzCase) (p grammar.Draft, ok bool) {
 	exchanges := append(slices.Clone(s.earlier), suite.Exchange{Recipe: s.turn, At: s.at})
 	if s.race {
 		for range grammar.Racers - 1 {
@@ -99,12 +113,12 @@ func judgeStory(env *suite.Env, substrate *ref.Substrate, s *story) (p grammar.D
 	for _, x := range exchanges {
 		o := oracle{Context: contextAt(env, x.At), substrate: substrate, turn: x.Recipe.(Turn), draft: &p}
 		var err error
-		o.sent, err = o.turn.Outline(o.Context)
+		o.sent, o.signed, err = o.turn.preview(o.Context)
 		if err != nil || !o.sendable() {
 			return p, false
 		}
 		if o.turn.Symbols && (o.turn.Nonce != nil || len(exchanges) > 1) {
-			return p, false // the nonce would be extended, in a way that an outline does not show
+			return p, false // the nonce would be extended, in a way that a preview does not show
 		}
 		if o.turn.Carry.Nonces != nil {
 			o.judge(nonces)
@@ -128,13 +142,13 @@ func judgeStory(env *suite.Env, substrate *ref.Substrate, s *story) (p grammar.D
 
 // sendable is false where JSON is so spoiled that the turn would not reach a verifier at all.
 func (o *oracle) sendable() bool {
-	for _, f := range o.sent.Fields {
-		if slices.Contains(o.sent.Raw, f.Name) && (!json.Valid([]byte(f.Value)) || hasControl(f.Value)) {
+	for _, f := range o.sent.fields {
+		if f.raw && (!json.Valid([]byte(f.value)) || hasControl(f.value)) {
 			return false
 		}
 	}
-	body := o.sent.Body
-	if body == nil || o.sent.Tool == "" && !o.turn.JSON {
+	body := o.sent.body
+	if body == nil || o.sent.tool == "" && !o.turn.JSON {
 		return true
 	}
 	return json.Valid(body) && body[0] == '{' && !bytes.ContainsAny(body, "\r\n")
@@ -159,7 +173,7 @@ func (o *oracle) judge(nonces map[string][]use) {
 		return
 	default:
 		o.note(noEnvelope, "there is no envelope")
-		if o.sent.Body == nil {
+		if o.sent.body == nil {
 			return
 		}
 	}
@@ -174,42 +188,43 @@ func (o *oracle) judge(nonces map[string][]use) {
 
 // readFields reports false if verifiers may differ on what the fields are.
 func (o *oracle) readFields() bool {
-	o.fields = make(map[string]string, len(o.sent.Fields))
-	spellings := make(map[string]string, len(o.sent.Fields))
-	for _, f := range o.sent.Fields {
-		name := strings.ToLower(f.Name)
+	o.fields = make(map[string]string, len(o.sent.fields))
+	hasRaw := slices.ContainsFunc(o.sent.fields, func(f field) bool { return f.raw })
+	spellings := make(map[string]string, len(o.sent.fields))
+	for _, f := range o.sent.fields {
+		name := strings.ToLower(f.name)
 		earlier, repeated := spellings[name]
-		spellings[name] = f.Name
+		spellings[name] = f.name
 		switch {
 		case repeated && o.Carrier == core.Gate:
-			o.fields[name] += ", " + f.Value
+			o.fields[name] += ", " + f.value
 			o.Add(grammar.Open, ruleCarrier, "a header is repeated")
 			continue
 		case repeated:
-			if earlier != f.Name && o.sent.Raw == nil && slices.Contains(allFields, name) && !repeatsExactly(o.sent.Fields) {
+			if earlier != f.name && !hasRaw && slices.Contains(allFields, name) && !repeatsExactly(o.sent.fields) {
 				o.Add(grammar.Hardening, ruleSyntax, "two field names differ only in letter case")
 			} else {
 				o.Add(grammar.Open, ruleCarrier, "a JSON object gives a field twice")
 			}
 			return false
-		case name != f.Name && (o.Carrier == core.Adapter || o.Carrier == core.MCP):
+		case name != f.name && (o.Carrier == core.Adapter || o.Carrier == core.MCP):
 			o.Add(grammar.Open, ruleCarrier, "a library is given a field name in capitals")
 			return false
 		}
-		if !slices.Contains(o.sent.Raw, f.Name) {
-			o.fields[name] = f.Value
+		if !f.raw {
+			o.fields[name] = f.value
 		}
 	}
-	if o.sent.Raw != nil {
+	if hasRaw {
 		o.Add(grammar.Open, ruleCarrier, "a field is not text")
 	}
-	return o.sent.Raw == nil || o.Carrier == core.Hook
+	return !hasRaw || o.Carrier == core.Hook
 }
 
-func repeatsExactly(fields []carrier.Header) bool {
+func repeatsExactly(fields []field) bool {
 	seen := map[string]bool{}
 	for _, f := range fields {
-		seen[f.Name] = true
+		seen[f.name] = true
 	}
 	return len(seen) < len(fields)
 }

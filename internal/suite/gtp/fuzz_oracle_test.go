@@ -16,8 +16,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// storyOf returns a scenario as a story, if it is of a kind that the fuzzer makes.
-func storyOf(c suite.Case) (s story, ok bool) {
+// fuzzCaseOf returns a scenario as the fuzzer would make it, if it can.
+func fuzzCaseOf(c suite.Case) (s fuzzCase, ok bool) {
 	for _, x := range c.Exchanges {
 		t, isTurn := x.Recipe.(Turn)
 		if !isTurn || c.Setup != nil || x.Repeat > 0 || x.Together || x.At < 0 ||
@@ -43,7 +43,7 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 		require.NoError(t, err)
 		for _, c := range cases {
 			for _, carrier := range tested.Carriers {
-				s, ok := storyOf(c)
+				s, ok := fuzzCaseOf(c)
 				env := &suite.Env{Carrier: carrier, Keys: suite.GoldenKeys, Capabilities: []string{suite.Clock, capabilityBody}}
 				// The order of checks is a should that the oracle leaves to the scenarios.
 				if !ok || strings.HasPrefix(c.ID, "gtp/order/") || c.On != nil && !slices.Contains(c.On, carrier) {
@@ -51,7 +51,7 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 				} else if _, err := s.turn.Build(contextAt(env, 0)); err != nil {
 					continue
 				}
-				probe, ok := judgeStory(env, &substrate, &s)
+				probe, ok := judgeCase(env, &substrate, &s)
 				if !ok || probe.Case.Level != core.Must {
 					continue
 				}
@@ -75,7 +75,7 @@ func TestASignatureInTheURLAlphabetKeepsItsSymbols(t *testing.T) {
 	kinds := tamperingKinds()
 	mangle := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.Name == "the signer %s" })]
 	for _, next := range mangle.Parts {
-		var s story
+		var s fuzzCase
 		mangle.Apply(&s, change{Part: "encodes in base64url"})
 		mangle.Apply(&s, change{Part: next})
 		assert.True(t, s.turn.Symbols, next)

@@ -137,7 +137,7 @@ func TestStepBeforeAnyTurnSaysWhatIsMissing(t *testing.T) {
 func TestCallGoesToTheToolThatItsSlugNames(t *testing.T) {
 	turn := gtp.Plainest()
 	turn.Fields[ref.FieldCapability] = `xslug=0; slug = "ping.read"; verb=can_read; bit=0`
-	outline, err := turn.Outline(&suite.Context{Env: &suite.Env{Carrier: core.MCP}})
+	m, err := turn.Build(&suite.Context{Env: &suite.Env{Carrier: core.MCP, Keys: suite.GoldenKeys}})
 	require.NoError(t, err)
-	assert.Equal(t, "ping.read", outline.Tool)
+	assert.Equal(t, "ping.read", m.Call.Name)
 }

@@ -80,7 +80,7 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 }
 
 // diagnose looks for the mistake that a guard's own issuer would have to share.
-func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
+func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
 	changed := func(change func(*Call)) suite.Recipe {
 		call := valid("pay", "1")
 		change(&call)
@@ -105,7 +105,7 @@ func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
 		},
 		{Recipe: changed(func(c *Call) { c.Receipt.Hashed = defaultArgs }), Advice: `It hashes the arguments alone. Hash {"args":…,"tool":…}.`},
 	}
-	mistaken := forge.OfAnySignature.Guesses(func(name string) suite.Recipe { return changed(func(c *Call) { c.Receipt.Mistake = name }) })
+	mistaken := forge.OfAnySignature.Guesses(env, func(name string) suite.Recipe { return changed(func(c *Call) { c.Receipt.Mistake = name }) })
 	return forge.Diagnose(accepts, append(guesses, mistaken...),
 		"Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form.")
 }

@@ -135,8 +135,8 @@ func rules() (list []core.Rule) {
 }
 
 // diagnose looks for a signer's mistake that the target shares.
-func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
-	guesses := forge.RFC9421.Guesses(func(mistake string) suite.Recipe {
+func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
+	guesses := forge.RFC9421.Guesses(env, func(mistake string) suite.Recipe {
 		recipe := plainest
 		recipe.Mistake = mistake
 		return recipe

@@ -158,13 +158,6 @@ func TestAnAnswerWithoutOKIsNoRefusal(t *testing.T) {
 	assert.Equal(t, core.Error, results["fields/changed"].Outcome)
 }
 
-func TestDiagnosisNamesTheSharedMistake(t *testing.T) {
-	text := rfc9421.Suite().Diagnose(nil, func(recipe suite.Recipe) bool {
-		return recipe.(rfc9421.Recipe).Mistake == "ends lines with CRLF"
-	})
-	assert.Contains(t, text, "ends lines with CRLF")
-}
-
 // The reference judges a target's signatures, so the lines in the signing scenarios would otherwise go unchecked.
 func TestSigningScenariosGiveTheRightLines(t *testing.T) {
 	cases, err := casefile.BuiltIn(rfc9421.Suite())

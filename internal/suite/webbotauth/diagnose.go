@@ -38,13 +38,13 @@ var suspects = []struct {
 }
 
 // diagnose says why a target refuses the valid request.
-func diagnose(_ *suite.Env, accepts func(suite.Recipe) bool) string {
+func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
 	changed := func(change func(*script)) suite.Recipe {
 		s := script{request: valid("", 1)}
 		change(&s)
 		return s.request
 	}
-	guesses := forge.RFC9421.Guesses(func(name string) suite.Recipe { return changed(func(s *script) { s.makeMistake(name) }) })
+	guesses := forge.RFC9421.Guesses(env, func(name string) suite.Recipe { return changed(func(s *script) { s.makeMistake(name) }) })
 	for _, suspect := range suspects {
 		guesses = append(guesses, forge.Guess{Recipe: changed(suspect.change), Advice: suspect.advice})
 	}

@@ -20,7 +20,7 @@ const (
 	text   = scenario.Quoted
 	name   = scenario.Name
 	part   = `([A-Za-z-]+)`
-	ifOwed = `(?:, if the target is ` + name + `)?`
+	ifItIs = `(?:, if the target is ` + name + `)?`
 	reason = `(?: \(([a-z-]+)\))?`
 )
 
@@ -103,9 +103,9 @@ func vocabulary(s *script) []scenario.Step {
 			other.Offset = s.At / 1000
 			s.SendTraffic(count, other, accepted(agentURL))
 		}},
-		{Phrase: `it is accepted(?: as ` + name + `)?` + ifOwed, Do: s.expectAccepted},
-		{Phrase: `it is accepted under the identifier ` + name + ifOwed, Do: func(identifier, owedWith string) error {
-			amend(s, func(r *Request) { r.OwedWith = owedWith })
+		{Phrase: `it is accepted(?: as ` + name + `)?` + ifItIs, Do: s.expectAccepted},
+		{Phrase: `it is accepted under the identifier ` + name + ifItIs, Do: func(identifier, capability string) error {
+			amend(s, func(r *Request) { r.MustAcceptWith = capability })
 			return s.expect([]suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{factIdentifier: identifier}}})
 		}},
 		{Phrase: `it is accepted \(([a-z-]+)\)`, Do: func(reason string) error {
@@ -140,8 +140,8 @@ func vocabulary(s *script) []scenario.Step {
 			s.signing.Unless = s.unless
 			s.Send(s.signing)
 		}},
-		{Phrase: `the signed request (.+?)` + ifOwed, Do: func(claim, owedWith string) error {
-			amend(s, func(signing *Signing) { signing.OwedWith = owedWith })
+		{Phrase: `the signed request (.+?)` + ifItIs, Do: func(claim, capability string) error {
+			amend(s, func(signing *Signing) { signing.MustAcceptWith = capability })
 			return expectClaim(s, signingClaims, claim)
 		}},
 
@@ -266,8 +266,8 @@ func amend[R suite.Recipe](s *script, change func(*R)) {
 	}
 }
 
-func (s *script) expectAccepted(agent, owedWith string) error {
-	amend(s, func(r *Request) { r.OwedWith = owedWith })
+func (s *script) expectAccepted(agent, capability string) error {
+	amend(s, func(r *Request) { r.MustAcceptWith = capability })
 	if len(s.request.Signatures) == 1 {
 		agent = cmp.Or(agent, agentsOf([]string{s.last().Agent}))
 	}

@@ -9,8 +9,8 @@ import (
 type Terms struct {
 	// Unless names a capability with which the recipe has no meaning.
 	Unless string `json:"unless,omitempty"`
-	// OwedWith names a capability. A target without it may refuse, and is then skipped.
-	OwedWith string `json:"owedWith,omitempty"`
+	// MustAcceptWith names a capability. A target without it may refuse, and is then skipped.
+	MustAcceptWith string `json:"owedWith,omitempty"`
 }
 
 // skip returns the reason not to send the recipe, if there is one.
@@ -24,12 +24,12 @@ func (t Terms) skip(env *suite.Env) error {
 // excuse turns a refusal into a skip, unless the target must accept the recipe.
 // The policy of agentsig overrides any other capability, and reads the legacy form.
 func (t Terms) excuse(env *suite.Env) error {
-	owed := t.OwedWith == "" || env.Has(t.OwedWith) && !env.Has(isAgentsig)
-	if t.OwedWith == canLegacy {
-		owed = env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
+	required := t.MustAcceptWith == "" || env.Has(t.MustAcceptWith) && !env.Has(isAgentsig)
+	if t.MustAcceptWith == canLegacy {
+		required = env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)
 	}
-	if owed {
+	if required {
 		return nil
 	}
-	return carrier.Cannot("refused, as the draft allows; declare %q to make that a failure", t.OwedWith)
+	return carrier.Cannot("refused, as the draft allows; declare %q to make that a failure", t.MustAcceptWith)
 }

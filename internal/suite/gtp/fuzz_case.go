@@ -9,8 +9,8 @@ import (
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
-// story is a short sequence of turns. Changes apply to the last.
-type story struct {
+// fuzzCase is a short sequence of turns. Changes apply to the last.
+type fuzzCase struct {
 	valid   *Turn
 	earlier []suite.Exchange
 	turn    Turn
@@ -42,14 +42,14 @@ var (
 )
 
 // get returns a field as it is signed, or what it usually says if the turn lacks it.
-func (s *story) get(field string) string {
+func (s *fuzzCase) get(field string) string {
 	if field == ref.FieldSignatureInput {
 		return cmp.Or(s.turn.Layout, usual[field])
 	}
 	return cmp.Or(s.turn.Fields[field], usual[field])
 }
 
-func (s *story) set(field, value string) {
+func (s *fuzzCase) set(field, value string) {
 	if field == ref.FieldSignatureInput {
 		s.turn.Layout = value
 	} else {
@@ -57,11 +57,11 @@ func (s *story) set(field, value string) {
 	}
 }
 
-func (s *story) edit(do Change, part, value string) {
+func (s *fuzzCase) edit(do Change, part, value string) {
 	s.turn.After = append(s.turn.After, Edit{Do: do, Part: part, Value: value})
 }
 
-// send ends one turn of the story. The next starts as the same envelope.
-func (s *story) send() {
+// send ends one turn of the case. The next starts as the same envelope.
+func (s *fuzzCase) send() {
 	s.earlier = append(s.earlier, suite.Exchange{Recipe: s.turn.Clone(), At: s.at})
 }
