@@ -203,11 +203,13 @@ func drain(list []string, remarks *[]string) []string {
 	return list
 }
 
+const fuzzedID = "a fuzzed case"
+
 func (s *subject) send(ctx context.Context, trials ...trial) ([]core.Result, error) {
 	cases := make([]suite.Case, len(trials))
 	for i, t := range trials {
 		cases[i] = t.Case
-		cases[i].ID = "a fuzzed case"
+		cases[i].ID = fuzzedID
 	}
 	return s.Cases(ctx, cases)
 }

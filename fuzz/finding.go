@@ -66,13 +66,8 @@ func wrong(r core.Result) bool {
 }
 
 func symptomOf(t trial, r core.Result) symptom {
-	// What follows a comma depends on what the case wanted.
-	answer, _, _ := strings.Cut(r.Failure.Got, ",")
-	switch verdict, _, _ := strings.Cut(answer, " "); suite.Verdict(verdict) {
-	case suite.Accepted, suite.Held, suite.Refused, suite.Stopped:
-		return symptom{code: t.grammar.Reaches, got: answer, ran: r.LetThrough && verdict != string(suite.Accepted)}
-	}
-	return symptom{code: t.grammar.Reaches, got: r.Failure.Got, broke: true}
+	f := r.Failure
+	return symptom{code: t.grammar.Reaches, got: f.Answer, broke: f.Kind.Broke(), ran: f.Kind == core.HandlerRan}
 }
 
 // causeOf reads the cause from a shrunk trial. What the oracle saw names it best.

@@ -36,7 +36,7 @@ func (s *shrinker) confirm(ctx context.Context) (bool, error) {
 		return s.result.Failure != nil && symptomOf(s.best, s.result).broke, nil // the time-outs that halted the run are proof enough
 	}
 	plainest := suite.Case{About: core.About{Level: core.Must}, Exchanges: []suite.Exchange{s.suite.Plainest}}
-	result, err := s.Glance(ctx, &plainest)
+	result, err := s.Answer(ctx, &plainest)
 	s.unwell = wrong(result)
 	return confirmed, err
 }
@@ -65,7 +65,7 @@ func (s *shrinker) try(ctx context.Context, t trial) (bool, error) {
 // sendOne waits to see what follows the answer only if that is what went wrong.
 func (s *shrinker) sendOne(ctx context.Context, t trial) (core.Result, error) {
 	if before := symptomOf(s.best, s.result); !before.broke && !before.ran {
-		return s.Glance(ctx, &t.Case)
+		return s.Answer(ctx, &t.Case)
 	}
 	results, err := s.send(ctx, t)
 	if err != nil {

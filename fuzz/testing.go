@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"context"
+	"errors"
 	"math/rand"
 	"testing"
 
@@ -67,12 +68,16 @@ func TestWith(f *testing.F, target core.Target, opts Options) {
 func (c *campaign) once(ctx context.Context, s *subject, choices []byte) (*Finding, error) {
 	var t trial
 	s.explorer.configure(gofuzz.NewFromGoFuzz(choices)).Fuzz(&t)
-	results, err := s.send(ctx, t)
+	t.Case.ID = fuzzedID
+	result, err := s.Case(ctx, t.Case)
 	if err != nil {
 		return nil, err
 	}
+	if diagnoses := drain(nil, &s.Diagnoses); len(diagnoses) > 0 {
+		return nil, errors.New(diagnoses[0])
+	}
 	before := len(c.report.Findings)
-	if err := c.triage(ctx, s, t, results[0]); err != nil || len(c.report.Findings) == before {
+	if err := c.triage(ctx, s, t, result); err != nil || len(c.report.Findings) == before {
 		return nil, err
 	}
 	finding := c.report.Findings[before]

@@ -30,6 +30,9 @@ func problems(r *core.Report) (all []problem) {
 		all = append(all, problem{Name: "interrupted", Text: "The run was interrupted, so these results are incomplete."})
 	case r.Conclusion() == core.NotRun:
 		all = append(all, problem{Name: "could not run", Text: "No case could be run on this target."})
+	case r.FailsForGaps():
+		all = append(all, problem{Name: "partial", Text: "Must cases were skipped, which fails a --strict run. " +
+			"To allow that, record them with --known-failures FILE --write-known-failures."})
 	}
 	for i, diagnosis := range r.Diagnoses {
 		all = append(all, problem{Name: fmt.Sprintf("diagnosis %d", i+1), Text: Clean(diagnosis)})

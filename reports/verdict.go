@@ -49,12 +49,7 @@ func totals(r *core.Report) string {
 	if r.Error != "" {
 		return "no case was sent"
 	}
-	tally, letThrough := r.Tally(), 0
-	for _, c := range r.Cases {
-		if c.LetThrough && c.FailsRun(r.Strict) {
-			letThrough++
-		}
-	}
+	tally := r.Tally()
 	text := fmt.Sprintf("%d passed, %d failed", tally[core.Pass], tally[core.Fail])
 	add := func(format string, n int) {
 		if n > 0 {
@@ -66,25 +61,56 @@ func totals(r *core.Report) string {
 	add(", %d warned", tally[core.Warn])
 	add(", %d known to fail", tally[core.Known])
 	add(", %d skipped", tally[core.Skipped])
-	add("; %d wrongly let through", letThrough)
+	add("; %d wrongly let through", letThrough(r))
 	add("; %d not as recorded", len(r.Stale))
+	text += unchecked(r)
 	if r.Incomplete {
 		text += "; the run was interrupted"
 	}
 	return text
 }
 
+// letThrough counts all that went ahead and should not have, whether or not it fails the run.
+func letThrough(r *core.Report) (count int) {
+	for _, c := range r.Cases {
+		if c.LetThrough {
+			count++
+		}
+	}
+	for _, s := range r.Suites {
+		count += s.ExtraRuns
+	}
+	return count
+}
+
+// unchecked names the optional checks that a target lacks, as the end of a verdict line.
+func unchecked(r *core.Report) string {
+	var checks []string
+	for _, s := range r.Suites {
+		checks = append(checks, s.Unchecked...)
+	}
+	if len(checks) == 0 {
+		return ""
+	}
+	slices.Sort(checks)
+	return "; does not check " + Clean(strings.Join(slices.Compact(checks), " or "))
+}
+
 // matrixTotals counts a matrix's targets in words.
 func matrixTotals(m *core.Matrix) string {
 	concluded := map[core.Conclusion]int{}
-	known := 0
+	known, through := 0, 0
 	for _, r := range m.Targets {
 		concluded[r.Conclusion()]++
 		known += r.Tally()[core.Known]
+		through += letThrough(r)
 	}
 	text := fmt.Sprintf("%d of %s passed", concluded[core.Conforms]+concluded[core.Partial], count(len(m.Targets), "target"))
 	if known > 0 {
 		text += ", with " + count(known, "known failure")
+	}
+	if through > 0 {
+		text += fmt.Sprintf("; %d wrongly let through", through)
 	}
 	if n := concluded[core.NotRun]; n > 0 {
 		text += fmt.Sprintf("; %d could not run", n)
@@ -109,5 +135,7 @@ func tone(c core.Conclusion) core.Outcome {
 
 // Summary gives a run's conclusion and totals, and then a line for each thing that it left untested.
 func Summary(r *core.Report) string {
-	return strings.Join(append([]string{fmt.Sprintf("%s: %s", r.Conclusion(), totals(r))}, notes(r)...), "\n")
+	return strings.Join(append([]string{verdictLine(r)}, notes(r)...), "\n")
 }
+
+func verdictLine(r *core.Report) string { return fmt.Sprintf("%s: %s", r.Conclusion(), totals(r)) }

@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Filter
 	core.Options
-	// Strict makes warnings fail the run.
+	// Strict makes warnings fail the run, and skipped must cases that the known failures do not record.
 	Strict bool
 	// KnownFailures names a file of the failures that do not fail the run.
 	KnownFailures string
@@ -29,6 +29,8 @@ type Options struct {
 	WriteKnownFailures bool
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(done, total int)
+	// OnFailure, if set, is called in the same way for each wrong answer that fails the run.
+	OnFailure func(core.Result)
 }
 
 // Run checks a target, and closes it. An error means that it could not be
@@ -65,9 +67,14 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 	for _, s := range selections {
 		total += len(s.Cases)
 	}
-	if opts.OnProgress != nil {
-		var done atomic.Int64
-		session.Progress = func() { opts.OnProgress(int(done.Add(1)), total) }
+	var done atomic.Int64
+	session.Progress = func(result core.Result) {
+		if opts.OnProgress != nil {
+			opts.OnProgress(int(done.Add(1)), total)
+		}
+		if opts.OnFailure != nil && result.FailsRun(opts.Strict) && result.Failure != nil && !knownFile.Lists(result.ID) {
+			opts.OnFailure(result)
+		}
 	}
 	report = &core.Report{
 		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,
@@ -117,6 +124,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		}
 		report.Suites = append(report.Suites, core.SuiteReport{
 			Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
+			Unchecked: run.Unchecked(), ExtraRuns: run.ExtraRuns,
 		})
 		report.Rules = append(report.Rules, s.Rules()...)
 		report.Cases = append(report.Cases, results[i]...)

@@ -1,7 +1,7 @@
 @GTP-004 @promised @must-with:body @on:adapter,gate @provisional
 Feature: Bodies
   content-digest is sha-256=:BASE64: and is signed. Giving the verifier a body is optional,
-  so these cases only warn unless the target declares the capability "body".
+  but a target that checks any body is held to all of these cases.
   A gate may hash the bytes or the parsed JSON, so JSON sent to one is already canonical.
 
   Background:

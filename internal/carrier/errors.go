@@ -3,6 +3,8 @@ package carrier
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"syscall"
 )
 
 // Skip is the error for a case that cannot be run.
@@ -39,3 +41,20 @@ type Fault struct{ Err error }
 func (f *Fault) Error() string { return f.Err.Error() }
 
 func (f *Fault) Unwrap() error { return f.Err }
+
+// Trouble is the error for something that the runner itself cannot do, such as make a temporary file.
+type Trouble struct{ Err error }
+
+func (t *Trouble) Error() string { return t.Err.Error() }
+
+func (t *Trouble) Unwrap() error { return t.Err }
+
+// shortages are what the system says when it has no more of something for the runner.
+var shortages = []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOSPC, syscall.EDQUOT, syscall.ENOMEM, syscall.ENOBUFS, syscall.EAGAIN}
+
+// IsTrouble reports whether an error is the runner's own, and says nothing of the target.
+func IsTrouble(err error) bool {
+	_, trouble := errors.AsType[*Trouble](err)
+	_, targets := errors.AsType[*Fault](err)
+	return trouble || !targets && slices.ContainsFunc(shortages, func(shortage error) bool { return errors.Is(err, shortage) })
+}

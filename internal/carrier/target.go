@@ -26,6 +26,8 @@ type Info struct {
 	Suites map[string][]string
 	// Fixed is true for a target that the user started: it has only the plain set-up.
 	Fixed bool
+	// InProcess is true for a gate that is Go code in the runner's own process.
+	InProcess bool
 	// WitnessHint tells the user how to have the target's handler write a witness, if it has a handler.
 	WitnessHint string
 	// SilenceHint tells the user why a target of this kind usually gives no answer.
@@ -53,10 +55,16 @@ type Witnessed interface {
 	Witness() string
 }
 
-// Mortal is an [Instance] with a long-lived process. It shows a crash that no message was in flight for.
-type Mortal interface {
+// Process is an [Instance] with a long-lived process. It shows a crash that no message was in flight for.
+type Process interface {
 	// Crashes returns how often the process has crashed, and the latest crash.
 	Crashes() (count int, latest *Crash)
+}
+
+// Logged is an [Instance] whose cases share one log.
+type Logged interface {
+	// TakeLog returns the end of the log, and empties it.
+	TakeLog() string
 }
 
 // Conn carries the messages of one case, some of them at once.

@@ -2,15 +2,10 @@
 // files and the fuzzer only make cases; every one of them is run here.
 //
 // [Start] starts a target, and gives a [Session]. [Session.Prepare] learns what
-// the target can do in one suite, and gives a [Run]. [Run.Cases] then works in
-// three layers:
+// the target can do in one suite, and gives a [Run]. [Run.Cases] runs all cases in
+// parallel (schedule.go). An attempt sends the messages of one case, and matches the answers (attempt.go).
 //
-//   - A trial sends the messages of one case, and matches the answers (trial.go).
-//   - A play is the trial of a case and of its control, judged as a result.
-//     All cases are first played in parallel (schedule.go).
-//   - An inquiry plays again, one at a time, the cases that may have suffered
-//     for another's doing, or done harm that showed only later (blame.go, isolate.go).
-//
-// Harm is a crash of the target, or a run of its handler after a refusal, which
-// the witness file shows (witness.go). A suspect is a case that may have done it.
+// Some faults show in no answer: a crash that follows one, or a run of the handler
+// that no acceptance accounts for, which the witness file shows (witness.go). Such
+// evidence always fails the run. Cases are sent again, in halves, only to name the cause (rerun.go, blame.go).
 package engine

@@ -30,63 +30,58 @@ func (s *sending) excuse() {
 	}
 }
 
-// wentAhead reports whether a trial ended with a message that went ahead and should not have.
-func (t trial) wentAhead() bool {
-	return t.err == nil && t.wrong != nil && (t.ran || t.wrong.answer.Verdict == suite.Accepted)
-}
-
 // tryWays is [Run.try] for a case that may send samples through ways in. A sample that gets through
 // without its way shows nothing about that, so it is left out, and the others are sent again.
-func (r *Run) tryWays(ctx context.Context, c *suite.Case, patience time.Duration) trial {
-	t, rest := r.try(ctx, c, patience), *c
+func (r *Run) tryWays(ctx context.Context, c *suite.Case, quiet time.Duration) attempt {
+	a, rest := r.try(ctx, c, quiet), *c
 	var open *suite.Plain
-	for t.wentAhead() && t.wrong.Plain != nil {
-		if !r.letsThrough(ctx, t.wrong.Plain, patience) {
-			return r.narrow(ctx, c, t)
+	for a.letThrough() && a.wrong.Plain != nil {
+		if !r.letsThrough(ctx, a.wrong.Plain, quiet) {
+			return r.narrow(ctx, c, a)
 		}
-		open = t.wrong.Plain
+		open = a.wrong.Plain
 		rest.Exchanges = slices.DeleteFunc(slices.Clone(rest.Exchanges), func(x suite.Exchange) bool { return x.Plain.Fault == open.Fault })
 		if len(rest.Exchanges) == 0 {
 			break
 		}
-		t = r.try(ctx, &rest, patience)
+		a = r.try(ctx, &rest, quiet)
 	}
-	if open != nil && (t.passed() || len(rest.Exchanges) == 0) {
-		t.wrong, t.err = nil, &carrier.Skip{Reason: open.Fault + " even for a plain message, so no way in can be blamed"}
+	if open != nil && (a.passed() || len(rest.Exchanges) == 0) {
+		a.wrong, a.err = nil, &carrier.Skip{Reason: open.Fault + " even for a plain message, so no way in can be blamed"}
 	}
-	return t
+	return a
 }
 
 // plainTries is how often a plain sample is sent before it counts as stopped. Behind a balancer, a replay gets through only at times.
 const plainTries = 8
 
-func (r *Run) letsThrough(ctx context.Context, plain *suite.Plain, patience time.Duration) bool {
-	key, _ := plainjson.Marshal([]any{plain.Fault, patience != unwatched})
-	t, _ := r.controls.get(string(key), func() (t trial, _ error) {
-		for tries := 0; tries < plainTries && plain.Exchanges != nil && !t.wentAhead(); tries++ {
-			t = r.try(ctx, &suite.Case{Exchanges: plain.Exchanges}, patience)
+func (r *Run) letsThrough(ctx context.Context, plain *suite.Plain, quiet time.Duration) bool {
+	key, _ := plainjson.Marshal([]any{plain.Fault, quiet != unwatched})
+	a, _ := r.controls.get(string(key), func() (a attempt, _ error) {
+		for tries := 0; tries < plainTries && plain.Exchanges != nil && !a.letThrough(); tries++ {
+			a = r.try(ctx, &suite.Case{Exchanges: plain.Exchanges}, quiet)
 		}
-		return t, nil
+		return a, nil
 	})
-	return t.wentAhead()
+	return a.letThrough()
 }
 
-// narrow returns the trial of the least dress in which a message still goes ahead.
-func (r *Run) narrow(ctx context.Context, c *suite.Case, t trial) trial {
-	for _, dress := range t.wrong.Dress.Narrower() {
+// narrow returns the attempt of the least dress in which a message still goes ahead.
+func (r *Run) narrow(ctx context.Context, c *suite.Case, a attempt) attempt {
+	for _, dress := range a.wrong.Dress.Narrower() {
 		alone := *c
-		alone.Exchanges = slices.DeleteFunc(slices.Clone(c.Exchanges), func(x suite.Exchange) bool { return x.Salt != t.wrong.Salt })
+		alone.Exchanges = slices.DeleteFunc(slices.Clone(c.Exchanges), func(x suite.Exchange) bool { return x.Salt != a.wrong.Salt })
 		alone.Exchanges[len(alone.Exchanges)-1].Dress = dress
-		if narrower := r.try(ctx, &alone, t.patience); narrower.wentAhead() {
+		if narrower := r.try(ctx, &alone, a.quiet); narrower.letThrough() {
 			return narrower
 		}
 	}
-	return t
+	return a
 }
 
 // blameWay names the way in as the cause of a result, if a message went ahead through one.
-func blameWay(result *core.Result, c *suite.Case, t trial) {
-	if t.wentAhead() && t.wrong.Plain != nil {
-		result.Cause, result.Hint = t.wrong.Plain.Fault+" when "+t.wrong.Dress.String(), c.Hint
+func blameWay(result *core.Result, c *suite.Case, a attempt) {
+	if a.letThrough() && a.wrong.Plain != nil {
+		result.Cause, result.Hint = a.wrong.Plain.Fault+" when "+a.wrong.Dress.String(), c.Hint
 	}
 }

@@ -16,49 +16,55 @@ import (
 // maxAge is how old a message may be, on the real clock, when it is judged. Cases keep a margin of 20 s from every limit.
 const maxAge = 15 * time.Second
 
-// exchange sends a group of messages at the same moment, and notes in t the first that went wrong.
+// exchange sends a group of messages at the same moment, and notes in a the first that went wrong.
 // It returns the error of that one, if it has one.
-func (r *Run) exchange(ctx context.Context, conn carrier.Conn, group []sending, t *trial) error {
+func (r *Run) exchange(ctx context.Context, conn carrier.Conn, group []sending, a *attempt) error {
 	first := &group[0]
 	if !first.context.Frozen {
 		if err := first.awaitItsTime(ctx); err != nil {
-			t.wrong = first
+			a.wrong = first
 			return err
 		}
 	}
-	w, watched := &t.instance.witness, t.patience != unwatched && r.witnessed
-	mayRefuse := slices.ContainsFunc(first.Want, func(w suite.Want) bool { return w.Verdict != suite.Accepted })
-	if watched && mayRefuse {
-		// The witness shows that the handler has run, but not for which of several messages.
-		if settled := w.settle(r.opts.Linger, t.patience); !settled || t.accepted > 1 {
-			t.unsettled = true
-		}
-	} else if watched {
-		w.grown() // reads up to the end, so that what follows is this group's doing
-	}
-
 	r.sendTogether(ctx, conn, group)
-	accepted := 0
-	for _, s := range group {
-		if s.answer.Verdict == suite.Accepted {
-			accepted++
+	for i := range group {
+		a.instance.witness.count(&group[i])
+		if group[i].wentAhead() {
+			a.accepted++
 		}
 	}
-	t.accepted += accepted
-	w.accepted.Add(int64(accepted))
-	if watched && accepted > 0 {
-		w.owed = w.size + 1
+	// A wrong acceptance comes first, whatever became of the others.
+	if a.wrong = acceptedTooOften(group); a.wrong != nil {
+		return nil
 	}
 	if i := slices.IndexFunc(group, func(s sending) bool { return s.err != nil }); i >= 0 {
-		t.wrong = &group[i]
-		return t.wrong.err
+		a.wrong = &group[i]
+		return a.wrong.err
 	}
+	match(group, a)
+	a.late = a.wrong != nil && !first.context.Frozen && time.Since(first.context.Now) > maxAge
+	return nil
+}
 
-	match(group, t)
-	t.late = t.wrong != nil && !first.context.Frozen && time.Since(first.context.Now) > maxAge
-	answered := time.Now()
-	if watched && mayRefuse && accepted == 0 && !t.unsettled && w.grows(t.patience) {
-		t.wrong, t.ran, t.lag = first, true, time.Since(answered)
+// acceptedTooOften returns a message that went ahead beyond the number in its group that may, with a refusal as what it wants.
+func acceptedTooOften(group []sending) *sending {
+	var refusal []suite.Want
+	allowed := 0
+	for _, s := range group {
+		if suite.Allows(s.Want, suite.Accepted) {
+			allowed++
+		} else {
+			refusal = s.Want
+		}
+	}
+	for i := range group {
+		if !group[i].wentAhead() {
+			continue
+		}
+		if allowed--; allowed < 0 {
+			group[i].Want = refusal
+			return &group[i]
+		}
 	}
 	return nil
 }
@@ -99,6 +105,7 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 	defer cancel()
 	began := time.Now()
 	s.reply, s.err = conn.Send(limited, s.message)
+	r.keepTrouble(s.err)
 	unsupported, isUnsupported := errors.AsType[*core.Unsupported](s.err)
 	s.replied = s.err == nil || isUnsupported || is[*carrier.Fault](s.err)
 	switch {
@@ -130,19 +137,19 @@ func (s *sending) read() (err error) {
 }
 
 // match pairs each answer with an exchange of its group that wants it. Any of them may get any one's answer.
-func match(group []sending, t *trial) {
+func match(group []sending, a *attempt) {
 	for i := range group {
 		s, unpaired := &group[i], group[i:]
 		at := slices.IndexFunc(unpaired, func(other sending) bool { return suite.AnyMatches(other.Want, s.answer) })
 		if at < 0 {
-			t.wrong = s
+			a.wrong = s
 			return
 		}
 		other := &unpaired[at]
 		s.Want, other.Want = other.Want, s.Want
 		s.Prefer, other.Prefer = other.Prefer, s.Prefer
-		if s.Prefer != nil && t.unpreferred == nil && !suite.AnyMatches(s.Prefer, s.answer) {
-			t.unpreferred = s
+		if s.Prefer != nil && a.unpreferred == nil && !suite.AnyMatches(s.Prefer, s.answer) {
+			a.unpreferred = s
 		}
 	}
 }

@@ -23,27 +23,52 @@ const (
 )
 
 // describe shows the sending that went wrong. It is nil if the target broke before any was sent.
-func describe(c *suite.Case, t trial, s *sending) *core.Failure {
+func describe(c *suite.Case, a attempt, s *sending) *core.Failure {
 	f := &core.Failure{Scenario: c.Scenario, Wanted: "a running target"}
 	if s != nil {
 		wire := s.message.Wire()
 		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]
 		f.Sent, f.Wanted, f.Log = compareWithControl(c, s), suite.Describe(s.Want), s.reply.Log
 		f.Got, f.Detail, f.Diff = s.answer.String()+wrongFacts(s), s.answer.Detail, diff(s)
-		f.Message, f.Messages = s.number, len(t.sendings)
-	}
-	if t.err != nil {
-		// By convention an error's first clause names its kind, and the rest varies.
-		f.Got, f.Detail, _ = strings.Cut(t.err.Error(), ": ")
-		if crash, ok := errors.AsType[*carrier.Crash](t.err); ok {
-			f.Log = cmp.Or(crash.Log, f.Log)
-		} else if unreachable, ok := errors.AsType[*core.Unreachable](t.err); ok {
-			f.Got, f.Detail, f.Log = "would not start on this set-up", t.err.Error(), unreachable.Log
+		f.Kind, f.Verdict, f.Answer = core.WrongAnswer, string(s.answer.Verdict), s.answer.String()
+		for _, w := range s.Want {
+			if !slices.Contains(f.WantedVerdicts, string(w.Verdict)) {
+				f.WantedVerdicts = append(f.WantedVerdicts, string(w.Verdict))
+			}
 		}
+		f.Message, f.Messages = s.number, len(a.sendings)
 	}
+	if a.ran {
+		f.Kind, f.Got = core.HandlerRan, f.Got+", yet the handler ran"
+	}
+	if a.err != nil {
+		describeError(f, a)
+	}
+	f.Answer = clip.Text(f.Answer, maxDetail)
 	f.Got, f.Detail = clip.Text(f.Got, maxDetail), clip.Text(f.Detail, maxDetail)
 	f.Log = lastBytes(f.Log, maxLog)
 	return f
+}
+
+// describeError says how the target broke.
+func describeError(f *core.Failure, a attempt) {
+	// Known-failures files record Got, so it takes only an error's first clause: the rest varies from run to run.
+	f.Got, f.Detail, _ = strings.Cut(a.err.Error(), ": ")
+	crash, crashed := errors.AsType[*carrier.Crash](a.err)
+	unreachable, isUnreachable := errors.AsType[*core.Unreachable](a.err)
+	switch {
+	case crashed:
+		f.Kind, f.Log = core.Crashed, cmp.Or(crash.Log, f.Log)
+	case isUnreachable:
+		f.Kind, f.Got, f.Detail, f.Log = core.NotStarted, "would not start on this set-up", a.err.Error(), unreachable.Log
+	case a.hung():
+		f.Kind = core.TimedOut
+	case a.broke():
+		f.Kind = core.NoReply
+	default:
+		f.Kind = core.NoVerdict
+	}
+	f.Answer = f.Got
 }
 
 // lastBytes returns up to limit bytes from the end of a text, as valid UTF-8.

@@ -12,7 +12,7 @@ func (s *Session) hide(result core.Result) core.Result {
 		return result
 	}
 	f := result.Failure
-	texts := []*string{&result.Reason, &f.Got, &f.Detail, &f.Log}
+	texts := []*string{&result.Reason, &f.Got, &f.Answer, &f.Detail, &f.Log}
 	if f.Diff != nil {
 		texts = append(texts, &f.Diff.Got)
 	}

@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -14,6 +17,8 @@ type instance struct {
 	witness witness
 	// knownCrashes counts those that newCrash has accounted for.
 	knownCrashes int
+	// used is set once a case has begun on it. Until then it may still be starting.
+	used atomic.Bool
 }
 
 type setupKey struct {
@@ -39,26 +44,49 @@ func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*ins
 			in.witness.path = witnessed.Witness()
 		}
 		// Whatever has happened already is no case's doing.
-		in.witness.restart()
-		in.forgetCrashes()
+		in.witness.reset()
+		in.knownCrashes, _ = in.crashes()
 		return in, nil
 	})
 }
 
-func (in *instance) mortal() bool {
-	_, ok := in.Instance.(carrier.Mortal)
+func (in *instance) isProcess() bool {
+	_, ok := in.Instance.(carrier.Process)
 	return ok
 }
 
-// crashes is [core.Mortal.Crashes] for any instance.
+// crashes is [carrier.Process.Crashes] for any instance.
 func (in *instance) crashes() (count int, latest *carrier.Crash) {
-	if mortal, ok := in.Instance.(carrier.Mortal); ok {
-		return mortal.Crashes()
+	if process, ok := in.Instance.(carrier.Process); ok {
+		return process.Crashes()
 	}
 	return 0, nil
 }
 
-func (in *instance) forgetCrashes() { in.knownCrashes, _ = in.crashes() }
+func (in *instance) forgetCrashes() {
+	if in.used.Load() {
+		in.newCrash()
+	}
+}
+
+// takeLog is [carrier.Logged.TakeLog] for any instance.
+func (in *instance) takeLog() (log string, logged bool) {
+	if source, ok := in.Instance.(carrier.Logged); ok {
+		return source.TakeLog(), true
+	}
+	return "", false
+}
+
+// awaitCrash returns a new crash of one of some instances, if there is one within the limit.
+func awaitCrash(limit time.Duration, instances ...*instance) (crash *carrier.Crash) {
+	within(limit, func() bool {
+		for _, in := range instances {
+			crash = cmp.Or(in.newCrash(), crash)
+		}
+		return crash != nil
+	})
+	return crash
+}
 
 // newCrash returns the latest crash, if there has been one since it was last asked.
 func (in *instance) newCrash() *carrier.Crash {

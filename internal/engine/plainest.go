@@ -22,30 +22,30 @@ const (
 
 // awaitPlainest sends the plainest exchange until it gets a verdict or the wait
 // is over. A proxy takes connections long before the application behind it is up.
-func (r *Run) awaitPlainest(ctx context.Context) trial {
+func (r *Run) awaitPlainest(ctx context.Context) attempt {
 	if r.Info.Carrier == core.Hook { // its first run may have to fetch or compile it
 		r.timeout = core.StartLimit(r.opts.Timeout)
 		defer func() { r.timeout = r.opts.Timeout }()
 	}
 	for tries := 1; ; tries++ {
-		t := r.tryPlainest(ctx)
-		if t.err == nil || t.skip() != nil || t.invalid() || ctx.Err() != nil {
-			return t
+		a := r.tryPlainest(ctx)
+		if a.err == nil || a.skip() != nil || a.invalid() || r.trouble() != nil || ctx.Err() != nil {
+			return a
 		}
-		dropped := errors.Is(t.err, wire.ErrHungUp) && tries <= maxDrops
+		dropped := errors.Is(a.err, wire.ErrHungUp) && tries <= maxDrops
 		if !dropped && time.Now().After(r.readyBy) {
-			return t
+			return a
 		}
 		pause(ctx, retryPause)
 		r.hangs.set(0)
-		if t.unreachable() {
+		if a.unreachable() {
 			r.instances.clear() // one that has failed to start is not started again
 		}
 	}
 }
 
 // tryPlainest sends the plainest exchange and, if that is refused, each of the suite's fallbacks.
-func (r *Run) tryPlainest(ctx context.Context) trial {
+func (r *Run) tryPlainest(ctx context.Context) attempt {
 	plainest := r.try(ctx, single(r.suite.Plainest), unwatched)
 	if plainest.err != nil || plainest.passed() {
 		return plainest

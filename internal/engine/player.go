@@ -20,27 +20,27 @@ var (
 	anyAnswer = append([]suite.Want{{Verdict: suite.Accepted}}, notAhead...)
 )
 
-// player is the [suite.Player] of one trial.
+// player is the [suite.Player] of one attempt.
 type player struct {
-	run   *Run
-	ctx   context.Context
-	conn  carrier.Conn
-	base  *suite.Context
-	trial *trial
+	run     *Run
+	ctx     context.Context
+	conn    carrier.Conn
+	base    *suite.Context
+	attempt *attempt
 	// err is how the target broke, or what is wrong with the case.
 	err error
 }
 
-// playOn runs the Play of a case whose exchanges have gone well, and returns the trial's error.
-func (r *Run) playOn(ctx context.Context, c *suite.Case, conn carrier.Conn, base *suite.Context, t *trial) error {
-	p := &player{run: r, ctx: ctx, conn: conn, base: base, trial: t}
+// playOn runs the Play of a case whose exchanges have gone well, and returns the attempt's error.
+func (r *Run) playOn(ctx context.Context, c *suite.Case, conn carrier.Conn, base *suite.Context, a *attempt) error {
+	p := &player{run: r, ctx: ctx, conn: conn, base: base, attempt: a}
 	if err := c.Play(p); !p.over() {
 		return err
 	}
 	return p.err
 }
 
-func (p *player) over() bool { return p.err != nil || p.trial.wrong != nil || p.ctx.Err() != nil }
+func (p *player) over() bool { return p.err != nil || p.attempt.wrong != nil || p.ctx.Err() != nil }
 
 func (p *player) Fresh() *suite.Context {
 	fresh := *p.base
@@ -79,15 +79,13 @@ func (p *player) Send(moves ...suite.Move) bool {
 			return false
 		}
 	}
-	t := p.trial
-	_ = p.run.exchange(p.ctx, p.conn, group, t) // each sending holds its own error
-	if t.late = false; !t.ran {
-		t.wrong = nil
-	}
+	a := p.attempt
+	_ = p.run.exchange(p.ctx, p.conn, group, a) // each sending holds its own error
+	a.late, a.wrong = false, nil
 	for i := range group {
 		s := &group[i]
-		s.number = len(t.sendings) + 1
-		t.sendings = append(t.sendings, sending{answer: s.answer}) // without its message, which may be large
+		s.number = len(a.sendings) + 1
+		a.sendings = append(a.sendings, sending{answer: s.answer}) // without its message, which may be large
 		if moves[i].Because != "" {
 			s.Want = notAhead[:1]
 			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + moves[i].Because, Role: core.Essential})
@@ -95,15 +93,13 @@ func (p *player) Send(moves ...suite.Move) bool {
 		switch {
 		case p.over():
 		case moves[i].Because != "" && s.wentAhead():
-			t.wrong = s
+			a.wrong = s
 		case s.brokeTarget():
-			t.wrong, p.err = s, s.err
+			a.wrong, p.err = s, s.err
 		}
 	}
 	return !slices.ContainsFunc(group, func(s sending) bool { return !s.wentAhead() })
 }
-
-func (s *sending) wentAhead() bool { return s.err == nil && s.answer.Verdict == suite.Accepted }
 
 // brokeTarget is false for any way of turning a message away, such as a status of 500 or a closed connection.
 func (s *sending) brokeTarget() bool { return is[*carrier.Crash](s.err) || errors.Is(s.err, errHung) }
@@ -128,6 +124,7 @@ func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
 				s, err := p.sign(suite.Move{Recipe: valid, KeepAlive: true})
 				if s.err = err; err == nil {
 					p.run.send(p.ctx, p.conn, &s, p.run.timeout)
+					p.attempt.instance.witness.count(&s)
 				}
 				if s.wentAhead() {
 					accepted.Add(1)
@@ -138,12 +135,11 @@ func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
 		})
 	}
 	all.Wait()
-	p.trial.flooded += int(accepted.Load())
-	p.trial.accepted += int(accepted.Load())
-	p.trial.instance.witness.accepted.Add(accepted.Load())
+	p.attempt.flooded += int(accepted.Load())
+	p.attempt.accepted += int(accepted.Load())
 	if s := turnedAway.Load(); s != nil && s.brokeTarget() {
-		s.number = len(p.trial.sendings)
-		p.trial.wrong, p.err = s, fmt.Errorf("%w, after %d valid messages", s.err, accepted.Load())
+		s.number = len(p.attempt.sendings)
+		p.attempt.wrong, p.err = s, fmt.Errorf("%w, after %d valid messages", s.err, accepted.Load())
 	}
 }
 

@@ -19,6 +19,8 @@ type Run struct {
 	Diagnoses []string
 	// Notes say what could not be seen.
 	Notes []string
+	// ExtraRuns counts the runs of the handler that neither an acceptance nor a failed case accounts for.
+	ExtraRuns int
 
 	*Session
 	suite *suite.Suite
@@ -27,11 +29,9 @@ type Run struct {
 	// declared holds the capabilities that were claimed rather than found by a probe.
 	declared  []string
 	instances memo[setupKey, *instance]
-	controls  memo[string, trial]
-	// stuck is the trial of the plainest exchange, if the target did not accept it.
-	stuck *trial
-	// gone is true if a server that the user started has stopped answering since an earlier suite.
-	gone bool
+	controls  memo[string, attempt]
+	// stuck is the attempt of the plainest exchange, if the target did not accept it.
+	stuck *attempt
 	// unable says why a server cannot be sent the plainest exchange, and so is sent nothing.
 	unable *carrier.Skip
 	// unprobed says, by capability, why its probe could not be sent.
@@ -57,15 +57,14 @@ func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error
 	r.Env.Thorough, r.Env.Fixed = s.opts.Thorough, s.Info.Fixed
 	isServer := s.Info.Carrier.IsServer()
 
+	if s.gone {
+		return r, nil
+	}
 	plainest := r.awaitPlainest(ctx)
 	switch {
 	case ctx.Err() != nil: // every case will be skipped
-	case plainest.broke() && s.Info.Fixed && s.answered: // what it did in earlier suites stands
-		r.gone = true
-		if !s.toldGone {
-			s.toldGone = true
-			r.diagnoseOnce(fmt.Sprintf("The target stopped answering before the suite %s, and did not come back.", tested.Name))
-		}
+	case s.trouble() != nil:
+	case s.Info.Fixed && r.givesUp(ctx, plainest, "before the suite "+tested.Name): // what it did in earlier suites stands
 	case plainest.unreachable() || plainest.invalid():
 		return nil, s.hideIn(plainest.err)
 	case plainest.skip() != nil && isServer:
@@ -86,7 +85,7 @@ func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error
 				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", tested.Name, why)))
 		}
 	}
-	return r, nil //nolint:nilerr // an interrupted run still has results
+	return r, s.trouble()
 }
 
 // declaredIn returns the capabilities that the target or the user claims in a suite.
@@ -102,7 +101,7 @@ func (s *Session) turnedOff(capability string) bool {
 
 func single(x suite.Exchange) *suite.Case { return &suite.Case{Exchanges: []suite.Exchange{x}} }
 
-// in returns a run of the same suite in another environment, for trials only.
+// in returns a run of the same suite in another environment, for attempts only.
 func (r *Run) in(env *suite.Env) *Run {
 	return &Run{Env: env, Session: r.Session, suite: r.suite, timeout: r.timeout}
 }
@@ -114,8 +113,7 @@ func (r *Run) findWitness(w *witness) {
 		r.Notes = append(r.Notes, "Execution was not observed: a handler that runs after a refusal would go unnoticed. "+r.Info.WitnessHint)
 		return
 	}
-	time.Sleep(r.glance()) // it may write in pieces
-	w.grown()
+	w.awaitQuiet(r.opts.Linger / 10) // it may write in pieces
 	r.linesPerRun = w.lines
 }
 
@@ -141,9 +139,21 @@ func (r *Run) probe(ctx context.Context) {
 			continue
 		}
 		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
-		if t := r.try(ctx, capability.Probe, unwatched); !t.passed() {
-			r.unprobed[capability.Name] = t.skip()
+		passes := func(part *suite.Case) bool { return r.try(ctx, part, unwatched).passed() }
+		if a := r.try(ctx, capability.Probe, unwatched); !a.passed() && !slices.ContainsFunc(capability.Parts, passes) {
+			r.unprobed[capability.Name] = a.skip()
 			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
 		}
 	}
+}
+
+// Unchecked names the optional checks that the target lacks altogether.
+func (r *Run) Unchecked() (checks []string) {
+	isVerifier := r.fit(single(r.suite.Plainest)) == nil && !r.Stuck() && !r.gone
+	for _, c := range r.suite.Capabilities {
+		if isVerifier && c.Check != "" && !r.Env.Has(c.Name) && r.unprobed[c.Name] == nil {
+			checks = append(checks, c.Check)
+		}
+	}
+	return checks
 }

@@ -54,13 +54,13 @@ func (r *Run) Relay(ctx context.Context, signings []suite.Case, verifier *Run) (
 			continue
 		}
 		c.Exchanges = []suite.Exchange{{Recipe: recipe, Want: accepted}}
-		switch t := verifier.try(ctx, &c, unwatched); {
-		case t.skip() != nil || t.invalid() || ctx.Err() != nil:
-		case t.passed():
+		switch a := verifier.try(ctx, &c, unwatched); {
+		case a.skip() != nil || a.invalid() || ctx.Err() != nil:
+		case a.passed():
 			cell.Sent, cell.Accepted = cell.Sent+1, cell.Accepted+1
 		default:
 			cell.Sent++
-			cell.Refusal = cmp.Or(cell.Refusal, c.ID+": "+verifier.secrets.Hide(describe(&c, t, t.wrong).Got))
+			cell.Refusal = cmp.Or(cell.Refusal, c.ID+": "+verifier.secrets.Hide(describe(&c, a, a.wrong).Got))
 		}
 	}
 	return cell

@@ -33,11 +33,11 @@ func (r *Run) answers(ctx context.Context, exchanges []suite.Exchange) (answers 
 	for i := range exchanges {
 		exchanges[i].Want = []suite.Want{{Verdict: suite.Accepted}, {Verdict: suite.Stopped}}
 	}
-	t := r.try(ctx, &suite.Case{Exchanges: exchanges}, unwatched)
-	if !t.passed() {
+	a := r.try(ctx, &suite.Case{Exchanges: exchanges}, unwatched)
+	if !a.passed() {
 		return nil
 	}
-	for _, s := range t.sendings {
+	for _, s := range a.sendings {
 		answers = append(answers, s.answer)
 	}
 	return answers

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -19,76 +20,80 @@ const (
 	stoppedAnswering = "the target had stopped answering"
 )
 
-// played is what is kept of a case until the run is over.
-type played struct {
-	result core.Result
-	// instance is nil if the case was not sent.
-	instance *instance
-	began    time.Time
-	// postponed is true if it was not sent because the target kept timing out.
-	postponed bool
-	// These are as in the trial of the case or, if that is what went wrong, of its control.
-	broke, hung, crashed, late, ran bool
-	lag                             time.Duration
-	// refused is true if the case itself got a refusal or a hold.
-	refused bool
-	// invalid is the fault of the case itself.
-	invalid error
-}
-
-// harmed reports whether something was seen that is only this case's doing if the target was calm before it.
-func (p played) harmed() bool { return p.crashed || p.ran }
-
-// setAside gives the case an outcome that says nothing of the target.
-func (p *played) setAside(outcome core.Outcome, reason string) {
-	p.result = core.Result{About: p.result.About, Outcome: outcome, Reason: reason}
-}
-
-// Cases runs cases and returns their results in the same order. If ctx ends
-// first, the cases not yet run are skipped. An error means that a case is invalid.
+// Cases runs cases and returns their results in the same order. If ctx ends first, the cases
+// not yet run are skipped. An error means that a case is invalid, or that the runner is in trouble.
 func (r *Run) Cases(ctx context.Context, cases []suite.Case) ([]core.Result, error) {
+	return r.runCases(ctx, cases, true)
+}
+
+// Case is [Run.Cases] for one case of very many. It does not linger for a target in process, which
+// answers as its handler returns. A run of the handler that comes later still shows with a later case.
+func (r *Run) Case(ctx context.Context, c suite.Case) (core.Result, error) {
+	results, err := r.runCases(ctx, []suite.Case{c}, !r.Info.InProcess)
+	if err != nil {
+		return core.Result{}, err
+	}
+	return results[0], nil
+}
+
+// Answer runs one case, and does not look at whether the target then crashes or runs
+// its handler. It is for varying a case whose answer is already known to be wrong.
+func (r *Run) Answer(ctx context.Context, c *suite.Case) (core.Result, error) {
 	defer r.controls.clear()
-	plays := make([]played, len(cases))
+	one := r.runCase(ctx, c, false)
+	return one.result, cmp.Or(one.invalid, r.trouble())
+}
+
+func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]core.Result, error) {
+	defer r.controls.clear()
+	records := make([]*record, len(cases))
 	// A server that the user started is not restarted, so what it may die of waits until the must cases are done.
 	canWait := func(c *suite.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
-	r.playAll(ctx, cases, plays, func(c *suite.Case) bool { return !canWait(c) })
-	r.playAll(ctx, cases, plays, canWait)
-	r.blame(ctx, cases, plays)
+	r.runTogether(ctx, cases, records, func(c *suite.Case) bool { return !canWait(c) })
+	r.runTogether(ctx, cases, records, canWait)
+	r.investigate(ctx, records, linger)
 	if r.Halted() {
 		r.diagnoseOnce(fmt.Sprintf("The run was cut short: %d times, the target gave no answer within %v. --timeout raises that limit.",
 			maxHangs, r.opts.Timeout))
 	}
 
 	results := make([]core.Result, len(cases))
-	for i, p := range plays {
-		if p.invalid != nil {
-			return nil, p.invalid
+	for i, c := range records {
+		if c.invalid != nil {
+			return nil, c.invalid
 		}
-		results[i] = p.result
+		results[i] = c.result
 	}
-	return results, nil
+	return results, r.trouble()
 }
 
-// playAll plays the chosen cases in parallel, starting with those that wait or repeat.
-func (r *Run) playAll(ctx context.Context, cases []suite.Case, plays []played, chosen func(*suite.Case) bool) {
-	takesLong := func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }
-	queue := make(chan int, len(cases))
-	for _, long := range []bool{true, false} {
-		for i := range cases {
-			if chosen(&cases[i]) && long == slices.ContainsFunc(cases[i].Exchanges, takesLong) {
-				queue <- i
-			}
+// runTogether runs the chosen cases in parallel. Those that wait or repeat start
+// first, but leave one worker to the rest, so that the first results come at once.
+func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*record, chosen func(*suite.Case) bool) {
+	short, long := make(chan int, len(cases)), make(chan int, len(cases))
+	for i := range cases {
+		switch c := &cases[i]; {
+		case !chosen(c):
+		case c.Play != nil || slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }):
+			long <- i
+		default:
+			short <- i
 		}
 	}
-	close(queue)
+	close(short)
+	close(long)
 
 	var workers sync.WaitGroup
-	for range min(r.opts.Jobs, len(queue)) {
+	for worker := range min(r.opts.Jobs, len(short)+len(long)) {
+		queues := []chan int{long, short}
+		if worker == 1 {
+			slices.Reverse(queues)
+		}
 		workers.Go(func() {
-			for i := range queue {
-				plays[i] = r.play(ctx, &cases[i], unwatched)
-				if r.Progress != nil {
-					r.Progress()
+			for _, queue := range queues {
+				for i := range queue {
+					records[i] = r.runCase(ctx, &cases[i], false)
+					r.report(records[i])
 				}
 			}
 		})
@@ -96,20 +101,23 @@ func (r *Run) playAll(ctx context.Context, cases []suite.Case, plays []played, c
 	workers.Wait()
 }
 
+// report tells of a case that has been run once. One that is to be run again has no result yet.
+func (r *Run) report(c *record) {
+	switch {
+	case r.Progress == nil:
+	case c.broke || c.late || c.postponed:
+		r.Progress(core.Result{About: c.result.About})
+	default:
+		r.Progress(c.result)
+	}
+}
+
 // levelOf returns what a failure of a case costs this target.
 func (r *Run) levelOf(c *suite.Case) core.Level {
-	if c.MustWith != "" && !slices.Contains(r.declared, c.MustWith) {
+	if c.MustWith != "" && !r.Env.Has(c.MustWith) {
 		return core.Should
 	}
 	return c.Level
-}
-
-// Glance runs one case, and does not linger to see whether the target then crashes
-// or runs its handler. It is for varying a case whose answer is already known to be wrong.
-func (r *Run) Glance(ctx context.Context, c *suite.Case) (core.Result, error) {
-	defer r.controls.clear()
-	p := r.play(ctx, c, unwatched)
-	return p.result, p.invalid
 }
 
 func (r *Run) diagnoseOnce(diagnosis string) {
@@ -118,54 +126,58 @@ func (r *Run) diagnoseOnce(diagnosis string) {
 	}
 }
 
-// play runs a case and its control. See [Run.try] for patience.
-func (r *Run) play(ctx context.Context, c *suite.Case, patience time.Duration) (p played) {
-	p.result.About, p.began = c.About, time.Now()
-	p.result.Level = r.levelOf(c)
-	skip := r.fit(c)
+func (r *Run) noteOnce(note string) {
+	if !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+// runCase runs a case and its control, unless there is a reason not to send it. If the target may crash, it is watched for that.
+func (r *Run) runCase(ctx context.Context, c *suite.Case, mayCrash bool) *record {
+	began, one := time.Now(), &record{sent: c, result: core.Result{About: c.About}}
+	one.result.Level = r.levelOf(c)
+	switch skip := r.fit(c); {
 	// A target that is stuck or gone has not been probed, so what it seems to lack is not known.
-	if skip != nil && (!r.Stuck() && !r.gone || skip.Inapplicable || r.Info.Suites != nil) {
-		judge(&p.result, c, trial{err: skip})
-		return p
-	}
-	switch {
+	case skip != nil && (!r.Stuck() && !r.gone || skip.Inapplicable || r.Info.Suites != nil):
+		return r.recordOf(c, attempt{err: skip})
 	case r.gone:
-		p.setAside(core.Blocked, stoppedAnswering)
+		one.setAside(core.Blocked, stoppedAnswering)
 	case r.Stuck() && c.ID == r.suite.PlainestID:
-		judge(&p.result, c, *r.stuck)
+		one = r.recordOf(c, *r.stuck)
 	case r.Stuck():
-		p.setAside(core.Blocked, "the target does not accept the plainest valid message")
-	case r.Halted() && patience == unwatched:
-		p.postponed = true
-		p.setAside(core.Blocked, cutShort)
+		one.setAside(core.Blocked, "the target does not accept the plainest valid message")
+	case r.Halted() || r.trouble() != nil:
+		one.postponed = true
+		one.setAside(core.Blocked, cutShort)
 	default:
-		r.tryWithControl(ctx, c, patience, &p)
+		one = r.tryWithControl(ctx, c, mayCrash)
 	}
-	if ctx.Err() != nil {
-		p.setAside(core.Skipped, "the run was interrupted")
+	if one.began = began; ctx.Err() != nil && !one.result.LetThrough {
+		one.setAside(core.Skipped, "the run was interrupted")
 	}
-	p.result = r.hide(p.result) // here, where every result is made
-	return p
+	return one
 }
 
 // tryWithControl sends a case and, if its refusal would otherwise show nothing, its control.
-func (r *Run) tryWithControl(ctx context.Context, c *suite.Case, patience time.Duration, p *played) {
-	t := r.tryWays(ctx, c, patience)
-	if t.invalid() {
-		p.invalid = t.err
-		return
-	}
-	judge(&p.result, c, t)
-	blameWay(&p.result, c, t)
-	p.instance, p.refused = t.instance, t.refused()
-	if p.refused && t.err == nil && !p.result.LetThrough && hasOtherControl(c) {
-		if control := r.control(ctx, c, patience); !control.passed() && control.skip() == nil {
-			block(&p.result, c, control)
-			t = control
+func (r *Run) tryWithControl(ctx context.Context, c *suite.Case, mayCrash bool) *record {
+	a := r.tryAndWatch(ctx, c, mayCrash)
+	one := r.recordOf(c, a)
+	if a.refused() && a.err == nil && !a.letThrough() && hasOtherControl(c) {
+		if control := r.control(ctx, c, mayCrash); !control.passed() && control.skip() == nil {
+			block(&one.result, c, control)
+			one.result = r.hide(one.result)
+			one.noteBreak(control)
 		}
 	}
-	p.broke, p.hung, p.crashed = t.broke(), t.hung(), t.crashed()
-	p.late, p.ran, p.lag = t.late, t.ran, t.lag
+	return one
+}
+
+func (r *Run) tryAndWatch(ctx context.Context, c *suite.Case, mayCrash bool) attempt {
+	a := r.tryWays(ctx, c, unwatched)
+	if mayCrash {
+		a.watchForCrash(r.opts.Linger)
+	}
+	return a
 }
 
 // hasOtherControl reports whether a case has a control, and sends more than that. To refuse a valid message is a failure, not a block.
@@ -174,10 +186,10 @@ func hasOtherControl(c *suite.Case) bool {
 }
 
 // control sends the valid exchange that a case was made from, once for all cases that share it.
-func (r *Run) control(ctx context.Context, c *suite.Case, patience time.Duration) trial {
+func (r *Run) control(ctx context.Context, c *suite.Case, mayCrash bool) attempt {
 	valid := single(*c.Control)
 	valid.ID, valid.Setup, valid.Needs, valid.Recorded = c.ID, c.Setup, c.Needs, c.Recorded
 	key, _ := plainjson.Marshal([]any{c.Setup, r.freezes(valid), c.Control.Recipe.Op(), c.Control.Recipe, c.Control.Want})
-	t, _ := r.controls.get(string(key), func() (trial, error) { return r.try(ctx, valid, patience), nil })
-	return t
+	a, _ := r.controls.get(string(key), func() (attempt, error) { return r.tryAndWatch(ctx, valid, mayCrash), nil })
+	return a
 }

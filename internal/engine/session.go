@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -17,8 +18,8 @@ import (
 type Session struct {
 	// Info says what the target is.
 	Info carrier.Info
-	// Progress, if set, is called after each case, from any goroutine.
-	Progress func()
+	// Progress, if set, is called after each case, from any goroutine. A case that will be run again has no outcome yet.
+	Progress func(core.Result)
 
 	target  carrier.Target
 	opts    core.Options
@@ -32,8 +33,9 @@ type Session struct {
 	hangs   hangCount
 	// stuckFor holds each diagnosis of a plainest exchange, so that one cause is told once for all suites.
 	stuckFor map[string]bool
-	// answered is set once the target has accepted a plainest exchange, and toldGone once it is said to have stopped answering.
-	answered, toldGone bool
+	// answered is set once the target has accepted a plainest exchange, and gone once it has then stopped answering for good.
+	answered, gone bool
+	troubled       atomic.Pointer[error]
 }
 
 // Start starts a target. The caller closes the target when the session is done.

@@ -6,25 +6,32 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // maxWitnessRead keeps a target that writes without end from holding the runner.
 const maxWitnessRead = 256 << 20
 
-// witness follows the file that a target's handler appends to when it runs.
-//
-// While cases run in parallel it only counts: the file should gain the same
-// number of lines for each message that is accepted. If it does not, the cases
-// are run one at a time, and then any growth after a refusal shows the fault.
+// witness follows the file that a target's handler appends to when it runs. The
+// file should gain the same number of lines for each message that is accepted.
 type witness struct {
 	path string
 	// size is how much of the file has been read.
 	size int64
-	// lines and accepted count from the last restart. Only accepted is for concurrent use.
-	lines    int64
-	accepted atomic.Int64
-	// owed is the size that the file has yet to reach for what was last accepted alone, or 0.
-	owed int64
+	// These count from the last reset. An undecided message got no verdict, so its handler may or may not have run.
+	bytes, lines        int64
+	accepted, undecided atomic.Int64
+}
+
+// count notes the answer to a message. It alone is for concurrent use.
+func (w *witness) count(s *sending) {
+	switch {
+	case s.err != nil && s.replied, s.err != nil && !isSkip(s.err):
+		w.undecided.Add(1)
+	case s.answer.Verdict == suite.Accepted:
+		w.accepted.Add(1)
+	}
 }
 
 // grown reports whether anything was appended since the last look.
@@ -35,13 +42,16 @@ func (w *witness) grown() bool {
 	}
 	defer file.Close() //nolint:errcheck // only read
 	before := w.size
-	_, _ = io.Copy(w, io.NewSectionReader(file, w.size, maxWitnessRead)) // what was read is counted
+	if info, err := file.Stat(); err == nil && info.Size() > before {
+		_, _ = io.Copy(w, io.NewSectionReader(file, before, maxWitnessRead)) // what was read is counted
+	}
 	return w.size > before
 }
 
 // Write counts what has been appended.
 func (w *witness) Write(p []byte) (int, error) {
 	w.size += int64(len(p))
+	w.bytes += int64(len(p))
 	w.lines += int64(bytes.Count(p, []byte("\n")))
 	return len(p), nil
 }
@@ -49,37 +59,31 @@ func (w *witness) Write(p []byte) (int, error) {
 // grows reports whether the file grows within the limit.
 func (w *witness) grows(limit time.Duration) bool { return w.path != "" && within(limit, w.grown) }
 
-// restart starts the counts again.
-func (w *witness) restart() {
+// awaitQuiet waits for a spell in which nothing is written, for up to ten such spells.
+func (w *witness) awaitQuiet(spell time.Duration) {
+	within(10*spell, func() bool { return !w.grows(spell) })
+}
+
+// reset starts the counts again.
+func (w *witness) reset() {
 	w.grown()
-	w.lines, w.owed = 0, 0
+	w.bytes, w.lines = 0, 0
 	w.accepted.Store(0)
+	w.undecided.Store(0)
 }
 
-// excess returns how many more lines the file has gained than the accepted messages account for.
-func (w *witness) excess(linesPerRun int64) int64 {
+// addsUp reports whether the file has gained just what the accepted messages account for.
+// Of a handler that writes no line break, that is known only if it has written nothing.
+func (w *witness) addsUp(linesPerRun int64) bool {
 	w.grown()
-	return w.lines - w.accepted.Load()*linesPerRun
+	accepted := w.accepted.Load()
+	return w.bytes == 0 && accepted == 0 || linesPerRun > 0 && accepted > 0 && w.lines == accepted*linesPerRun
 }
 
-// settle waits, for up to linger, until the handler has run for what was last
-// accepted, and then until it has written nothing for a quiet spell. It reports
-// whether anything that is written from now on must be the next message's doing.
-func (w *witness) settle(linger, quiet time.Duration) bool {
-	owed := w.owed
-	w.owed = 0
-	w.grown()
-	if owed == 0 {
-		return true
+// extraRuns returns how many more times the handler has run than it can have been allowed to.
+func (w *witness) extraRuns(linesPerRun int64) int {
+	if linesPerRun == 0 {
+		return 0
 	}
-	hasRun := within(linger, func() bool {
-		w.grown()
-		return w.size >= owed
-	})
-	return w.awaitQuiet(quiet, linger) && hasRun
-}
-
-// awaitQuiet reports whether, within the limit, there comes a spell in which nothing is written.
-func (w *witness) awaitQuiet(spell, limit time.Duration) bool {
-	return within(limit, func() bool { return !w.grows(spell) })
+	return int(max(0, w.lines/linesPerRun-w.accepted.Load()-w.undecided.Load()))
 }

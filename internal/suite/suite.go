@@ -106,6 +106,11 @@ type Capability struct {
 	Means string
 	// Probe, if set, is a case that a target which cannot declare capabilities passes only if it has this one.
 	Probe *Case
+	// Check names what is checked, such as "replays", if the capability is a check that the protocol leaves
+	// optional. A target that has it is held to all its cases, and the verdict of one that lacks it says so.
+	Check string
+	// Parts are more probes of such a check. Half a check is a fault, so a target that passes any probe has the capability.
+	Parts []*Case
 	// Variant marks a profile or dialect, which changes what is sent. To lack one
 	// leaves nothing untested, and a golden vector has only those that its case needs.
 	Variant bool

@@ -32,12 +32,14 @@ type actor struct {
 	witness  string
 	inFlight atomic.Int32
 	served   atomic.Int32
+	// allowed is the verdict of whichever turn has passed and is still in flight.
+	allowed atomic.Int32
 	// listener is that of a gate, and pong has the reply to an MCP server's ping.
 	listener net.Listener
 	pong     chan struct{}
 }
 
-// late is longer than the engine's first glance at a case, and well within its linger.
+// late is far longer than a case takes, and well within the engine's linger.
 const late = linger / 4
 
 func must[T any](value T, err error) T {
@@ -156,6 +158,13 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 func (a *actor) afterwards(result gtp.Result, does func(string) bool) {
 	runs := result.Verdict.Status == gtp.Pass
 	switch {
+	case a.fault == "shares a verdict" && runs:
+		a.allowed.Add(1)
+		time.Sleep(late)
+		a.allowed.Add(-1)
+	case a.fault == "shares a verdict":
+		time.Sleep(late / 3)
+		runs = a.allowed.Load() > 0
 	case does("answers and crashes"):
 		crash()
 	case does("answers and crashes later"):
@@ -177,6 +186,13 @@ func (a *actor) afterwards(result gtp.Result, does func(string) bool) {
 	switch a.fault {
 	case "writes no line break", "runs when held":
 		fmt.Fprint(file, "\x00\xff")
+	case "writes twice":
+		fmt.Fprint(file, "began\nended\n")
+	case "writes in pieces":
+		for _, piece := range []string{"r", "an\nand ", "ended\n"} {
+			fmt.Fprint(file, piece)
+			time.Sleep(late)
+		}
 	case "writes uneven lines", "handles slowly":
 		fmt.Fprint(file, strings.Repeat("ran\n", 20-len(result.Slug)))
 	default:

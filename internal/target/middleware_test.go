@@ -3,6 +3,7 @@ package target_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -55,7 +56,11 @@ func TestPassIsNotUndoneByRunningAgain(t *testing.T) {
 	}), core.Options{}, passingTurns(1)+`
 		* its nonce is `+"`fixed`"+`
 		* the turn has been presented, and passes
-		* the turn has been presented, and is refused`))
+		* the turn has been presented, and is refused
+		Scenario: twice
+		* a valid turn from "clerk" that uses "stock.read"
+		* its nonce is `+"`{nonce}fixed`"+`
+		* the turn has been presented, and passes`))
 }
 
 func TestKeptConnectionMayBeClosedWithoutNotice(t *testing.T) {
@@ -95,4 +100,29 @@ func TestServerMayRefuseASetupThatNeedsNoVerdict(t *testing.T) {
 		| optional | passes, or gets no verdict |
 		| needed   | passes                     |`)
 	requireOutcomes(t, report, outcomes{"needed": core.Error})
+}
+
+func TestOneRunAmongManyRefusalsIsFoundByHalves(t *testing.T) {
+	t.Parallel()
+	const refusals = 300
+	var scenarios strings.Builder
+	for i := range refusals {
+		fmt.Fprintf(&scenarios, `
+			Scenario: %d
+			* a valid turn from "clerk" that uses "stock.read"
+			* its gtp-turn is `+"`id=\"t%[1]d\"`"+`
+			* after signing, the signature is "all zeros"
+			* the turn is presented
+			* the turn is refused`, i)
+	}
+	report := runFeature(t, runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		guarded := (&gtp.Verifier{Substrate: must(gtp.ParseSubstrate(text))}).Middleware(app)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			guarded.ServeHTTP(w, r)
+			if r.Header.Get(gtp.FieldTurn) == `id="t217"` && strings.Contains(r.Header.Get("Signature"), "AAAAAAAA") {
+				app.ServeHTTP(w, r)
+			}
+		}), nil
+	}), core.Options{}, scenarios.String())
+	requireRan(t, report, "217")
 }

@@ -2,6 +2,7 @@ package target_test
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -108,4 +109,21 @@ func passingTurns(count int) (scenarios string) {
 			* the turn passes`, i)
 	}
 	return scenarios
+}
+
+func TestWrongAcceptanceStandsHoweverLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var once sync.Once
+		report := runFeature(t, faulty(func(r *gtp.Result) error {
+			if r.Verdict.Status != gtp.Pass {
+				once.Do(func() {
+					time.Sleep(time.Minute)
+					r.Verdict = gtp.Verdict{Status: gtp.Pass, HTTPCode: 200}
+				})
+			}
+			return nil
+		}), onTheRealClock, passingTurns(1)+"\n* the turn has been presented, and is refused")
+		requireOutcomes(t, report, outcomes{"0": core.Fail})
+		assert.True(t, report.Cases[0].LetThrough)
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -45,10 +46,13 @@ func TestRunningAfterAHold(t *testing.T) {
 }
 
 func TestWitnessRaisesNoFalseAlarm(t *testing.T) {
-	each(t, servers, []string{"writes no line break", "writes uneven lines", "handles slowly"}, func(t *testing.T, spec runner.Spec) {
+	habits := []string{"writes no line break", "writes uneven lines", "handles slowly", "writes twice", "writes in pieces"}
+	each(t, servers, habits, func(t *testing.T, spec runner.Spec) {
 		report := run(t, spec)
 		requireConforms(t, report)
-		assert.Empty(t, report.Notes)
+		for _, note := range report.Notes {
+			assert.Contains(t, note, "Have it append one line")
+		}
 	})
 }
 
@@ -58,5 +62,15 @@ func TestNoWitnessIsNoted(t *testing.T) {
 		requireConforms(t, report)
 		require.Len(t, report.Notes, 1)
 		assert.Contains(t, report.Notes[0], "Execution was not observed")
+	})
+}
+
+func TestHandlerThatRunsOnAnotherRequestsVerdictFailsTheRun(t *testing.T) {
+	each(t, servers, []string{"shares a verdict"}, func(t *testing.T, spec runner.Spec) {
+		report := run(t, spec)
+		requireOutcomes(t, report, outcomes{})
+		require.Len(t, report.Diagnoses, 1)
+		assert.Contains(t, report.Diagnoses[0], "ran more often than the target accepted")
+		assert.Regexp(t, `^does not conform: .*; \d+ wrongly let through`, reports.Summary(report))
 	})
 }

@@ -19,7 +19,7 @@ type Report struct {
 	Command string    `json:"command,omitempty"`
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
-	// Strict makes warnings fail the run.
+	// Strict makes warnings fail the run, and skipped must cases.
 	Strict bool `json:"strict,omitempty"`
 	// Incomplete marks a run that was interrupted.
 	Incomplete bool `json:"incomplete,omitempty"`
@@ -52,6 +52,10 @@ type SuiteReport struct {
 	// Version is a digest of the suite's cases.
 	Version      string   `json:"version"`
 	Capabilities []string `json:"capabilities"`
+	// Unchecked names the optional checks that the target lacks altogether.
+	Unchecked []string `json:"unchecked,omitempty"`
+	// ExtraRuns counts the runs of the handler for messages that were stopped, beyond those of the cases that failed for it.
+	ExtraRuns int `json:"extraRuns,omitempty"`
 }
 
 // Conclusion is a run in one word.
@@ -76,11 +80,18 @@ func (r *Report) Conclusion() Conclusion {
 		return DoesNotConform
 	case !slices.ContainsFunc(r.Cases, func(c Result) bool { return c.Outcome != Skipped && c.Outcome != Blocked }):
 		return NotRun
+	case r.FailsForGaps():
+		return DoesNotConform
 	case slices.ContainsFunc(r.Cases, Result.LeavesGap):
 		return Partial
 	default:
 		return Conforms
 	}
+}
+
+// FailsForGaps reports whether a strict run has skipped must cases. A known-failures file says for itself which may be skipped.
+func (r *Report) FailsForGaps() bool {
+	return r.Strict && r.KnownFailures == "" && slices.ContainsFunc(r.Cases, Result.LeavesGap)
 }
 
 // LeavesGap reports whether a must case that applies to the target was skipped.

@@ -46,9 +46,15 @@ type Failure struct {
 	Messages int    `json:"messages"`
 	Sent     []Line `json:"sent,omitempty"`
 	// Wire is the bytes sent and Base is their signature base, both cut to a bound.
-	Wire   Bytes  `json:"wire,omitempty"`
-	Base   Bytes  `json:"base,omitempty"`
-	Wanted string `json:"wanted"`
+	Wire   Bytes       `json:"wire,omitempty"`
+	Base   Bytes       `json:"base,omitempty"`
+	Wanted string      `json:"wanted"`
+	Kind   FailureKind `json:"kind,omitempty"`
+	// WantedVerdicts lists the verdicts that would have done, and Verdict is the one that came, if any.
+	WantedVerdicts []string `json:"wantedVerdicts,omitempty"`
+	Verdict        string   `json:"verdict,omitempty"`
+	// Answer is Got without what depends on the case: the verdict with its status, rule and code, or how the target broke.
+	Answer string `json:"answer,omitempty"`
 	// Got is the same in every run that fails in the same way. Detail is the rest.
 	Got    string `json:"got"`
 	Detail string `json:"detail,omitempty"`
@@ -58,6 +64,28 @@ type Failure struct {
 	// Again is the command that repeats this case.
 	Again string `json:"again,omitempty"`
 }
+
+// FailureKind says in what way an exchange went wrong.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	// WrongAnswer is a verdict, but not a wanted one.
+	WrongAnswer FailureKind = "wrong-answer"
+	// HandlerRan is a refusal or a hold after which the handler ran.
+	HandlerRan FailureKind = "handler-ran"
+	// NoVerdict is a reply that holds none, such as a status of 500.
+	NoVerdict FailureKind = "no-verdict"
+	// NoReply is a target that hung up, or sent something that is no reply.
+	NoReply  FailureKind = "no-reply"
+	TimedOut FailureKind = "timed-out"
+	Crashed  FailureKind = "crashed"
+	// NotStarted is a target that would not start on the case's set-up.
+	NotStarted FailureKind = "not-started"
+)
+
+// Broke reports whether the target gave no verdict.
+func (k FailureKind) Broke() bool { return k != WrongAnswer && k != HandlerRan }
 
 // FailsRun reports whether the result makes the run fail.
 func (r Result) FailsRun(strict bool) bool {

@@ -36,16 +36,9 @@ const plainestID = Name + "/envelope/plainest"
 // Suite returns the suite "gtp".
 func Suite() *suite.Suite {
 	plainest := Plainest()
-	withBody := plainest.Clone()
-	withBody.Body = new(core.Bytes(deploy.UsualBody))
-	tampered := withBody.Clone()
-	tampered.NonceName, tampered.After = "2", []Edit{{Do: Set, Part: PartBody, Value: `{"sku":"B-2"}`}}
-
 	s := newSuite(Name, plainestID, plainest, core.Carriers()...)
 	s.Capabilities = append(s.Capabilities,
-		suite.Capability{Name: capabilityBody, Means: "check a body against its digest", Probe: &suite.Case{Exchanges: []suite.Exchange{
-			{Recipe: withBody, Want: passes}, {Recipe: tampered, Want: []suite.Want{{Verdict: suite.Refused}}},
-		}}},
+		bodyCheck(plainest),
 		suite.Capability{Name: opVerify, Means: "check an envelope"},
 		suite.Capability{Name: opSign, Means: "sign an envelope"},
 		suite.Capability{Name: opBase, Means: "show an envelope's signature base"},

@@ -128,6 +128,8 @@ type instance struct {
 
 func (in instance) Crashes() (int, *carrier.Crash) { return in.keeper.Crashes() }
 
+func (in instance) TakeLog() string { return in.keeper.TakeLog() }
+
 func (in instance) Begin(ctx context.Context) (carrier.Conn, error) {
 	in.inUse.Lock()
 	p, err := in.keeper.Get(ctx)

@@ -53,7 +53,7 @@ func (k *Keeper[S]) Get(ctx context.Context) (S, error) {
 	return k.server, k.err
 }
 
-// Crashes implements [core.Mortal].
+// Crashes implements [carrier.Process].
 func (k *Keeper[S]) Crashes() (count int, latest *carrier.Crash) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -61,6 +61,16 @@ func (k *Keeper[S]) Crashes() (count int, latest *carrier.Crash) {
 		k.stop()
 	}
 	return k.crashes, k.latest
+}
+
+// TakeLog implements [carrier.Logged].
+func (k *Keeper[S]) TakeLog() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if logged, ok := any(k.server).(carrier.Logged); ok && k.running {
+		return logged.TakeLog()
+	}
+	return ""
 }
 
 // Stop stops the server, if one is running.

@@ -27,4 +27,13 @@ func (l *Log) String() string {
 	return string(end(l.text))
 }
 
+// Take returns the log, and empties it.
+func (l *Log) Take() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := string(end(l.text))
+	l.text = nil
+	return text
+}
+
 func end(text []byte) []byte { return text[max(0, len(text)-maxLog):] }

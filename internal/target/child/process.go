@@ -55,6 +55,7 @@ func (c Command) Start(env map[string]string, read func(p *Process, stdout io.Re
 		closeAll(stdin.w, stdout.r, stderr.r)
 		return nil, c.unstartable(err)
 	}
+	orphans.watch(p.cmd.Process)
 	if read == nil {
 		read = (*Process).copyToLog
 	}
@@ -77,6 +78,7 @@ func (p *Process) reap(outputRead, logRead <-chan struct{}, pipes ...io.Closer) 
 		awaitClose(logRead, patience)
 	}
 	killGroup(p.cmd.Process)
+	orphans.forget(p.cmd.Process)
 	closeAll(pipes...)
 	awaitClose(outputRead, grace)
 	close(p.done)
@@ -158,6 +160,9 @@ func (p *Process) State() *os.ProcessState { return p.cmd.ProcessState }
 
 // Log returns the end of what the process has written to stderr.
 func (p *Process) Log() string { return p.log.String() }
+
+// TakeLog is [Process.Log], and empties the log.
+func (p *Process) TakeLog() string { return p.log.Take() }
 
 // Stop asks the process to end, kills it if it does not, and waits for that.
 func (p *Process) Stop() {

@@ -1,9 +1,12 @@
 package child
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 // The variables that name a target's files.
@@ -27,10 +30,19 @@ func (s *Scratch) Dir() (dir string, err error) {
 		// The path is absolute even if TMPDIR is not, since a command may run in another folder.
 		temp, _ := filepath.Abs(os.TempDir())
 		if s.root, err = os.MkdirTemp(temp, "gtp-conform-"); err != nil {
-			return "", err
+			return "", ours(err)
 		}
 	}
-	return os.MkdirTemp(s.root, "")
+	dir, err = os.MkdirTemp(s.root, "")
+	return dir, ours(err)
+}
+
+// ours marks an error, if any, as the runner's own.
+func ours(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &carrier.Trouble{Err: fmt.Errorf("temporary files, for which TMPDIR names the folder: %w", err)}
 }
 
 // File writes a file in a folder of its own, and returns its path.
@@ -40,7 +52,7 @@ func (s *Scratch) File(name string, text []byte) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, name)
-	return path, os.WriteFile(path, text, 0o600)
+	return path, ours(os.WriteFile(path, text, 0o600))
 }
 
 // OnClose adds something for Close to do.

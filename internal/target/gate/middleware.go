@@ -29,7 +29,9 @@ type middleware struct {
 }
 
 func (m *middleware) Start(context.Context) (carrier.Info, error) {
-	return carrier.Info{Name: "an http.Handler", Carrier: core.Gate, WitnessHint: "To check that, test the gate with runner.Middleware."}, nil
+	return carrier.Info{
+		Name: "an http.Handler", Carrier: core.Gate, InProcess: true, WitnessHint: "To check that, test the gate with runner.Middleware.",
+	}, nil
 }
 
 func (m *middleware) Open(_ context.Context, setup carrier.Setup) (carrier.Instance, error) {
@@ -51,15 +53,23 @@ func (m *middleware) Open(_ context.Context, setup carrier.Setup) (carrier.Insta
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return nil, &carrier.Trouble{Err: err}
 	}
 	host := &inProcess{handler: handler}
 	server := &http.Server{Handler: host, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(&host.log, "", 0)}
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	m.OnClose(func() { _ = server.Close() })
 	endpoint := wire.Endpoint{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}}
-	return &listening{endpoint: endpoint, witness: path, host: host}, nil
+	return logged{&listening{endpoint: endpoint, witness: path, host: host}, &host.log}, nil
 }
+
+// logged is a gate whose log the runner can see.
+type logged struct {
+	*listening
+	log *child.Log
+}
+
+func (l logged) TakeLog() string { return l.log.Take() }
 
 // inProcess is the host of a handler. Its log has the handler's panics, and what net/http says of it.
 type inProcess struct {

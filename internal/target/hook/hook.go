@@ -95,7 +95,7 @@ func (c *conn) End() {
 func (c *conn) Send(ctx context.Context, m carrier.Message) (reply carrier.Reply, err error) {
 	env, err := c.prepare(m.Hook)
 	if err != nil {
-		return reply, err
+		return reply, &carrier.Trouble{Err: err}
 	}
 	began, output := time.Now(), make(chan []byte, 1)
 	process, err := c.command.Start(env, func(p *child.Process, stdout io.Reader) {

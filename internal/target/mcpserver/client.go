@@ -122,6 +122,14 @@ func (c *client) meta(own []byte) ([]byte, error) {
 	return nil, carrier.Cannot("in MCP %s, _meta is always an object", statelessVersion)
 }
 
+// TakeLog implements [carrier.Logged]. A server at a URL has no log.
+func (c *client) TakeLog() string {
+	if process, ok := c.transport.(carrier.Logged); ok {
+		return process.TakeLog()
+	}
+	return ""
+}
+
 // Conn returns the client itself, which all cases share.
 func (c *client) Conn() carrier.Conn { return c }
 

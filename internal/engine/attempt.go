@@ -35,12 +35,12 @@ type sending struct {
 	err     error
 }
 
-// trial is one sending of all of a case's messages.
-type trial struct {
+// attempt is one sending of all of a case's messages.
+type attempt struct {
 	instance *instance
 	sendings []sending
-	// patience is how long the target is watched after it answers, for a crash or a run of its handler.
-	patience time.Duration
+	// quiet, unless it is unwatched, is how long the witness must be still after an acceptance before a refusal is sent and watched.
+	quiet time.Duration
 	// wrong is the first sending that was not answered as wanted, and
 	// unpreferred the first that was but not as preferred.
 	wrong, unpreferred *sending
@@ -48,11 +48,8 @@ type trial struct {
 	late bool
 	// ran is true if the handler ran although wrong was refused or held.
 	ran bool
-	// lag is how long after the answer that was seen, or a crash.
-	lag time.Duration
-	// accepted counts the messages that went ahead. unsettled is true if the handler may still be at work for one of them.
-	accepted  int
-	unsettled bool
+	// accepted counts the messages that went ahead, and handled those of them whose handler has been waited for.
+	accepted, handled int
 	// flooded counts those of them that were sent in a flood.
 	flooded int
 	// err says why the case was skipped, or how the target broke.
@@ -64,83 +61,96 @@ func is[E error](err error) bool {
 	return ok
 }
 
-func (t trial) passed() bool      { return t.err == nil && t.wrong == nil }
-func (t trial) invalid() bool     { return is[*caseError](t.err) }
-func (t trial) unreachable() bool { return is[*core.Unreachable](t.err) }
-func (t trial) crashed() bool     { return is[*carrier.Crash](t.err) }
-func (t trial) hung() bool        { return errors.Is(t.err, errHung) }
+func isSkip(err error) bool { return is[*carrier.Skip](err) }
 
-func (t trial) skip() *carrier.Skip {
-	skip, _ := errors.AsType[*carrier.Skip](t.err)
+func (a attempt) passed() bool      { return a.err == nil && a.wrong == nil }
+func (a attempt) invalid() bool     { return is[*caseError](a.err) }
+func (a attempt) unreachable() bool { return is[*core.Unreachable](a.err) }
+func (a attempt) crashed() bool     { return is[*carrier.Crash](a.err) }
+func (a attempt) hung() bool        { return errors.Is(a.err, errHung) }
+
+func (a attempt) skip() *carrier.Skip {
+	skip, _ := errors.AsType[*carrier.Skip](a.err)
 	return skip
 }
 
 // broke reports whether the target gave no reply, which may be another case's doing.
-func (t trial) broke() bool {
-	return t.err != nil && t.skip() == nil && !t.invalid() && (t.wrong == nil || !t.wrong.replied || t.crashed())
+func (a attempt) broke() bool {
+	return a.err != nil && a.skip() == nil && !a.invalid() && (a.wrong == nil || !a.wrong.replied || a.crashed())
 }
 
 // refused reports whether any message was refused or held, or got no verdict.
-func (t trial) refused() bool {
-	return slices.ContainsFunc(t.sendings, func(s sending) bool { return s.answer.Verdict != "" && s.answer.Verdict != suite.Accepted })
+func (a attempt) refused() bool {
+	return slices.ContainsFunc(a.sendings, func(s sending) bool { return s.answer.Verdict != "" && s.answer.Verdict != suite.Accepted })
 }
 
-// unwatched is the patience for a case that has others in flight beside it.
+// letThrough reports whether something went ahead that should not have.
+func (a attempt) letThrough() bool {
+	return a.wrong != nil && (a.ran || a.wrong.wentAhead() && !suite.Allows(a.wrong.Want, suite.Accepted))
+}
+
+// unwatched is the quiet for a case that may have others in flight beside it.
 const unwatched time.Duration = 0
 
-// try sends a case once. With patience nothing else is in flight, and the target is watched for that long after it answers.
-func (r *Run) try(ctx context.Context, c *suite.Case, patience time.Duration) trial {
+// try sends a case once. With a quiet spell, nothing else is in flight, and the witness is watched.
+func (r *Run) try(ctx context.Context, c *suite.Case, quiet time.Duration) attempt {
 	if skip := r.fit(c); skip != nil {
-		return trial{err: skip}
+		return attempt{err: skip}
 	}
 	if ctx.Err() != nil {
-		return trial{err: ctx.Err()}
+		return attempt{err: ctx.Err()}
 	}
-	t := trial{patience: patience}
-	t.err = r.conduct(ctx, c, &t)
-	rejectedSetup := t.unreachable() && t.sendings == nil || errors.Is(t.err, carrier.ErrSetupRefused)
+	a := attempt{quiet: quiet}
+	a.err = r.conduct(ctx, c, &a)
+	r.keepTrouble(a.err)
+	rejectedSetup := a.unreachable() && a.sendings == nil || errors.Is(a.err, carrier.ErrSetupRefused)
 	if rejectedSetup && suite.Allows(c.Exchanges[0].Want, suite.NoVerdict) {
-		return trial{instance: t.instance} // that is how a server says that it cannot decide
+		return attempt{instance: a.instance} // that is how a server says that it cannot decide
 	}
-	return t
+	return a
 }
 
-// conduct fills in a trial, and returns its error.
-func (r *Run) conduct(ctx context.Context, c *suite.Case, t *trial) (err error) {
+// conduct fills in an attempt, and returns its error.
+func (r *Run) conduct(ctx context.Context, c *suite.Case, a *attempt) (err error) {
 	base, recorded := r.contextFor(c)
-	if t.instance, err = r.open(ctx, base, recorded); err != nil {
+	if a.instance, err = r.open(ctx, base, recorded); err != nil {
 		return err
 	}
-	conn, err := t.instance.Begin(ctx)
+	conn, err := a.instance.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.End()
-	crashesBefore := 0
-	if t.patience != unwatched {
-		crashesBefore, _ = t.instance.crashes()
+	a.instance.used.Store(true)
+	if a.quiet != unwatched {
+		a.instance.witness.grown() // reads up to the end, so that what follows is this case's doing
 	}
 
 	if !base.Frozen {
 		base.Start = startTime(ctx, c)
 	}
-	if t.sendings, err = build(c, base, recorded != nil); err != nil {
+	if a.sendings, err = build(c, base, recorded != nil); err != nil {
 		return err
 	}
-	for rest := t.sendings; len(rest) > 0 && t.wrong == nil; {
+	for rest := a.sendings; len(rest) > 0 && a.wrong == nil; {
 		size := 1
 		for size < len(rest) && rest[size].Together {
 			size++
 		}
-		err = r.exchange(ctx, conn, rest[:size], t)
+		group := rest[:size]
 		rest = rest[size:]
+		watched := r.witnessed && a.quiet != unwatched && !group[0].mustPass()
+		if watched {
+			a.awaitHandler(r.longQuiet())
+		}
+		err = r.exchange(ctx, conn, group, a)
+		if watched && err == nil && a.accepted == a.handled {
+			// A late run shows by the end of a row of refusals.
+			a.watchHandler(&group[0], r.opts.Linger, len(rest) == 0 || suite.Allows(rest[0].Want, suite.Accepted))
+		}
 	}
-	if c.Play != nil && err == nil && t.wrong == nil {
-		err = r.playOn(ctx, c, conn, base, t)
-	}
-	// A target that has never crashed is not waited for.
-	if crashesBefore > 0 && !is[*carrier.Skip](err) && !is[*carrier.Crash](err) {
-		return t.watchForCrash(crashesBefore, err)
+	if c.Play != nil && err == nil && a.wrong == nil {
+		err = r.playOn(ctx, c, conn, base, a)
 	}
 	return err
 }
@@ -171,23 +181,37 @@ func startTime(ctx context.Context, c *suite.Case) time.Time {
 	return time.Now()
 }
 
-// watchForCrash returns the trial's error: a crash that follows its last message, or else err.
-func (t *trial) watchForCrash(crashesBefore int, err error) error {
-	answered := time.Now()
-	var crash *carrier.Crash
-	crashed := within(t.patience, func() bool {
-		var count int
-		count, crash = t.instance.crashes()
-		return count > crashesBefore
-	})
-	if !crashed {
-		return err
+// awaitHandler waits until the handler has run for what has been accepted, so that whatever follows is the next message's doing.
+func (a *attempt) awaitHandler(limit time.Duration) {
+	w := &a.instance.witness
+	if a.accepted > a.handled {
+		w.grows(limit)
+		w.awaitQuiet(a.quiet)
+		a.handled = a.accepted
 	}
-	t.wrong, t.lag = cmp.Or(t.wrong, &t.sendings[len(t.sendings)-1]), time.Since(answered)
-	if !t.wrong.replied {
-		return crash
+}
+
+// watchHandler notes a run of the handler after a message that did not go ahead.
+func (a *attempt) watchHandler(s *sending, linger time.Duration, wait bool) {
+	w := &a.instance.witness
+	if w.grown() || (wait || a.wrong != nil) && w.grows(linger) {
+		a.wrong, a.ran = s, true
 	}
-	return fmt.Errorf("answered, then %w", crash)
+}
+
+// watchForCrash makes a crash that follows the last message the attempt's error.
+func (a *attempt) watchForCrash(linger time.Duration) {
+	if len(a.sendings) == 0 || a.skip() != nil || a.crashed() {
+		return
+	}
+	crash := awaitCrash(linger, a.instance)
+	if crash == nil {
+		return
+	}
+	a.wrong, a.err = cmp.Or(a.wrong, &a.sendings[len(a.sendings)-1]), crash
+	if a.wrong.replied {
+		a.err = fmt.Errorf("answered, then %w", crash)
+	}
 }
 
 // build signs every message before any is sent, so that a case is run whole or skipped whole.
@@ -230,4 +254,10 @@ func (s *sending) sign() (err error) {
 		return err
 	}
 	return carrier.Permit(s.context.Settings.Deployment, s.message) // whatever suite it came from
+}
+
+func (s *sending) wentAhead() bool { return s.err == nil && s.answer.Verdict == suite.Accepted }
+
+func (s *sending) mustPass() bool {
+	return !slices.ContainsFunc(s.Want, func(w suite.Want) bool { return w.Verdict != suite.Accepted })
 }

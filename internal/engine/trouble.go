@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+)
+
+// keepTrouble ends the session if an error is the runner's own, since no result could be trusted after it.
+func (s *Session) keepTrouble(err error) {
+	if carrier.IsTrouble(err) {
+		s.troubled.CompareAndSwap(nil, new(fmt.Errorf("the runner cannot go on, through no fault of the target: %w", err)))
+	}
+}
+
+// trouble returns the first error that was the runner's own, if any.
+func (s *Session) trouble() error {
+	if err := s.troubled.Load(); err != nil {
+		return s.hideIn(*err)
+	}
+	return nil
+}
