@@ -124,7 +124,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		}
 		report.Suites = append(report.Suites, core.SuiteReport{
 			Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
-			Unchecked: run.Unchecked(), ExtraRuns: run.ExtraRuns,
+			Unchecked: run.Unchecked(s.Cases), ExtraRuns: run.ExtraRuns,
 		})
 		report.Rules = append(report.Rules, s.Rules()...)
 		report.Cases = append(report.Cases, results[i]...)

@@ -147,11 +147,12 @@ func (r *Run) probe(ctx context.Context) {
 	}
 }
 
-// Unchecked names the optional checks that the target lacks altogether.
-func (r *Run) Unchecked() (checks []string) {
+// Unchecked names the optional checks that some cases are about, and that the target lacks altogether.
+func (r *Run) Unchecked(cases []suite.Case) (checks []string) {
 	isVerifier := r.fit(single(r.suite.Plainest)) == nil && !r.Stuck() && !r.gone
 	for _, c := range r.suite.Capabilities {
-		if isVerifier && c.Check != "" && !r.Env.Has(c.Name) && r.unprobed[c.Name] == nil {
+		isAbout := func(one suite.Case) bool { return one.MustWith == c.Name || slices.Contains(one.Needs, c.Name) }
+		if isVerifier && c.Check != "" && !r.Env.Has(c.Name) && r.unprobed[c.Name] == nil && slices.ContainsFunc(cases, isAbout) {
 			checks = append(checks, c.Check)
 		}
 	}
