@@ -240,7 +240,7 @@ func TestTerminalGivesManyWarningsALineEach(t *testing.T) {
 	text := render(t, terminal(reports.Screen{}), r)
 	assert.Contains(t, text, "Warnings: 8 likely causes")
 	assert.NotContains(t, text, "wanted")
-	assert.Contains(t, text, "\nCONFORMS: 0 passed, 0 failed, 8 warned (")
+	assert.Contains(t, text, "\nCONFORMS: 0 passed, 0 failed, 8 warned; 8 wrongly let through (")
 
 	r.Strict = true
 	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "wanted")
