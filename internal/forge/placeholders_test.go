@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 )
@@ -23,7 +24,7 @@ func TestPlaceholders(t *testing.T) {
 
 	filled, err := values.FillWith("{now} {keyid:other} {pad 3}", func(name, argument string) (string, error) { return argument + name, nil })
 	assert.Equal(t, "100 otherkeyid 3pad", filled)
-	assert.NoError(t, err)
+	require.NoError(t, err)
 	_, err = values.FillWith("{typo} {now}", func(string, string) (string, error) { return "", errors.New("no such placeholder") })
 	assert.EqualError(t, err, "{typo}: no such placeholder")
 }
