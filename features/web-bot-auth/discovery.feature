@@ -123,10 +123,11 @@ Feature: Finding an agent's keys
       When it is presented
       Then it is refused (malformed-agent)
 
-    @id:type-not-guessed @needs:draft-00
+    @id:type-not-guessed
     Scenario: Under draft -00 a URL with a path is not a directory, and its type is not guessed
       A member without a type must be a bare origin. Ignore any other.
-      Given "https://crawler.example/uploads/keys.json" publishes the key "crawler"
+      Given the target is not "draft-01"
+      And "https://crawler.example/uploads/keys.json" publishes the key "crawler"
       And "https://crawler.example/uploads/keys.json/.well-known/http-message-signatures-directory" publishes the key "crawler"
       And its agent is `https://crawler.example/uploads/keys.json`
       When it is presented

@@ -81,6 +81,8 @@ func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) 
 	}
 
 	switch {
+	case out.Status == ref.Verified && r.readAsDraft01(c.Env):
+		return a, carrier.Cannot("the target reads that agent as draft -01 does; declare %q to make that a failure", isDraft00)
 	case out.Status == ref.Verified:
 		a.Verdict = suite.Accepted
 		return a, r.noteAgents(c, out.Agents, &a)

@@ -68,6 +68,15 @@ func fetchedAsSent() Request {
 	return s.request
 }
 
+// readAsDraft01 reports whether to accept a request that is meant for draft -00 shows only that the
+// target speaks -01 too: its agent has a path and no type.
+func (r Request) readAsDraft01(env *suite.Env) bool {
+	if r.Unless != isDraft01 || env.Has(isDraft00) || env.Has(isAgentsig) || r.Signatures[0].KeySet {
+		return false
+	}
+	return strings.Contains(strings.TrimPrefix(r.Signatures[0].Agent, "https://"), "/")
+}
+
 // directoryURLs puts the URL of its directory in place of each origin that ends a String.
 var directoryURLs = strings.NewReplacer(`.example"`, `.example`+ref.DirectoryPath+`"`)
 

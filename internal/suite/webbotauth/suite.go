@@ -14,6 +14,7 @@ package webbotauth
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
@@ -58,9 +59,16 @@ func Suite() *suite.Suite {
 	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
 	expired := script{request: valid("", 4)}
 	expired.hold(-660, -600)
+	future := script{request: valid("", 5)}
+	future.hold(600, 660)
+	write, nextWrite := valid("", 6), valid("", 7)
+	write.Method, nextWrite.Method = http.MethodDelete, http.MethodDelete
 	acceptsThenRefuses := func(first, second Request) *suite.Case {
 		return &suite.Case{Exchanges: []suite.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
 	}
+	// The last exchange shows that it was the nonce that was refused, not a second deletion.
+	writesOnce := acceptsThenRefuses(write, write)
+	writesOnce.Exchanges = append(writesOnce.Exchanges, suite.Exchange{Recipe: nextWrite, Want: accepted("")})
 
 	return &suite.Suite{
 		Name:     Name,
@@ -72,8 +80,14 @@ func Suite() *suite.Suite {
 			{Name: opSign, Means: "sign a request"},
 			{Name: opDirectory, Means: "serve an agent's directory"},
 			{Name: suite.Clock, Means: "judge at a time that it is given"},
-			{Name: canFreshness, Check: "expiry", Means: "refuse expired and future-dated signatures", Probe: acceptsThenRefuses(plainest, expired.request)},
-			{Name: canReplay, Check: "replays", Means: "accept a nonce only once", Probe: acceptsThenRefuses(plainest, plainest)},
+			{
+				Name: canFreshness, Check: "expiry", Means: "refuse expired and future-dated signatures",
+				Probe: acceptsThenRefuses(plainest, expired.request), Parts: []*suite.Case{acceptsThenRefuses(plainest, future.request)},
+			},
+			{
+				Name: canReplay, Check: "replays", Means: "accept a nonce only once",
+				Probe: acceptsThenRefuses(plainest, plainest), Parts: []*suite.Case{writesOnce},
+			},
 			{Name: canBody, Check: "bodies", Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
 			{Name: canECDSA, Means: "verify with P-256 keys"},
