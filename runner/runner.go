@@ -104,7 +104,9 @@ func NotRun(target string, err error) *core.Report {
 // runSuites adds the results of each suite to a report. The cases that come last wait for all suites, which may share a server.
 func runSuites(ctx context.Context, session *engine.Session, selections []Selection, report *core.Report) (err error) {
 	runs, results := make([]*engine.Run, len(selections)), make([][]core.Result, len(selections))
+	floods := 0
 	for i, s := range selections {
+		floods += min(1, len(s.comingLast(true)))
 		if runs[i], err = session.Prepare(ctx, s.Suite); err != nil {
 			return err
 		}
@@ -115,6 +117,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	}
 	for i, s := range selections {
 		run := runs[i]
+		run.Env.Floods = floods
 		if cases := s.comingLast(true); len(cases) > 0 {
 			last, err := run.Cases(ctx, cases)
 			if err != nil {

@@ -126,7 +126,7 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 		return err
 	}
 	s.Cases, err = casefile.Load(s.Suite, casefile.BuiltInFiles(s.Suite), wanted)
-	s.Cases = append(s.Cases, s.Suite.Crossings(wanted)...)
+	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
 	if info != nil && s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
 	}

@@ -178,7 +178,7 @@ func TestCaseIDsAreForEver(t *testing.T) {
 		text, err := os.ReadFile(path)
 		require.True(t, err == nil || *update, err)
 		released, current := strings.Fields(string(text)), map[string]bool{}
-		for _, c := range append(cases, s.Crossings(casefile.Every)...) {
+		for _, c := range append(cases, s.Made(casefile.Every)...) {
 			current[c.ID] = true
 		}
 		for _, id := range released {

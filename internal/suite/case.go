@@ -58,6 +58,8 @@ type Exchange struct {
 	Needs []string `json:"needs,omitempty"`
 	// Salt sets its nonces apart from those of the case's messages that have another.
 	Salt string `json:"salt,omitempty"`
+	// Cut has the signer leave out the end of what it should sign.
+	Cut Cut `json:"cut,omitzero"`
 	// Dress is applied to the message once it is built. Any way of turning a dressed message away counts as stopping it.
 	Dress *carrier.Dress `json:"dress,omitempty"`
 	// Plain is set on each message of a crossing. One of those that cannot be sent is left out, and the case goes on.

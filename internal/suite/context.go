@@ -19,6 +19,8 @@ type Env struct {
 	Capabilities []string
 	// Thorough asks for what takes minutes too. Fixed is true for a server that the user started, which outlives the run.
 	Thorough, Fixed bool
+	// Floods is how many suites of the run share the time for floods.
+	Floods int
 }
 
 // Has reports whether the target has a capability.
@@ -40,7 +42,10 @@ type Context struct {
 }
 
 // Cut says how many bytes are signed of a signature base, and hashed of a canonical text. Zero is all of them.
-type Cut struct{ Base, Hashed int }
+type Cut struct {
+	Base   int `json:"base,omitempty"`
+	Hashed int `json:"hashed,omitempty"`
+}
 
 // OfBase returns the part of a base that is signed.
 func (c Cut) OfBase(base []byte) []byte { return first(c.Base, base) }
@@ -81,7 +86,7 @@ func (c *Context) Contexts(x Exchange) []*Context {
 	contexts := make([]*Context, max(1, x.Repeat))
 	for i := range contexts {
 		own := *c
-		own.Salt += x.Salt
+		own.Salt, own.Cut = c.Salt+x.Salt, x.Cut
 		own.Now = c.Start.Add(time.Duration(x.At) * time.Millisecond)
 		if x.Repeat > 0 {
 			own.Salt += "r" + strconv.Itoa(i)

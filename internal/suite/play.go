@@ -1,6 +1,10 @@
 package suite
 
-import "time"
+import (
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
 
 // Play continues a case, after its exchanges, with messages that depend on the answers so far or on the time.
 // Such a case fails only by letting something through. It returns a [*carrier.Skip] if it could show nothing.
@@ -28,4 +32,13 @@ type Move struct {
 	Because string
 	// KeepAlive sends an HTTP request on a connection that the case has used, and leaves that open.
 	KeepAlive bool
+}
+
+// Made returns the suite's cases that code makes, and no file holds. One that is not wanted may have only its description.
+func (s *Suite) Made(wanted func(*core.About) bool) []Case {
+	cases := s.Crossings(wanted)
+	for _, plays := range s.Plays {
+		cases = append(cases, plays()...)
+	}
+	return cases
 }

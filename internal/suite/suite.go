@@ -63,6 +63,9 @@ type Suite struct {
 	// Samples, if set, returns the messages that are sent through each way in of the suite's carriers.
 	Samples func(carrier.Shape) Samples
 
+	// Plays make the cases that have a [Play]. Package depth adds them.
+	Plays []func() []Case
+
 	// Own, if set, makes the cases for a user's own routes or tools.
 	Own func(d core.Deployment) []Case
 	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.

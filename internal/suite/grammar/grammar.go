@@ -36,6 +36,8 @@ type Draft struct{ suite.Fuzzed }
 // New returns the grammar that applies changes to start(), and has judge make a
 // case of the result. Judge says false for a message that is not worth sending.
 func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*suite.Env, *S) (Draft, bool)) *suite.Grammar {
+	own := len(kinds)
+	kinds = withHistories(kinds)
 	d := deck[S]{kinds: kinds}
 	for i, kind := range kinds {
 		d.weighted = append(d.weighted, slices.Repeat([]int{i}, max(1, kind.Weight))...)
@@ -46,9 +48,15 @@ func New[S any](op string, weight int, rule string, kinds []Kind[S], start func(
 	build := func(env *suite.Env, plan suite.Plan) (suite.Fuzzed, bool) {
 		state := start()
 		for _, change := range plan {
-			kinds[change.Kind].Apply(&state, change)
+			if change.Kind < own {
+				kinds[change.Kind].Apply(&state, change)
+			}
 		}
 		draft, ok := judge(env, &state)
+		if at := slices.IndexFunc(plan, func(c suite.Change) bool { return c.Kind >= own }); at >= 0 && ok {
+			valid, _ := judge(env, new(start()))
+			draft.addHistory(env, plan[at], valid.Case.Exchanges[0].Recipe)
+		}
 		draft.Plan = plan
 		if draft.Case.Rules == nil {
 			draft.Case.Rules = []string{rule}

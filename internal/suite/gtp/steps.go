@@ -23,9 +23,13 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the level is (L[0-4])`, Do: func(level string) { s.setup.Level = level }},
 		{Phrase: `the window is ` + duration, Do: func(n int64, unit string) { s.setup.WindowMs = new(milliseconds(n, unit)) }},
 		{Phrase: `masks are wide, and written as (.+)`, Do: func(form string) { s.setup.Masks = form }},
+		{Phrase: `the key of ` + name + ` has been replaced by that of ` + name, Do: func(old, replacement string) {
+			s.setup.Replaced, s.setup.Replacement = old, replacement
+		}},
 
 		// The turn, before it is signed.
 		{Phrase: `a valid (turn|call) from ` + name + ` that uses ` + name + `(, with the same nonce)?`, Do: s.begin},
+		{Phrase: `that is the valid turn`, Do: func() { s.control = new(s.turn.Clone()) }},
 		{Phrase: `it has all ten fields`, Do: s.fillIn},
 		{Phrase: `it uses ` + name + ` instead`, Do: s.useInstead},
 		{Phrase: `its session is ` + name, Do: func(cred string) error { return s.set(ref.FieldSession, `cred="`+cred+`"`) }},

@@ -21,6 +21,9 @@ type Setup struct {
 	WindowMs *int64 `json:"windowMs,omitempty"`
 	// Masks adds masks wider than 2^53, and says how every mask is written: "integers", "decimal strings" or "0x strings".
 	Masks string `json:"masks,omitempty"`
+	// Replaced names a driver's key, and Replacement the key that its keyid now stands for.
+	Replaced    string `json:"replaced,omitempty"`
+	Replacement string `json:"replacement,omitempty"`
 	// StandIn is a fixture slug whose catalog entry goes to one of the user's own tools, for a case that needs it.
 	StandIn string `json:"standIn,omitempty"`
 }
@@ -54,6 +57,9 @@ func render(c *suite.Context) (json.RawMessage, error) {
 		s.Now = c.Now.UnixMilli()
 	}
 	for name, driver := range Drivers {
+		if name == setup.Replaced {
+			name = setup.Replacement
+		}
 		s.KeyRegistry[driver.KeyID] = keyEntry{forge.PublicPEM(c.Keys.Public(name)), driver.ID, driver.Type}
 	}
 	write, known := maskForms[cmp.Or(setup.Masks, "integers")]

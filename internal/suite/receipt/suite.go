@@ -12,6 +12,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -60,6 +61,7 @@ func Suite() *suite.Suite {
 		Diagnose:   diagnose,
 	}
 	s.Reference = core.Support{Capabilities: s.CapabilityNames(), Open: openReference}
+	depth.Add(s, inDepth)
 	return s
 }
 

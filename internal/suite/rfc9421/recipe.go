@@ -55,6 +55,8 @@ type Recipe struct {
 	Sent      forge.Fields `json:"sent,omitempty"`
 	InTrailer bool         `json:"inTrailer,omitempty"`
 
+	// KeyReplaced gives the verifier another key than the signer's, under the same id.
+	KeyReplaced bool   `json:"keyReplaced,omitempty"`
 	TrustSecond bool   `json:"trustSecond,omitempty"`
 	Policy      Policy `json:"policy,omitzero"`
 }
@@ -164,7 +166,11 @@ func (r Recipe) prepare(c *suite.Context) (*draft, Input, error) {
 	input := Input{Message: d.Message, Label: d.Label, FieldTypes: r.FieldTypes}
 	switch r.Operation {
 	case OpVerify:
-		input.Keys, input.Policy = []Key{d.key.forVerifier()}, r.Policy
+		trusted := d.key
+		if r.KeyReplaced {
+			trusted.Key = forge.DeriveKey(c.Keys, "replacement", trusted.Alg)
+		}
+		input.Keys, input.Policy = []Key{trusted.forVerifier()}, r.Policy
 		if r.TrustSecond {
 			input.Keys = append(input.Keys, d.second.forVerifier())
 		}

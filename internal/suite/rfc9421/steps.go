@@ -57,6 +57,7 @@ func vocabulary(s *script) []scenario.Step {
 
 		// What the verifier is told.
 		{Phrase: "the verifier also trusts a second signer", Do: func() { s.TrustSecond = true }},
+		{Phrase: "the verifier has since been given another key with its id", Do: func() { s.KeyReplaced = true }},
 		{Phrase: `the verifier allows an age of (\d+) seconds`, Do: func(age int64) { s.Policy.MaxAge = age }},
 		{Phrase: "the verifier refuses expired signatures", Do: func() { s.Policy.Expiry = true }},
 		{Phrase: "the verifier requires the components " + quoted, Do: s.require},
@@ -182,6 +183,8 @@ func (s *script) exchanges(aboutBase bool) []suite.Exchange {
 		return []suite.Exchange{{Recipe: builder, Optional: true, Want: signersBase}, {Recipe: s.Recipe, Optional: true, Want: accepted}}
 	case s.outcome == valid:
 		return []suite.Exchange{{Recipe: s.Recipe, Want: accepted}}
+	case s.outcome == invalid && s.KeyReplaced:
+		return []suite.Exchange{s.control(), {Recipe: s.Recipe, Want: refused}}
 	case s.outcome == invalid:
 		return []suite.Exchange{{Recipe: s.Recipe, Want: refused}}
 	case s.outcome == noBase:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -54,6 +55,7 @@ func Suite() *suite.Suite {
 		return func() core.Handler { return answer }, nil
 	}
 	s.Reference.Capabilities = s.CapabilityNames()
+	depth.Add(s, libraryInDepth)
 	return s
 }
 

@@ -17,6 +17,7 @@ import (
 	"net/http"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -70,7 +71,7 @@ func Suite() *suite.Suite {
 	writesOnce := acceptsThenRefuses(write, write)
 	writesOnce.Exchanges = append(writesOnce.Exchanges, suite.Exchange{Recipe: nextWrite, Want: accepted("")})
 
-	return &suite.Suite{
+	s := &suite.Suite{
 		Name:     Name,
 		Carriers: []core.Carrier{core.Adapter, core.Gate},
 		Unasked:  []core.Carrier{core.Adapter},
@@ -123,6 +124,8 @@ func Suite() *suite.Suite {
 			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,
 		}},
 	}
+	depth.Add(s, inDepth)
+	return s
 }
 
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {

@@ -1,0 +1,94 @@
+package depth
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+)
+
+// limits are the lengths at which the fuzzer, which cannot search, looks for a limit.
+var limits = []int{16, 32, 64, 100, 128, 255, 256, 500, 512, 1000, 1024, 2000, 2048, 4000, 4096, 8000, 8192, 10_000, 16_384, 32_768, 65_536}
+
+// The ways in which the fuzzer spoils a part.
+const (
+	atItsEnd    = "changed at its end"
+	madeLonger  = "made longer"
+	baseCut     = "signed only up to a limit"
+	hashedCut   = "hashed only up to a limit"
+	madeAnAlias = "swapped for a text that looks alike"
+)
+
+// spoiled is a message with one part spoiled.
+type spoiled struct {
+	part Part
+	how  string
+	// n chooses the length or the alias.
+	n int
+	// afterOriginal sends the message first as it was signed.
+	afterOriginal bool
+}
+
+// Grammar returns the fuzzer's grammar of the subject's sizes and aliases.
+func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
+	kinds := []grammar.Kind[spoiled]{
+		{Name: "send it first as it was signed", Apply: func(m *spoiled, _ suite.Change) { m.afterOriginal = true }},
+	}
+	for _, part := range s.parts(env) {
+		kinds = append(kinds, grammar.Kind[spoiled]{
+			Name: "have " + part.Noun + " %s", Parts: []string{atItsEnd, madeLonger, baseCut, hashedCut, madeAnAlias},
+			Apply: func(m *spoiled, c suite.Change) { m.part, m.how, m.n = part, c.Part, c.N },
+		})
+	}
+	return grammar.New(s.Valid.Op(), 1, s.Signed.ID, kinds, func() spoiled { return spoiled{} }, s.judge)
+}
+
+func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
+	if m.how == "" {
+		p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
+		return p, true
+	}
+	length := limits[m.n%len(limits)]
+	if m.part.Most == Large && m.n%97 == 0 { // rarely, as each takes as long as a hundred others
+		length = roundLimits[m.n%len(roundLimits)]
+	}
+	if length > cmp.Or(m.part.Most, exact) {
+		return p, false
+	}
+	// An empty dress makes any way of turning the message away a refusal.
+	x := suite.Exchange{Dress: &carrier.Dress{}}
+	signed, sent, where := filler(length+1), filler(length+1), "beyond a length of "+strconv.Itoa(length)
+	switch m.how {
+	case atItsEnd:
+		sent = changedAt(length+1, length)
+	case madeLonger:
+		signed = filler(length)
+	case baseCut:
+		x.Cut.Base = length
+	case hashedCut:
+		x.Cut.Hashed = length
+	case madeAnAlias:
+		aliases := m.part.Holds.Aliases()
+		if aliases == nil {
+			return p, false
+		}
+		alias := aliases[m.n%len(aliases)]
+		signed, sent, where = alias.Signed, alias.Sent, "to "+alias.By
+	}
+	x.Recipe = m.part.Make(signed, sent)
+	if signed == sent && !cuts(x.Cut, x.Recipe, env.Golden(nil)) {
+		return p, false
+	}
+	if m.afterOriginal {
+		p.Case.Exchanges = []suite.Exchange{{Recipe: m.part.Make(signed, signed), Dress: x.Dress, Want: grammar.AnyAnswer}}
+	}
+	p.Case.Needs, p.Case.MustWith = m.part.Rule.Needs, m.part.Rule.MustWith
+	p.Add(x, grammar.Ruling{{
+		Force: grammar.Fault, Rule: cmp.Or(m.part.Rule.ID, s.Signed.ID), Reason: fmt.Sprintf("%s is %s, %s", m.part.Noun, m.how, where),
+		Want: []suite.Want{{Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}},
+	}}, nil)
+	return p, true
+}

@@ -1,0 +1,85 @@
+package webbotauth
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+)
+
+// inDepth describes the suite to package depth.
+func inDepth() depth.Subject {
+	plain := samples(carrier.Shape{})
+	body := depth.Rule{ID: "WBA-BODY", Needs: []string{canBody}, MustWith: canBody}
+	lasting := valid("", 1)
+	lasting.Signatures[0].Params.Set("expires", "{now+295}")
+
+	return depth.Subject{
+		Suite: Name, Valid: plain.Valid, Stopped: plain.Stopped, Signed: depth.Rule{ID: plain.Rule},
+		Parts: []depth.Part{
+			{Name: "path", Noun: "the path", Make: changing(partURL, "/pad-%s?", func(r *Request, text string) {
+				r.URL = strings.Replace(r.URL, "?", text, 1)
+			})},
+			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *Request, text string) { r.URL += text })},
+			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *Request, text string) {
+				r.cover("X-Note", text)
+			})},
+			{Name: "components", Noun: "one of many covered fields", Most: 300, Make: manyFields},
+			{Name: "parameter", Noun: "a parameter", Holds: depth.HeaderText, Make: changing(httpsig.FieldSignatureInput, `note="%s"`,
+				func(r *Request, text string) { r.Signatures[0].Params = append(r.Signatures[0].Params, text) })},
+			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: changing(partBody, "%s",
+				func(r *Request, text string) {
+					r.setBody(text)
+					r.Headers.Set("Content-Type", "text/plain")
+				})},
+			{Name: "string", Noun: "a JSON body", Rule: body, Most: depth.Large, Make: changing(partBody, `{"note":"%s"}`, (*Request).setBody)},
+		},
+		Once: &depth.Once{
+			Rule: depth.Rule{ID: ruleReplay, Needs: []string{canReplay}, MustWith: canReplay},
+			WithNonce: func(suffix string) suite.Recipe {
+				r := valid("", 1)
+				r.Signatures[0].Params.Set("nonce", `"{nonce}`+suffix+`"`)
+				return r
+			},
+			// A policy may refuse the second, as it lasts too long.
+			Lasting: []depth.Lasting{{Recipe: plain.Valid, For: 55 * time.Second}, {Recipe: lasting, For: 295 * time.Second}},
+		},
+	}
+}
+
+// changing returns the Make of a [depth.Part]. Its text is written in a format, and put in a part of the request.
+func changing(part, format string, put func(r *Request, text string)) func(signed, sent string) suite.Recipe {
+	return func(signed, sent string) suite.Recipe {
+		r, old := valid("", 1), fmt.Sprintf(format, signed)
+		put(&r, old)
+		if sent != signed {
+			r.After = []Edit{{Part: part, Old: old, Value: new(fmt.Sprintf(format, sent))}}
+		}
+		return r
+	}
+}
+
+func (r *Request) cover(name, value string) {
+	r.Headers.Add(name, value)
+	r.Signatures[0].Covers += ` "` + strings.ToLower(name) + `"`
+}
+
+// manyFields has a field for each letter.
+func manyFields(signed, sent string) suite.Recipe {
+	r := valid("", 1)
+	for i := range min(len(signed), len(sent)) {
+		name := fmt.Sprint("F", i)
+		r.cover(name, signed[i:i+1])
+		if sent[i] != signed[i] {
+			r.After = append(r.After, Edit{Part: name, Value: new(sent[i : i+1])})
+		}
+	}
+	if len(sent) > len(signed) { // it is listed, but was not signed
+		r.After = []Edit{{Part: "More", Value: new("1")}, {Part: httpsig.FieldSignatureInput, Old: ");", Value: new(` "more");`)}}
+	}
+	return r
+}
