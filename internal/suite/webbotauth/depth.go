@@ -21,22 +21,22 @@ func inDepth() depth.Subject {
 	return depth.Subject{
 		Suite: Name, Valid: plain.Valid, Stopped: plain.Stopped, Signed: depth.Rule{ID: plain.Rule},
 		Parts: []depth.Part{
-			{Name: "path", Noun: "the path", Make: changing(partURL, "/pad-%s?", func(r *Request, text string) {
+			{Name: "path", Noun: "the path", Make: changing(partURL, "/pad-%s?", func(r *verifyRecipe, text string) {
 				r.URL = strings.Replace(r.URL, "?", text, 1)
 			})},
-			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *Request, text string) { r.URL += text })},
-			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *Request, text string) {
+			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *verifyRecipe, text string) { r.URL += text })},
+			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *verifyRecipe, text string) {
 				r.cover("X-Note", text)
 			})},
 			{Name: "components", Noun: "one of many covered fields", Most: 300, Make: manyFields},
 			{Name: "parameter", Noun: "a parameter", Holds: depth.HeaderText, Make: changing(httpsig.FieldSignatureInput, `note="%s"`,
-				func(r *Request, text string) { r.Signatures[0].Params = append(r.Signatures[0].Params, text) })},
+				func(r *verifyRecipe, text string) { r.Signatures[0].Params = append(r.Signatures[0].Params, text) })},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: changing(partBody, "%s",
-				func(r *Request, text string) {
+				func(r *verifyRecipe, text string) {
 					r.setBody(text)
 					r.Headers.Set("Content-Type", "text/plain")
 				})},
-			{Name: "string", Noun: "a JSON body", Rule: body, Most: depth.Large, Make: changing(partBody, `{"note":"%s"}`, (*Request).setBody)},
+			{Name: "string", Noun: "a JSON body", Rule: body, Most: depth.Large, Make: changing(partBody, `{"note":"%s"}`, (*verifyRecipe).setBody)},
 		},
 		Once: &depth.Once{
 			Rule: depth.Rule{ID: ruleReplay, Needs: []string{canReplay}, MustWith: canReplay},
@@ -52,18 +52,18 @@ func inDepth() depth.Subject {
 }
 
 // changing returns the Make of a [depth.Part]. Its text is written in a format, and put in a part of the request.
-func changing(part, format string, put func(r *Request, text string)) func(signed, sent string) suite.Recipe {
+func changing(part, format string, put func(r *verifyRecipe, text string)) func(signed, sent string) suite.Recipe {
 	return func(signed, sent string) suite.Recipe {
 		r, old := valid("", 1), fmt.Sprintf(format, signed)
 		put(&r, old)
 		if sent != signed {
-			r.After = []Edit{{Part: part, Old: old, Value: new(fmt.Sprintf(format, sent))}}
+			r.After = []requestEdit{{Part: part, Old: old, Value: new(fmt.Sprintf(format, sent))}}
 		}
 		return r
 	}
 }
 
-func (r *Request) cover(name, value string) {
+func (r *verifyRecipe) cover(name, value string) {
 	r.Headers.Add(name, value)
 	r.Signatures[0].Covers += ` "` + strings.ToLower(name) + `"`
 }
@@ -75,11 +75,11 @@ func manyFields(signed, sent string) suite.Recipe {
 		name := fmt.Sprint("F", i)
 		r.cover(name, signed[i:i+1])
 		if sent[i] != signed[i] {
-			r.After = append(r.After, Edit{Part: name, Value: new(sent[i : i+1])})
+			r.After = append(r.After, requestEdit{Part: name, Value: new(sent[i : i+1])})
 		}
 	}
 	if len(sent) > len(signed) { // it is listed, but was not signed
-		r.After = []Edit{{Part: "More", Value: new("1")}, {Part: httpsig.FieldSignatureInput, Old: ");", Value: new(` "more");`)}}
+		r.After = []requestEdit{{Part: "More", Value: new("1")}, {Part: httpsig.FieldSignatureInput, Old: ");", Value: new(` "more");`)}}
 	}
 	return r
 }

@@ -17,7 +17,7 @@ import (
 // What varies is what the draft gives rules for: coverage, parameters, keys,
 // attribution, and several signatures. The suite rfc9421 has the signature base.
 func grammars(s *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
-	valid := s.Plainest.Recipe.(Request)
+	valid := s.Plainest.Recipe.(verifyRecipe)
 	start := func() fuzzCase {
 		s := fuzzCase{head: head{method: valid.Method, host: shopHost, path: "/items", query: "sku=42"}, usual: valid.Signatures[0]}
 		s.addSignature()
@@ -45,14 +45,14 @@ type head struct {
 
 // signature is a recipe whose components are still a list.
 type signature struct {
-	Signature
+	signatureRecipe
 	covers []string
 }
 
 // fuzzCase is a request, its signatures, and what becomes of it afterwards. Changes apply to the last signature.
 type fuzzCase struct {
 	head
-	usual      Signature
+	usual      signatureRecipe
 	signatures []signature
 	// tamper changes the head after signing, and junk is put into Signature-Input, after the components.
 	tamper []func(*head)
@@ -66,7 +66,7 @@ type (
 )
 
 func (s *fuzzCase) addSignature() {
-	added := signature{Signature: s.usual, covers: strings.Fields(s.usual.Covers)}
+	added := signature{signatureRecipe: s.usual, covers: strings.Fields(s.usual.Covers)}
 	added.Label = "sig" + strconv.Itoa(len(s.signatures)+1)
 	s.signatures = append(s.signatures, added)
 }

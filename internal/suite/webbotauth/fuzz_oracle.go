@@ -44,7 +44,7 @@ func judge(env *suite.Env, s *fuzzCase) (p grammar.Draft, ok bool) {
 	}
 	rulings := make([]grammar.Ruling, len(s.signatures))
 	for i := range s.signatures {
-		o := oracle{signature: &s.signatures[i], env: env, draft: &p, usual: &signature{Signature: s.usual}, signed: s.head, sent: sent}
+		o := oracle{signature: &s.signatures[i], env: env, draft: &p, usual: &signature{signatureRecipe: s.usual}, signed: s.head, sent: sent}
 		o.checkParams()
 		o.checkKey()
 		o.checkCoverage()
@@ -254,18 +254,18 @@ func (s *fuzzCase) noteJunk(r *grammar.Ruling) {
 }
 
 // recipe returns the request that is signed as the case says, and then edited into the one that is sent.
-func (s *fuzzCase) recipe(sent head) Request {
-	r := Request{HTTP: HTTP{Method: s.method, URL: s.url()}, Nonce: 1}
+func (s *fuzzCase) recipe(sent head) verifyRecipe {
+	r := verifyRecipe{HTTP: HTTP{Method: s.method, URL: s.url()}, Nonce: 1}
 	for _, line := range s.lines {
 		r.Headers.Add(field, line)
 	}
 	for _, signature := range s.signatures {
 		signature.Covers = strings.Join(signature.covers, " ")
-		r.Signatures = append(r.Signatures, signature.Signature)
+		r.Signatures = append(r.Signatures, signature.signatureRecipe)
 	}
 	replace := func(part, old, with string) {
 		if old != with {
-			r.After = append(r.After, Edit{Part: part, Old: old, Value: &with})
+			r.After = append(r.After, requestEdit{Part: part, Old: old, Value: &with})
 		}
 	}
 	replace(partMethod, s.method, sent.method)
@@ -273,7 +273,7 @@ func (s *fuzzCase) recipe(sent head) Request {
 	replace(partURL, s.path+"?"+s.query, sent.path+"?"+sent.query)
 	replace(httpsig.FieldSignatureInput, ");", ")"+s.junk+";")
 	for _, line := range sent.lines[len(s.lines):] {
-		r.After = append(r.After, Edit{Part: field, Value: &line, Again: true})
+		r.After = append(r.After, requestEdit{Part: field, Value: &line, Again: true})
 	}
 	return r
 }

@@ -23,8 +23,8 @@ type HTTP struct {
 	Body    string       `json:"body,omitempty"`
 }
 
-// Edit changes the method, the URL, the body or a field.
-type Edit struct {
+// requestEdit changes the method, the URL, the body or a field.
+type requestEdit struct {
 	Part string `json:"part"`
 	// Old, if set, is the text in the part that Value replaces. Otherwise Value
 	// replaces all of it, or with Again is one more line. A nil Value removes the part.
@@ -39,7 +39,7 @@ const (
 	partBody   = "body"
 )
 
-func (h *HTTP) apply(e Edit, f filler) error {
+func (h *HTTP) apply(e requestEdit, f filler) error {
 	old, oldErr := f.fill(e.Old)
 	value, valueErr := f.fill(*cmp.Or(e.Value, new("")))
 	if err := errors.Join(oldErr, valueErr); err != nil {
@@ -70,7 +70,7 @@ func (h *HTTP) apply(e Edit, f filler) error {
 }
 
 // replace puts value in place of the first old in part, or of all of it if old is empty.
-func (e Edit) replace(part *string, old, value string) error {
+func (e requestEdit) replace(part *string, old, value string) error {
 	switch {
 	case old == "":
 		*part = value

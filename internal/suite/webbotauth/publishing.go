@@ -17,8 +17,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Publishing is the recipe for a directory that the target is to serve.
-type Publishing struct {
+// directoryRecipe is the recipe for a directory that the target is to serve.
+type directoryRecipe struct {
 	Agent string   `json:"agent"`
 	Keys  []string `json:"keys"`
 	// Kid is a label in the first key's JWK, which is not its thumbprint.
@@ -42,10 +42,10 @@ type directoryOutput struct {
 }
 
 // Op implements [core.Recipe].
-func (Publishing) Op() string { return opDirectory }
+func (directoryRecipe) Op() string { return opDirectory }
 
 // Build implements [core.Recipe].
-func (p Publishing) Build(c *suite.Context) (m carrier.Message, err error) {
+func (p directoryRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library is asked for a directory")
 	}
@@ -130,7 +130,7 @@ var proofClaims = map[string]func(signed) bool{
 }
 
 // Read implements [core.Recipe].
-func (p Publishing) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (p directoryRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out directoryOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Status == 0 {
 		return suite.Answer{}, fmt.Errorf(`no directory: wanted "status" or "refused" in %.200q`, reply.Body)
@@ -162,7 +162,7 @@ func (p Publishing) Read(c *suite.Context, _ carrier.Message, reply carrier.Repl
 }
 
 // examine takes a response apart. What does not parse is left empty, and so makes a claim false.
-func (p Publishing) examine(c *suite.Context, response *httpsig.Message) published {
+func (p directoryRecipe) examine(c *suite.Context, response *httpsig.Message) published {
 	var set keySet
 	_ = json.Unmarshal(response.Body, &set)
 	directory := published{Context: c, response: response, listed: set.Keys}

@@ -22,7 +22,7 @@ const (
 	factAsks        = "sends Accept-Signature"
 	factAsksRightly = "sends Accept-Signature only with 403"
 	factStatus      = "status"
-	factTrap        = "fetched from loopback"
+	factFetched     = "fetched from loopback"
 )
 
 // verifyOutput is an adapter's output, and may be a gate's body.
@@ -55,8 +55,8 @@ func refused(reason string) []suite.Want {
 }
 
 // Read implements [core.Recipe].
-func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
-	visited, trapped := sprung(c)
+func (r verifyRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+	visited, hasCanary := closeCanary(c)
 	out, err := readOutput(c.Carrier, reply)
 	if err != nil {
 		return suite.Answer{}, err
@@ -72,8 +72,8 @@ func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) 
 		a.Facts[factAsks] = yesOrNo(asks)
 		a.Facts[factAsksRightly] = yesOrNo(!asks || reply.Status == http.StatusForbidden || reply.Status < http.StatusBadRequest)
 	}
-	if trapped {
-		a.Facts[factTrap] = yesOrNo(visited)
+	if hasCanary {
+		a.Facts[factFetched] = yesOrNo(visited)
 	}
 	// Reason codes and the order of checks are agentsig's own.
 	if c.Has(isAgentsig) {
@@ -89,11 +89,11 @@ func (r Request) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) 
 	case out.Reason == string(ref.SignatureMismatch): // No policy explains a failure of the cryptography.
 		return a, nil
 	}
-	return a, r.excuse(c.Env)
+	return a, r.skipIfOptional(c.Env)
 }
 
 // noteAgents adds to an answer whom the target attributed the request to.
-func (r Request) noteAgents(c *suite.Context, agents []string, a *suite.Answer) error {
+func (r verifyRecipe) noteAgents(c *suite.Context, agents []string, a *suite.Answer) error {
 	switch {
 	case len(agents) > 0:
 		a.Facts[factAgent], a.Facts[factIdentifier] = agentsOf(agents), strings.Join(agents, " and ")

@@ -27,23 +27,23 @@ type verifyInput struct {
 	Web []Response `json:"web,omitempty"`
 }
 
-// Request is the recipe for a signed request. Its text may hold the placeholders of [filler].
-type Request struct {
+// verifyRecipe is the recipe for a signed request. Its text may hold the placeholders of [filler].
+type verifyRecipe struct {
 	HTTP
 	// Form is that of Signature-Agent, or empty for the one that the target reads.
 	Form string `json:"form,omitempty"`
 	// AgentField, if not nil, holds the field's lines, in place of a member for each signature.
-	AgentField *[]string   `json:"agentField,omitempty"`
-	Signatures []Signature `json:"signatures"`
+	AgentField *[]string         `json:"agentField,omitempty"`
+	Signatures []signatureRecipe `json:"signatures"`
 	// Nonce tells the nonces of a case apart. Offset moves {now}, in seconds.
 	Nonce  int   `json:"nonce"`
 	Offset int64 `json:"offset,omitempty"`
 	// After lists the changes made after signing.
-	After []Edit `json:"after,omitempty"`
+	After []requestEdit `json:"after,omitempty"`
 	// Web is what can be fetched.
-	Web []Served `json:"web,omitempty"`
+	Web []responseRecipe `json:"web,omitempty"`
 
-	Terms
+	conditions
 	// KeyOnly marks a request whose signature is good, and whose only fault is the agent that it claims.
 	KeyOnly bool `json:"keyOnly,omitempty"`
 
@@ -51,8 +51,8 @@ type Request struct {
 	relayed bool
 }
 
-// Signature is the recipe for one signature.
-type Signature struct {
+// signatureRecipe is the recipe for one signature.
+type signatureRecipe struct {
 	Label string `json:"label"`
 	Key   string `json:"key"`
 	Agent string `json:"agent"`
@@ -67,7 +67,7 @@ type Signature struct {
 
 // coversFor puts @query in place of @target-uri for a target with "no-target-uri",
 // if the authority and the path are covered too, so that the whole URL still is.
-func (s Signature) coversFor(env *suite.Env) string {
+func (s signatureRecipe) coversFor(env *suite.Env) string {
 	covers := func(name string) bool { return strings.Contains(s.Covers, `"`+name+`"`) }
 	if env.Has(isWithoutURI) && covers("@authority") && covers("@path") && !covers("@query") {
 		return strings.ReplaceAll(s.Covers, `"@target-uri"`, `"@query"`)
@@ -76,23 +76,23 @@ func (s Signature) coversFor(env *suite.Env) string {
 }
 
 // valid returns a request that every known policy accepts.
-func valid(form string, nonce int) Request {
-	return Request{
+func valid(form string, nonce int) verifyRecipe {
+	return verifyRecipe{
 		HTTP: HTTP{Method: http.MethodGet, URL: shopURL}, Form: form, Nonce: nonce,
-		Signatures: []Signature{validSignature("sig1", "agent", agentURL)},
+		Signatures: []signatureRecipe{validSignature("sig1", "agent", agentURL)},
 	}
 }
 
 // validSignature is a little old, as some verifiers allow no clock skew at all.
-func validSignature(label, key, agent string) Signature {
-	return Signature{
+func validSignature(label, key, agent string) signatureRecipe {
+	return signatureRecipe{
 		Label: label, Key: key, Agent: agent,
 		Covers: `"@method" "@authority" "@path" "@target-uri" {agent}`,
 		Params: forge.Params{"created={now-5}", "expires={now+55}", `keyid="{keyid}"`, `alg="ed25519"`, `nonce="{nonce}"`, `tag="web-bot-auth"`},
 	}
 }
 
-func (r Request) clone() Request {
+func (r verifyRecipe) clone() verifyRecipe {
 	r.Headers = slices.Clone(r.Headers)
 	r.After = slices.Clone(r.After)
 	r.Web = slices.Clone(r.Web)
@@ -100,22 +100,22 @@ func (r Request) clone() Request {
 	return r
 }
 
-func (r *Request) setBody(body string) {
+func (r *verifyRecipe) setBody(body string) {
 	r.Method, r.Body = http.MethodPost, body
 	r.Headers.Add("Content-Type", "application/json")
 	r.Headers.Add(httpsig.FieldContentDigest, forge.ContentDigest([]byte(body)))
 	r.Signatures[0].Covers += ` "content-digest"`
 }
 
-func (r Request) legacy(env *suite.Env) bool {
+func (r verifyRecipe) legacy(env *suite.Env) bool {
 	return r.Form == formLegacy || r.Form == "" && env.Has(isLegacyOnly)
 }
 
 // Op implements [core.Recipe].
-func (Request) Op() string { return opVerify }
+func (verifyRecipe) Op() string { return opVerify }
 
 // Build implements [core.Recipe].
-func (r Request) Build(c *suite.Context) (m carrier.Message, err error) {
+func (r verifyRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if err := r.skip(c.Env); err != nil {
 		return m, err
 	}
@@ -155,7 +155,7 @@ func (r Request) Build(c *suite.Context) (m carrier.Message, err error) {
 }
 
 // sign returns the signed request, and sets base to that of its last signature.
-func (r Request) sign(f filler, base *core.Bytes) (HTTP, error) {
+func (r verifyRecipe) sign(f filler, base *core.Bytes) (HTTP, error) {
 	sent := r.HTTP
 	if r.relayed {
 		return sent, nil
@@ -193,7 +193,7 @@ func addressed(env *suite.Env, url string) string {
 	return url
 }
 
-func (r Request) agentLines(env *suite.Env) []string {
+func (r verifyRecipe) agentLines(env *suite.Env) []string {
 	if r.AgentField != nil {
 		return *r.AgentField
 	}

@@ -12,10 +12,10 @@ import (
 // survey finds which revisions and forms a verifier reads, by sending what only one of them can.
 // The valid request cannot tell: it is the same in both revisions.
 func survey(env *suite.Env, passes func(*suite.Case) bool) (variants []string, note string) {
-	accepts := func(r Request) bool {
+	accepts := func(r verifyRecipe) bool {
 		c := &suite.Case{Exchanges: []suite.Exchange{{Recipe: r, Want: accepted("")}}}
 		if r.Web != nil {
-			c.Setup, _ = plainjson.Marshal(Setup{Discovery: true}) // Booleans always encode
+			c.Setup, _ = plainjson.Marshal(caseSetup{Discovery: true}) // Booleans always encode
 		}
 		return passes(c)
 	}
@@ -52,14 +52,14 @@ func survey(env *suite.Env, passes func(*suite.Case) bool) (variants []string, n
 }
 
 // withMember returns the valid request with another member of Signature-Agent.
-func withMember(member string) Request {
+func withMember(member string) verifyRecipe {
 	s := script{request: valid(formDictionary, 1)}
 	s.addHeader(ref.FieldAgent + ": sig1=" + member)
 	return s.request
 }
 
 // fetchedAsSent returns a request whose agent is the URL of a key set, with no type.
-func fetchedAsSent() Request {
+func fetchedAsSent() verifyRecipe {
 	const url = "https://crawler.example/keys.json"
 	s := script{request: withMember(`"` + url + `"`)}
 	s.last().Key = "crawler"
@@ -70,7 +70,7 @@ func fetchedAsSent() Request {
 
 // readAsDraft01 reports whether to accept a request that is meant for draft -00 shows only that the
 // target speaks -01 too: its agent has a path and no type.
-func (r Request) readAsDraft01(env *suite.Env) bool {
+func (r verifyRecipe) readAsDraft01(env *suite.Env) bool {
 	if r.Unless != isDraft01 || env.Has(isDraft00) || env.Has(isAgentsig) || r.Signatures[0].KeySet {
 		return false
 	}
@@ -81,7 +81,7 @@ func (r Request) readAsDraft01(env *suite.Env) bool {
 var directoryURLs = strings.NewReplacer(`.example"`, `.example`+ref.DirectoryPath+`"`)
 
 // byDirectoryURL returns the request for a target that knows an agent only by the whole URL of its directory.
-func (r Request) byDirectoryURL(env *suite.Env) Request {
+func (r verifyRecipe) byDirectoryURL(env *suite.Env) verifyRecipe {
 	if !env.Has(isDirectoryURL) {
 		return r
 	}

@@ -21,7 +21,7 @@ func samples(shape carrier.Shape) suite.Samples {
 	r.URL = strings.TrimSuffix(shopURL, shopTarget) + shape.TargetFor(shopTarget)
 
 	unsigned, forged, expired := r.clone(), r.clone(), r.clone()
-	unsigned.After = []Edit{{Part: httpsig.FieldSignature}, {Part: httpsig.FieldSignatureInput}, {Part: ref.FieldAgent}}
+	unsigned.After = []requestEdit{{Part: httpsig.FieldSignature}, {Part: httpsig.FieldSignatureInput}, {Part: ref.FieldAgent}}
 	forged.Signatures[0].Mistake = "flips the first bit"
 	expired.Offset = -3600
 	return suite.Samples{

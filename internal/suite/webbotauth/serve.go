@@ -19,7 +19,7 @@ func serveGate(s suite.Server) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Setup, err)
 	}
-	if s.Exposed && site.HasGoldenKey() {
+	if s.Exposed && site.hasGoldenKey() {
 		return nil, errors.New("an agent has a golden vector's key, whose secret is published: it is only allowed on loopback")
 	}
 	config, err := site.Config(discovery.Config{})

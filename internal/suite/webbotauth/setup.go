@@ -21,8 +21,8 @@ const (
 // The keys that the two agents publish.
 var agentKeys, otherKeys = []string{"agent-old", "agent", "agent-next"}, []string{"other"}
 
-// Setup is how a case's site differs from the plain one.
-type Setup struct {
+// caseSetup is how a case's site differs from the plain one.
+type caseSetup struct {
 	// Key names one more key that the agent publishes.
 	Key string `json:"key,omitempty"`
 	// Discovery lets the site fetch the keys of agents that it does not know.
@@ -51,7 +51,7 @@ type keySet struct {
 }
 
 func render(c *suite.Context) (json.RawMessage, error) {
-	setup, err := suite.SetupOf[Setup](c)
+	setup, err := suite.SetupOf[caseSetup](c)
 	if err != nil {
 		return nil, err
 	}

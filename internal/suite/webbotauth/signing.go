@@ -19,15 +19,15 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Signing is the recipe for a request that the target is to sign.
-type Signing struct {
+// signRecipe is the recipe for a request that the target is to sign.
+type signRecipe struct {
 	HTTP
 	Key string `json:"key"`
 	// Kid is a label in the key's JWK, which is not its keyid.
 	Kid string `json:"kid,omitempty"`
 	// Agent is the agent's URL as the signer is given it.
 	Agent string `json:"agent"`
-	Terms
+	conditions
 }
 
 type signInput struct {
@@ -43,10 +43,10 @@ type signOutput struct {
 }
 
 // Op implements [core.Recipe].
-func (Signing) Op() string { return opSign }
+func (signRecipe) Op() string { return opSign }
 
 // Build implements [core.Recipe].
-func (s Signing) Build(c *suite.Context) (m carrier.Message, err error) {
+func (s signRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library signs")
 	}
@@ -62,15 +62,15 @@ func (s Signing) Build(c *suite.Context) (m carrier.Message, err error) {
 }
 
 // Signs implements [core.Signing]. Verifiers know the keys of one agent.
-func (s Signing) Signs() bool { return agentsOf([]string{s.Agent}) == agentURL }
+func (s signRecipe) Signs() bool { return agentsOf([]string{s.Agent}) == agentURL }
 
 // Relay implements [core.Signing].
-func (s Signing) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
+func (s signRecipe) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var out signOutput
 	err := json.Unmarshal(reply.Body, &out)
 	s.Headers = slices.Concat(s.Headers, out.Headers)
 	// A gate that sees http:// has not been sent the URL that was signed.
-	return Request{HTTP: s.HTTP, Signatures: []Signature{{Key: s.Key, Agent: agentURL}}, Terms: Terms{Unless: isCleartext}, relayed: true}, err
+	return verifyRecipe{HTTP: s.HTTP, Signatures: []signatureRecipe{{Key: s.Key, Agent: agentURL}}, conditions: conditions{Unless: isCleartext}, relayed: true}, err
 }
 
 // clockSlack is how far a target's own clock may be from ours by the time that it answers.
@@ -169,13 +169,13 @@ func (s signed) hasNewNonce() bool {
 }
 
 // Read implements [core.Recipe].
-func (s Signing) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (s signRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out signOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Headers == nil {
 		return suite.Answer{}, fmt.Errorf(`no signature: wanted "headers" or "refused" in %.200q`, reply.Body)
 	}
 	if out.Refused != "" {
-		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, s.excuse(c.Env)
+		return suite.Answer{Verdict: suite.Refused, Detail: out.Refused}, s.skipIfOptional(c.Env)
 	}
 	a, m := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}, s.message().Parsed()
 	m.Header = append(m.Header, out.Headers.Parsed()...)

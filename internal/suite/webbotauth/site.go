@@ -119,8 +119,8 @@ func outputOf(result ref.Result) verifyOutput {
 	return out
 }
 
-// HasGoldenKey reports whether the site trusts a key of the golden vectors, whose secret is published.
-func (s Site) HasGoldenKey() bool {
+// hasGoldenKey reports whether the site trusts a key of the golden vectors, whose secret is published.
+func (s Site) hasGoldenKey() bool {
 	for _, text := range s.Agents {
 		set, err := ref.ParseKeySet(text, ref.JWKS)
 		if err == nil && slices.ContainsFunc(slices.Concat(agentKeys, otherKeys, []string{keyECDSA, keyRSA}), func(name string) bool {

@@ -26,15 +26,15 @@ const (
 
 // script is a scenario as far as it has been read.
 type script struct {
-	setup Setup
+	setup caseSetup
 	// request is the one that steps speak of, and control is the first valid one.
-	request    Request
-	control    *Request
-	signing    Signing
-	publishing Publishing
-	web        []Served
+	request    verifyRecipe
+	control    *verifyRecipe
+	signing    signRecipe
+	publishing directoryRecipe
+	web        []responseRecipe
 	// proof, if not nil, was added after the request's signatures.
-	proof  *Signature
+	proof  *signatureRecipe
 	unless string
 	scenario.Timeline
 }
@@ -88,12 +88,12 @@ func vocabulary(s *script) []scenario.Step {
 
 		// Changes after signing.
 		{Phrase: `after signing, (?:` + text + ` in )?its ` + part + ` becomes ` + text, Do: func(old, part, value string) {
-			r.After = append(r.After, Edit{Part: part, Old: old, Value: &value})
+			r.After = append(r.After, requestEdit{Part: part, Old: old, Value: &value})
 		}},
 		{Phrase: `after signing, its ` + part + ` is given again as ` + text, Do: func(part, value string) {
-			r.After = append(r.After, Edit{Part: part, Value: &value, Again: true})
+			r.After = append(r.After, requestEdit{Part: part, Value: &value, Again: true})
 		}},
-		{Phrase: `after signing, its ` + part + ` is removed`, Do: func(part string) { r.After = append(r.After, Edit{Part: part}) }},
+		{Phrase: `after signing, its ` + part + ` is removed`, Do: func(part string) { r.After = append(r.After, requestEdit{Part: part}) }},
 
 		// Sending, and what must come of it. A reason in parentheses binds only under "agentsig".
 		{Phrase: `it is presented(?: again)?`, Do: func() { s.present(1) }},
@@ -105,7 +105,7 @@ func vocabulary(s *script) []scenario.Step {
 		}},
 		{Phrase: `it is accepted(?: as ` + name + `)?` + ifItIs, Do: s.expectAccepted},
 		{Phrase: `it is accepted under the identifier ` + name + ifItIs, Do: func(identifier, capability string) error {
-			amend(s, func(r *Request) { r.MustAcceptWith = capability })
+			amend(s, func(r *verifyRecipe) { r.MustAcceptWith = capability })
 			return s.expect([]suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{factIdentifier: identifier}}})
 		}},
 		{Phrase: `it is accepted \(([a-z-]+)\)`, Do: func(reason string) error {
@@ -113,14 +113,14 @@ func vocabulary(s *script) []scenario.Step {
 		}},
 		{Phrase: `it is refused` + reason, Do: func(reason string) error { return s.expect(refused(reason)) }},
 		{Phrase: `it is attributed to no agent` + reason, Do: func(reason string) error {
-			amend(s, func(r *Request) { r.KeyOnly = true })
+			amend(s, func(r *verifyRecipe) { r.KeyOnly = true })
 			return s.expect(refused(reason))
 		}},
 		{Phrase: `it is refused, or accepted as ` + name, Do: func(agent string) error { return s.expect(append(refused(""), accepted(agent)...)) }},
 		{Phrase: `it is refused, and called (unsigned|invalid|unverified)` + reason, Do: func(status, reason string) error {
 			return s.expectRefusalWith(factStatus, status, reason)
 		}},
-		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factTrap, "no", "") }},
+		{Phrase: `it is refused without a connection to that address`, Do: func() error { return s.expectRefusalWith(factFetched, "no", "") }},
 		{Phrase: `it is refused with a request for a signature`, Do: func() error { return s.expectRefusalWith(factAsks, "yes", "") }},
 		{Phrase: `it is refused, with status 403 if it asks for a signature`, Do: func() error { return s.expectRefusalWith(factAsksRightly, "yes", "") }},
 		{Phrase: `exactly one is accepted`, Do: s.expectOne},
@@ -141,13 +141,13 @@ func vocabulary(s *script) []scenario.Step {
 			s.Send(s.signing)
 		}},
 		{Phrase: `the signed request (.+?)` + ifItIs, Do: func(claim, capability string) error {
-			amend(s, func(signing *Signing) { signing.MustAcceptWith = capability })
+			amend(s, func(signing *signRecipe) { signing.MustAcceptWith = capability })
 			return expectClaim(s, signingClaims, claim)
 		}},
 
 		// Directories.
 		{Phrase: `a directory for ` + text + ` of the keys? ` + name, Do: func(agent, keys string) {
-			s.publishing = Publishing{Agent: agent, Keys: strings.Split(keys, ", ")}
+			s.publishing = directoryRecipe{Agent: agent, Keys: strings.Split(keys, ", ")}
 		}},
 		{Phrase: `its first key has the kid ` + name, Do: func(kid string) { s.publishing.Kid = kid }},
 		{Phrase: `the target serves it(?: again)?`, Do: func() { s.Send(s.publishing) }},
@@ -156,7 +156,7 @@ func vocabulary(s *script) []scenario.Step {
 			return expectClaim(s, directoryClaims, claim, refused("")...)
 		}},
 		{Phrase: `each signature on the directory (.+)`, Do: func(claim string) error {
-			amend(s, func(p *Publishing) { p.OfSignatures = true })
+			amend(s, func(p *directoryRecipe) { p.OfSignatures = true })
 			return expectClaim(s, proofClaims, claim)
 		}},
 	}
@@ -178,14 +178,14 @@ func (s *script) begin(form, sameNonce string) {
 }
 
 func (s *script) beginSigning(url, body string) {
-	s.signing = Signing{HTTP: HTTP{Method: http.MethodGet, URL: url, Body: body}, Key: "agent", Agent: agentURL}
+	s.signing = signRecipe{HTTP: HTTP{Method: http.MethodGet, URL: url, Body: body}, Key: "agent", Agent: agentURL}
 	if body != "" {
 		s.signing.Method = http.MethodPost
 	}
 }
 
 // last returns the signature that steps speak of.
-func (s *script) last() *Signature {
+func (s *script) last() *signatureRecipe {
 	return cmp.Or(s.proof, latest(s.request.Signatures, "a valid request"))
 }
 
@@ -202,7 +202,7 @@ func (s *script) prove(key, signedBody string) {
 }
 
 // served returns the response that steps speak of.
-func (s *script) served() *Served { return latest(s.web, "a URL that serves something") }
+func (s *script) served() *responseRecipe { return latest(s.web, "a URL that serves something") }
 
 // latest panics for a step out of order, which godog reports as that step's error.
 func latest[T any](list []T, what string) *T {
@@ -238,7 +238,7 @@ func (s *script) publish(url, key string) {
 
 // serve replaces what a URL serves from now on.
 func (s *script) serve(url, body string) {
-	s.web = append(slices.DeleteFunc(s.web, func(r Served) bool { return r.URL == url }), Served{Response: Response{
+	s.web = append(slices.DeleteFunc(s.web, func(r responseRecipe) bool { return r.URL == url }), responseRecipe{Response: Response{
 		URL: url, Status: http.StatusOK, Body: body,
 		Headers: forge.Fields{{Name: "Content-Type", Value: ref.DirectoryMediaType}, {Name: "Cache-Control", Value: "max-age=240"}},
 	}})
@@ -267,7 +267,7 @@ func amend[R suite.Recipe](s *script, change func(*R)) {
 }
 
 func (s *script) expectAccepted(agent, capability string) error {
-	amend(s, func(r *Request) { r.MustAcceptWith = capability })
+	amend(s, func(r *verifyRecipe) { r.MustAcceptWith = capability })
 	if len(s.request.Signatures) == 1 {
 		agent = cmp.Or(agent, agentsOf([]string{s.last().Agent}))
 	}
@@ -297,7 +297,7 @@ func finish(s *script, c *suite.Case) (err error) {
 	if s.control != nil {
 		c.Control = &suite.Exchange{Recipe: *s.control, Want: accepted(agentURL)}
 	}
-	if s.setup != (Setup{}) {
+	if s.setup != (caseSetup{}) {
 		c.Setup, err = plainjson.Marshal(s.setup)
 	}
 	return err

@@ -1,12 +1,12 @@
 // Package webbotauth is the suite "web-bot-auth", for verifiers, gates, signers and directories.
 //
-// Most steps describe a [Request]: a valid one with one thing changed, before or
+// Most steps describe a [verifyRecipe]: a valid one with one thing changed, before or
 // after signing. The draft makes no verifier accept anything, so the suite's
 // valid request satisfies every policy that we know of, and one that a policy
 // may refuse is skipped if it is refused.
 //
 // An agent's side is tested the other way round. The target is asked for a
-// [Signing] or a [Publishing], and a scenario makes a claim about what comes back.
+// [signRecipe] or a [directoryRecipe], and a scenario makes a claim about what comes back.
 //
 // Every target is given a [Site], from which the reference makes its verifier and its gate.
 package webbotauth
@@ -57,14 +57,14 @@ func Suite() *suite.Suite {
 	withBody := valid("", 2)
 	withBody.setBody(`{"sku":42}`)
 	swapped := withBody.clone()
-	swapped.Nonce, swapped.After = 3, []Edit{{Part: partBody, Value: new(`{"sku":43}`)}}
+	swapped.Nonce, swapped.After = 3, []requestEdit{{Part: partBody, Value: new(`{"sku":43}`)}}
 	expired := script{request: valid("", 4)}
 	expired.hold(-660, -600)
 	future := script{request: valid("", 5)}
 	future.hold(600, 660)
 	write, nextWrite := valid("", 6), valid("", 7)
 	write.Method, nextWrite.Method = http.MethodDelete, http.MethodDelete
-	acceptsThenRefuses := func(first, second Request) *suite.Case {
+	acceptsThenRefuses := func(first, second verifyRecipe) *suite.Case {
 		return &suite.Case{Exchanges: []suite.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
 	}
 	// The last exchange shows that it was the nonce that was refused, not a second deletion.
@@ -131,11 +131,11 @@ func Suite() *suite.Suite {
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	switch op {
 	case opVerify:
-		return plainjson.Decode[Request](text)
+		return plainjson.Decode[verifyRecipe](text)
 	case opSign:
-		return plainjson.Decode[Signing](text)
+		return plainjson.Decode[signRecipe](text)
 	case opDirectory:
-		return plainjson.Decode[Publishing](text)
+		return plainjson.Decode[directoryRecipe](text)
 	}
 	return nil, fmt.Errorf("the suite has no operation %q", op)
 }

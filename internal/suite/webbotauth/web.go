@@ -19,18 +19,18 @@ type Response struct {
 	Body    string       `json:"body"`
 }
 
-// Served is the recipe for a [Response]. A URL that is a bare origin stands for its directory.
-type Served struct {
+// responseRecipe is the recipe for a [Response]. A URL that is a bare origin stands for its directory.
+type responseRecipe struct {
 	Response
 	// Proof, if not nil, signs the response as that of its Agent.
-	Proof *Signature `json:"proof,omitempty"`
+	Proof *signatureRecipe `json:"proof,omitempty"`
 	// SignedBody, if set, is what the proof was made for, in place of Body.
 	SignedBody string `json:"signedBody,omitempty"`
 }
 
 // validProof is the signature by which a key shows that it belongs in an agent's directory.
-func validProof(key, agent string) *Signature {
-	return &Signature{
+func validProof(key, agent string) *signatureRecipe {
+	return &signatureRecipe{
 		Label: "binding", Key: key, Agent: agent,
 		Covers: `"@authority";req "content-digest"`,
 		Params: forge.Params{"created={now-5}", "expires={now+595}", `keyid="{keyid}"`, `tag="http-message-signatures-directory"`},
@@ -38,7 +38,7 @@ func validProof(key, agent string) *Signature {
 }
 
 // web puts each directory where the target's revision looks for it.
-func (r Request) web(f filler) (web []Response, err error) {
+func (r verifyRecipe) web(f filler) (web []Response, err error) {
 	for _, served := range r.Web {
 		response := served.Response
 		if response.Body, err = f.fill(response.Body); err != nil {
@@ -61,7 +61,7 @@ func (r Request) web(f filler) (web []Response, err error) {
 }
 
 // proofFields returns the digest and the signature fields of a response that has a proof.
-func (s Served) proofFields(f filler) (forge.Fields, error) {
+func (s responseRecipe) proofFields(f filler) (forge.Fields, error) {
 	if s.Proof == nil {
 		return nil, nil
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
-// Terms say which targets a recipe binds.
-type Terms struct {
+// conditions say which targets a recipe binds.
+type conditions struct {
 	// Unless names a capability with which the recipe has no meaning.
 	Unless string `json:"unless,omitempty"`
 	// MustAcceptWith names a capability. A target without it may refuse, and is then skipped.
@@ -14,16 +14,16 @@ type Terms struct {
 }
 
 // skip returns the reason not to send the recipe, if there is one.
-func (t Terms) skip(env *suite.Env) error {
+func (t conditions) skip(env *suite.Env) error {
 	if env.Has(t.Unless) {
 		return carrier.Cannot("not for a target with %q", t.Unless)
 	}
 	return nil
 }
 
-// excuse turns a refusal into a skip, unless the target must accept the recipe.
+// skipIfOptional turns a refusal into a skip, unless the target must accept the recipe.
 // The policy of agentsig overrides any other capability, and reads the legacy form.
-func (t Terms) excuse(env *suite.Env) error {
+func (t conditions) skipIfOptional(env *suite.Env) error {
 	required := t.MustAcceptWith == "" || env.Has(t.MustAcceptWith) && !env.Has(isAgentsig)
 	if t.MustAcceptWith == canLegacy {
 		required = env.Has(canLegacy) || env.Has(isLegacyOnly) || env.Has(isAgentsig)

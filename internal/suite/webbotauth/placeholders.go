@@ -46,11 +46,11 @@ var misspellings = map[string]func(string) string{
 //	{nonce}             64 bytes in base64, as the drafts' own signers write
 //	{pad:256}           that many letters
 //	{agent}             the component that covers the signature's agent
-//	{trap}              the port of the case's trap
+//	{trap}              the port of the case's canary
 type filler struct {
 	*suite.Context
-	request   Request
-	signature Signature
+	request   verifyRecipe
+	signature signatureRecipe
 }
 
 func (f filler) fill(text string) (string, error) {
@@ -88,7 +88,7 @@ func (f filler) value(name, argument string) (string, error) {
 		}
 		return `"signature-agent";key="` + f.signature.Label + `"`, nil
 	case "trap":
-		return trapFor(f.Context)
+		return canaryPort(f.Context)
 	}
 	return "", errors.New("no such placeholder")
 }
