@@ -39,8 +39,8 @@ func findKey(keys *core.Keys, name string) (namedKey, error) {
 }
 
 // forVerifier returns what a verifier knows of the key.
-func (k namedKey) forVerifier() Key {
-	key := Key{ID: k.id, Alg: k.Alg, Secret: k.Secret}
+func (k namedKey) forVerifier() adapterKey {
+	key := adapterKey{ID: k.id, Alg: k.Alg, Secret: k.Secret}
 	if k.Private != nil {
 		key.PEM = forge.PublicPEM(k.Private.Public())
 	}
@@ -48,8 +48,8 @@ func (k namedKey) forVerifier() Key {
 }
 
 // forSigner returns what a signer knows of the key.
-func (k namedKey) forSigner() *Key {
-	key := &Key{ID: k.id, Alg: k.Alg, Secret: k.Secret}
+func (k namedKey) forSigner() *adapterKey {
+	key := &adapterKey{ID: k.id, Alg: k.Alg, Secret: k.Secret}
 	if k.Private != nil {
 		key.PEM = forge.PrivatePEM(k.Private)
 	}
@@ -57,7 +57,7 @@ func (k namedKey) forSigner() *Key {
 }
 
 // parsed returns the key in the reference's terms.
-func (k Key) parsed() (httpsig.Key, error) {
+func (k adapterKey) parsed() (httpsig.Key, error) {
 	if k.Secret != nil {
 		return httpsig.NewKey(k.Alg, k.Secret)
 	}

@@ -24,13 +24,13 @@ type Input struct {
 	FieldTypes httpsig.FieldTypes `json:"fieldTypes,omitempty"`
 
 	// Keys are the trusted keys, for verify. The first is the one expected under Label.
-	Keys   []Key  `json:"keys,omitempty"`
-	Policy Policy `json:"policy,omitzero"`
+	Keys   []adapterKey `json:"keys,omitempty"`
+	Policy verifyPolicy `json:"policy,omitzero"`
 
 	// Key, Components and Params say what to sign.
-	Key        *Key        `json:"key,omitempty"`
-	Components []Component `json:"components,omitzero"`
-	Params     *Params     `json:"params,omitempty"`
+	Key        *adapterKey      `json:"key,omitempty"`
+	Components []componentID    `json:"components,omitzero"`
+	Params     *signatureParams `json:"params,omitempty"`
 }
 
 // Output is an adapter's answer to any of the operations.
@@ -45,8 +45,8 @@ type Output struct {
 	Signature      string `json:"signature,omitempty"`
 }
 
-// Key is a key and the one algorithm that it is configured for.
-type Key struct {
+// adapterKey is a key and the one algorithm that it is configured for.
+type adapterKey struct {
 	ID  string            `json:"id"`
 	Alg httpsig.Algorithm `json:"alg"`
 	// PEM is a public key as SPKI or, for signing, a private key as PKCS #8.
@@ -55,14 +55,14 @@ type Key struct {
 	Secret []byte `json:"secret,omitempty"`
 }
 
-// Policy is what the application requires beyond the RFC. The zero Policy requires nothing.
-type Policy struct {
+// verifyPolicy is what the application requires beyond the RFC. The zero Policy requires nothing.
+type verifyPolicy struct {
 	// MaxAge is in seconds.
 	MaxAge int64 `json:"maxAge,omitempty"`
 	// Expiry refuses a signature whose expires parameter has passed.
 	Expiry bool `json:"expiry,omitempty"`
 	// Coverage lists components that must be covered.
-	Coverage   []Component         `json:"coverage,omitempty"`
+	Coverage   []componentID       `json:"coverage,omitempty"`
 	Tag        string              `json:"tag,omitempty"`
 	Algorithms []httpsig.Algorithm `json:"algorithms,omitempty"`
 	// All requires every signature to be valid, not only the one under the label.
@@ -72,7 +72,7 @@ type Policy struct {
 }
 
 // needs lists the capabilities that enforcing the policy takes.
-func (p Policy) needs() (capabilities []string) {
+func (p verifyPolicy) needs() (capabilities []string) {
 	for _, member := range []struct {
 		set        bool
 		capability string
@@ -87,8 +87,8 @@ func (p Policy) needs() (capabilities []string) {
 	return capabilities
 }
 
-// Component is a component identifier in both the forms that libraries take.
-type Component struct {
+// componentID is a component identifier in both the forms that libraries take.
+type componentID struct {
 	// ID is serialized, such as `"example";key="a"`.
 	ID   string `json:"id"`
 	Name string `json:"name"`
@@ -96,10 +96,10 @@ type Component struct {
 	Params map[string]json.RawMessage `json:"params"`
 }
 
-func componentsOf(identifiers []httpsig.Component) []Component {
-	components := make([]Component, len(identifiers))
+func componentsOf(identifiers []httpsig.Component) []componentID {
+	components := make([]componentID, len(identifiers))
 	for i, identifier := range identifiers {
-		components[i] = Component{identifier.String(), identifier.Name, map[string]json.RawMessage{}}
+		components[i] = componentID{identifier.String(), identifier.Name, map[string]json.RawMessage{}}
 		for _, param := range identifier.Params {
 			components[i].Params[param.Name], _ = plainjson.Marshal(param.Value) // every bare item encodes
 		}
@@ -107,7 +107,7 @@ func componentsOf(identifiers []httpsig.Component) []Component {
 	return components
 }
 
-func identifiersOf(components []Component) (identifiers []httpsig.Component, err error) {
+func identifiersOf(components []componentID) (identifiers []httpsig.Component, err error) {
 	identifiers = make([]httpsig.Component, len(components))
 	for i, component := range components {
 		if identifiers[i], err = httpsig.ParseComponent(component.ID); err != nil {
@@ -117,8 +117,8 @@ func identifiersOf(components []Component) (identifiers []httpsig.Component, err
 	return identifiers, nil
 }
 
-// Params are the signature parameters that a signer is asked to send.
-type Params struct {
+// signatureParams are the signature parameters that a signer is asked to send.
+type signatureParams struct {
 	Created int64  `json:"created,omitempty"`
 	Expires int64  `json:"expires,omitempty"`
 	KeyID   string `json:"keyid,omitempty"`
@@ -127,8 +127,8 @@ type Params struct {
 	Tag     string `json:"tag,omitempty"`
 }
 
-func paramsOf(list httpsig.Params) *Params {
-	var p Params
+func paramsOf(list httpsig.Params) *signatureParams {
+	var p signatureParams
 	p.Created, _ = list.Int("created")
 	p.Expires, _ = list.Int("expires")
 	p.KeyID, _ = list.Text("keyid")
@@ -138,7 +138,7 @@ func paramsOf(list httpsig.Params) *Params {
 	return &p
 }
 
-func (p *Params) list() (list httpsig.Params) {
+func (p *signatureParams) list() (list httpsig.Params) {
 	add := func(name string, value any) {
 		if value != "" && value != int64(0) {
 			list = append(list, httpsig.Param{Name: name, Value: value})

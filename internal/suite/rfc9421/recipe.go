@@ -56,9 +56,9 @@ type Recipe struct {
 	InTrailer bool         `json:"inTrailer,omitempty"`
 
 	// KeyReplaced gives the verifier another key than the signer's, under the same id.
-	KeyReplaced bool   `json:"keyReplaced,omitempty"`
-	TrustSecond bool   `json:"trustSecond,omitempty"`
-	Policy      Policy `json:"policy,omitzero"`
+	KeyReplaced bool         `json:"keyReplaced,omitempty"`
+	TrustSecond bool         `json:"trustSecond,omitempty"`
+	Policy      verifyPolicy `json:"policy,omitzero"`
 }
 
 // Op implements [core.Recipe].
@@ -170,7 +170,7 @@ func (r Recipe) prepare(c *suite.Context) (*draft, Input, error) {
 		if r.KeyReplaced {
 			trusted.Key = forge.DeriveKey(c.Keys, "replacement", trusted.Alg)
 		}
-		input.Keys, input.Policy = []Key{trusted.forVerifier()}, r.Policy
+		input.Keys, input.Policy = []adapterKey{trusted.forVerifier()}, r.Policy
 		if r.TrustSecond {
 			input.Keys = append(input.Keys, d.second.forVerifier())
 		}
