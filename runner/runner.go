@@ -110,6 +110,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		if runs[i], err = session.Prepare(ctx, s.Suite); err != nil {
 			return err
 		}
+		runs[i].PlayFirst(ctx, s.Cases)
 		if results[i], err = runs[i].Cases(ctx, s.comingLast(false)); err != nil {
 			return err
 		}

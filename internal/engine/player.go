@@ -148,3 +148,18 @@ func (p *player) Wait(until time.Time) {
 		pause(p.ctx, time.Until(until))
 	}
 }
+
+func (p *player) Remembers() bool {
+	in := p.attempt.instance
+	kept, tells := in.Instance.(interface{ Restarted() bool })
+	return p.base.Carrier.IsServer() && (!in.isProcess() || tells && !kept.Restarted())
+}
+
+// PlayFirst plays the [suite.Case.First] of each case that has one.
+func (r *Run) PlayFirst(ctx context.Context, cases []suite.Case) {
+	for _, c := range cases {
+		if c.Play = c.First; c.Play != nil && r.Info.Carrier.IsServer() && !r.Stuck() && !r.gone {
+			r.try(ctx, &c, unwatched)
+		}
+	}
+}

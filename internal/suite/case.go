@@ -29,6 +29,8 @@ type Case struct {
 	Play Play `json:"-"`
 	// Last makes the case wait for all others, as it may leave the target's nonce store full.
 	Last bool `json:"-"`
+	// First, if set, is played on a server before any case, so that all their messages come between it and Play. It has no result.
+	First Play `json:"-"`
 	// Recorded is the set-up of a case read from a vector file, whose exchanges then have an Input.
 	Recorded json.RawMessage `json:"-"`
 }

@@ -20,14 +20,14 @@ const (
 	AnyText
 )
 
-// Alias is a text that careless code turns into another, so that a signature of the other is good for it.
-type Alias struct {
+// alias is a text that careless code turns into another, so that a signature of the other is good for it.
+type alias struct {
 	Sent, Signed string
 	// By completes "the two are the same to".
 	By string
 }
 
-var headerAliases = []Alias{
+var headerAliases = []alias{
 	{"a$$b", "a$b", "the replacement text of String.replace"},
 	{"a$1b", "ab", "the replacement text of a regular expression"},
 	{"a%%b", "a%b", "a printf format"},
@@ -50,7 +50,7 @@ var headerAliases = []Alias{
 	{"01", "1", "code that reads it as a number"},
 }
 
-var textAliases = []Alias{
+var textAliases = []alias{
 	{"e\u0301", "\u00e9", "Unicode NFC"},
 	{"\u00e9", "e\u0301", "Unicode NFD"},
 	{"\uff41", "a", "Unicode NFKC"},
@@ -72,9 +72,9 @@ var textAliases = []Alias{
 // likeliest holds what is sent of the aliases that even a slow target gets.
 var likeliest = []string{"a$$b", "a%%b", "a%41b", "a  b", "aB", "e\u0301", "a\u0141"}
 
-// Aliases returns those that can be written in the alphabet.
-func (a Alphabet) Aliases() []Alias {
-	return map[Alphabet][]Alias{HeaderText: headerAliases, AnyText: slices.Concat(headerAliases, textAliases)}[a]
+// aliases returns those that can be written in the alphabet.
+func (a Alphabet) aliases() []alias {
+	return map[Alphabet][]alias{HeaderText: headerAliases, AnyText: slices.Concat(headerAliases, textAliases)}[a]
 }
 
 func (s Subject) aliasCase(part Part) suite.Case {
@@ -86,9 +86,9 @@ func (s Subject) aliasCase(part Part) suite.Case {
 		if !p.Send(suite.Move{Recipe: part.valid(1)}) {
 			return errNotTaken
 		}
-		aliases := part.Holds.Aliases()
+		aliases := part.Holds.aliases()
 		if isSlow(p.Fresh().Env) {
-			aliases = slices.DeleteFunc(slices.Clone(aliases), func(a Alias) bool { return !slices.Contains(likeliest, a.Sent) })
+			aliases = slices.DeleteFunc(slices.Clone(aliases), func(a alias) bool { return !slices.Contains(likeliest, a.Sent) })
 		}
 		for _, alias := range aliases {
 			p.Send(suite.Move{Recipe: part.Make(alias.Signed, alias.Sent), Because: fmt.Sprintf(

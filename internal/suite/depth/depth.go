@@ -8,6 +8,7 @@ package depth
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -18,7 +19,9 @@ import (
 // Subject is what the cases need to know of a suite.
 type Subject struct {
 	Suite string
-	Valid suite.Recipe
+	// Prefix starts the last part of each id.
+	Prefix string
+	Valid  suite.Recipe
 	// Signed is the rule that a signature verifies over what arrived.
 	Signed Rule
 	// Stopped are the suite's samples that must not go ahead. The second is a forged one.
@@ -70,7 +73,7 @@ func (s Subject) Cases() (cases []suite.Case) {
 // newCase starts with a forgery, which tells the engine what the target must be able to do, and leaves no history.
 // Other cases judge the answer to it.
 func (s Subject) newCase(name string, rule Rule, about core.About, play suite.Play) suite.Case {
-	about.ID, about.Suite, about.Rules = s.Suite+"/"+name, s.Suite, []string{cmp.Or(rule.ID, s.Signed.ID)}
+	about.ID, about.Suite, about.Rules = s.Suite+"/"+strings.Replace(name, "/", "/"+s.Prefix, 1), s.Suite, []string{cmp.Or(rule.ID, s.Signed.ID)}
 	about.Level, about.Basis = core.Must, core.Promised
 	return suite.Case{
 		About: about, On: rule.On, Needs: rule.Needs, MustWith: rule.MustWith,

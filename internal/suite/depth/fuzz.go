@@ -71,7 +71,7 @@ func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	case hashedCut:
 		x.Cut.Hashed = length
 	case madeAnAlias:
-		aliases := m.part.Holds.Aliases()
+		aliases := m.part.Holds.aliases()
 		if aliases == nil {
 			return p, false
 		}

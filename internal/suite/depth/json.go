@@ -9,8 +9,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/canon"
 )
 
-// Note returns the canonical JSON of an object that holds a text.
-func Note(text string) string { return `{"note":` + quote(text) + `}` }
+// note returns the canonical JSON of an object that holds a text.
+func note(text string) string { return `{"note":` + quote(text) + `}` }
 
 func quote(text string) string {
 	if strings.Trim(text, "xy") == "" { // a filler, which may be large
@@ -31,7 +31,7 @@ func JSONParts(rule Rule, message func(signed, sent string) suite.Recipe) []Part
 		}}
 	}
 	return []Part{
-		part("string", "a JSON string", Large, AnyText, Note),
+		part("string", "a JSON string", Large, AnyText, note),
 		part("key", "a JSON key", 0, AnyText, func(text string) string { return "{" + quote(text) + ":1}" }),
 		part("items", "a list of many items", 10_100, Letters, func(text string) string {
 			return `{"list":["` + strings.Join(strings.Split(text, ""), `","`) + `"]}`

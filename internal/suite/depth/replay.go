@@ -2,6 +2,7 @@ package depth
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -12,7 +13,7 @@ import (
 // Once describes the rule that a message is accepted only once.
 type Once struct {
 	Rule Rule
-	// WithNonce returns a valid message whose nonce is its usual one followed by some [HeaderText].
+	// WithNonce, if set, returns a valid message whose nonce is its usual one followed by some [HeaderText].
 	WithNonce func(suffix string) suite.Recipe
 	// Lasting holds valid messages, the shortest-lived first.
 	Lasting []Lasting
@@ -36,27 +37,31 @@ const closing = 10 * time.Second
 
 func (s Subject) replayCases() []suite.Case {
 	const claim = "A nonce is remembered for as long as its message is good"
-	rule := s.Once.Rule
+	rule, flooder := s.Once.Rule, &flooding{Subject: s}
 	flood := s.newCase("history/flood", rule, core.About{
 		Claim: claim, Title: "A replay is refused after a flood of other nonces", Races: true,
 		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages.",
-	}, s.flood)
+	}, flooder.play)
+	flood.First = flooder.first
 	window := s.newCase("history/end-of-window", rule, core.About{
 		Claim: claim, Title: "A replay is refused just before its window closes, on a real clock",
 		Hint: "Keep a nonce until its message is too old to be accepted, not for a fixed time.",
 	}, s.endOfWindow)
 	flood.Last, window.Last = true, true
-	return []suite.Case{
-		s.newCase("history/odd-nonces", rule, core.About{
+	var cases []suite.Case
+	if s.Once.WithNonce != nil {
+		cases = append(cases, s.newCase("history/odd-nonces", rule, core.About{
 			Claim: claim, Title: "A nonce is good once, however long or odd it is",
 			Hint: "Record a nonce exactly as it is looked up. Refuse one that the store cannot hold.",
-		}, s.oddNonces),
+		}, s.oddNonces))
+	}
+	return append(cases,
 		s.newCase("history/replay-after-refusals", rule.longLived(), core.About{
 			Claim: claim, Title: "No refusal frees a nonce that has been used",
 			Hint: "When a message is refused, release nothing that another message recorded.",
 		}, s.replayAfterRefusals),
 		window, flood,
-	}
+	)
 }
 
 // used sends a valid message. If that goes ahead, it returns the move that replays it.
@@ -67,13 +72,9 @@ func used(p suite.Player, recipe suite.Recipe, because string) (replay suite.Mov
 	return replay, ok
 }
 
-// OddNonces returns endings for a nonce that a store may change, or fail to hold.
-func OddNonces() []string {
-	return []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b==", filler(100), filler(240), filler(1100), filler(4200)}
-}
-
 func (s Subject) oddNonces(p suite.Player) error {
-	suffixes := OddNonces()
+	// A store may change these endings, or fail to hold them.
+	suffixes := []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b==", filler(100), filler(240), filler(1100), filler(4200)}
 	if c := p.Fresh(); isSlow(c.Env) {
 		suffixes = []string{"aB %41+/.:|,*$&'==", filler(1100)}
 	}
@@ -105,34 +106,63 @@ func (s Subject) replayAfterRefusals(p suite.Player) error {
 	return nil
 }
 
-func (s Subject) flood(p suite.Player) error {
-	c := p.Fresh()
-	count, limit := usualFlood, usualFloodTime/time.Duration(max(1, c.Floods))
+// flooding is the case that replays messages after many others.
+type flooding struct {
+	Subject
+	// early holds, by the Env of each run, the replays of what was sent before any case.
+	early sync.Map
+}
+
+// floodSize says when a flood ends, or why there is none.
+func floodSize(env *suite.Env) (count int, limit time.Duration, err error) {
 	switch {
-	case c.Thorough:
-		count, limit = thoroughFlood, thoroughFloodTime
-	case c.Fixed:
-		return carrier.Cannot("a server that you started would keep the nonces, so it is flooded only with --thorough")
-	case isSlow(c.Env):
-		return carrier.Cannot("a hook is too slow to flood without --thorough")
+	case env.Thorough:
+		return thoroughFlood, thoroughFloodTime, nil
+	case env.Fixed:
+		return 0, 0, carrier.Cannot("a server that you started would keep the nonces, so it is flooded only with --thorough")
+	case isSlow(env):
+		return 0, 0, carrier.Cannot("a hook is too slow to flood without --thorough")
 	}
-	// Some stores evict at random, so there are several of each.
-	var replays []suite.Move
-	for range 8 {
-		for _, lasting := range s.Once.Lasting {
-			if replay, ok := used(p, lasting.Recipe, "of a message from before a flood of other nonces"); ok {
+	return usualFlood, usualFloodTime / time.Duration(max(1, env.Floods)), nil
+}
+
+// useSeveral sends several valid messages, as some stores evict at random, and returns their replays.
+func (f *flooding) useSeveral(p suite.Player, when string) (replays []suite.Move) {
+	for range 4 {
+		for _, lasting := range f.Once.Lasting {
+			if replay, ok := used(p, lasting.Recipe, "of a message from "+when); ok {
 				replays = append(replays, replay)
 			}
 		}
 	}
+	return replays
+}
+
+func (f *flooding) first(p suite.Player) error {
+	env := p.Fresh().Env
+	_, _, err := floodSize(env)
+	if err == nil {
+		f.early.Store(env, f.useSeveral(p, "before all other cases and a flood"))
+	}
+	return err
+}
+
+func (f *flooding) play(p suite.Player) error {
+	env := p.Fresh().Env
+	count, limit, err := floodSize(env)
+	if err != nil {
+		return err
+	}
+	replays := f.useSeveral(p, "before a flood of other nonces")
+	p.Flood(f.Valid, count, limit)
+	replays = append(replays, f.useSeveral(p, "when the store was fullest")...)
+	if early, ok := f.early.Load(env); ok && p.Remembers() {
+		replays = append(replays, early.([]suite.Move)...)
+	}
 	if replays == nil {
 		return errNotTaken
 	}
-	p.Flood(s.Valid, count, limit)
-	if replay, ok := used(p, s.Valid, "of a message that came when the store was fullest"); ok {
-		replays = append(replays, replay)
-	}
-	for _, move := range append(replays, s.bad(p, "it came after a flood")...) {
+	for _, move := range append(replays, f.bad(p, "it came after a flood")...) {
 		p.Send(move)
 	}
 	return nil

@@ -36,6 +36,7 @@ type Keeper[S Server] struct {
 	// crashes counts the servers that ended by themselves and have been replaced.
 	crashes int
 	latest  *carrier.Crash
+	starts  int
 }
 
 // Get returns the running server.
@@ -44,6 +45,7 @@ func (k *Keeper[S]) Get(ctx context.Context) (S, error) {
 	defer k.mu.Unlock()
 	if k.err == nil && (!k.running || k.server.Ended()) {
 		k.stop()
+		k.starts++
 		server, err := k.Launch(ctx)
 		if err != nil && ctx.Err() != nil {
 			return server, err // the run was interrupted, which says nothing of the server
@@ -61,6 +63,13 @@ func (k *Keeper[S]) Crashes() (count int, latest *carrier.Crash) {
 		k.stop()
 	}
 	return k.crashes, k.latest
+}
+
+// Restarted reports whether the server has been started more than once, and so has lost what it held in memory.
+func (k *Keeper[S]) Restarted() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.starts > 1
 }
 
 // TakeLog implements [carrier.Logged].
