@@ -44,6 +44,8 @@ type Answer struct {
 	Doubt *carrier.Skip
 	// Hint says what to do about the answer, if it is not a wanted one.
 	Hint string
+	// Finding, if set, is shown in place of the message and the answer, if that is not a wanted one.
+	Finding *Finding
 }
 
 // Want is one acceptable answer. Status, rule, code and facts are compared

@@ -71,6 +71,11 @@ type Suite struct {
 	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.
 	Adapt func(env *Env, c *Case) json.RawMessage
 
+	// Judge, if set, judges a message that somebody else has signed.
+	Judge Judge
+	// Clients, if set, tests the programs that sign.
+	Clients *Clients
+
 	// Grammars, if set, returns the fuzzer's grammars for a target.
 	Grammars func(*Suite, *Env) ([]*Grammar, error)
 

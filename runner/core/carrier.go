@@ -14,14 +14,16 @@ const (
 	Hook    Carrier = "hook"
 	Gate    Carrier = "gate"
 	MCP     Carrier = "mcp"
+	// Client is a command that signs a request and sends it to the runner.
+	Client Carrier = "client"
 )
 
-// Carriers lists every carrier.
+// Carriers lists the carriers that take a message to a verifier.
 func Carriers() []Carrier { return []Carrier{Adapter, Hook, Gate, MCP} }
 
 // Noun names a target of this carrier, with its article.
 func (c Carrier) Noun() string {
-	return map[Carrier]string{Adapter: "a library", Hook: "a hook", Gate: "an HTTP gate", MCP: "an MCP server"}[c]
+	return map[Carrier]string{Adapter: "a library", Hook: "a hook", Gate: "an HTTP gate", MCP: "an MCP server", Client: "a client"}[c]
 }
 
 // IsServer reports whether a target of this carrier runs on between cases, and so keeps its nonces and its clock.

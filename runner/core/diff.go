@@ -13,6 +13,8 @@ type Diff struct {
 	Byte int    `json:"byte"`
 	Want string `json:"want"`
 	Got  string `json:"got"`
+	// Signed is true if Got is what a client signed, and Want is what it sent.
+	Signed bool `json:"signed,omitempty"`
 }
 
 // diffContext is how much of a long line is shown on each side of a difference.

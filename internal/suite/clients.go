@@ -1,0 +1,28 @@
+package suite
+
+import "github.com/gtp-conform/gtp-conform/runner/core"
+
+// Clients is the part of a suite that tests clients. Package clients makes it.
+type Clients struct {
+	// Suite stands in for the suite when the target is a client, and Cases are all that a client is run for.
+	Suite *Suite
+	Cases []Case
+	// Tool, if set, says that the clients make MCP calls, usually of this tool.
+	Tool string
+}
+
+// For returns the suite as it is run on a carrier.
+func (s *Suite) For(carrier core.Carrier) *Suite {
+	if carrier == core.Client && s.Clients != nil {
+		return s.Clients.Suite
+	}
+	return s
+}
+
+// Finding is what is wrong with the requests that a target has sent.
+type Finding struct {
+	Cause, Fix string
+	// Warning is true if the protocol only advises against it.
+	Warning bool
+	core.Failure
+}
