@@ -12,6 +12,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -71,7 +72,7 @@ func logLines(log string) (lines []string) {
 
 // Error renders an error that ended a run: one line, then what the target logged and what to try.
 func Error(err error) string {
-	lines := []string{cleanLines(clip.Text(err.Error(), 2000))}
+	lines := []string{cleanLines(clip.Text(secret.HideInURLs(err.Error()), 2000))}
 	if unreachable, ok := errors.AsType[*core.Unreachable](err); ok {
 		for _, line := range logLines(unreachable.Log) {
 			lines = append(lines, "  | "+Clean(line))

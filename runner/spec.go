@@ -17,6 +17,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/target/hook"
 	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
+	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -123,6 +124,8 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 		return nil, err
 	}
 	endpoint.Headers, endpoint.Wait, opts.Wait = headers, s.Wait, s.Wait
+	_, inQuery := secret.InURL(address)
+	opts.Secrets = append(opts.Secrets, inQuery...)
 	endpoint.TLS, err = s.tlsConfig()
 	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
 	switch {

@@ -46,6 +46,15 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
   gtp-conform run --targets targets.yaml --target my-gate`,
 		Args: oneArgument("targets file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			entries, _ := runner.ReadTargets(args[0]) // the run reports an error
+			var specs []runner.Spec
+			for _, e := range entries {
+				specs = append(specs, e.Spec)
+			}
+			if err := checkKnownFiles(specs); err != nil && f.WriteKnownFailures {
+				return err
+			}
+			job.Inputs = inputsOf(cmd, f.Paths, specs...)
 			job.Run = func() (core.Results, error) { return f.check(cmd, args[0]) }
 			job.NotRun = func(err error) core.Results { return notRun(cmd, "every target", err).Matrix() }
 			return exitWith(job.Do())
@@ -54,7 +63,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 	addFilterFlags(cmd, &f.Filter)
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().StringArrayVar(&f.names, "target", nil, "only the target `NAME`; repeatable")
-	cmd.Flags().BoolVar(&f.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&f.Strict, "strict", false, "fail on warnings and skipped must cases too")
 	cmd.Flags().BoolVar(&f.Thorough, "thorough", false, thoroughUsage)
 	cmd.Flags().BoolVar(&f.WriteKnownFailures, "write-known-failures", false, "first record each target's failures in its known-failures file")
 	cmd.Flags().BoolVar(&f.reproducible, "reproducible", false, "leave out all that differs from run to run, for a report that is committed")

@@ -44,9 +44,15 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 			return onlyFlags(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if spec.KnownFailures = opts.KnownFailures; opts.WriteKnownFailures {
+				if err := checkKnownFiles([]runner.Spec{spec}); err != nil {
+					return err
+				}
+			}
+			job.Inputs = inputsOf(cmd, opts.Paths, spec)
 			job.Run = func() (core.Results, error) { return check(cmd, spec, opts) }
 			job.NotRun = func(err error) core.Results {
-				return notRun(cmd, withoutPassword(cmp.Or(spec.Given(), runner.ReferenceName)), err)
+				return notRun(cmd, withoutSecrets(cmp.Or(spec.Given(), runner.ReferenceName)), err)
 			}
 			return exitWith(job.Do())
 		},
@@ -54,7 +60,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 	addTargetFlags(cmd, &spec)
 	addFilterFlags(cmd, &opts.Filter)
 	addReportFlag(cmd, &job.Reports)
-	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings and skipped must cases too")
 	cmd.Flags().BoolVar(&spec.Thorough, "thorough", false, thoroughUsage)
 	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
 	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
@@ -71,6 +77,7 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 	defer progress.clear()
 	opts.Options = options
 	opts.OnProgress = func(done, total int) { progress.show("%d of %d cases", done, total) }
+	opts.OnFailure = progress.firstFailure
 	report, err := runner.Run(cmd.Context(), target, opts)
 	if err != nil {
 		return nil, err

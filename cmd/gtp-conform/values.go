@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 // targetFlag refuses an empty value, which an unset shell variable would give, and which would test the reference instead.
 type targetFlag struct{ value *string }
 
-func (f targetFlag) String() string { return withoutPassword(*f.value) }
+func (f targetFlag) String() string { return withoutSecrets(*f.value) }
 func (f targetFlag) Type() string   { return "string" }
 
 func (f targetFlag) Set(value string) error {
@@ -28,11 +27,10 @@ func (f targetFlag) Set(value string) error {
 	return nil
 }
 
-var userOfURL = regexp.MustCompile(`^(\w+://)[^/]*@`)
-
-// withoutPassword hides a URL's user and password. Such a URL is refused, and the reports that say so name it.
-func withoutPassword(target string) string {
-	return userOfURL.ReplaceAllString(target, "${1}"+secret.Mask+"@")
+// withoutSecrets hides a URL's user, password and query values. A command stays as it is.
+func withoutSecrets(target string) string {
+	masked, _ := secret.InURL(target)
+	return masked
 }
 
 // listFlag parses each of its values into a list.

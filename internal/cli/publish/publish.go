@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,6 +32,8 @@ const stdoutPath = "-"
 type Job struct {
 	// Reports are the files to write, each as FORMAT:PATH.
 	Reports []string
+	// Inputs are the other files that the run reads or writes. No report may replace one.
+	Inputs []string
 	// Run gives the results, or an error if there are none.
 	Run func() (core.Results, error)
 	// NotRun gives the results that say so.
@@ -42,7 +43,7 @@ type Job struct {
 // Do checks that the reports can be written, runs the job, and publishes its results.
 // If the run fails, the reports say why, and its error is returned.
 func (j Job) Do() (core.Conclusion, error) {
-	files, err := parseFiles(j.Reports)
+	files, err := parseFiles(j.Reports, j.Inputs)
 	if err != nil {
 		return core.NotRun, err
 	}
@@ -72,8 +73,7 @@ func (j Job) Do() (core.Conclusion, error) {
 // file is one report to write.
 type file struct{ format, path string }
 
-func parseFiles(asked []string) (files []file, err error) {
-	taken := map[string]bool{}
+func parseFiles(asked, inputs []string) (files []file, err error) {
 	for _, value := range asked {
 		format, path, _ := strings.Cut(value, ":")
 		format = strings.ToLower(format)
@@ -91,11 +91,13 @@ func parseFiles(asked []string) (files []file, err error) {
 		if stdout, _ := os.Stdout.Stat(); os.SameFile(info, stdout) {
 			path = stdoutPath
 		}
-		place, _ := filepath.Abs(path) // without a working directory, writing fails anyway
-		if taken[place] {
+		goesThere := func(other string) bool { return textfile.Same(path, other) }
+		if slices.ContainsFunc(files, func(f file) bool { return goesThere(f.path) }) {
 			return nil, fmt.Errorf("--report %s: another report goes there", value)
 		}
-		taken[place] = true
+		if at := slices.IndexFunc(inputs, goesThere); at >= 0 && !(file{path: path}).isStream() {
+			return nil, fmt.Errorf("--report %s would replace %s, which the run uses", value, inputs[at])
+		}
 		files = append(files, file{format, path})
 	}
 	return files, nil

@@ -27,7 +27,7 @@ type listening struct {
 }
 
 func (l *listening) Start(ctx context.Context) (carrier.Info, error) {
-	return target.AtURL(l.endpoint.URL, core.Gate, l.witness), l.endpoint.Reach(ctx)
+	return target.AtURL(l.endpoint, core.Gate, l.witness), l.endpoint.Reach(ctx)
 }
 
 func (l *listening) Open(context.Context, carrier.Setup) (carrier.Instance, error) { return l, nil }

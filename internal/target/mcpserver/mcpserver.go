@@ -73,13 +73,13 @@ type remote struct {
 }
 
 func (r *remote) Start(ctx context.Context) (carrier.Info, error) {
-	return target.AtURL(r.endpoint.URL, core.MCP, r.witness), r.endpoint.Reach(ctx)
+	return target.AtURL(r.endpoint, core.MCP, r.witness), r.endpoint.Reach(ctx)
 }
 
 // Open only prepares a session: the server has its set-up already.
 func (r *remote) Open(context.Context, carrier.Setup) (carrier.Instance, error) {
 	return target.Keep(&r.Scratch, r.witness, func(ctx context.Context) (target.Server, error) {
-		return connect(ctx, r.endpoint.URL.String(), &streamable{endpoint: r.endpoint}, r.timeout)
+		return connect(ctx, r.endpoint.String(), &streamable{endpoint: r.endpoint}, r.timeout)
 	}), nil
 }
 

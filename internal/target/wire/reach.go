@@ -34,7 +34,7 @@ func (e Endpoint) Reach(ctx context.Context) error {
 		return nil
 	}
 	const startIt = "Start the server first, on the substrate from `gtp-conform fixtures DIR`. --wait gives it time to come up."
-	return &core.Unreachable{Err: fmt.Errorf("%s: %w", e.URL, err), Hint: cmp.Or(tlsHint(err), startIt)}
+	return &core.Unreachable{Err: fmt.Errorf("%s: %w", e, err), Hint: cmp.Or(tlsHint(err), startIt)}
 }
 
 // knock connects once, and hangs up. If the server hangs up first, the first request finds that out.

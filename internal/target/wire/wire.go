@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -47,6 +48,12 @@ type Endpoint struct {
 	Wait time.Duration
 }
 
+// String returns the URL without the values of its query, which may be secret.
+func (e Endpoint) String() string {
+	masked, _ := secret.InURL(e.URL.String())
+	return masked
+}
+
 // IsURL tells a URL from a command.
 func IsURL(target string) bool {
 	target = strings.ToLower(target)
@@ -56,11 +63,12 @@ func IsURL(target string) bool {
 // Parse reads an http or https URL.
 func Parse(address string) (Endpoint, error) {
 	u, err := url.Parse(address)
+	masked, _ := secret.InURL(address)
 	switch {
 	case err != nil:
-		return Endpoint{}, err
+		return Endpoint{}, fmt.Errorf("the URL %q: %w", masked, errors.Unwrap(err)) // err itself quotes all of it
 	case u.Hostname() == "":
-		return Endpoint{}, fmt.Errorf("the URL %q has no host", address)
+		return Endpoint{}, fmt.Errorf("the URL %q has no host", masked)
 	case u.User != nil:
 		return Endpoint{}, errors.New("the URL has a user name, which would appear in reports")
 	}
