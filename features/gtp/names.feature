@@ -13,7 +13,7 @@ Feature: Names that look alike
     Scenario Outline: The slug "<slug>" is not stock.read
       Given its gtp-capability is `slug="<slug>"; verb=can_read; bit=1`
       When the turn is presented
-      Then the turn is refused with 403 under GTP-006, or is refused with 400 under GTP-004
+      Then the turn is refused with 403 under GTP-006
 
       Examples:
         | id            | slug          |
@@ -34,7 +34,7 @@ Feature: Names that look alike
       And its gtp-driver is `type=agent; id="<driver>"; keyid="<keyid>"`
       And its keyid is `<keyid>`
       When the turn is presented
-      Then the turn is refused with 401 under GTP-011, or is refused with 400 under GTP-004
+      Then the turn is refused with 401 under GTP-011
 
       Examples:
         | id           | key         | driver      | keyid              |
@@ -51,7 +51,7 @@ Feature: Names that look alike
       Given a valid turn from "<key>" that uses "stock.read"
       And its gtp-driver is `type=<type>; id="<driver>"; keyid="<keyid>"`
       When the turn is presented
-      Then the turn is refused with 401 under GTP-011, or is refused with 400 under GTP-004
+      Then the turn is refused with 401 under GTP-011
 
       Examples:
         | id         | key      | type  | driver      | keyid         |
@@ -64,7 +64,7 @@ Feature: Names that look alike
     Scenario Outline: There is no session "<cred>"
       Given its session is "<cred>"
       When the turn is presented
-      Then the turn is refused with 401 under GTP-011, or is refused with 400 under GTP-004
+      Then the turn is refused with 401 under GTP-011
 
       Examples:
         | id           | cred        |
