@@ -139,7 +139,7 @@ Feature: The same checks for every kind of request
         | same-nonce-query | another query | its URL is `https://shop.example/items?sku=43` |
         | same-nonce-time  | another time  | it holds from -4 to 56 seconds from now        |
 
-    @id:replayed-mirrored @needs:ecdsa
+    @id:replayed-mirrored @needs:ecdsa @must-with:ecdsa
     Scenario: The other valid spelling of an ECDSA signature is no new request
       Anyone can turn one value of s into the other, so a signature's bytes cannot stand for its nonce.
       Given the agent also publishes the key "ecdsa"

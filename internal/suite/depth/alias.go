@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -85,6 +86,9 @@ func (s Subject) aliasCase(part Part) suite.Case {
 	}, func(p suite.Player) error {
 		if !p.Send(suite.Move{Recipe: part.valid(1)}) {
 			return errNotTaken
+		}
+		if isOpen(p, part.Make("x", "y")) {
+			return carrier.Cannot("no change to %s is noticed, as the case about its size shows", part.Noun)
 		}
 		aliases := part.Holds.aliases()
 		if isSlow(p.Fresh().Env) {

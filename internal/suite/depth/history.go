@@ -42,16 +42,26 @@ func (s Subject) historyCases() []suite.Case {
 	}
 }
 
-// bad returns one of each kind of message that must be stopped. when completes the reason.
-func (s Subject) bad(p suite.Player, when string) []suite.Move {
-	var moves []suite.Move
+// isOpen reports whether a message that must be stopped goes ahead with no history at all.
+// Another case reports that, and no history or alias is to blame.
+func isOpen(p suite.Player, recipe suite.Recipe) bool {
+	return p.Send(suite.Move{Recipe: recipe}) && p.Send(suite.Move{Recipe: recipe})
+}
+
+// bad returns one of each kind of message that is stopped now, and must still be later. when completes the reason.
+func (s Subject) bad(p suite.Player, when string) (moves []suite.Move) {
 	for _, sample := range s.Stopped {
 		c := p.Fresh()
-		if _, err := sample.Recipe.Build(c); err == nil && !sample.Replayed && hasAll(c.Env, sample.Needs) {
-			moves = append(moves, suite.Move{Recipe: sample.Recipe, Context: c, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
+		if _, err := sample.Recipe.Build(c); err == nil && !sample.Replayed && hasAll(c.Env, sample.Needs) && !isOpen(p, sample.Recipe) {
+			moves = append(moves, suite.Move{Recipe: sample.Recipe, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
 		}
 	}
 	return moves
+}
+
+// checkedParts returns those in which a change is noticed now.
+func (s Subject) checkedParts(p suite.Player) []Part {
+	return slices.DeleteFunc(s.parts(p.Fresh().Env), func(part Part) bool { return isOpen(p, part.Make("x", "y")) })
 }
 
 func hasAll(env *suite.Env, capabilities []string) bool {
@@ -67,6 +77,7 @@ func (s Subject) parts(env *suite.Env) []Part {
 
 func (s Subject) afterValid(p suite.Player) error {
 	for _, bad := range s.bad(p, "a valid message went just before it") {
+		bad.Context = p.Fresh()
 		// The first has a nonce of its own, and the second has that of the bad message.
 		for _, c := range []*suite.Context{p.Fresh(), bad.Context} {
 			p.Send(suite.Move{Recipe: s.Valid, Context: c, KeepAlive: true})
@@ -77,7 +88,7 @@ func (s Subject) afterValid(p suite.Player) error {
 }
 
 func (s Subject) changedCopy(p suite.Player) error {
-	for _, part := range s.parts(p.Fresh().Env) {
+	for _, part := range s.checkedParts(p) {
 		if c := p.Fresh(); p.Send(suite.Move{Recipe: part.valid(1), Context: c}) {
 			p.Send(suite.Move{Recipe: part.Make("x", "y"), Context: c, Because: "it copies a message that went ahead, with a change to " + part.Noun})
 		}
@@ -87,6 +98,7 @@ func (s Subject) changedCopy(p suite.Player) error {
 
 func (s Subject) afterRefusals(p suite.Player) error {
 	for _, bad := range s.bad(p, "it is sent twice") {
+		bad.Context = p.Fresh()
 		p.Send(bad)
 		p.Send(bad)
 	}
@@ -99,10 +111,11 @@ func (s Subject) afterRefusals(p suite.Player) error {
 }
 
 func (s Subject) afterMany(p suite.Player) error {
+	moves := s.bad(p, fmt.Sprintf("%d valid messages went before it", streak))
 	for range streak {
 		p.Send(suite.Move{Recipe: s.Valid, KeepAlive: true})
 	}
-	for _, bad := range s.bad(p, fmt.Sprintf("%d valid messages went before it", streak)) {
+	for _, bad := range moves {
 		p.Send(bad)
 	}
 	return nil
@@ -110,9 +123,10 @@ func (s Subject) afterMany(p suite.Player) error {
 
 func (s Subject) inFlight(p suite.Player) error {
 	const when = "valid messages were in flight with it"
+	moves, parts := s.bad(p, when), s.checkedParts(p)
 	for round := range rounds {
 		var group []suite.Move
-		for _, bad := range s.bad(p, when) {
+		for _, bad := range moves {
 			group = append(group, suite.Move{Recipe: s.Valid, KeepAlive: true}, bad)
 		}
 		// A check that is pending for one message may be shared with another of the same nonce.
@@ -123,7 +137,7 @@ func (s Subject) inFlight(p suite.Player) error {
 		}
 		p.Send(group...)
 	}
-	for _, part := range s.parts(p.Fresh().Env) {
+	for _, part := range parts {
 		twin := p.Fresh()
 		valid := suite.Move{Recipe: part.valid(1), Context: twin}
 		changed := suite.Move{Recipe: part.Make("x", "y"), Because: "there was a change to " + part.Noun + "; " + when}

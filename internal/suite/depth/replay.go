@@ -92,9 +92,8 @@ func (s Subject) replayAfterRefusals(p suite.Player) error {
 	if !ok {
 		return errNotTaken
 	}
-	for _, bad := range s.bad(p, "its nonce has been used") {
-		bad.Context = replay.Context
-		p.Send(bad)
+	for _, sample := range s.Stopped {
+		p.Send(suite.Move{Recipe: sample.Recipe, Context: replay.Context})
 		p.Send(replay)
 	}
 	for _, part := range s.parts(replay.Context.Env) {
@@ -153,6 +152,7 @@ func (f *flooding) play(p suite.Player) error {
 	if err != nil {
 		return err
 	}
+	bad := f.bad(p, "it came after a flood")
 	replays := f.useSeveral(p, "before a flood of other nonces")
 	p.Flood(f.Valid, count, limit)
 	replays = append(replays, f.useSeveral(p, "when the store was fullest")...)
@@ -162,7 +162,7 @@ func (f *flooding) play(p suite.Player) error {
 	if replays == nil {
 		return errNotTaken
 	}
-	for _, move := range append(replays, f.bad(p, "it came after a flood")...) {
+	for _, move := range append(replays, bad...) {
 		p.Send(move)
 	}
 	return nil

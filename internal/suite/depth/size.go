@@ -47,6 +47,7 @@ func (part Part) trySizes(p suite.Player) error {
 			most = Large
 		}
 	}
+	p.Send(suite.Move{Recipe: part.Make("x", "y"), Because: "one letter of " + part.Noun + " was changed after signing"})
 	longest, refused := findLimit(most, func(length int) bool { return p.Send(suite.Move{Recipe: part.valid(length)}) })
 	if longest == 0 {
 		return errNotTaken
