@@ -146,7 +146,7 @@ Feature: The same checks for every kind of request
       And it is signed by the key "ecdsa"
       And its parameter alg is `"ecdsa-p256-sha256"`
       When it is presented
-      Then it is accepted
+      Then it is accepted, if the target is "ecdsa"
       Given the signer picks the higher s
       When it is presented
       Then it is refused

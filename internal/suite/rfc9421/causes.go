@@ -40,7 +40,7 @@ var causes = []cause{
 	{says: "req is ignored", proof: "response/req-ignored", uses: ";req"},
 	{
 		says: "runs of whitespace inside a value are collapsed", proof: "fields/inner-spaces",
-		cases: "fields/inner-* fields/spaces-collapsed examples/2.1-field-example-dict examples/2.1.1-plain",
+		cases: "fields/inner-* fields/spaces-collapsed examples/2.1-field-example-dict examples/2.1.1-plain aliases/*field aliases/parameter",
 	},
 	{
 		says: "a field of several lines is not joined", proof: "fields/unsorted-lines",
@@ -66,7 +66,7 @@ var causes = []cause{
 		says:  "a Token or a String is taken for another type in a component identifier",
 		cases: "base/token-name* query-param/token-name structured/key-token structured/flag-with-value",
 	},
-	{says: "an absent field counts as empty", cases: "fields/absent-* signing/absent-field"},
+	{says: "an absent field counts as empty", cases: "fields/absent-* */*absent-field"},
 	{
 		says:  "a value is not checked to be printable ASCII",
 		cases: "*/non-ascii fields/newline fields/delete fields/bare-crlf fields/empty-line-fold corners/tab-in-target",
@@ -122,7 +122,7 @@ var causes = []cause{
 	},
 	{says: "unknown signature parameters are refused", cases: "parameters/unknown parameters/unknown-types parameters/unknown-decimal"},
 	{says: "Signature-Input is copied into the base, not serialized", cases: "parameters/text-copied parameters/*-spaces parameters/leading-zero"},
-	{says: "an alg that contradicts the key is accepted", cases: "algorithms/alg-* signing/other-algorithm"},
+	{says: "an alg that contradicts the key is accepted", cases: "algorithms/alg-* signing/other-algorithm parity/*-misnamed parity/*-other-alg"},
 	{says: "the RSA-PSS salt is not held to 64 bytes", proof: "algorithms/rsa-pss-salt-*", cases: "algorithms/rsa-pss-salt-* signing/rsa-pss"},
 	{
 		says: "only the first line of a signature field is read", proof: "labels/separate-lines",

@@ -68,7 +68,7 @@ func TestPeerHTTPMessageSignatures(t *testing.T) {
 		"the types of signature parameters are not checked",
 		"tr is ignored",
 		"base/parameters-listed", "labels/in-trailer", "policy/ageless", "policy/bad-then-good",
-		"policy/member-covered", "query-param/punctuation", "signing/other-algorithm",
+		"parity/response-covers-the-requests", "policy/member-covered", "query-param/punctuation", "signing/other-algorithm",
 	)
 }
 

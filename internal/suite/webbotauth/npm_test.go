@@ -38,5 +38,6 @@ func TestNPMWebBotAuthHasItsKnownFaults(t *testing.T) {
 		"parameters/wrong-alg", "parameters/jose-alg", "parameters/token-alg",
 		// Its parser and its base are lax, and its labels are narrower than Dictionary keys.
 		"parameters/decimal-expires", "signature/absent-field", "signature/repeated-component", "signature/any-label",
+		"names/field-inherited",
 	}, failed)
 }

@@ -34,13 +34,17 @@ func verify(in input) error {
 	if err != nil {
 		return err
 	}
+	schemes := []string{httpsign.DigestSha256, httpsign.DigestSha512}
 	if response != nil {
-		return httpsign.VerifyResponse(in.Label, *verifier, response, request)
+		digests := response.Header.Values("Content-Digest")
+		if err := httpsign.VerifyResponse(in.Label, *verifier, response, request); err != nil || !policy.Digest || digests == nil {
+			return err
+		}
+		return httpsign.ValidateContentDigestHeader(digests, &response.Body, schemes)
 	}
 	if err := httpsign.VerifyRequest(in.Label, *verifier, request); err != nil || !policy.Digest {
 		return err
 	}
-	schemes := []string{httpsign.DigestSha256, httpsign.DigestSha512}
 	return httpsign.ValidateContentDigestHeader(request.Header.Values("Content-Digest"), &request.Body, schemes)
 }
 
