@@ -35,6 +35,7 @@ func (s Screen) failure(r core.Result) string {
 		s.row("rule", s.columns(), r.Claim) +
 		s.row("cause", s.columns(), r.Cause) +
 		s.row("blocked", s.Width, r.Reason) +
+		s.row("version", s.Width, strings.Join(f.Versions, ", ")) +
 		s.row("sent", s.Width, sentLines(f)...) +
 		s.row("wanted", s.Width, f.Wanted) +
 		s.row("got", s.Width, f.Got, f.Detail)

@@ -93,6 +93,9 @@ func notes(r *core.Report) (lines []string) {
 				c.Suite, count(c.Flooded, "other nonce"))))
 		}
 	}
+	if r.Versions != nil {
+		lines = append(lines, Clean("Tested in MCP "+strings.Join(r.Versions, ", ")+"."))
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, Clean(note))
 	}

@@ -83,6 +83,7 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 	if err := runSuites(ctx, session, selections, report); err != nil {
 		return nil, err
 	}
+	report.Versions = session.Versions()
 	report.Incomplete = ctx.Err() != nil
 	report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	if knownFile != nil {

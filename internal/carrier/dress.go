@@ -46,11 +46,12 @@ func spellings(path string) []string {
 }
 
 // Dress is what is done to a signed message on its way to the wire. It never makes a bad message good,
-// so one that must be stopped must be stopped in any dress. Only the member for its carrier is set.
+// so one that must be stopped must be stopped in any dress. Call is set for a tool call, and only for that.
 type Dress struct {
 	// When completes "the check is skipped when". {headers} stands for the headers that the dress sets.
 	When    string        `json:"when"`
 	Request *RequestDress `json:"request,omitempty"`
+	Call    *CallDress    `json:"call,omitempty"`
 }
 
 func (d *Dress) String() string {
@@ -60,6 +61,8 @@ func (d *Dress) String() string {
 // Apply returns the message in this dress, or a [*Skip] if it cannot wear it. A nil Dress changes nothing.
 func (d *Dress) Apply(m Message, to core.Deployment) (Message, error) {
 	switch {
+	case d != nil && d.Call != nil:
+		return d.applyToCall(m, to)
 	case d == nil || d.Request == nil:
 		return m, nil
 	case m.Request == nil:
@@ -85,9 +88,17 @@ func (d *Dress) Narrower() (narrower []*Dress) {
 	for i := range d.Request.Headers {
 		one := *d.Request
 		one.Headers = one.Headers[i : i+1]
-		narrower = append(narrower, &Dress{When: d.When, Request: &one})
+		narrower = append(narrower, &Dress{When: d.When, Request: &one, Call: d.Call})
 	}
 	return narrower
+}
+
+// Original returns the dress of a valid message that is then replayed in this one.
+func (d *Dress) Original() *Dress {
+	if d == nil || d.Call == nil {
+		return &Dress{}
+	}
+	return &Dress{Call: &CallDress{Version: d.Call.Version, MayRun: true, Original: true}}
 }
 
 // TurnedAway reports whether a reply to a dressed message shows by itself that it did not go ahead.

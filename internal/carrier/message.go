@@ -96,6 +96,8 @@ func (r *Request) Header(name string) string {
 type ToolCall struct {
 	Name            string
 	Arguments, Meta []byte
+	// Dress, if set, sends the call as no SDK would.
+	Dress *Dress
 }
 
 // Params returns the params of the JSON-RPC request.
@@ -117,6 +119,8 @@ func (m Message) Wire() []byte {
 		return m.Operation.Input
 	case m.Hook != nil:
 		return m.Hook.Stdin
+	case m.Call != nil && m.Call.Dress != nil:
+		return m.Call.Dress.Call.Write(m.Call.showingPlaceholders())
 	case m.Call != nil:
 		return m.Call.Params()
 	case m.Request != nil:
@@ -148,6 +152,8 @@ type Reply struct {
 	Body []byte
 	// Tool is the reply to a ToolCall.
 	Tool *ToolReply
+	// Version is that of the carrier's protocol in which the message was sent, if it has versions.
+	Version string
 	// Log is the end of the target's stderr.
 	Log string
 }
@@ -165,4 +171,21 @@ type ToolReply struct {
 	Data []json.RawMessage
 	// Invalid says why the tool's schema does not take the arguments of a failed call, if it does not.
 	Invalid string
+	// Waiting marks a failed call that has neither run to its end nor been refused: it wants more input, or is a task that has not finished.
+	Waiting bool
+	// Undecided marks a failed call that may have run all the same, and rightly so.
+	Undecided bool
+	// Untyped marks a result that lacks the resultType which its version needs.
+	Untyped bool
+	// Misfit marks a result that a client holds to the tool's output schema, and that does not fit it.
+	Misfit bool
+	// Swapped is true if the decoy of a dressed call reached the tool or the dispatcher.
+	Swapped bool
+}
+
+// Versioned is a [Conn] to a target that may speak its carrier's protocol as of several eras. A case is sent in each.
+type Versioned interface {
+	Eras() int
+	// Use chooses one of them, before anything is sent, and returns its version.
+	Use(era int) string
 }

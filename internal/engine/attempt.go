@@ -52,6 +52,11 @@ type attempt struct {
 	accepted, handled int
 	// flooded counts those of them that were sent in a flood.
 	flooded int
+	// era counts from 0, among the eras of its carrier that the target speaks. version is that in which the last message was sent.
+	era, eras int
+	version   string
+	// failedIn lists the versions in which the case went wrong.
+	failedIn []string
 	// err says why the case was skipped, or how the target broke.
 	err error
 }
@@ -92,20 +97,23 @@ func (a attempt) letThrough() bool {
 // unwatched is the quiet for a case that may have others in flight beside it.
 const unwatched time.Duration = 0
 
-// try sends a case once. With a quiet spell, nothing else is in flight, and the witness is watched.
-func (r *Run) try(ctx context.Context, c *suite.Case, quiet time.Duration) attempt {
+// tryIn is [Run.try] for one era.
+func (r *Run) tryIn(ctx context.Context, c *suite.Case, quiet time.Duration, era int) attempt {
 	if skip := r.fit(c); skip != nil {
 		return attempt{err: skip}
 	}
 	if ctx.Err() != nil {
 		return attempt{err: ctx.Err()}
 	}
-	a := attempt{quiet: quiet}
+	a := attempt{quiet: quiet, era: era}
 	a.err = r.conduct(ctx, c, &a)
 	r.keepTrouble(a.err)
 	rejectedSetup := a.unreachable() && a.sendings == nil || errors.Is(a.err, carrier.ErrSetupRefused)
 	if rejectedSetup && suite.Allows(c.Exchanges[0].Want, suite.NoVerdict) {
 		return attempt{instance: a.instance} // that is how a server says that it cannot decide
+	}
+	if a.version != "" && a.gravity() > (attempt{}).gravity() {
+		a.failedIn = []string{a.version}
 	}
 	return a
 }
@@ -121,6 +129,9 @@ func (r *Run) conduct(ctx context.Context, c *suite.Case, a *attempt) (err error
 		return err
 	}
 	defer conn.End()
+	if versioned, ok := conn.(carrier.Versioned); ok {
+		a.eras, a.version = versioned.Eras(), versioned.Use(a.era)
+	}
 	a.instance.used.Store(true)
 	if a.quiet != unwatched {
 		a.instance.witness.grown() // reads up to the end, so that what follows is this case's doing

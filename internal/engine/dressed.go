@@ -18,6 +18,9 @@ import (
 // excuse reads what became of a dressed message. A server need not serve so odd a
 // message, so any refusal will do, and so will an error status or a closed connection.
 func (s *sending) excuse() {
+	if s.reply.Tool != nil && s.message.Call.Dress != nil {
+		s.excuseCall()
+	}
 	if s.Dress == nil || s.message.Request == nil {
 		return
 	}
@@ -27,6 +30,16 @@ func (s *sending) excuse() {
 	case !s.replied, s.answer.Verdict == suite.Accepted && suite.Allows(s.Want, suite.Accepted):
 	case carrier.TurnedAway(s.message, s.reply), s.reply.Status >= http.StatusMultipleChoices && s.answer.Verdict != suite.Accepted:
 		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: fmt.Sprint("HTTP ", s.reply.Status)}, nil
+	}
+}
+
+// excuseCall reads what became of a dressed call. Any failure will do, and so will a run of the call that was signed.
+func (s *sending) excuseCall() {
+	switch reply := s.reply.Tool; {
+	case reply.Failed:
+		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: reply.Text}, nil
+	case s.wentAhead() && s.Dress.Call.MayRun && !reply.Swapped:
+		s.Want = []suite.Want{{Verdict: suite.Accepted}}
 	}
 }
 

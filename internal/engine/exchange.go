@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ func (r *Run) exchange(ctx context.Context, conn carrier.Conn, group []sending, 
 	r.sendTogether(ctx, conn, group)
 	for i := range group {
 		a.instance.witness.count(&group[i])
+		a.version = cmp.Or(group[i].reply.Version, a.version)
 		if group[i].wentAhead() {
 			a.accepted++
 		}
@@ -106,6 +108,7 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 	began := time.Now()
 	s.reply, s.err = conn.Send(limited, s.message)
 	r.keepTrouble(s.err)
+	r.versions.add(s.reply.Version)
 	unsupported, isUnsupported := errors.AsType[*core.Unsupported](s.err)
 	s.replied = s.err == nil || isUnsupported || is[*carrier.Fault](s.err)
 	switch {

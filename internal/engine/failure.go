@@ -24,7 +24,7 @@ const (
 
 // describe shows the sending that went wrong. It is nil if the target broke before any was sent.
 func describe(c *suite.Case, a attempt, s *sending) *core.Failure {
-	f := &core.Failure{Scenario: c.Scenario, Wanted: "a running target"}
+	f := &core.Failure{Scenario: c.Scenario, Wanted: "a running target", Versions: a.failedIn}
 	if s != nil {
 		wire := s.message.Wire()
 		f.Wire, f.Base = wire[:min(len(wire), maxWire)], s.message.Base[:min(len(s.message.Base), maxWire)]

@@ -33,7 +33,8 @@ func (r *Run) awaitPlainest(ctx context.Context) attempt {
 			return a
 		}
 		dropped := errors.Is(a.err, wire.ErrHungUp) && tries <= maxDrops
-		if !dropped && time.Now().After(r.readyBy) {
+		unreachable, _ := errors.AsType[*core.Unreachable](a.err)
+		if unreachable != nil && unreachable.Lasting || !dropped && time.Now().After(r.readyBy) {
 			return a
 		}
 		pause(ctx, retryPause)

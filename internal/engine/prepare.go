@@ -113,8 +113,12 @@ func (r *Run) findWitness(w *witness) {
 		r.Notes = append(r.Notes, "Execution was not observed: a handler that runs after a refusal would go unnoticed. "+r.Info.WitnessHint)
 		return
 	}
+	runs := max(1, w.accepted.Load()) // one in each era
+	if w.lines < runs && runs > 1 {
+		w.grows(r.opts.Linger)
+	}
 	w.awaitQuiet(r.opts.Linger / 10) // it may write in pieces
-	r.linesPerRun = w.lines
+	r.linesPerRun = w.lines / runs
 }
 
 // survey finds which revisions of its protocol the target speaks.

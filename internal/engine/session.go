@@ -29,8 +29,9 @@ type Session struct {
 	// prunes by the real clock forgets nothing.
 	frozen time.Time
 	// readyBy is when the target must have given its first verdict.
-	readyBy time.Time
-	hangs   hangCount
+	readyBy  time.Time
+	hangs    hangCount
+	versions versionSet
 	// stuckFor holds each diagnosis of a plainest exchange, so that one cause is told once for all suites.
 	stuckFor map[string]bool
 	// answered is set once the target has accepted a plainest exchange, and gone once it has then stopped answering for good.

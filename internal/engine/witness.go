@@ -27,7 +27,7 @@ type witness struct {
 // count notes the answer to a message. It alone is for concurrent use.
 func (w *witness) count(s *sending) {
 	switch {
-	case s.err != nil && s.replied, s.err != nil && !isSkip(s.err):
+	case s.err != nil && s.replied, s.err != nil && !isSkip(s.err), s.reply.Tool != nil && s.reply.Tool.Undecided:
 		w.undecided.Add(1)
 	case s.answer.Verdict == suite.Accepted:
 		w.accepted.Add(1)

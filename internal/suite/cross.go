@@ -102,7 +102,7 @@ func (x *Crosser) Cross(on core.Carrier, form ways.Form) (sendings [][]Exchange)
 		return [][]Exchange{x.altered(form.Shape, form.Alters).exchanges(&form.Dress, plain)}
 	}
 	for i, sample := range x.samples(form.Shape).Stopped {
-		if i < briefSamples || !form.Brief {
+		if i == 0 || !form.Once && (i < briefSamples || !form.Brief) {
 			sendings = append(sendings, sample.exchanges(&form.Dress, x.stopped[i]))
 		}
 	}
@@ -120,7 +120,7 @@ func (s Sample) exchanges(dress *carrier.Dress, plain *Plain) []Exchange {
 	}
 	// A target need not serve every shape, so the first sending may be stopped too.
 	first := last
-	first.Dress, first.Want = &carrier.Dress{}, []Want{{Verdict: Accepted}, {Verdict: Stopped}}
+	first.Dress, first.Want = dress.Original(), []Want{{Verdict: Accepted}, {Verdict: Stopped}}
 	return []Exchange{first, last}
 }
 

@@ -304,6 +304,8 @@ func (a *actor) rpc(line []byte, out io.Writer) {
 		respond(`"error":{"code":-32601,"message":"not in my version"}`)
 	case request.Method == "initialize":
 		respond(`"result":{"protocolVersion":"2024-11-05"}`)
+	case request.Method != "tools/list" && request.Method != "tools/call":
+		respond(`"error":{"code":-32601,"message":"no such method"}`)
 	case request.Method == "tools/list" && !bytes.Contains(request.Params, []byte(`"cursor":"2"`)):
 		respond(`"result":{"tools":[{"name":"stock.read"},{"name":"cart.add"}],"nextCursor":"2"}`)
 	case request.Method == "tools/list" && a.fault == "lacks a tool":

@@ -14,6 +14,8 @@ type Unreachable struct {
 	Err  error
 	Hint string
 	Log  string
+	// Lasting is true if waiting for the target to come up will not help.
+	Lasting bool
 }
 
 func (u *Unreachable) Error() string { return u.Err.Error() }

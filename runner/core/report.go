@@ -15,6 +15,8 @@ type Report struct {
 	Tool    string  `json:"tool"`
 	Target  string  `json:"target"`
 	Carrier Carrier `json:"carrier,omitempty"`
+	// Versions are those of the carrier's protocol in which the target was tested, if that has versions.
+	Versions []string `json:"versions,omitempty"`
 	// Command repeats the run.
 	Command string    `json:"command,omitempty"`
 	Started time.Time `json:"started"`

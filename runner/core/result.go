@@ -59,6 +59,8 @@ type Failure struct {
 	Got    string `json:"got"`
 	Detail string `json:"detail,omitempty"`
 	Diff   *Diff  `json:"diff,omitempty"`
+	// Versions are those of the carrier's protocol in which the case failed, if that has versions.
+	Versions []string `json:"versions,omitempty"`
 	// Log is the end of the target's stderr.
 	Log string `json:"log,omitempty"`
 	// Again is the command that repeats this case.

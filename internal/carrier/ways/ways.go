@@ -29,6 +29,8 @@ type Form struct {
 	Alters Part
 	// Brief sends only the first messages that a suite must stop. It is for ways with many forms that are much alike.
 	Brief bool
+	// Once sends only the very first. It is for forms that may each cost a server its process.
+	Once bool
 }
 
 // Part is something that a signature may bind.
@@ -40,6 +42,7 @@ const (
 	Path   Part = "path"
 	Query  Part = "query"
 	Host   Part = "host"
+	Tool   Part = "tool"
 	// Body is also the arguments of a call.
 	Body Part = "body"
 	// NoBody is the absence of a body.
@@ -47,7 +50,7 @@ const (
 )
 
 // All returns every way, of every carrier.
-var All = sync.OnceValue(func() []Way { return slices.Concat(pathWays(), headerWays(), restatingWays(), bodyWays()) })
+var All = sync.OnceValue(func() []Way { return slices.Concat(pathWays(), headerWays(), restatingWays(), bodyWays(), mcpWays()) })
 
 // Plainly returns the plainest form that alters a part, if the carrier has one. A guard that lets this through
 // does not check the part at all, so no way is to blame.
@@ -57,6 +60,7 @@ func Plainly(on core.Carrier, part Part) (Form, bool) {
 }
 
 var plainAlterations = map[core.Carrier]map[Part]Form{
+	core.MCP: {Body: sent("", changedArguments)[0], Tool: ofDecoy()[0]},
 	core.Gate: {
 		Method: {Shape: carrier.Shape{Method: "PUT"}, Dress: request("", carrier.RequestDress{Method: "POST"})},
 		Path:   {Shape: carrier.Shape{Target: "/other{path}"}, Dress: request("", carrier.RequestDress{Target: "/another{path}"})},

@@ -64,7 +64,15 @@ func MCP(ctx context.Context, suites []*suite.Suite, c Config) (*mcp.Server, err
 // MCPOverHTTP returns the reference MCP server on streamable HTTP. It keeps no sessions, so clients cannot fill its memory.
 func MCPOverHTTP(ctx context.Context, suites []*suite.Suite, c Config) (http.Handler, error) {
 	server, err := MCP(ctx, suites, c)
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}), err
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// It serves no web page, so no origin is its own. To compare Origin with Host would let in a page that has rebound its name.
+		if r.Header.Values("Origin") != nil {
+			http.Error(w, "web pages may not call this server", http.StatusForbidden)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}), err
 }
 
 // choose returns the suite to serve, among those that have such a server, and what to make the server from.

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -94,5 +95,20 @@ func TestTwoGatesOnOneRedisPassATurnOnce(t *testing.T) {
 	redis.Restart()
 	for _, gate := range gates {
 		assert.Equal(t, http.StatusServiceUnavailable, send(gate))
+	}
+}
+
+func TestNoWebPageCanCallTheMCPServer(t *testing.T) {
+	handler, err := serve.MCPOverHTTP(t.Context(), runner.Suites(), serve.Config{Substrate: writeSubstrate(t, core.FreshKeys(), false)})
+	require.NoError(t, err)
+	for origin, want := range map[string]int{"": http.StatusOK, "http://example.com": http.StatusForbidden, "null": http.StatusForbidden} {
+		request := httptest.NewRequest(http.MethodPost, "http://example.com/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		if origin != "" {
+			request.Header.Set("Origin", origin)
+		}
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, request)
+		assert.Equal(t, want, response.Code, origin)
 	}
 }

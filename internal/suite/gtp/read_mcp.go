@@ -16,6 +16,10 @@ import (
 
 // readTool reads the reply of an MCP server, whose tools have schemas and errors of their own.
 func (t Turn) readTool(c *suite.Context, call *carrier.ToolCall, reply *carrier.ToolReply) (suite.Answer, error) {
+	return suite.ReadToolReply(reply, func() (suite.Answer, error) { return t.readToolResult(c, call, reply) })
+}
+
+func (t Turn) readToolResult(c *suite.Context, call *carrier.ToolCall, reply *carrier.ToolReply) (suite.Answer, error) {
 	if !reply.Failed {
 		return suite.Answer{Verdict: suite.Accepted, Detail: "a result without isError: " + reply.Text}, nil
 	}

@@ -34,7 +34,22 @@ func samples(shape carrier.Shape) suite.Samples {
 			{Fault: "an irreversible write is not held", Recipe: using("refund.send")},
 		},
 		Binds: map[ways.Part][]string{
-			ways.Method: nil, ways.Path: nil, ways.Query: nil, ways.Body: {capabilityBody}, ways.NoBody: {capabilityBody},
+			ways.Method: nil, ways.Path: nil, ways.Query: nil, ways.Tool: nil,
+			ways.Body: {capabilityBody}, ways.NoBody: {capabilityBody},
 		},
 	}
+}
+
+// callSamples returns the same turns as MCP calls, whose arguments every server checks.
+func callSamples(carrier.Shape) suite.Samples {
+	s := samples(carrier.Shape{})
+	asCall := func(recipe suite.Recipe) suite.Recipe {
+		call, _ := recipe.(Turn).asCall() // it has the usual shape
+		return call
+	}
+	s.Valid, s.Binds = asCall(s.Valid), map[ways.Part][]string{ways.Tool: nil, ways.Body: nil}
+	for i := range s.Stopped {
+		s.Stopped[i].Recipe = asCall(s.Stopped[i].Recipe)
+	}
+	return s
 }

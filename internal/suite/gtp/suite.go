@@ -63,6 +63,7 @@ func CallsSuite() *suite.Suite {
 		guardFirst(plainest),
 	)
 	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, OpCanonicalize)
+	s.Samples = callSamples
 	return s
 }
 

@@ -31,10 +31,16 @@ const (
 var sentences = []string{"refusal.title", "refusal.required.header", "refusal.required.retry_with", "refusal.required.how"}
 
 // Read implements [core.Recipe].
-func (c Call) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (a suite.Answer, err error) {
-	if reply.Tool != nil {
-		reply.Body = observe(reply.Tool)
+func (c Call) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+	if reply.Tool == nil {
+		return c.read(context, reply)
 	}
+	reply.Body = observe(reply.Tool)
+	return suite.ReadToolReply(reply.Tool, func() (suite.Answer, error) { return c.read(context, reply) })
+}
+
+// read reads a reply that is in an adapter's terms.
+func (c Call) read(context *suite.Context, reply carrier.Reply) (a suite.Answer, err error) {
 	seen := gjson.ParseBytes(reply.Body)
 	if c.Demand {
 		a, err = readOK(reply)

@@ -56,6 +56,7 @@ func Suite() *suite.Suite {
 		Render:     render,
 		Plainest:   suite.Exchange{Recipe: valid("pay", "1"), Want: runs},
 		PlainestID: Name + "/carriers/plainest",
+		Samples:    samples,
 		Grammars:   grammars,
 		MCP:        serveMCP,
 		Diagnose:   diagnose,

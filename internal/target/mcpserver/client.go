@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"sync/atomic"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
@@ -15,12 +17,9 @@ import (
 const (
 	// handshakeVersion is the newest version that starts with initialize. A server answers with the one it speaks.
 	handshakeVersion = "2025-11-25"
-	// statelessVersion has no handshake: each request says who asks, in its _meta.
-	statelessVersion = "2026-07-28"
 	clientInfo       = `{"name":"gtp-conform","version":"1"}`
-	statelessMeta    = `"io.modelcontextprotocol/protocolVersion":"` + statelessVersion + `",` +
-		`"io.modelcontextprotocol/clientInfo":` + clientInfo + `,"io.modelcontextprotocol/clientCapabilities":{}`
-	// maxToolPages ends a listing that goes round in circles.
+	tasksExtension   = "io.modelcontextprotocol/tasks"
+	// maxToolPages ends a listing that has no end.
 	maxToolPages = 1000
 )
 
@@ -29,6 +28,10 @@ type transport interface {
 	// ask returns the response to a request, and tell sends a notification.
 	ask(ctx context.Context, r request) ([]byte, error)
 	tell(ctx context.Context, r request) error
+	// try sends a text that the server need not answer, and gives the attempt what comes back.
+	try(ctx context.Context, t *attempt) error
+	// another returns a second connection to the server: a session on HTTP, and a process on stdio.
+	another(ctx context.Context, opening carrier.Opening) (transport, error)
 	Log() string
 	child.Server
 }
@@ -36,8 +39,20 @@ type transport interface {
 // client is a connection on which the protocol version is agreed and the tools are known.
 type client struct {
 	transport
-	version string
-	tools   map[string]*schema
+	// agreed is the version, if a handshake gave it.
+	version, agreed string
+	// usesTasks is true if a stateless server offers the tasks extension.
+	usesTasks bool
+	tools     map[string]*tool
+	// fastestRun is the least time, in nanoseconds, that a tool has taken to give its result.
+	fastestRun atomic.Int64
+}
+
+func (c *client) stateless() bool { return c.version == carrier.StatelessMCP }
+
+func (c *client) onStdio() bool {
+	_, ok := c.transport.(*stdio)
+	return ok
 }
 
 // call decodes the result of a request. An error that the server sent is an [*rpcError].
@@ -57,135 +72,118 @@ func (c *client) call(ctx context.Context, r request, result any) error {
 	return nil
 }
 
-// begin agrees on a version and lists the tools. It tries the handshake first,
-// because an old server may not survive a request that it does not know.
+// begin agrees on a version, with a handshake if the server has one, and lists the tools.
 func (c *client) begin(ctx context.Context) error {
-	var agreed struct{ ProtocolVersion string }
-	params := `{"protocolVersion":"` + handshakeVersion + `","capabilities":{},"clientInfo":` + clientInfo + `}`
-	handshake := c.call(ctx, request{method: "initialize", params: []byte(params)}, &agreed)
+	handshake := c.initialize(ctx, handshakeVersion)
 	if handshake == nil {
-		c.version = agreed.ProtocolVersion
-		if err := c.tell(ctx, request{version: c.version, method: "notifications/initialized", params: []byte("{}")}); err != nil {
+		if err := c.initialized(ctx); err != nil {
 			return err
 		}
-		return c.listTools(ctx)
+		_, err := c.listTools(ctx)
+		return err
 	}
-	c.version = statelessVersion
-	if c.Ended() || c.listTools(ctx) != nil {
+	if c.Ended() || c.discover(ctx, true) != nil {
 		return fmt.Errorf("initialize: %w", handshake)
 	}
 	return nil
 }
 
-func (c *client) listTools(ctx context.Context) error {
-	c.tools = map[string]*schema{}
-	var params struct {
-		Cursor string          `json:"cursor,omitempty"`
-		Meta   json.RawMessage `json:"_meta,omitempty"`
+func (c *client) initialize(ctx context.Context, version string) error {
+	var agreed struct{ ProtocolVersion string }
+	asked := `{"protocolVersion":"` + version + `","capabilities":{},"clientInfo":` + clientInfo + `}`
+	c.version = "" // none is agreed yet
+	err := c.call(ctx, request{method: "initialize", params: []byte(asked)}, &agreed)
+	c.version, c.agreed = agreed.ProtocolVersion, agreed.ProtocolVersion
+	return err
+}
+
+func (c *client) initialized(ctx context.Context) error {
+	return c.tell(ctx, request{version: c.version, method: "notifications/initialized", params: []byte("{}")})
+}
+
+var errOnlyHandshakes = errors.New("it does not speak MCP " + carrier.StatelessMCP)
+
+// discover begins in the stateless version, if the server speaks it, and lists the tools.
+func (c *client) discover(ctx context.Context, refusedHandshake bool) error {
+	c.version = carrier.StatelessMCP
+	var found struct {
+		SupportedVersions []string
+		Capabilities      struct{ Extensions map[string]json.RawMessage }
 	}
-	params.Meta, _ = c.meta(nil)
-	for range maxToolPages {
+	err := c.call(ctx, c.request("server/discover", params{}), &found)
+	if err != nil && !is[*rpcError](err) && !is[*carrier.Fault](err) {
+		return err
+	}
+	if found.SupportedVersions != nil && !slices.Contains(found.SupportedVersions, c.version) {
+		return errOnlyHandshakes
+	}
+	c.usesTasks = found.Capabilities.Extensions[tasksExtension] != nil
+	typed, err := c.listTools(ctx)
+	// An old server may list its tools for anyone, but only a stateless one gives the result a type.
+	if err == nil && found.SupportedVersions == nil && !typed && !refusedHandshake {
+		return errOnlyHandshakes
+	}
+	return err
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// params are those of the requests other than calls.
+type params struct {
+	Cursor *string         `json:"cursor,omitempty"`
+	TaskID string          `json:"taskId,omitempty"`
+	Meta   json.RawMessage `json:"_meta,omitempty"`
+}
+
+func (c *client) request(method string, p params) request {
+	p.Meta, _ = c.meta(nil)
+	text, _ := plainjson.Marshal(p) // strings, and JSON of our own
+	return request{version: c.version, method: method, name: p.TaskID, params: text}
+}
+
+// listTools reports whether the server gave its result a resultType.
+func (c *client) listTools(ctx context.Context) (typed bool, err error) {
+	c.tools = map[string]*tool{}
+	var cursor *string
+	for seen := map[string]bool{}; len(seen) < maxToolPages; seen[*cursor] = true {
 		var page struct {
-			Tools []struct {
-				Name        string
-				InputSchema json.RawMessage
-			}
-			NextCursor string
+			ResultType string
+			Tools      []listedTool
+			NextCursor *string
 		}
-		text, _ := plainjson.Marshal(params) // a string, and JSON of our own
-		if err := c.call(ctx, request{method: "tools/list", params: text}, &page); err != nil {
-			return fmt.Errorf("tools/list: %w", err)
+		err := c.call(ctx, c.request("tools/list", params{Cursor: cursor}), &page)
+		switch {
+		case is[*rpcError](err) && cursor != nil && *cursor == "": // an empty cursor is a cursor, but some servers end their list with one
+			return typed, nil
+		case err != nil:
+			return false, fmt.Errorf("tools/list: %w", err)
 		}
-		for _, tool := range page.Tools {
-			c.tools[tool.Name] = newSchema(tool.InputSchema)
+		for _, listed := range page.Tools {
+			c.tools[listed.Name] = newTool(listed)
 		}
-		params.Cursor = page.NextCursor
-		if params.Cursor == "" {
-			return nil
+		if typed, cursor = page.ResultType != "", page.NextCursor; cursor == nil || seen[*cursor] {
+			return typed, nil
 		}
 	}
-	return fmt.Errorf("tools/list has more than %d pages", maxToolPages)
+	return false, fmt.Errorf("tools/list has more than %d pages", maxToolPages)
 }
 
 // meta adds to a request's _meta what the agreed version needs there.
 func (c *client) meta(own []byte) ([]byte, error) {
-	if c.version != statelessVersion {
+	if !c.stateless() {
 		return own, nil
 	}
-	members, isObject := bytes.CutPrefix(bytes.TrimSpace(own), []byte("{"))
-	switch {
-	case own == nil || isObject && bytes.HasPrefix(bytes.TrimSpace(members), []byte("}")):
-		return []byte("{" + statelessMeta + "}"), nil
-	case isObject:
-		return append([]byte("{"+statelessMeta+","), members...), nil
+	capabilities := "{}"
+	if c.usesTasks {
+		capabilities = `{"extensions":{"` + tasksExtension + `":{}}}`
 	}
-	return nil, carrier.Cannot("in MCP %s, _meta is always an object", statelessVersion)
-}
-
-// TakeLog implements [carrier.Logged]. A server at a URL has no log.
-func (c *client) TakeLog() string {
-	if process, ok := c.transport.(carrier.Logged); ok {
-		return process.TakeLog()
+	meta, isObject := carrier.WithMembers(own, `"io.modelcontextprotocol/protocolVersion":"`+c.version+`",`+
+		`"io.modelcontextprotocol/clientInfo":`+clientInfo+`,"io.modelcontextprotocol/clientCapabilities":`+capabilities)
+	if !isObject {
+		return nil, carrier.Cannot("in MCP %s, _meta is always an object", c.version)
 	}
-	return ""
-}
-
-// Conn returns the client itself, which all cases share.
-func (c *client) Conn() carrier.Conn { return c }
-
-func (c *client) End() {}
-
-func (c *client) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
-	schema := c.tools[m.Call.Name]
-	if schema == nil {
-		return carrier.Reply{}, &carrier.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name)}
-	}
-	reply, err := c.callTool(ctx, *m.Call)
-	if err != nil {
-		return carrier.Reply{Log: c.Log()}, err
-	}
-	if reply.Failed {
-		reply.Invalid = schema.objection(m.Call.Arguments, reply.Text)
-	}
-	return carrier.Reply{Tool: reply}, nil
-}
-
-func (c *client) callTool(ctx context.Context, call carrier.ToolCall) (_ *carrier.ToolReply, err error) {
-	if call.Meta, err = c.meta(call.Meta); err != nil {
-		return nil, err
-	}
-	var result struct {
-		IsError           bool
-		StructuredContent json.RawMessage
-		Content           []struct{ Type, Text string }
-	}
-	err = c.call(ctx, request{method: "tools/call", tool: call.Name, params: call.Params()}, &result)
-	failure, answered := errors.AsType[*rpcError](err)
-	switch {
-	case answered && (failure.Code == internalError || failure.Code == methodNotFound):
-		return nil, &carrier.Fault{Err: err}
-	case answered:
-		return &carrier.ToolReply{Failed: true, Code: failure.Code, Text: failure.Message, Data: objects(failure.Data, []byte(failure.Message))}, nil
-	case err != nil:
-		return nil, err
-	}
-	reply := &carrier.ToolReply{Failed: result.IsError}
-	for _, block := range result.Content {
-		if block.Type == "text" {
-			reply.Text = block.Text
-			break
-		}
-	}
-	reply.Data = objects(result.StructuredContent, []byte(reply.Text))
-	return reply, nil
-}
-
-// objects keeps the texts that are JSON objects.
-func objects(texts ...[]byte) (kept []json.RawMessage) {
-	for _, text := range texts {
-		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && json.Valid(text) {
-			kept = append(kept, text)
-		}
-	}
-	return kept
+	return meta, nil
 }

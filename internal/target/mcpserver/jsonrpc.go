@@ -3,6 +3,8 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
 // The error codes of JSON-RPC.
@@ -15,8 +17,11 @@ const (
 
 // request is a JSON-RPC request or notification, with what HTTP repeats in its headers.
 type request struct {
-	version, method, tool string
-	params                []byte
+	version, method string
+	params          []byte
+	// name is that of the tool or task, and mirrored holds the arguments that the tool wants in headers too.
+	name     string
+	mirrored []carrier.Header
 }
 
 // text returns the request with an id, or as a notification for the id 0.

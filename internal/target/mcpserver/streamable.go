@@ -1,13 +1,11 @@
 package mcpserver
 
 import (
-	"bufio"
-	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,10 +13,10 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
-	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // streamable is the streamable HTTP transport. Each request has a connection of its own.
@@ -38,55 +36,87 @@ func (s *streamable) Ended() bool { return s.lost.Load() }
 
 func (s *streamable) Crash() *carrier.Crash { return nil }
 
+func (s *streamable) another(ctx context.Context, opening carrier.Opening) (transport, error) {
+	if opening == carrier.OldTransport {
+		return openOldSSE(ctx, s)
+	}
+	return &streamable{endpoint: s.endpoint}, nil
+}
+
 // Stop tells the server that it can forget the session.
 func (s *streamable) Stop() {
 	if s.session.Load() != nil && !s.Ended() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = s.do(ctx, http.MethodDelete, request{}, nil, ignore) // the server expires it otherwise
+		_ = s.do(ctx, s.message(http.MethodDelete, request{}, nil), ignore) // the server expires it otherwise
 	}
 }
 
 func (s *streamable) tell(ctx context.Context, r request) error {
-	return s.do(ctx, http.MethodPost, r, r.text(0), ignore)
+	return s.do(ctx, s.message(http.MethodPost, r, r.text(0)), ignore)
 }
 
 func ignore(*http.Response) error { return nil }
 
 func (s *streamable) ask(ctx context.Context, r request) (answer []byte, err error) {
-	id := s.lastID.Add(1)
-	err = s.do(ctx, http.MethodPost, r, r.text(id), func(response *http.Response) error {
-		if session := response.Header.Get(sessionHeader); session != "" {
+	var events eventStream
+	read := func(response *http.Response) error {
+		if session := response.Header.Get(sessionHeader); session != "" && r.version != carrier.StatelessMCP {
 			s.session.CompareAndSwap(nil, &session)
 		}
-		if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-			answer, err = s.awaitResponse(ctx, r.version, response.Body)
-			return err
+		if isEventStream(response) {
+			answer, err = s.awaitResponse(ctx, r.version, &events, response)
+		} else {
+			answer, err = s.readResponse(response)
 		}
-		if answer, err = wire.ReadBody(response); err != nil {
-			return err
-		}
-		if response.StatusCode == http.StatusNotFound && s.session.Load() != nil {
-			s.lost.Store(true)
-			return errors.New("the server lost the session")
-		}
-		answer, err = asResponse(response.StatusCode, answer)
 		return err
-	})
+	}
+	err = s.do(ctx, s.message(http.MethodPost, r, r.text(s.lastID.Add(1))), read)
+	for errors.Is(err, errStreamEnded) && events.lastID != "" && r.version != carrier.StatelessMCP {
+		select {
+		case <-time.After(max(events.retry, time.Millisecond)):
+		case <-ctx.Done():
+			return nil, err
+		}
+		resume := s.message(http.MethodGet, r, nil)
+		resume.Headers = append(resume.Headers, carrier.Header{Name: "Last-Event-ID", Value: events.lastID})
+		err = s.do(ctx, resume, read)
+	}
 	return answer, err
 }
 
-// asResponse returns the JSON-RPC response in a body. A server may also turn a
+// redirect is the error for an endpoint that is somewhere else.
+type redirect struct {
+	status   int
+	location string
+}
+
+func (r *redirect) Error() string {
+	return fmt.Sprintf("the server answers HTTP %d, with the location %.200q", r.status, r.location)
+}
+
+// readResponse returns the JSON-RPC response in a body. A server may also turn a
 // call away at the HTTP level, which is read as an error with the body as its data.
-func asResponse(status int, body []byte) ([]byte, error) {
+func (s *streamable) readResponse(response *http.Response) ([]byte, error) {
+	body, err := wire.ReadBody(response)
 	notAboutTheCall := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusTooManyRequests}
-	switch {
+	switch status, location := response.StatusCode, response.Header.Get("Location"); {
+	case err != nil:
+		return nil, err
+	case status/100 == 3 && location != "":
+		return nil, &core.Unreachable{
+			Err: &redirect{status, location}, Lasting: true,
+			Hint: "Give the URL of the endpoint itself: signed calls are not sent on to another.",
+		}
+	case status == http.StatusNotFound && s.session.Load() != nil:
+		s.lost.Store(true)
+		return nil, errors.New("the server lost the session")
 	case status >= http.StatusInternalServerError || slices.Contains(notAboutTheCall, status):
 		return nil, &carrier.Fault{Err: fmt.Errorf("HTTP %d: %.200q", status, body)}
 	case status < http.StatusBadRequest || isJSONRPC(body):
 		return body, nil
 	}
-	refusal := &rpcError{Code: status, Message: clip.Text(string(body), 200)}
+	refusal := &rpcError{Code: response.StatusCode, Message: clip.Text(string(body), 200)}
 	if json.Valid(body) {
 		refusal.Data = body
 	}
@@ -99,30 +129,56 @@ func isJSONRPC(text []byte) bool {
 	return json.Unmarshal(text, &message) == nil && message.JSONRPC != "" && message.Method == ""
 }
 
-// awaitResponse returns the first server-sent event that is a response, and answers the requests that come before it.
-func (s *streamable) awaitResponse(ctx context.Context, version string, stream io.Reader) ([]byte, error) {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, child.MaxLine)
-	var data []byte
-	for more := true; more; {
-		more = lines.Scan()
-		if piece, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			data = append(append(data, piece...), '\n')
-		} else if len(lines.Bytes()) == 0 {
-			message := parseIncoming(data)
-			if message.isResponse() {
-				return data, nil
-			}
-			if reply := message.reply(); reply != nil {
-				_ = s.do(ctx, http.MethodPost, request{version: version}, reply, ignore) // without this reply the server sends no response, and that is reported
-			}
-			data = nil
+var errStreamEnded = errors.New("the event stream ended without a response")
+
+// awaitResponse returns the first event that is a response, and answers the requests that come before it.
+func (s *streamable) awaitResponse(ctx context.Context, version string, events *eventStream, response *http.Response) (answer []byte, err error) {
+	err = events.read(response.Body, func(data []byte) bool {
+		if message := parseIncoming(data); message.isResponse() {
+			answer = data
+		} else if reply := message.reply(); reply != nil {
+			// Without this reply the server sends no response, and that is reported.
+			_ = s.do(ctx, s.message(http.MethodPost, request{version: version}, reply), ignore)
 		}
+		return answer == nil
+	})
+	if answer == nil {
+		return nil, errors.Join(errStreamEnded, err)
 	}
-	return nil, errors.Join(errors.New("the event stream ended without a response"), lines.Err())
+	return answer, nil
 }
 
-func (s *streamable) do(ctx context.Context, method string, r request, body []byte, read func(*http.Response) error) error {
+// maxOpen is how long a request that the server need not answer may stay open.
+const maxOpen = time.Second
+
+// try gives an error only if the request cannot be sent. A crash is seen in the process, or by the next call.
+func (s *streamable) try(ctx context.Context, a *attempt) error {
+	message, err := a.dress.Carry(s.message(http.MethodPost, a.plain, a.text), a.fill)
+	if is[*carrier.Skip](err) {
+		return nil // the endpoint's own path is like that
+	} else if err != nil {
+		return err
+	}
+	conn, err := s.endpoint.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx, cancel := context.WithTimeout(ctx, a.limit(maxOpen))
+	defer cancel()
+	_ = conn.Do(ctx, message, func(response *http.Response) error {
+		if isEventStream(response) {
+			return new(eventStream).read(response.Body, a.take)
+		}
+		body, err := wire.ReadBody(response)
+		a.take(body)
+		return err
+	})
+	return nil
+}
+
+// message returns an HTTP request with the headers that go with a JSON-RPC one.
+func (s *streamable) message(method string, r request, body []byte) *carrier.Request {
 	message := &carrier.Request{Method: method, Target: s.endpoint.URL.RequestURI(), Body: body}
 	add := func(name, value string) {
 		if value != "" {
@@ -135,10 +191,25 @@ func (s *streamable) do(ctx context.Context, method string, r request, body []by
 	if session := s.session.Load(); session != nil {
 		add(sessionHeader, *session)
 	}
-	if r.version == statelessVersion {
+	if r.version == carrier.StatelessMCP {
 		add("Mcp-Method", r.method)
-		add("Mcp-Name", r.tool)
+		add("Mcp-Name", headerValue(r.name))
+		message.Headers = append(message.Headers, r.mirrored...)
 	}
+	return message
+}
+
+// headerValue returns a text as it is if a header can carry it so, and otherwise in base64.
+func headerValue(text string) string {
+	const prefix, suffix = "=?base64?", "?="
+	looksEncoded := strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix)
+	if looksEncoded || text != strings.TrimSpace(text) || strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return prefix + base64.StdEncoding.EncodeToString([]byte(text)) + suffix
+	}
+	return text
+}
+
+func (s *streamable) do(ctx context.Context, message *carrier.Request, read func(*http.Response) error) error {
 	conn, err := s.endpoint.Dial(ctx)
 	if err != nil {
 		return err
