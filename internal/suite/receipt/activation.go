@@ -16,18 +16,18 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Activation is the recipe that hands a library a protection activation to check.
+// activationRecipe is the recipe that hands a library a protection activation to check.
 // The values of its edits may hold {a minute ago}, {in a minute}, {plan digest},
 // {manifest digest}, and the public keys {owner} and {ana}.
-type Activation struct {
+type activationRecipe struct {
 	// Key names the fixture key that signs, if not the owner's.
 	Key string `json:"key,omitempty"`
 	// Plan is changed before its digests are taken, and the activation Before and After it is signed.
-	Plan   []Edit `json:"plan,omitempty"`
-	Before []Edit `json:"before,omitempty"`
-	After  []Edit `json:"after,omitempty"`
+	Plan   []memberEdit `json:"plan,omitempty"`
+	Before []memberEdit `json:"before,omitempty"`
+	After  []memberEdit `json:"after,omitempty"`
 	// Trust changes the options that it is checked with.
-	Trust []Edit `json:"trust,omitempty"`
+	Trust []memberEdit `json:"trust,omitempty"`
 }
 
 // planParts holds the paths into a plan, by the phrase for each.
@@ -43,7 +43,7 @@ type activateInput struct {
 	Options  ref.ActivationTrust `json:"options"`
 }
 
-func (a Activation) input(c *suite.Context) (activateInput, error) {
+func (a activationRecipe) input(c *suite.Context) (activateInput, error) {
 	const ownerKey = "plan-owner"
 	body := plan(c.Start)
 	content, _ := body["plan"].(object)
@@ -77,10 +77,10 @@ func (a Activation) input(c *suite.Context) (activateInput, error) {
 }
 
 // Op implements [core.Recipe].
-func (Activation) Op() string { return opActivate }
+func (activationRecipe) Op() string { return opActivate }
 
 // Build implements [core.Recipe].
-func (a Activation) Build(c *suite.Context) (carrier.Message, error) {
+func (a activationRecipe) Build(c *suite.Context) (carrier.Message, error) {
 	input, err := a.input(c)
 	if err != nil {
 		return carrier.Message{}, err
@@ -91,6 +91,6 @@ func (a Activation) Build(c *suite.Context) (carrier.Message, error) {
 }
 
 // Read implements [core.Recipe].
-func (Activation) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (activationRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

@@ -19,16 +19,16 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// A Call is the recipe for one tool call.
-type Call struct {
+// callRecipe is the recipe for one tool call.
+type callRecipe struct {
 	Tool string `json:"tool"`
 	// Args is the JSON text of the tool's own arguments, or empty for none at all.
 	Args string `json:"args,omitempty"`
 	// Control is an object whose members are added to the arguments, and Meta is
 	// the call's _meta. Both may hold the placeholders of [spellings].
-	Control string  `json:"control,omitempty"`
-	Meta    string  `json:"meta,omitempty"`
-	Receipt Receipt `json:"receipt"`
+	Control string        `json:"control,omitempty"`
+	Meta    string        `json:"meta,omitempty"`
+	Receipt receiptRecipe `json:"receipt"`
 
 	// Issued gives the receipt to the guard's issuer to answer with.
 	Issued bool `json:"issued,omitempty"`
@@ -40,8 +40,8 @@ type Call struct {
 	// Reenter has the tool make the same call again while it runs.
 	Reenter bool `json:"reenter,omitempty"`
 	// Live is for a live guard. It sends a receipt service to stand in for: the plain one, after the edits in Service.
-	Live    bool   `json:"live,omitempty"`
-	Service []Edit `json:"service,omitempty"`
+	Live    bool         `json:"live,omitempty"`
+	Service []memberEdit `json:"service,omitempty"`
 	// Facts are the paths in the answer that the case looks at.
 	Facts []string `json:"facts,omitempty"`
 }
@@ -54,28 +54,28 @@ const (
 )
 
 // valid returns a call that the plain guard runs, with all that its tool needs.
-func valid(tool, id string) Call {
-	call := Call{Tool: tool, Args: defaultArgs, Control: inline, Receipt: Receipt{ID: id, Created: -defaultAge}}
+func valid(tool, id string) callRecipe {
+	call := callRecipe{Tool: tool, Args: defaultArgs, Control: inline, Receipt: receiptRecipe{ID: id, Created: -defaultAge}}
 	switch a := annotations[tool]; {
 	case a.Irreversible != nil && !*a.Irreversible:
 		call.Control = ""
 	case a.Tier == ref.ClassA:
-		call.Receipt.Signoffs = []Signoff{{By: "ana"}}
+		call.Receipt.Signoffs = []signoffRecipe{{By: "ana"}}
 	case a.Tier == ref.Quorum:
-		call.Receipt.Signoffs = []Signoff{{By: "ana"}, {By: "ben"}}
-	case tool == HeldTool:
+		call.Receipt.Signoffs = []signoffRecipe{{By: "ana"}, {By: "ben"}}
+	case tool == heldTool:
 		call.Envelope = id
 	}
 	return call
 }
 
-func (c Call) clone() Call {
+func (c callRecipe) clone() callRecipe {
 	c.Receipt, c.Service, c.Facts = c.Receipt.clone(), slices.Clone(c.Service), slices.Clone(c.Facts)
 	return c
 }
 
 // Op implements [core.Recipe].
-func (c Call) Op() string {
+func (c callRecipe) Op() string {
 	if c.Demand {
 		return opDemand
 	}
@@ -94,12 +94,12 @@ type callInput struct {
 	Service guardscript.Service   `json:"service,omitempty"`
 }
 
-func (c Call) sign(context *suite.Context) (*draft, error) {
+func (c callRecipe) sign(context *suite.Context) (*draft, error) {
 	return c.Receipt.sign(context, c.Tool, cmp.Or(c.Args, "{}"))
 }
 
 // Build implements [core.Recipe].
-func (c Call) Build(context *suite.Context) (m carrier.Message, err error) {
+func (c callRecipe) Build(context *suite.Context) (m carrier.Message, err error) {
 	d, err := c.sign(context)
 	if err != nil {
 		return m, err
@@ -130,7 +130,7 @@ func (c Call) Build(context *suite.Context) (m carrier.Message, err error) {
 		}
 	}
 	switch {
-	case context.Carrier == core.Adapter && c.Tool == HeldTool:
+	case context.Carrier == core.Adapter && c.Tool == heldTool:
 		return m, carrier.Cannot("only an MCP server stands behind GTP")
 	case context.Carrier == core.Adapter:
 		m.Operation, err = context.Operation(c.Op(), input)
@@ -145,7 +145,7 @@ func (c Call) Build(context *suite.Context) (m carrier.Message, err error) {
 }
 
 // govern returns the call in a valid GTP envelope.
-func (c Call) govern(context *suite.Context, call *carrier.ToolCall) (*carrier.ToolCall, error) {
+func (c callRecipe) govern(context *suite.Context, call *carrier.ToolCall) (*carrier.ToolCall, error) {
 	turn, err := gtp.Valid("clerk", call.Name)
 	if err != nil {
 		return nil, err
@@ -212,7 +212,7 @@ func reorder(text string) string {
 }
 
 // lines shows the call to people.
-func (c Call) lines() []core.Line {
+func (c callRecipe) lines() []core.Line {
 	lines := []core.Line{{Text: "tool: " + c.Tool, Role: core.Essential}}
 	faults, _ := plainjson.Marshal(c.Faults) // plain strings
 	add := func(name, text string) {

@@ -10,39 +10,41 @@ import (
 
 // inDepth describes the suite to package depth.
 func inDepth() depth.Subject {
-	with := func(change func(*Call)) suite.Recipe {
+	with := func(change func(*callRecipe)) suite.Recipe {
 		call := valid("pay", "1")
 		change(&call)
 		return call
 	}
 	arguments := func(signed, sent string) suite.Recipe {
-		return with(func(c *Call) { c.Args, c.Receipt.Args = sent, signed })
+		return with(func(c *callRecipe) { c.Args, c.Receipt.Args = sent, signed })
 	}
 	subject := func(signed, sent string) suite.Recipe {
-		return with(func(c *Call) {
-			c.Receipt.Before = []Edit{{"payload.subject", plainjson.Quote(signed)}}
-			c.Receipt.After = []Edit{{"payload.subject", plainjson.Quote(sent)}}
+		return with(func(c *callRecipe) {
+			c.Receipt.Before = []memberEdit{{"payload.subject", plainjson.Quote(signed)}}
+			c.Receipt.After = []memberEdit{{"payload.subject", plainjson.Quote(sent)}}
 		})
 	}
 	// The plain guard takes a receipt for 900 seconds.
-	old := with(func(c *Call) { c.Receipt.Created = -600_000 })
+	old := with(func(c *callRecipe) { c.Receipt.Created = -600_000 })
 
 	return depth.Subject{
 		Suite: Name, Valid: valid("pay", "1"), Signed: depth.Rule{ID: "EP-23"},
 		Stopped: []suite.Sample{
-			{Fault: "the guard is skipped", Recipe: with(func(c *Call) { c.Control = "" })},
-			{Fault: "a forged receipt is accepted", Recipe: with(func(c *Call) { c.Receipt.Signer = "by a stranger" })},
-			{Fault: "a stale receipt is accepted", Recipe: with(func(c *Call) { c.Receipt.Created = -3_600_000 })},
-			{Fault: "a receipt for another tool is accepted", Recipe: with(func(c *Call) { c.Receipt.Tool = "repay" })},
-			{Fault: "a denial is accepted", Recipe: with(func(c *Call) { c.Receipt.Before = []Edit{{"payload.claim.outcome", `"deny"`}} })},
-			{Fault: "a tool's tier is not enforced", Recipe: with(func(c *Call) { c.Tool = "wire" })},
+			{Fault: "the guard is skipped", Recipe: with(func(c *callRecipe) { c.Control = "" })},
+			{Fault: "a forged receipt is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Signer = "by a stranger" })},
+			{Fault: "a stale receipt is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Created = -3_600_000 })},
+			{Fault: "a receipt for another tool is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Tool = "repay" })},
+			{Fault: "a denial is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Before = []memberEdit{{"payload.claim.outcome", `"deny"`}} })},
+			{Fault: "a tool's tier is not enforced", Recipe: with(func(c *callRecipe) { c.Tool = "wire" })},
 		},
 		Parts: append(depth.JSONParts(depth.Rule{ID: "EP-27"}, arguments),
 			depth.Part{Name: "payload", Noun: "the receipt's subject", Holds: depth.AnyText, Make: subject}),
 		Once: &depth.Once{
 			Rule: depth.Rule{ID: ruleOnce},
 			WithNonce: func(suffix string) suite.Recipe {
-				return with(func(c *Call) { c.Receipt.Before = []Edit{{"payload.receipt_id", plainjson.Quote("{id}" + suffix)}} })
+				return with(func(c *callRecipe) {
+					c.Receipt.Before = []memberEdit{{"payload.receipt_id", plainjson.Quote("{id}" + suffix)}}
+				})
 			},
 			Lasting: []depth.Lasting{{Recipe: old, For: 300 * time.Second}},
 		},

@@ -16,8 +16,8 @@ import (
 // object is a document on its way to the wire, which a case may bend into any shape.
 type object = receipttest.Object
 
-// An Edit changes one member of a document.
-type Edit struct {
+// memberEdit changes one member of a document.
+type memberEdit struct {
 	// Path is member names, separated by dots. On the way, a number picks an item of a list.
 	Path string `json:"path"`
 	// Value is JSON, or empty to remove the member.
@@ -25,7 +25,7 @@ type Edit struct {
 }
 
 // apply makes edits in turn, filling in the placeholders of their values.
-func apply(document object, edits []Edit, placeholders forge.Values) error {
+func apply(document object, edits []memberEdit, placeholders forge.Values) error {
 	for _, edit := range edits {
 		names := strings.Split(edit.Path, ".")
 		way, last := names[:len(names)-1], names[len(names)-1]
@@ -66,7 +66,7 @@ func descend(from any, way []string) any {
 }
 
 // edited returns the JSON of v after edits.
-func edited(v any, edits []Edit, placeholders forge.Values) (json.RawMessage, error) {
+func edited(v any, edits []memberEdit, placeholders forge.Values) (json.RawMessage, error) {
 	text, err := plainjson.Marshal(v)
 	if err != nil || edits == nil {
 		return text, err
@@ -82,7 +82,7 @@ func edited(v any, edits []Edit, placeholders forge.Values) (json.RawMessage, er
 }
 
 // describe shows edits to people.
-func describe(when string, edits []Edit) (lines []core.Line) {
+func describe(when string, edits []memberEdit) (lines []core.Line) {
 	for _, edit := range edits {
 		lines = append(lines, core.Line{Text: when + edit.Path + ": " + cmp.Or(edit.Value, "removed")})
 	}

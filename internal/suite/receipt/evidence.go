@@ -11,8 +11,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/receipt/receipttest"
 )
 
-// A Signoff is one person's approval.
-type Signoff struct {
+// signoffRecipe is one person's approval.
+type signoffRecipe struct {
 	// By names a fixture key.
 	By string `json:"by"`
 	// Flaw is one of the keys of flaws.
@@ -22,7 +22,7 @@ type Signoff struct {
 	Earlier int    `json:"earlier,omitempty"`
 }
 
-func (s Signoff) String() string {
+func (s signoffRecipe) String() string {
 	text := strings.TrimSpace(s.By + " " + s.Flaw)
 	if s.Role != "" {
 		text += " as " + s.Role
@@ -68,7 +68,7 @@ var flaws = map[string]func(*ceremony){
 	"for another challenge":      clientSays("challenge", receipttest.Encode(make([]byte, sha256.Size))),
 }
 
-func (d *draft) assert(s Signoff, context object) (object, error) {
+func (d *draft) assert(s signoffRecipe, context object) (object, error) {
 	flaw, known := flaws[s.Flaw]
 	if !known {
 		return nil, fmt.Errorf("nobody can sign %q", s.Flaw)

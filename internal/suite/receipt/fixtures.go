@@ -24,15 +24,15 @@ type Fixture struct {
 	Suite string             `json:"suite,omitempty"`
 	Guard guardscript.Config `json:"guard"`
 	// Gateway, if set, replaces the guard's classification with an activation's.
-	Gateway *Gateway `json:"gateway,omitempty"`
+	Gateway *gatewayFixture `json:"gateway,omitempty"`
 	// Tools are those that an MCP server offers behind the guard. Each echoes its arguments.
 	Tools []string `json:"tools,omitempty"`
-	// GTP is the substrate for an MCP server that offers [HeldTool].
+	// GTP is the substrate for an MCP server that offers [heldTool].
 	GTP json.RawMessage `json:"gtp,omitempty"`
 }
 
-// A Gateway is a signed activation and what its gateway pins.
-type Gateway struct {
+// gatewayFixture is a signed activation and what its gateway pins.
+type gatewayFixture struct {
 	activateInput
 	Pins          ref.Pins `json:"pins"`
 	ReadOnlyTools []string `json:"readOnlyTools"`
@@ -40,10 +40,10 @@ type Gateway struct {
 
 // The two tools that an MCP server may offer beside a fixture's Tools.
 const (
-	// LedgerTool answers {"entries": [...]}, and is not guarded.
-	LedgerTool = "read_ledger"
-	// HeldTool stands behind GTP, which holds every call of it for the guard to release.
-	HeldTool = "refund.send"
+	// ledgerTool answers {"entries": [...]}, and is not guarded.
+	ledgerTool = "read_ledger"
+	// heldTool stands behind GTP, which holds every call of it for the guard to release.
+	heldTool = "refund.send"
 )
 
 const site = "tools.example.com"
@@ -84,8 +84,8 @@ func encode(key crypto.PublicKey) string {
 	return text
 }
 
-// Issuers returns the keys that a fixture trusts.
-func Issuers(keys *core.Keys) []string {
+// issuers returns the keys that a fixture trusts.
+func issuers(keys *core.Keys) []string {
 	return []string{encode(keys.Public("issuer")), encode(keys.Public("issuer-spare"))}
 }
 
@@ -96,23 +96,23 @@ func plainGuard(keys *core.Keys) guardscript.Config {
 	}
 	approvers[softwareKey] = ref.Approver{ID: holders[softwareKey], Class: "B", PublicKey: encode(keys.Public(softwareKey))}
 	return guardscript.Config{Annotations: annotations, Verify: guardscript.VerifyOpts{
-		TrustedKeys: Issuers(keys), MaxAgeSec: new(900), AllowedOutcomes: []string{"allow", "allow_with_signoff"},
+		TrustedKeys: issuers(keys), MaxAgeSec: new(900), AllowedOutcomes: []string{"allow", "allow_with_signoff"},
 		Tier: ref.Software, ApproverKeys: approvers, RPID: site, AllowedOrigins: []string{"https://" + site}, QuorumPolicy: &quorum,
 	}}
 }
 
-// Setup says how a fixture differs from the plain one.
-type Setup struct {
+// caseSetup says how a fixture differs from the plain one.
+type caseSetup struct {
 	Gateway bool `json:"gateway,omitempty"`
 	Live    bool `json:"live,omitempty"`
 	// Activation is the gateway's.
-	Activation Activation `json:"activation,omitzero"`
+	Activation activationRecipe `json:"activation,omitzero"`
 	// Edits may hold {issuer}, {ana} and {rsa}, which stand for those public keys.
-	Edits []Edit `json:"edits,omitempty"`
+	Edits []memberEdit `json:"edits,omitempty"`
 }
 
 func render(c *suite.Context) (text json.RawMessage, err error) {
-	setup, err := suite.SetupOf[Setup](c)
+	setup, err := suite.SetupOf[caseSetup](c)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func render(c *suite.Context) (text json.RawMessage, err error) {
 		}
 	}
 	keys := forge.Values{"issuer": fixture.Guard.Verify.TrustedKeys[0], "ana": fixture.Guard.Verify.ApproverKeys["ana"].PublicKey}
-	if slices.ContainsFunc(setup.Edits, func(e Edit) bool { return strings.Contains(e.Value, "{rsa}") }) { // it is slow to make
+	if slices.ContainsFunc(setup.Edits, func(e memberEdit) bool { return strings.Contains(e.Value, "{rsa}") }) { // it is slow to make
 		keys["rsa"] = encode(rsaAuthenticator(c.Keys).Public())
 	}
 	return edited(fixture, setup.Edits, keys)
@@ -154,9 +154,9 @@ func plan(start time.Time) object {
 	return receipttest.Activation(start.Add(-planLife), start.Add(planLife), wire, deploy)
 }
 
-func gateway(c *suite.Context, activation Activation) (*Gateway, error) {
+func gateway(c *suite.Context, activation activationRecipe) (*gatewayFixture, error) {
 	input, err := activation.input(c)
-	return &Gateway{input, ref.Pins{
+	return &gatewayFixture{input, ref.Pins{
 		Digest: receipttest.Hash(input.Artifact), OwnerID: receipttest.OwnerID, OwnerKeyID: receipttest.OwnerKeyID,
 		TenantID: receipttest.TenantID, GatewayID: receipttest.GatewayID,
 	}, []string{"search"}}, err

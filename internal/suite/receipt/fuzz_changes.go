@@ -15,14 +15,16 @@ import (
 // What varies is the arguments, what the receipt was approved for and by whom,
 // the members of its payload before and after signing, and how it travels.
 func grammars(s *suite.Suite, _ *suite.Env) ([]*suite.Grammar, error) {
-	valid := s.Plainest.Recipe.(Call)
-	start := func() fuzzCase { return fuzzCase{Call: valid, approvedArgs: valid.Args, placement: usualPlacement} }
+	valid := s.Plainest.Recipe.(callRecipe)
+	start := func() fuzzCase {
+		return fuzzCase{callRecipe: valid, approvedArgs: valid.Args, placement: usualPlacement}
+	}
 	return []*suite.Grammar{grammar.New(valid.Op(), 1, ruleBinding, slices.Concat(callKinds, payloadKinds, evidenceKinds), start, judge)}, nil
 }
 
 // fuzzCase is a call, and what its receipt was approved for.
 type fuzzCase struct {
-	Call
+	callRecipe
 	approvedArgs string
 	// placement is a key of placements. A replay travels in the one named by again.
 	placement, again string
@@ -52,7 +54,7 @@ var placements = map[string]placement{
 var callKinds = []kind{
 	{Name: "call %s", Opens: true, Parts: []string{"wire", "deploy"}, Apply: func(s *fuzzCase, c change) {
 		s.Tool = c.Part
-		s.Receipt.Signoffs = []Signoff{{By: "ana"}, {By: "ben"}}[:approversNeeded[c.Part]]
+		s.Receipt.Signoffs = []signoffRecipe{{By: "ana"}, {By: "ben"}}[:approversNeeded[c.Part]]
 	}},
 	{Name: "use other arguments", Weight: 10, Text: grammar.Object, Apply: func(s *fuzzCase, c change) { s.Args, s.approvedArgs = c.Text, c.Text }},
 	{Name: "after approval, replace the arguments", Weight: 2, Text: grammar.Object, Apply: func(s *fuzzCase, c change) { s.Args = c.Text }},
@@ -80,11 +82,11 @@ const (
 var usual = map[string]string{pathAction: "{action}", pathOutcome: "allow", pathVersion: "EP-RECEIPT-v1"}
 
 func (s *fuzzCase) before(path, value string) {
-	s.Receipt.Before = append(s.Receipt.Before, Edit{Path: path, Value: value})
+	s.Receipt.Before = append(s.Receipt.Before, memberEdit{Path: path, Value: value})
 }
 
 func (s *fuzzCase) after(path, value string) {
-	s.Receipt.After = append(s.Receipt.After, Edit{Path: path, Value: value})
+	s.Receipt.After = append(s.Receipt.After, memberEdit{Path: path, Value: value})
 }
 
 // Ages are in milliseconds. Each keeps a minute from the fixture's limit of 900 seconds.
@@ -145,7 +147,7 @@ var approvers = []string{"ana", "ana-spare", "ben", "cho", "dev", softwareKey, "
 
 var evidenceKinds = []kind{
 	{Name: "add a signoff by %s", Weight: 6, Parts: approvers, Apply: func(s *fuzzCase, c change) {
-		s.Receipt.Signoffs = slices.Insert(s.Receipt.Signoffs, c.N%(len(s.Receipt.Signoffs)+1), Signoff{By: c.Part})
+		s.Receipt.Signoffs = slices.Insert(s.Receipt.Signoffs, c.N%(len(s.Receipt.Signoffs)+1), signoffRecipe{By: c.Part})
 	}},
 	{
 		Name: "take out a signoff", Weight: 3,

@@ -77,8 +77,8 @@ func (s *fuzzCase) sendable() bool {
 	return isObject(s.Args) && isObject(s.approvedArgs)
 }
 
-func (s *fuzzCase) recipe(placement string) Call {
-	call := s.Call
+func (s *fuzzCase) recipe(placement string) callRecipe {
+	call := s.callRecipe
 	call.Control, call.Meta = placements[placement].control, placements[placement].meta
 	call.Receipt.Args = string(grammar.Lenient([]byte(s.approvedArgs)))
 	return call
@@ -114,7 +114,7 @@ func hasNumber(text []byte, such func(float64) bool) bool {
 }
 
 // valueAt returns the canonical JSON that edits leave at a path, or "" if there is none.
-func valueAt(path string, edits []Edit) string {
+func valueAt(path string, edits []memberEdit) string {
 	value := ""
 	if text, has := usual[path]; has {
 		value = plainjson.Quote(text)
@@ -151,7 +151,7 @@ func (o *oracle) checkSignature() {
 	if slices.Contains(forgers, r.Signer) || r.Mistake != "" {
 		o.Refuse(ruleSignature, "no pinned issuer has signed the payload")
 	}
-	if slices.ContainsFunc(r.After, func(e Edit) bool { return valueAt(e.Path, r.After) != valueAt(e.Path, r.Before) }) {
+	if slices.ContainsFunc(r.After, func(e memberEdit) bool { return valueAt(e.Path, r.After) != valueAt(e.Path, r.Before) }) {
 		o.Refuse(ruleSignature, "the payload is not as it was signed")
 	}
 }

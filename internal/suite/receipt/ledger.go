@@ -21,21 +21,21 @@ type entries struct {
 	Entries []json.RawMessage `json:"entries"`
 }
 
-// Ledger is the recipe that reads a guard's ledger. Its facts are whether the
+// ledgerRecipe is the recipe that reads a guard's ledger. Its facts are whether the
 // chain is intact, how many entries the case has made, and the Facts of the call
 // Last, which are looked up in the last of them.
-type Ledger struct {
-	Last Call `json:"last"`
+type ledgerRecipe struct {
+	Last callRecipe `json:"last"`
 }
 
 // Op implements [core.Recipe].
-func (Ledger) Op() string { return opReadLedger }
+func (ledgerRecipe) Op() string { return opReadLedger }
 
 // Build implements [core.Recipe].
-func (Ledger) Build(c *suite.Context) (m carrier.Message, err error) {
+func (ledgerRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	m.Lines = []core.Line{{Text: "(then): the ledger is read"}}
 	if c.Carrier == core.MCP {
-		m.Call = &carrier.ToolCall{Name: LedgerTool, Arguments: []byte("{}")}
+		m.Call = &carrier.ToolCall{Name: ledgerTool, Arguments: []byte("{}")}
 	} else {
 		m.Operation, err = c.Operation(opReadLedger, struct{}{})
 	}
@@ -43,7 +43,7 @@ func (Ledger) Build(c *suite.Context) (m carrier.Message, err error) {
 }
 
 // Read implements [core.Recipe].
-func (l Ledger) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (l ledgerRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Tool != nil && len(reply.Tool.Data) > 0 {
 		reply.Body = reply.Tool.Data[0]
 	}
@@ -67,8 +67,8 @@ func (l Ledger) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (
 	return suite.Answer{Verdict: suite.Accepted, Facts: facts}, err
 }
 
-// Chain is the recipe that hands a library a ledger of three entries to check.
-type Chain struct {
+// chainRecipe is the recipe that hands a library a ledger of three entries to check.
+type chainRecipe struct {
 	// Damage is one of the keys of damages.
 	Damage string `json:"damage,omitempty"`
 }
@@ -93,10 +93,10 @@ var damages = map[string]func([]object) []object{
 }
 
 // Op implements [core.Recipe].
-func (Chain) Op() string { return opVerifyLedger }
+func (chainRecipe) Op() string { return opVerifyLedger }
 
 // Build implements [core.Recipe].
-func (ch Chain) Build(c *suite.Context) (m carrier.Message, err error) {
+func (ch chainRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	damage, known := damages[ch.Damage]
 	if !known {
 		return m, fmt.Errorf("a ledger cannot have %q", ch.Damage)
@@ -118,6 +118,6 @@ func (ch Chain) Build(c *suite.Context) (m carrier.Message, err error) {
 }
 
 // Read implements [core.Recipe].
-func (Chain) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (chainRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

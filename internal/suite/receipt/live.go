@@ -28,7 +28,7 @@ var plainService = guardscript.Service{
 }
 
 // editedService returns the plain service after edits.
-func editedService(edits []Edit) (guardscript.Service, error) {
+func editedService(edits []memberEdit) (guardscript.Service, error) {
 	text, err := edited(plainService, edits, nil)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ const (
 var sentences = []string{"refusal.title", "refusal.required.header", "refusal.required.retry_with", "refusal.required.how"}
 
 // Read implements [core.Recipe].
-func (c Call) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (c callRecipe) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Tool == nil {
 		return c.read(context, reply)
 	}
@@ -40,7 +40,7 @@ func (c Call) Read(context *suite.Context, _ carrier.Message, reply carrier.Repl
 }
 
 // read reads a reply that is in an adapter's terms.
-func (c Call) read(context *suite.Context, reply carrier.Reply) (a suite.Answer, err error) {
+func (c callRecipe) read(context *suite.Context, reply carrier.Reply) (a suite.Answer, err error) {
 	seen := gjson.ParseBytes(reply.Body)
 	if c.Demand {
 		a, err = readOK(reply)
@@ -177,7 +177,7 @@ func readOK(reply carrier.Reply) (suite.Answer, error) {
 
 // pick adds the facts that the case looks at. What differs from run to run is
 // given by its placeholder, if it is right.
-func (c Call) pick(context *suite.Context, from gjson.Result, facts map[string]string) error {
+func (c callRecipe) pick(context *suite.Context, from gjson.Result, facts map[string]string) error {
 	if len(c.Facts) == 0 {
 		return nil
 	}

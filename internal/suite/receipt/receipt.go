@@ -17,12 +17,12 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// A Receipt is the recipe for one receipt: what it is for, who approved it, and
+// receiptRecipe is the recipe for one receipt: what it is for, who approved it, and
 // what is done to it before and after signing.
 //
 // The values of edits may hold {id}, {action}, {family}, {digest}, {signature},
 // the public keys {issuer}, {spare} and {stranger}, and {created in India}.
-type Receipt struct {
+type receiptRecipe struct {
 	// ID tells the receipts of a case apart.
 	ID string `json:"id"`
 	// Tool, Args and Family are those of the call unless they are given. Args is
@@ -36,7 +36,7 @@ type Receipt struct {
 	Created int64  `json:"created"`
 	Expires *int64 `json:"expires,omitempty"`
 
-	Signoffs []Signoff `json:"signoffs,omitempty"`
+	Signoffs []signoffRecipe `json:"signoffs,omitempty"`
 	// Evidence is the form that the signoffs take: one of the keys of evidence.
 	Evidence string `json:"evidence,omitempty"`
 	// Signer is one of the keys of signers.
@@ -44,11 +44,11 @@ type Receipt struct {
 	// Mistake names one of [forge.OfAnySignature].
 	Mistake string `json:"mistake,omitempty"`
 
-	Before []Edit `json:"before,omitempty"`
-	After  []Edit `json:"after,omitempty"`
+	Before []memberEdit `json:"before,omitempty"`
+	After  []memberEdit `json:"after,omitempty"`
 }
 
-func (r Receipt) clone() Receipt {
+func (r receiptRecipe) clone() receiptRecipe {
 	r.Signoffs = slices.Clone(r.Signoffs)
 	r.Before = slices.Clone(r.Before)
 	r.After = slices.Clone(r.After)
@@ -57,7 +57,7 @@ func (r Receipt) clone() Receipt {
 
 // A draft is a receipt on its way to the wire.
 type draft struct {
-	Receipt
+	receiptRecipe
 	keys              *core.Keys
 	document, payload object
 	created           time.Time
@@ -67,8 +67,8 @@ type draft struct {
 }
 
 // sign makes the receipt for a call of tool with args.
-func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
-	d := &draft{Receipt: r, keys: c.Keys, id: c.Nonce(r.ID), created: c.Start.Add(time.Duration(r.Created) * time.Millisecond)}
+func (r receiptRecipe) sign(c *suite.Context, tool, args string) (*draft, error) {
+	d := &draft{receiptRecipe: r, keys: c.Keys, id: c.Nonce(r.ID), created: c.Start.Add(time.Duration(r.Created) * time.Millisecond)}
 	if err := d.bind(cmp.Or(r.Tool, tool), args, c.Cut); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 		return nil, fmt.Errorf("a receipt cannot be approved %q and signed %q", r.Evidence, r.Signer)
 	}
 	// Approvers see the claim as it has been edited, and then their proof can be edited in turn.
-	ofProof := func(e Edit) bool { return strings.Contains(e.Path, "assurance_proof.") }
+	ofProof := func(e memberEdit) bool { return strings.Contains(e.Path, "assurance_proof.") }
 	if err := d.edit(slices.DeleteFunc(slices.Clone(r.Before), ofProof), ""); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (r Receipt) sign(c *suite.Context, tool, args string) (*draft, error) {
 			return nil, err
 		}
 	}
-	if err := d.edit(slices.DeleteFunc(slices.Clone(r.Before), func(e Edit) bool { return !ofProof(e) }), ""); err != nil {
+	if err := d.edit(slices.DeleteFunc(slices.Clone(r.Before), func(e memberEdit) bool { return !ofProof(e) }), ""); err != nil {
 		return nil, err
 	}
 	d.signed = c.Cut.OfBase(receipttest.Canonical(d.payload))
@@ -125,7 +125,7 @@ func (d *draft) bind(tool, args string, cut suite.Cut) error {
 
 var india = time.FixedZone("", (5*60+30)*60)
 
-func (d *draft) edit(edits []Edit, signature string) error {
+func (d *draft) edit(edits []memberEdit, signature string) error {
 	if len(edits) == 0 {
 		return nil
 	}

@@ -17,12 +17,12 @@ import (
 
 // script is a scenario as far as it has been read.
 type script struct {
-	setup Setup
+	setup caseSetup
 	// misconfigured is true of a guard that may refuse everything, so that there is no control.
 	misconfigured bool
 	// call and activation are what steps speak of.
-	call       Call
-	activation Activation
+	call       callRecipe
+	activation activationRecipe
 	control    *suite.Exchange
 	calls      int
 	scenario.Timeline
@@ -56,7 +56,9 @@ func (s *script) setEnvelope(article string) {
 	}
 }
 
-func (s *script) option(path, value string) { s.setup.Edits = append(s.setup.Edits, Edit{path, value}) }
+func (s *script) option(path, value string) {
+	s.setup.Edits = append(s.setup.Edits, memberEdit{path, value})
+}
 
 func (s *script) canAsk() {
 	const yes = `{"return":{"approved":true}}`
@@ -66,14 +68,14 @@ func (s *script) canAsk() {
 func (s *script) approve(names, form string) {
 	s.call.Receipt.Signoffs, s.call.Receipt.Evidence = nil, form
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ',' || r == ' ' }) {
-		s.call.Receipt.Signoffs = append(s.call.Receipt.Signoffs, Signoff{By: name})
+		s.call.Receipt.Signoffs = append(s.call.Receipt.Signoffs, signoffRecipe{By: name})
 	}
 }
 
 // signoff changes the signoff of an approver.
-func (s *script) signoff(name string, change func(*Signoff)) error {
+func (s *script) signoff(name string, change func(*signoffRecipe)) error {
 	signoffs := s.call.Receipt.Signoffs
-	at := slices.IndexFunc(signoffs, func(s Signoff) bool { return s.By == name })
+	at := slices.IndexFunc(signoffs, func(s signoffRecipe) bool { return s.By == name })
 	if at < 0 {
 		return errors.New(name + " is not among the approvers")
 	}
@@ -82,19 +84,19 @@ func (s *script) signoff(name string, change func(*Signoff)) error {
 }
 
 func (s *script) flaw(name, flaw string) error {
-	return s.signoff(name, func(s *Signoff) { s.Flaw = flaw })
+	return s.signoff(name, func(s *signoffRecipe) { s.Flaw = flaw })
 }
 
 func (s *script) role(name, role string) error {
-	return s.signoff(name, func(s *Signoff) { s.Role = role })
+	return s.signoff(name, func(s *signoffRecipe) { s.Role = role })
 }
 
 func (s *script) signedEarlier(name string, seconds int) error {
-	return s.signoff(name, func(s *Signoff) { s.Earlier = seconds })
+	return s.signoff(name, func(s *signoffRecipe) { s.Earlier = seconds })
 }
 
 func (s *script) editPlan(part, path, value string) {
-	s.activation.Plan = append(s.activation.Plan, Edit{planParts[part] + path, value})
+	s.activation.Plan = append(s.activation.Plan, memberEdit{planParts[part] + path, value})
 }
 
 func (s *script) fail(part string) {
@@ -144,8 +146,8 @@ func (s *script) check(recipe, sound suite.Recipe) {
 
 func (s *script) demand() {
 	sound := valid("pay", "1")
-	sound.Demand, sound.Receipt.Before = true, []Edit{{"payload.claim.action_type", `"{family}"`}}
-	sound.Receipt.Signoffs = []Signoff{{By: "ana"}} // in case the guard wants class A
+	sound.Demand, sound.Receipt.Before = true, []memberEdit{{"payload.claim.action_type", `"{family}"`}}
+	sound.Receipt.Signoffs = []signoffRecipe{{By: "ana"}} // in case the guard wants class A
 	call := s.call.clone()
 	call.Demand, call.Receipt.Before = true, slices.Concat(sound.Receipt.Before, call.Receipt.Before)
 	s.check(call, sound)
@@ -167,7 +169,7 @@ func (s *script) expectFacts(table *godog.Table) error {
 	if err != nil {
 		return err
 	}
-	call, isCall := x.Recipe.(Call)
+	call, isCall := x.Recipe.(callRecipe)
 	if !isCall {
 		return errors.New("this step follows the outcome of a call")
 	}
@@ -183,7 +185,7 @@ func (s *script) expectFacts(table *godog.Table) error {
 func (s *script) expectLedger(table *godog.Table) error {
 	facts, last := scenario.Facts(table), s.call.clone()
 	last.Facts = slices.Sorted(maps.Keys(facts))
-	s.Send(Ledger{last})
+	s.Send(ledgerRecipe{last})
 	return s.Expect([]suite.Want{{Verdict: suite.Accepted, Facts: facts, Explicit: true}}, nil)
 }
 

@@ -31,7 +31,7 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 	if err := (configjson.Format{Closed: true}).Decode(text, &fixture); err != nil {
 		return nil, fmt.Errorf("%s is not the receipt-guard.json of `gtp-conform fixtures`: %w", s.Setup, err)
 	}
-	for _, published := range Issuers(suite.GoldenKeys) {
+	for _, published := range issuers(suite.GoldenKeys) {
 		if s.Exposed && slices.Contains(fixture.Guard.Verify.TrustedKeys, published) {
 			return nil, errors.New("an issuer's key is a golden vector's, whose secret is published: it is only allowed on loopback")
 		}
@@ -44,7 +44,7 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 	}
 
 	guarded := receiptmcp.Middleware(guard)
-	routes := map[string]mcp.Middleware{LedgerTool: func(next mcp.MethodHandler) mcp.MethodHandler { return next }}
+	routes := map[string]mcp.Middleware{ledgerTool: func(next mcp.MethodHandler) mcp.MethodHandler { return next }}
 	if fixture.GTP != nil {
 		substrate, err := gtp.ParseSubstrate(fixture.GTP)
 		if err != nil {
@@ -54,8 +54,8 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 		if err != nil {
 			return nil, err
 		}
-		routes[HeldTool] = gtpmcp.GuardWithApproval(verifier, guarded)
-		fixture.Tools = append(fixture.Tools, HeldTool)
+		routes[heldTool] = gtpmcp.GuardWithApproval(verifier, guarded)
+		fixture.Tools = append(fixture.Tools, heldTool)
 	}
 	server := s.EchoTools(fixture.Tools)
 	addLedgerTool(server, store, s.Ran)
@@ -64,7 +64,7 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 }
 
 func addLedgerTool(server *mcp.Server, store *ref.Memory, ran func()) {
-	tool := &mcp.Tool{Name: LedgerTool, Description: "Shows the ledger.", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	tool := &mcp.Tool{Name: ledgerTool, Description: "Shows the ledger.", InputSchema: json.RawMessage(`{"type":"object"}`)}
 	server.AddTool(tool, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ran()
 		text, err := plainjson.Marshal(map[string][]json.RawMessage{"entries": store.Entries()})

@@ -14,8 +14,8 @@ const (
 // vocabulary lists the steps of the suite.
 func vocabulary(s *script) []scenario.Step {
 	c, r, a := &s.call, &s.call.Receipt, &s.activation
-	edit := func(edits *[]Edit) func(path, value string) {
-		return func(path, value string) { *edits = append(*edits, Edit{path, value}) }
+	edit := func(edits *[]memberEdit) func(path, value string) {
+		return func(path, value string) { *edits = append(*edits, memberEdit{path, value}) }
 	}
 	return []scenario.Step{
 		// The guard.
@@ -75,8 +75,8 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: number + ` other calls run`, Do: s.others},
 		{Phrase: number + ` ms have gone by`, Do: func(ms int64) { s.At += ms }},
 		{Phrase: `the call is given to the demand hook`, Do: s.demand},
-		{Phrase: `a ledger (?:with )?` + scenario.KeyOf(damages) + ` ?is checked`, Do: func(damage string) { s.check(Chain{damage}, Chain{}) }},
-		{Phrase: `the activation is checked`, Do: func() { s.check(*a, Activation{}) }},
+		{Phrase: `a ledger (?:with )?` + scenario.KeyOf(damages) + ` ?is checked`, Do: func(damage string) { s.check(chainRecipe{damage}, chainRecipe{}) }},
+		{Phrase: `the activation is checked`, Do: func() { s.check(*a, activationRecipe{}) }},
 
 		// Outcomes.
 		{Phrase: `it ((?:runs|reaches|does not|is (?:refused|held|stopped|accepted|rejected)).*)`, Do: s.expect},

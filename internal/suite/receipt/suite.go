@@ -1,8 +1,8 @@
 // Package receipt is the suite "receipt-guard", for guards that run an
 // irreversible MCP tool only against a signed, single-use receipt.
 //
-// Steps describe a [Call]: a valid one with one thing changed. Its [Receipt] is
-// signed just before it is sent. [Ledger], [Chain] and [Activation] are the
+// Steps describe a [callRecipe]: a valid one with one thing changed. Its [receiptRecipe] is
+// signed just before it is sent. [ledgerRecipe], [chainRecipe] and [activationRecipe] are the
 // recipes for what lies around a call.
 package receipt
 
@@ -69,13 +69,13 @@ func Suite() *suite.Suite {
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	switch op {
 	case opReadLedger:
-		return plainjson.Decode[Ledger](text)
+		return plainjson.Decode[ledgerRecipe](text)
 	case opVerifyLedger:
-		return plainjson.Decode[Chain](text)
+		return plainjson.Decode[chainRecipe](text)
 	case opActivate:
-		return plainjson.Decode[Activation](text)
+		return plainjson.Decode[activationRecipe](text)
 	}
-	call, err := plainjson.Decode[Call](text)
+	call, err := plainjson.Decode[callRecipe](text)
 	if err == nil && call.Op() != op {
 		err = fmt.Errorf("it is for %q, not %q", call.Op(), op)
 	}
@@ -84,31 +84,31 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 
 // diagnose looks for the mistake that a guard's own issuer would have to share.
 func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
-	changed := func(change func(*Call)) suite.Recipe {
+	changed := func(change func(*callRecipe)) suite.Recipe {
 		call := valid("pay", "1")
 		change(&call)
 		return call
 	}
 	guesses := []forge.Guess{
 		{
-			Recipe: changed(func(c *Call) { c.Control, c.Meta = "{}", placements["_meta"].meta }),
+			Recipe: changed(func(c *callRecipe) { c.Control, c.Meta = "{}", placements["_meta"].meta }),
 			Advice: "It finds a receipt in _meta, but not in __ep.receipt. Pass it the arguments whole.",
 		},
 		{
-			Recipe: changed(func(c *Call) { c.Receipt.Signoffs = []Signoff{{By: "ana"}} }),
+			Recipe: changed(func(c *callRecipe) { c.Receipt.Signoffs = []signoffRecipe{{By: "ana"}} }),
 			Advice: "It wants a signoff. The set-up's verifyOpts.assuranceClass is software.",
 		},
 		{
-			Recipe: changed(func(c *Call) { c.Receipt.Before = []Edit{{pathAction, `"{family}"`}} }),
+			Recipe: changed(func(c *callRecipe) { c.Receipt.Before = []memberEdit{{pathAction, `"{family}"`}} }),
 			Advice: `It wants the bare family as the action. Add ":sha256:" and the digest of the call.`,
 		},
 		{
-			Recipe: changed(func(c *Call) { c.Receipt.Family = c.Tool }),
+			Recipe: changed(func(c *callRecipe) { c.Receipt.Family = c.Tool }),
 			Advice: "It takes the tool's name for the family. Use the action of the tool's annotation.",
 		},
-		{Recipe: changed(func(c *Call) { c.Receipt.Hashed = defaultArgs }), Advice: `It hashes the arguments alone. Hash {"args":…,"tool":…}.`},
+		{Recipe: changed(func(c *callRecipe) { c.Receipt.Hashed = defaultArgs }), Advice: `It hashes the arguments alone. Hash {"args":…,"tool":…}.`},
 	}
-	mistaken := forge.OfAnySignature.Guesses(env, func(name string) suite.Recipe { return changed(func(c *Call) { c.Receipt.Mistake = name }) })
+	mistaken := forge.OfAnySignature.Guesses(env, func(name string) suite.Recipe { return changed(func(c *callRecipe) { c.Receipt.Mistake = name }) })
 	return forge.Diagnose(accepts, append(guesses, mistaken...),
 		"Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form.")
 }
