@@ -40,7 +40,8 @@ func (s Subject) replayCases() []suite.Case {
 	rule, flooder := s.Once.Rule, &flooding{Subject: s}
 	flood := s.newCase("history/flood", rule, core.About{
 		Claim: claim, Title: "A replay is refused after a flood of other nonces", Races: true,
-		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages.",
+		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages. " +
+			"Other cases add to the flood, so to repeat this one alone, give --thorough.",
 	}, flooder.play)
 	flood.First = flooder.first
 	window := s.newCase("history/end-of-window", rule, core.About{
