@@ -19,6 +19,7 @@ import (
 	"fmt"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
@@ -46,6 +47,7 @@ func Suite() *suite.Suite {
 	)
 	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, OpParse)
 	s.Gate, s.Samples = serveGate, samples
+	depth.Add(s, turnsInDepth)
 	return s
 }
 
@@ -64,6 +66,7 @@ func CallsSuite() *suite.Suite {
 	)
 	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, OpCanonicalize)
 	s.Samples = callSamples
+	depth.Add(s, callsInDepth)
 	return s
 }
 
