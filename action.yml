@@ -1,12 +1,12 @@
 name: gtp-conform
-description: Check a verifier of signed agent requests against its protocol.
+description: Check a verifier or signer of signed agent requests against its protocol.
 branding:
   icon: check-circle
   color: green
 
 inputs:
   adapter:
-    description: A command that speaks for a library, in JSON lines. Give one of adapter, hook, gate, mcp and mcp-http.
+    description: A command that speaks for a library, in JSON lines. Give one of adapter, hook, gate, mcp, mcp-http and client.
   hook:
     description: A gtp-check style command, run once for each turn.
   gate:
@@ -15,6 +15,8 @@ inputs:
     description: An MCP server, as a stdio command or a URL.
   mcp-http:
     description: A command that serves MCP on streamable HTTP, at /mcp on the port in PORT.
+  client:
+    description: A command that signs a request and sends it, run once for each case.
   suite:
     description: The suites to run, separated by commas. By default, those that the target can carry.
   known-failures:
@@ -75,6 +77,7 @@ runs:
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_MCP: ${{ inputs.mcp }}
         INPUT_MCP_HTTP: ${{ inputs.mcp-http }}
+        INPUT_CLIENT: ${{ inputs.client }}
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
         INPUT_STRICT: ${{ inputs.strict }}
@@ -83,8 +86,8 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
       run: |
         # With no target, run would test the built-in reference, and the job would be green by accident.
-        if [ -z "$INPUT_ADAPTER$INPUT_HOOK$INPUT_GATE$INPUT_MCP$INPUT_MCP_HTTP" ]; then
-          echo "::error::gtp-conform needs one of the inputs adapter, hook, gate, mcp and mcp-http"
+        if [ -z "$INPUT_ADAPTER$INPUT_HOOK$INPUT_GATE$INPUT_MCP$INPUT_MCP_HTTP$INPUT_CLIENT" ]; then
+          echo "::error::gtp-conform needs one of the inputs adapter, hook, gate, mcp, mcp-http and client"
           exit 2
         fi
         args=()
@@ -96,6 +99,7 @@ runs:
         add --gate= "$INPUT_GATE"
         add --mcp= "$INPUT_MCP"
         add --mcp-http= "$INPUT_MCP_HTTP"
+        add --client= "$INPUT_CLIENT"
         add --suite= "$INPUT_SUITE"
         add --known-failures= "$INPUT_KNOWN_FAILURES"
         add --report=json: "$INPUT_REPORTS" /report.json

@@ -20,6 +20,7 @@ type Message struct {
 	Hook      *HookRun
 	Request   *Request
 	Call      *ToolCall
+	Client    *ClientRun
 	// Race is set by the engine on each of the messages that it sends at the same moment.
 	Race *Race
 
@@ -154,6 +155,8 @@ type Reply struct {
 	Tool *ToolReply
 	// Version is that of the carrier's protocol in which the message was sent, if it has versions.
 	Version string
+	// Arrivals are the requests that a client sent.
+	Arrivals []Arrival
 	// Log is the end of the target's stderr.
 	Log string
 }

@@ -12,6 +12,7 @@ import (
 
 // Carries says why a target cannot be sent a suite. Some suites are sent to a server only if the user has asked for them.
 func Carries(info *carrier.Info, suite *suite.Suite, asked bool) error {
+	suite = suite.For(info.Carrier)
 	carriers := suite.Unasked
 	if asked || info.Suites != nil {
 		carriers = suite.Carriers

@@ -40,6 +40,15 @@ func judge(result *core.Result, c *suite.Case, a attempt) {
 	default:
 		result.Outcome = core.Pass
 	}
+	if s := cmp.Or(a.wrong, a.unpreferred); s != nil && a.err == nil && s.answer.Finding != nil {
+		showFinding(result, *s.answer.Finding)
+	}
+}
+
+// showFinding puts what a target has sent, and what is wrong with that, in place of what it was sent.
+func showFinding(result *core.Result, f suite.Finding) {
+	f.Log = result.Failure.Log
+	result.Cause, result.Hint, result.Failure = f.Cause, f.Fix, &f.Failure
 }
 
 // block marks a result as showing nothing, and shows what became of its control.

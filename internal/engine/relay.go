@@ -54,6 +54,9 @@ func (r *Run) Relay(ctx context.Context, signings []suite.Case, verifier *Run) (
 			continue
 		}
 		c.Exchanges = []suite.Exchange{{Recipe: recipe, Want: accepted}}
+		if own, ok := recipe.(suite.InSetup); ok {
+			c.Setup = own.Setup
+		}
 		switch a := verifier.try(ctx, &c, unwatched); {
 		case a.skip() != nil || a.invalid() || ctx.Err() != nil:
 		case a.passed():

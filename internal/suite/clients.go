@@ -1,6 +1,10 @@
 package suite
 
-import "github.com/gtp-conform/gtp-conform/runner/core"
+import (
+	"encoding/json"
+
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
 
 // Clients is the part of a suite that tests clients. Package clients makes it.
 type Clients struct {
@@ -17,6 +21,12 @@ func (s *Suite) For(carrier core.Carrier) *Suite {
 		return s.Clients.Suite
 	}
 	return s
+}
+
+// InSetup is a relayed recipe that a verifier accepts only in a set-up of its own, such as one with the listener's origin.
+type InSetup struct {
+	Recipe
+	Setup json.RawMessage
 }
 
 // Finding is what is wrong with the requests that a target has sent.

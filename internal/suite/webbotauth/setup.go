@@ -29,6 +29,8 @@ type caseSetup struct {
 	Discovery bool `json:"discovery,omitempty"`
 	// Proof makes it use only the fetched keys that have signed their directory.
 	Proof bool `json:"proof,omitempty"`
+	// Origin is one more that is the site's own.
+	Origin string `json:"origin,omitempty"`
 }
 
 // Site is the set-up that a target is given.
@@ -58,6 +60,9 @@ func render(c *suite.Context) (json.RawMessage, error) {
 	site := Site{
 		Suite: Name, Discovery: setup.Discovery, Proof: setup.Proof, Agents: map[string]json.RawMessage{},
 		Origins: []string{"https://shop.example", "https://shop.example:80", "https://shop.example:8443", "https://api.shop.example"},
+	}
+	if setup.Origin != "" {
+		site.Origins = append(site.Origins, setup.Origin)
 	}
 	if c.Has(isAgentsig) {
 		site.Policy = isAgentsig
