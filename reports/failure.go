@@ -40,7 +40,11 @@ func (s Screen) failure(r core.Result) string {
 		s.row("wanted", s.Width, f.Wanted) +
 		s.row("got", s.Width, f.Got, f.Detail)
 	if d := f.Diff; d != nil {
-		text += s.row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), "right:  "+d.Want, "target: "+d.Got)
+		want, got := "right:  ", "target: "
+		if d.Signed {
+			want, got = "sent:   ", "signed: "
+		}
+		text += s.row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), want+d.Want, got+d.Got)
 	}
 	if r.Outcome != core.Fail {
 		text += s.row("stderr", s.Width, logLines(f.Log)...)
