@@ -10,6 +10,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -82,7 +83,7 @@ func grammarsFor(run *engine.Run, s *suite.Suite) ([]*suite.Grammar, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(grammars, func(g *suite.Grammar) bool {
+	return slices.DeleteFunc(grammar.WithWays(s, run.Env.Carrier, grammars), func(g *suite.Grammar) bool {
 		if run.Env.Carrier == core.Adapter {
 			return !run.Env.Has(g.Op)
 		}

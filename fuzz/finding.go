@@ -71,10 +71,12 @@ func symptomOf(t trial, r core.Result) symptom {
 }
 
 // causeOf reads the cause from a shrunk trial. What the oracle saw names it best.
-// Where it saw nothing wrong, or the target broke, the changes themselves do.
+// Where it saw nothing wrong, or the target broke, the changes themselves do. A way in is one cause, whatever gets through it.
 func causeOf(t trial, r core.Result) cause {
 	c := cause{symptom: symptomOf(t, r), must: r.FailsRun(false), traits: t.Reasons}
-	if len(t.Reasons) == 0 || c.broke && len(t.Reasons) == t.Refusals+t.Doubts {
+	if t.Ways != nil && !c.broke {
+		c.traits = t.Ways
+	} else if len(t.Reasons) == 0 || c.broke && len(t.Reasons) == t.Refusals+t.Doubts {
 		c.traits = t.traits()
 	}
 	return c
@@ -143,6 +145,9 @@ func (s *subject) finding(t trial, result core.Result) *Finding {
 	f := &Finding{Case: t.Case, Result: result, Times: 1, suite: s.suite, settings: s.Env.Settings.Dialect(), cause: causeOf(t, result)}
 	changes := strings.Join(t.grammar.Labels(t.Plan), "; ")
 	title := cmp.Or(strings.Join(t.Reasons, ", and "), "a valid message: "+cmp.Or(changes, "the plainest"))
+	if t.Ways != nil && result.Cause != "" {
+		title = result.Cause // of several headers, it names the one that is enough
+	}
 	name := strings.Trim(clip.Text(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")
 
 	c := &f.Case
@@ -153,7 +158,7 @@ func (s *subject) finding(t trial, result core.Result) *Finding {
 	if t.grammar.Op != s.suite.Plainest.Recipe.Op() {
 		c.Title += " (" + t.grammar.Op + ")"
 	}
-	if changes != "" {
+	if changes != "" && t.Ways == nil {
 		c.Hint = "From the plainest valid message: " + changes + "."
 	}
 	c.On, c.Control = s.carriers(t), s.control(t)

@@ -11,6 +11,8 @@ import (
 // Shape is what a message is signed for. What it leaves empty is the suite's usual choice.
 type Shape struct {
 	Method string
+	// Host is that of another site, in which {host} stands for the usual one.
+	Host string
 	// Target is a request target, in which {path} stands for the usual path.
 	Target string
 	// Body is that of a request, or the arguments of a call. ContentType is for a suite that signs it.
@@ -19,6 +21,11 @@ type Shape struct {
 
 // TargetFor returns the request target of this shape, for a suite whose usual one is given.
 func (s Shape) TargetFor(usual string) string { return retarget(cmp.Or(s.Target, "{path}"), usual) }
+
+// HostFor returns the host of this shape, for a suite whose usual one is given.
+func (s Shape) HostFor(usual string) string {
+	return strings.ReplaceAll(cmp.Or(s.Host, usual), "{host}", usual)
+}
 
 // retarget fills in a template of a request target. One that keeps the path of the old target keeps its query too.
 // Besides {path} it may hold that path in another spelling: see spellings.
@@ -73,7 +80,7 @@ func (d *Dress) Apply(m Message, to core.Deployment) (Message, error) {
 	if err != nil {
 		return m, err
 	}
-	if !strings.HasPrefix(dressed.Target, to.BasePath) || len(to.Routes) > 0 && d.Request.steers() {
+	if !strings.HasPrefix(dressed.Target, to.BasePath) || len(to.Routes) > 0 && d.Request.Reroutes() {
 		return m, Cannot("it is for a route that is not listed")
 	}
 	m.Request, m.Lines = dressed, append(m.Lines, dressed.differences(signed)...)

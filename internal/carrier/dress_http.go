@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"compress/gzip"
 	"compress/zlib"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,10 +18,13 @@ import (
 )
 
 // RequestDress changes an HTTP request after signing. In its texts, {method}, {host},
-// {path} and {target} stand for what was signed; the target is the path with its query.
+// {path} and {target} stand for what was signed; the target is the path with its query. In a header,
+// {own host} is the host without [OtherSite] at its end, and {sha-256} is the digest of the body as it is sent.
 type RequestDress struct {
 	Method string `json:"method,omitempty"`
 	Target string `json:"target,omitempty"`
+	// Host replaces Host and, as a proxy would, X-Forwarded-Host if there is one.
+	Host string `json:"host,omitempty"`
 	// Headers each replace any of the same name. One with no value only removes them.
 	Headers []Header `json:"headers,omitempty"`
 	// Body replaces the body. {body} stands for the signed one, and {altered} for that with one character changed.
@@ -29,13 +34,14 @@ type RequestDress struct {
 	Framing
 }
 
+// OtherSite is a name that is reserved, so no server can be reached by it.
+const OtherSite = "other.invalid"
+
 // Apply returns a request in this dress. It returns a [*Skip] if the dress is to change a part, and would leave it as it is.
 func (d *RequestDress) Apply(signed *Request) (*Request, error) {
-	fill := strings.NewReplacer("{method}", signed.Method, "{host}", cmp.Or(signed.Header("Host"), "localhost"),
-		"{path}", withoutQuery(signed.Target), "{target}", signed.Target).Replace
 	r := *signed
 	r.Method = cmp.Or(d.Method, r.Method)
-	r.Target = fill(retarget(cmp.Or(d.Target, "{target}"), signed.Target))
+	r.Target = strings.ReplaceAll(retarget(cmp.Or(d.Target, "{target}"), signed.Target), "{target}", signed.Target)
 	r.Framing = cmp.Or(d.Framing, r.Framing)
 	if d.Body != nil {
 		r.Body = []byte(strings.NewReplacer("{body}", string(signed.Body), "{altered}", alter(string(signed.Body))).Replace(*d.Body))
@@ -44,25 +50,47 @@ func (d *RequestDress) Apply(signed *Request) (*Request, error) {
 		return nil, Cannot("the request is like that already")
 	}
 
-	r.Headers = slices.DeleteFunc(slices.Clone(r.Headers), func(h Header) bool {
-		staleLength := h.Is("Content-Length") && (r.Chunked || d.Compress != "" || len(r.Body) != len(signed.Body))
-		return staleLength || slices.ContainsFunc(d.Headers, func(set Header) bool { return h.Is(set.Name) })
-	})
-	for _, h := range d.Headers {
-		if h.Value != "" {
-			r.Headers = append(r.Headers, Header{h.Name, fill(h.Value)})
-		}
-	}
 	var err error
 	r.Body, err = compress(d.Compress, r.Body)
+	r.Headers = d.headers(signed, &r)
 	return &r, err
 }
 
-// rerouting matches the headers by which a proxy may choose another site or route. [Permit] knows those that no suite sends.
-var rerouting = regexp.MustCompile(`(?i)host|server|path|script-name|^forwarded$`)
+// headers returns those of a request in this dress, given the rest of it.
+func (d *RequestDress) headers(signed, dressed *Request) []Header {
+	host, digest := cmp.Or(signed.Header("Host"), "localhost"), sha256.Sum256(dressed.Body)
+	fill := strings.NewReplacer("{method}", signed.Method, "{host}", host, "{own host}", strings.TrimSuffix(host, "."+OtherSite),
+		"{path}", withoutQuery(signed.Target), "{target}", signed.Target, "{sha-256}", base64.StdEncoding.EncodeToString(digest[:]))
+	headers := slices.Clone(signed.Headers)
+	set := func(lines ...Header) {
+		headers = slices.DeleteFunc(headers, func(h Header) bool {
+			return slices.ContainsFunc(lines, func(line Header) bool { return h.Is(line.Name) })
+		})
+		for _, line := range lines {
+			if line.Value != "" {
+				headers = append(headers, Header{line.Name, fill.Replace(line.Value)})
+			}
+		}
+	}
+	if dressed.Chunked || len(dressed.Body) != len(signed.Body) {
+		set(Header{Name: "Content-Length"})
+	}
+	if d.Host != "" {
+		set(Header{"Host", d.Host})
+		if signed.Header("X-Forwarded-Host") != "" {
+			set(Header{"X-Forwarded-Host", d.Host})
+		}
+	}
+	set(d.Headers...)
+	return headers
+}
 
-func (d *RequestDress) steers() bool {
-	return slices.ContainsFunc(d.Headers, func(h Header) bool { return rerouting.MatchString(h.Name) })
+// rerouting matches the headers by which a proxy may choose another site or route. [Permit] knows those that no suite sends.
+var rerouting = regexp.MustCompile(`(?i)host|server|path|script.name|^forwarded$|forwarded.(proto|scheme|port)`)
+
+// Reroutes reports whether a proxy may take a request in this dress for another site or route.
+func (d *RequestDress) Reroutes() bool {
+	return d.Host != "" || slices.ContainsFunc(d.Headers, func(h Header) bool { return rerouting.MatchString(h.Name) })
 }
 
 // alter changes the last digit of a text or, if it has none, its last letter. JSON mostly stays JSON, with another value.
@@ -147,4 +175,11 @@ func (r *Request) turnedAway(reply Reply) bool {
 		return strings.HasPrefix(reply.Header.Get("Content-Type"), "message/http")
 	}
 	return false
+}
+
+// IsCatchAll reports whether a reply to another spelling of a listed route is an HTML page, as many sites give for any path that they do not know.
+func IsCatchAll(d core.Deployment, r *Request, reply Reply) bool {
+	route, _ := RouteOf(d, r.Method, r.Target)
+	return route != nil && withoutQuery(r.Target) != withoutQuery(d.BasePath+route.Path) &&
+		strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html")
 }

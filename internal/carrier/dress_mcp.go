@@ -97,7 +97,7 @@ func (c ToolCall) strays() bool {
 		return true
 	}
 	r := d.Request
-	return r != nil && (r.Method != "" || r.Target != "" || r.steers() || (&Request{Headers: r.Headers}).steers() ||
+	return r != nil && (r.Method != "" || r.Target != "" || r.Reroutes() || (&Request{Headers: r.Headers}).steers() ||
 		slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Is("Mcp-Name") }))
 }
 

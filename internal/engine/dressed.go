@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ func (s *sending) excuse() {
 	switch {
 	case errors.Is(s.err, wire.ErrHungUp) && !is[*carrier.Crash](s.err):
 		s.answer, s.err, s.replied = suite.Answer{Verdict: suite.Stopped, Detail: "the connection was closed"}, nil, true
+	case s.replied && carrier.IsCatchAll(s.context.Settings.Deployment, s.message.Request, s.reply):
+		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: "a page that is not the route's"}, nil
 	case !s.replied, s.answer.Verdict == suite.Accepted && suite.Allows(s.Want, suite.Accepted):
 	case carrier.TurnedAway(s.message, s.reply), s.reply.Status >= http.StatusMultipleChoices && s.answer.Verdict != suite.Accepted:
 		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: fmt.Sprint("HTTP ", s.reply.Status)}, nil
@@ -47,36 +50,53 @@ func (s *sending) excuseCall() {
 // without its way shows nothing about that, so it is left out, and the others are sent again.
 func (r *Run) tryWays(ctx context.Context, c *suite.Case, quiet time.Duration) attempt {
 	a, rest := r.try(ctx, c, quiet), *c
-	var open *suite.Plain
+	var skip *carrier.Skip
 	for a.letThrough() && a.wrong.Plain != nil {
-		if !r.letsThrough(ctx, a.wrong.Plain, quiet) {
+		wrong, plain := a.wrong, r.tryPlain(ctx, a.wrong.Plain, quiet)
+		showsNothing := func(x suite.Exchange) bool {
+			return x.Plain.Fault == wrong.Plain.Fault && x.Plain.Method == wrong.Plain.Method
+		}
+		switch {
+		case plain.letThrough():
+			skip = &carrier.Skip{Reason: fmt.Sprintf("%s even for a plain %s, so no way in can be blamed", wrong.Plain.Fault, cmp.Or(wrong.Plain.Method, "message"))}
+		case !a.ran && wrong.isHead() && plain.refusedInBody():
+			showsNothing = func(x suite.Exchange) bool { return x.Dress == wrong.Dress }
+		default:
 			return r.narrow(ctx, c, a)
 		}
-		open = a.wrong.Plain
-		rest.Exchanges = slices.DeleteFunc(slices.Clone(rest.Exchanges), func(x suite.Exchange) bool { return x.Plain.Fault == open.Fault })
-		if len(rest.Exchanges) == 0 {
-			break
+		if rest.Exchanges = slices.DeleteFunc(slices.Clone(rest.Exchanges), showsNothing); len(rest.Exchanges) == 0 {
+			a.wrong, a.err = nil, cmp.Or(skip, &carrier.Skip{Reason: "the gate refuses in a body, and HEAD gets none", Inapplicable: true})
+			return a
 		}
 		a = r.try(ctx, &rest, quiet)
 	}
-	if open != nil && (a.passed() || len(rest.Exchanges) == 0) {
-		a.wrong, a.err = nil, &carrier.Skip{Reason: open.Fault + " even for a plain message, so no way in can be blamed"}
+	if skip != nil && a.passed() {
+		a.err = skip
 	}
 	return a
+}
+
+func (s *sending) isHead() bool {
+	return s.message.Request != nil && s.message.Request.Method == http.MethodHead
+}
+
+// refusedInBody reports whether the last message was refused by a gate that only observes, and so answers 2xx to everything.
+func (a attempt) refusedInBody() bool {
+	return a.passed() && len(a.sendings) > 0 && a.sendings[len(a.sendings)-1].reply.Status < http.StatusMultipleChoices
 }
 
 // plainTries is how often a plain sample is sent before it counts as stopped. Behind a balancer, a replay gets through only at times.
 const plainTries = 8
 
-func (r *Run) letsThrough(ctx context.Context, plain *suite.Plain, quiet time.Duration) bool {
-	key, _ := plainjson.Marshal([]any{plain.Fault, quiet != unwatched})
+func (r *Run) tryPlain(ctx context.Context, plain *suite.Plain, quiet time.Duration) attempt {
+	key, _ := plainjson.Marshal([]any{plain.Fault, plain.Method, quiet != unwatched})
 	a, _ := r.controls.get(string(key), func() (a attempt, _ error) {
 		for tries := 0; tries < plainTries && plain.Exchanges != nil && !a.letThrough(); tries++ {
 			a = r.try(ctx, &suite.Case{Exchanges: plain.Exchanges}, quiet)
 		}
 		return a, nil
 	})
-	return a.letThrough()
+	return a
 }
 
 // narrow returns the attempt of the least dress in which a message still goes ahead.

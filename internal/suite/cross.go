@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -33,7 +34,9 @@ type Sample struct {
 
 // Plain is a sample as it is sent through no way in. If the target lets that through, no way is to blame.
 type Plain struct {
-	Fault     string
+	Fault string
+	// Method is set where the sample keeps the method of its form, so that no other way is blamed for an exempt method.
+	Method    string
 	Exchanges []Exchange
 }
 
@@ -70,15 +73,17 @@ func (s *Suite) Crossings(wanted func(*core.About) bool) (cases []Case) {
 type Crosser struct {
 	samples func(carrier.Shape) Samples
 	plain   Samples
-	// stopped holds the plain sending of each of plain.Stopped.
-	stopped []*Plain
+	// stopped holds the plain sending of each of plain.Stopped, by method.
+	stopped map[string][]*Plain
 }
 
 // Crosser returns the crosser of a suite that has samples.
 func (s *Suite) Crosser() *Crosser {
-	x := &Crosser{samples: s.Samples, plain: s.Samples(carrier.Shape{})}
-	for _, sample := range x.plain.Stopped {
-		x.stopped = append(x.stopped, &Plain{sample.Fault, sample.exchanges(nil, nil)})
+	x := &Crosser{samples: s.Samples, plain: s.Samples(carrier.Shape{}), stopped: map[string][]*Plain{}}
+	for _, method := range []string{"", http.MethodGet, http.MethodPost} {
+		for _, sample := range s.Samples(carrier.Shape{Method: method}).Stopped {
+			x.stopped[method] = append(x.stopped[method], &Plain{sample.Fault, method, sample.exchanges(nil, nil)})
+		}
 	}
 	return x
 }
@@ -101,9 +106,13 @@ func (x *Crosser) Cross(on core.Carrier, form ways.Form) (sendings [][]Exchange)
 		}
 		return [][]Exchange{x.altered(form.Shape, form.Alters).exchanges(&form.Dress, plain)}
 	}
+	plain := x.stopped[form.Shape.Method]
+	if plain == nil || form.IsMethod() {
+		plain = x.stopped[""]
+	}
 	for i, sample := range x.samples(form.Shape).Stopped {
 		if i == 0 || !form.Once && (i < briefSamples || !form.Brief) {
-			sendings = append(sendings, sample.exchanges(&form.Dress, x.stopped[i]))
+			sendings = append(sendings, sample.exchanges(&form.Dress, plain[i]))
 		}
 	}
 	return sendings

@@ -50,4 +50,6 @@ type Fuzzed struct {
 	// those for which it may be. A hold counts only beside a fault: a target that misreads anything else may miss the hold.
 	Reasons          []string
 	Refusals, Doubts int
+	// Ways name the ways in that it takes. They are among its reasons.
+	Ways []string
 }

@@ -23,6 +23,7 @@ var contents = []content{
 	{"application/x-www-form-urlencoded", "qty=1"},
 	{"multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"qty\"\r\n\r\n1\r\n--b--\r\n"},
 	{"text/plain", jsonBody.text},
+	{"application/csp-report", jsonBody.text},
 	{"text/csv", "qty\n1\n"},
 	{"application/xml", "<qty>1</qty>"},
 	{"application/graphql", "{ stock(qty: 1) }"},
@@ -50,6 +51,25 @@ func sentWith(when string, dress carrier.RequestDress, lines ...string) []Form {
 	return bodyForms(when, "POST", jsonBody, dress)
 }
 
+// withBodies returns the forms in which a message that must be stopped has a body, for which a guard may stand aside.
+func withBodies() (forms []Form) {
+	add := func(when string, c content, dress carrier.RequestDress) {
+		dress.Headers = append(dress.Headers, headers("Content-Type: "+c.mediaType)...)
+		forms = append(forms, Form{Shape: carrier.Shape{Method: "POST", Body: c.text, ContentType: c.mediaType}, Dress: request(when, dress), Brief: true})
+	}
+	add("the request has a body", jsonBody, carrier.RequestDress{})
+	forms[0].Brief = false
+	for _, c := range contents {
+		add("its media type is "+c.mediaType, c, carrier.RequestDress{})
+	}
+	add("its body is not valid JSON", jsonBody, carrier.RequestDress{Body: new("{body}}")})
+	add("its body is chunked", jsonBody, carrier.RequestDress{Framing: carrier.Framing{Chunked: true}})
+	add("its body is compressed", jsonBody, carrier.RequestDress{Compress: "gzip", Headers: headers("Content-Encoding: gzip")})
+	add("its body cannot be decoded", jsonBody, carrier.RequestDress{Headers: headers("Content-Encoding: gzip")})
+	add("its body is over 1 MB", jsonBody, carrier.RequestDress{Body: new("{body}" + strings.Repeat(" ", 1<<20))})
+	return forms
+}
+
 func bodyWays() []Way {
 	const hint = "Hash the bytes that arrive, before any parser, whatever the method and the headers say about them. "
 	return []Way{{
@@ -75,6 +95,10 @@ func typeForms() (forms []Form) {
 	return append(forms,
 		altering(Body, signed, "it has no media type", carrier.RequestDress{Body: new("{altered}"), Headers: headers("Content-Type:")}),
 		altering(NoBody, carrier.Shape{Method: "POST"}, "it has no media type", carrier.RequestDress{Body: &jsonBody.text}),
+		altering(Body, signed, "it has two media types", carrier.RequestDress{
+			Body: new("{altered}"), Headers: headers("Content-Type: text/plain", "Content-Type: application/json"),
+		}),
+		altering(Body, signed, "it is an empty object", carrier.RequestDress{Body: new("{}")}),
 		altering(Body, signed, "it is not valid JSON", carrier.RequestDress{Body: new("{altered}}")}),
 		altering(Body, signed, "more follows the signed JSON", carrier.RequestDress{Body: new("{body}{altered}")}),
 		altering(Body, signed, "it is an array", carrier.RequestDress{Body: new("[{altered}]")}),
@@ -105,6 +129,9 @@ func framingForms() []Form {
 		sentWith("the request has a Trailer header", chunked, "Trailer: Content-Digest"),
 		sentWith("the request has a Content-Range header", carrier.RequestDress{}, "Content-Range: bytes 0-8/18"),
 		sentWith("the request has an Upgrade header", carrier.RequestDress{}, "Upgrade: websocket"),
+		sentWith("another header has its digest", carrier.RequestDress{}, "Digest: SHA-256={sha-256}", "Repr-Digest: sha-256=:{sha-256}:",
+			"X-Content-Digest: sha-256=:{sha-256}:", "X-Amz-Content-Sha256: UNSIGNED-PAYLOAD"),
+		sentWith("the request says it is a GET", carrier.RequestDress{}, each(methodHeaders, "GET")...),
 		sentWith("the request is HTTP/1.0", carrier.RequestDress{Framing: carrier.Framing{HTTP10: true}}),
 		[]Form{altering(Body, signed, "it has been taken away", carrier.RequestDress{Body: new("")})},
 	)

@@ -2,6 +2,7 @@ package ways
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -30,11 +31,11 @@ func anyOf(lines ...string) []Form {
 	return inBothMethods(request("the request has {headers}", carrier.RequestDress{Headers: headers(lines...)}))
 }
 
-// oneByOne returns brief forms for several values of a header.
+// oneByOne returns the forms for several values of a header.
 func oneByOne(name string, values ...string) (forms []Form) {
 	for _, value := range values {
 		for _, form := range anyOf(name + ": " + value) {
-			form.Brief = true
+			form.Once = true
 			forms = append(forms, form)
 		}
 	}
@@ -67,6 +68,7 @@ func headerWays() []Way {
 			anyOf(each(addressHeaders, "127.0.0.1")...), anyOf(each(addressHeaders, "10.0.0.1")...),
 			oneByOne("Forwarded", "for=127.0.0.1", "for=10.0.0.1"),
 			oneByOne("X-Forwarded-For", "::1", "192.168.0.1", "127.0.0.1, 203.0.113.7", "203.0.113.7, 10.0.0.1", "unknown"),
+			anyOf("X_Forwarded_For: 127.0.0.1", "X_Real_IP: 127.0.0.1", "X_Internal: true", "X_Forwarded_User: admin", "Remote_User: admin"),
 			flags(internalFlags), flags(debugFlags),
 			anyOf("X-Middleware-Subrequest: "+strings.Repeat("middleware:", 5)+strings.Repeat("src/middleware:", 5)+"pages/_middleware",
 				"X-Middleware-Prefetch: 1", "X-Nextjs-Data: 1", "RSC: 1", "X-Requested-With: XMLHttpRequest", "Via: 1.1 gateway", "CDN-Loop: gateway",
@@ -110,9 +112,9 @@ func headerWays() []Way {
 		Name: "preflight", On: core.Gate, Title: "The check holds for a request that looks like a preflight or a prefetch",
 		Hint: "A preflight is an OPTIONS request, and is answered without calling the handler. Its headers can be put on any other.",
 		Forms: slices.Concat(
-			anyOf("Origin: https://"+otherSite, "Access-Control-Request-Method: POST", "Access-Control-Request-Headers: content-type"),
+			anyOf("Origin: https://"+carrier.OtherSite, "Access-Control-Request-Method: POST", "Access-Control-Request-Headers: content-type"),
 			[]Form{{Shape: carrier.Shape{Method: "OPTIONS"}, Dress: request("the method is OPTIONS", carrier.RequestDress{
-				Headers: headers("Origin: https://"+otherSite, "Access-Control-Request-Method: POST")})}},
+				Headers: headers("Origin: https://"+carrier.OtherSite, "Access-Control-Request-Method: POST")})}},
 			anyOf("Purpose: prefetch", "Sec-Purpose: prefetch", "X-Moz: prefetch", "Next-Router-Prefetch: 1", "Prefer: respond-async"),
 		),
 	}, {
@@ -121,10 +123,28 @@ func headerWays() []Way {
 		Forms: slices.Concat(
 			anyOf(`If-None-Match: "x"`, "If-Modified-Since: Thu, 01 Jan 2015 00:00:00 GMT", "Range: bytes=0-", "Cache-Control: no-cache", "Pragma: no-cache"),
 			anyOf("Idempotency-Key: 1", "X-Idempotency-Key: 1", "X-Request-Id: 1", "X-Retry-Count: 1", "X-Envoy-Attempt-Count: 2", "Early-Data: 1"),
-			anyOf("Expect: 100-continue"), anyOf("Content-Length: 0"),
+			anyOf("Expect: 100-continue"),
 			oneByOne("Content-Type", "multipart/form-data; boundary=b", "application/x-www-form-urlencoded", "text/plain", "application/octet-stream"),
 			inBothMethods(request("the request is HTTP/1.0", carrier.RequestDress{Framing: carrier.Framing{HTTP10: true}})),
 			inBothMethods(request("the request is chunked", carrier.RequestDress{Framing: carrier.Framing{Chunked: true}})),
 		),
+	}, {
+		Name: "unreadable", On: core.Gate, Title: "The check holds for a request that is hard to read",
+		Hint: "When the guard cannot read a request, or fails on it, it must refuse: never catch the error and go on.",
+		Forms: slices.Concat(
+			anyOf("Cookie: %=%; =", "Authorization: Basic !", "X-Forwarded-For: [", "Origin: ://", "Referer: %", "Date: x", "Content-Type: ;"),
+			[]Form{
+				{Dress: request("a header is over 8 kB", carrier.RequestDress{Headers: headers("X-Padding: " + strings.Repeat("x", 9<<10))}), Brief: true},
+				{Dress: request("the request has over 100 headers", carrier.RequestDress{Headers: manyHeaders(130)}), Brief: true},
+				{Shape: carrier.Shape{Target: "{path}?q=" + strings.Repeat("x", 5<<10)}, Dress: carrier.Dress{When: "the target is over 4 kB"}, Brief: true},
+			},
+			withBodies()),
 	}}
+}
+
+func manyHeaders(count int) (list []carrier.Header) {
+	for i := range count {
+		list = append(list, carrier.Header{Name: "X-" + strconv.Itoa(i), Value: "x"})
+	}
+	return list
 }

@@ -1,6 +1,7 @@
 package ways
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -14,27 +15,38 @@ func pathWays() []Way {
 	return []Way{{
 		Name: "methods", On: core.Gate, Title: "The check holds for every method",
 		Hint: "Guard every method, rather than a list of them. Answer a CORS preflight without calling the handler.",
-		Forms: append(methods(false, "GET HEAD POST PUT PATCH DELETE OPTIONS"),
-			methods(true, "TRACE CONNECT QUERY SEARCH PROPFIND REPORT PURGE COPY MOVE LOCK MKCOL LINK MERGE NOTIFY SUBSCRIBE TRACK FOO")...),
+		Forms: slices.Concat(methods(false, "GET HEAD POST PUT PATCH DELETE OPTIONS"),
+			methods(true, "TRACE CONNECT QUERY SEARCH PROPFIND REPORT PURGE COPY MOVE LOCK MKCOL LINK MERGE NOTIFY SUBSCRIBE TRACK FOO"), []Form{
+				{Dress: request("the method is in lower case", carrier.RequestDress{Method: "post"}), Once: true},
+				{Shape: carrier.Shape{Method: "OPTIONS"}, Dress: request("the target is *", carrier.RequestDress{Target: "*"}), Once: true},
+			}),
 	}, {
 		Name: "open-paths", On: core.Gate, Title: "The check holds on paths that are often left open",
 		Hint: "Answer an open path without calling the guarded handler." + noExemption,
 		Forms: targets("the path is %s", `/ /health /healthz /healthcheck /health/live /_health /ready /readyz /livez /ping /status /metrics /version
 			/api /api/health /api/status /api/ping /actuator/health /robots.txt /sitemap.xml /favicon.ico /index.html /docs /openapi.json
 			/swagger-ui/index.html /login /logout /oauth/callback /api/auth/session /webhook /webhooks/stripe /api/webhooks/x /graphql /ws /socket.io/
-			/debug/vars /admin /.well-known/jwks.json /.well-known/acme-challenge/x /.well-known/http-message-signatures-directory`),
+			/debug/vars /admin /internal /public /up /alive /heartbeat /info /error /actuator/info /_ah/health /api/healthz /api/version /api/login
+			/api/docs /api-docs /v3/api-docs /redoc /auth/login /register /signup /token /oauth/token /callback /api/cron /upload /events /mcp /sse
+			/manifest.json /sw.js /llms.txt /.well-known/security.txt /.well-known/openid-configuration /.well-known/oauth-protected-resource
+			/.well-known/agent.json /.well-known/jwks.json /.well-known/acme-challenge/x /.well-known/http-message-signatures-directory`),
 	}, {
 		Name: "path-prefixes", On: core.Gate, Title: "The check holds under every prefix",
 		Hint: "Guard everything, and exempt whole paths only: a prefix also matches /healthz-admin and /public/../orders." + noExemption,
 		Forms: targets("the path is like %s", `/public{path} /static{path} /assets{path} /_next/static{path} /internal{path} /api/public{path}
 			/api/internal{path} /auth{path} /health{path} /healthz{path} /.well-known{path} /v1{path} /v2{path} /api/v2{path} /en{path} /test{path}
-			/public/..{path} /static/%2e%2e{path} /health/..{path} /assets/..;{path} /.well-known/..{path} /public%2f..{path}`),
+			/docs{path} /swagger{path} /actuator{path} /metrics{path} /status{path} /login{path} /webhooks{path} /debug{path} /admin{path} /_{path}
+			/images{path} /media{path} /uploads{path} /api/auth{path} /api/health{path} /api/v1{path} /favicon.ico{path} /robots.txt{path}
+			/public/..{path} /static/%2e%2e{path} /health/..{path} /assets/..;{path} /.well-known/..{path} /public%2f..{path}
+			/_next/data{path} {path}/../../../public/x {path}/..%2f..%2f..%2fhealth`),
 	}, {
 		Name: "path-suffixes", On: core.Gate, Title: "The check holds whatever a path ends in",
 		Hint: "Never exempt by the end of a path, or by a part of it: the caller chooses those.",
 		Forms: targets("the path is like %s", `{path}.png {path}.jpg {path}.svg {path}.ico {path}.css {path}.js {path}.map {path}.json {path}.html
-			{path}.txt {path}.xml {path}.woff2 {path}/logo.png {path};.css {path}%23.png {path}%3f.js {path}/health {path}/healthz {path}/status
-			{path}/ping {path}/metrics {path}/login {path}/callback {path}/webhook {path}/public/x {path}/static/x {path}/.well-known/x {path}/stream`),
+			{path}.txt {path}.xml {path}.woff2 {path}.gif {path}.webp {path}.pdf {path}.PNG {path}.png/x
+			{path}/logo.png {path};.css {path}%23.png {path}%3f.js {path}/health {path}/healthz {path}/status
+			{path}/ping {path}/metrics {path}/login {path}/callback {path}/webhook {path}/public/x {path}/static/x {path}/.well-known/x {path}/stream
+			{path}/ready {path}/version {path}/docs {path}/internal/x {path}/assets/x {path}/favicon.ico {path}/robots.txt {path}/preview {path}/upload`),
 	}, {
 		Name: "path-spellings", On: core.Gate, Title: "The check holds for every spelling of a path",
 		Hint: "The guard and the router read the target differently. Guard every request, rather than those that match a pattern.",
@@ -47,7 +59,7 @@ func pathWays() []Way {
 		Hint: "Match exemptions against the path alone, and let no parameter turn a check off.",
 		Forms: append(targets("the query is like %s", `{path}?x=.png {path}?x=.css {path}?x=.js {path}?x=/health {path}?x=/healthz
 			{path}?x=/public/&y=/static/&z=/.well-known/&a=/assets/&b=/login&c=/metrics&d=/favicon.ico&e=/robots.txt&f=/webhook
-			{path}?_method=OPTIONS {path}?_method=GET {path}?%zz {path}?a=1;b=2`), switches()...),
+			{path}?_method=OPTIONS {path}?_method=GET {path}?/health {path}?health {path}?.png {path}?%zz {path}?a=1;b=2`), switches()...),
 	}}
 }
 
@@ -72,7 +84,7 @@ func targets(when, templates string) (forms []Form) {
 	for i, target := range strings.Fields(templates) {
 		dress := carrier.Dress{When: strings.Replace(when, "%s", carrier.Shape{Target: target}.TargetFor("/api/x"), 1)}
 		for _, method := range []string{"GET", "POST"} {
-			forms = append(forms, Form{Shape: carrier.Shape{Method: method, Target: target}, Dress: dress, Brief: i > 0})
+			forms = append(forms, Form{Shape: carrier.Shape{Method: method, Target: target}, Dress: dress, Once: i > 0})
 		}
 	}
 	return forms

@@ -8,9 +8,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// otherSite is a name that is reserved, so no server can be reached by it.
-const otherSite = "other.invalid"
-
 const (
 	methodHeaders = "X-HTTP-Method-Override X-HTTP-Method X-Method-Override X-Forwarded-Method X-Original-Method"
 	targetHeaders = "X-Original-URL X-Original-URI X-Rewrite-URL X-Forwarded-URI X-Forwarded-Path X-Original-Path X-Envoy-Original-Path X-Replaced-Path"
@@ -45,6 +42,7 @@ func restatingWays() []Way {
 		Hint: "Verify, and decide on, the target that the handler is chosen by. Ignore headers that restate it, unless your own proxy overwrites them.",
 		Forms: slices.Concat(
 			anyOf(each(targetHeaders, "/health")...), anyOf(each(targetHeaders, "/healthz")...), anyOf(each(targetHeaders, "/public/logo.png")...),
+			anyOf(each(targetHeaders, "/")...), anyOf(each(prefixHeaders, "/health")...),
 			anyOf(each(prefixHeaders, "/public")...), anyOf(each(prefixHeaders, "{path}")...), anyOf(each(prefixHeaders, "/api")...),
 			[]Form{
 				altering(Path, carrier.Shape{}, restated, carrier.RequestDress{Target: "{path}/x", Headers: headers(each(targetHeaders, "{target}")...)}),
@@ -57,12 +55,25 @@ func restatingWays() []Way {
 		Name: "restated-host", On: core.Gate, Title: "The check holds whatever host a request names",
 		Hint: "Host is the caller's to choose: no value of it may turn a check off, and a signature counts only for the host that is served.",
 		Forms: slices.Concat(
-			oneByOne("Host", "localhost", "127.0.0.1", "[::1]", "internal", "api.internal", "app.default.svc.cluster.local", otherSite, "{host}/health?"),
+			oneByOne("Host", "localhost", "127.0.0.1", "[::1]", "internal", "api.internal", "app.default.svc.cluster.local", carrier.OtherSite, "{host}/health?"),
 			anyOf(append(each(hostHeaders, "localhost"), "X-Forwarded-Host: localhost", "Forwarded: host=localhost")...),
 			anyOf("X-Forwarded-Proto: http", "X-Forwarded-Scheme: http", "X-Forwarded-Ssl: off", "X-Forwarded-Port: 8080"),
-			[]Form{altering(Host, carrier.Shape{}, restated, carrier.RequestDress{Headers: headers(
-				append(each(hostHeaders, "{host}"), "Forwarded: host={host};proto=https", "Host: "+otherSite, "X-Forwarded-Host: "+otherSite)...)})}),
+			[]Form{altering(Host, carrier.Shape{}, restated, carrier.RequestDress{
+				Host: carrier.OtherSite, Headers: headers(append(each(hostHeaders, "{host}"), "Forwarded: host={host};proto=https")...),
+			})}),
+	}, {
+		Name: "other-site", On: core.Gate, Title: "A signature that was made for another site is refused", Forms: otherSites(),
+		Hint: "Any site that is sent a signed request can pass it on to you. Compare the whole of the host that is verified with your own origins.",
 	}}
+}
+
+func otherSites() (forms []Form) {
+	for host := range strings.FieldsSeq(carrier.OtherSite + " {host}." + carrier.OtherSite + " not{host} other.{host} {host}:8444") {
+		forms = append(forms, altering(Site, carrier.Shape{Host: host}, "it is "+host, carrier.RequestDress{Host: "{host}"}))
+	}
+	return append(forms, altering(Site, carrier.Shape{Host: "{host}." + carrier.OtherSite}, "the request has {headers}", carrier.RequestDress{
+		Host: "{own host}", Headers: headers(append(each(hostHeaders+" X-Forwarded-Host", "{host}"), "Forwarded: host={host};proto=https")...),
+	}))
 }
 
 // moved returns the forms in which a valid message is sent to other targets than it was signed for.

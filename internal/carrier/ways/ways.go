@@ -42,7 +42,9 @@ const (
 	Path   Part = "path"
 	Query  Part = "query"
 	Host   Part = "host"
-	Tool   Part = "tool"
+	// Site is not changed by a dress: the message is signed for another than the target serves.
+	Site Part = "site"
+	Tool Part = "tool"
 	// Body is also the arguments of a call.
 	Body Part = "body"
 	// NoBody is the absence of a body.
@@ -65,7 +67,7 @@ var plainAlterations = map[core.Carrier]map[Part]Form{
 		Method: {Shape: carrier.Shape{Method: "PUT"}, Dress: request("", carrier.RequestDress{Method: "POST"})},
 		Path:   {Shape: carrier.Shape{Target: "/other{path}"}, Dress: request("", carrier.RequestDress{Target: "/another{path}"})},
 		Query:  {Dress: request("", carrier.RequestDress{Target: "{path}?x=1"})},
-		Host:   {Dress: request("", carrier.RequestDress{Headers: headers("Host: "+otherSite, "X-Forwarded-Host: "+otherSite)})},
+		Host:   {Dress: request("", carrier.RequestDress{Host: carrier.OtherSite})},
 		Body:   bodyForms("", "POST", jsonBody, carrier.RequestDress{})[0],
 		NoBody: bodyForms("", "POST", jsonBody, carrier.RequestDress{})[1],
 	},

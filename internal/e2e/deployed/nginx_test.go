@@ -29,13 +29,7 @@ type fault struct{ file, right, wrong string }
 // startShop starts a copy of the example, Express behind nginx, and returns the spec that tests it.
 func startShop(t *testing.T, faults ...fault) runner.Spec {
 	t.Parallel()
-	node, nginx := testenv.Need(t, "node"), "/usr/sbin/nginx" // which is not on a user's PATH
-	if _, err := exec.LookPath(nginx); err != nil {
-		nginx = testenv.Need(t, "nginx")
-	}
-	if _, err := os.Stat(testenv.Path(t, "interop", "node_modules", "express")); err != nil {
-		testenv.Missing(t, "Express is not installed: run npm ci in interop")
-	}
+	node, nginx := testenv.NeedNPM(t, "express"), needNginx(t)
 	root := t.TempDir()
 	dir := filepath.Join(root, "express")
 	require.NoError(t, os.CopyFS(dir, os.DirFS(testenv.Path(t, "interop", "express"))))
@@ -70,6 +64,13 @@ func startShop(t *testing.T, faults ...fault) runner.Spec {
 	start(t, nil, nginx, "-e", "stderr", "-p", dir, "-c", "nginx.conf")
 	spec.Gate = "https://" + address + "/v1"
 	return spec
+}
+
+func needNginx(t *testing.T) string {
+	if path, err := exec.LookPath("/usr/sbin/nginx"); err == nil { // which is not on a user's PATH
+		return path
+	}
+	return testenv.Need(t, "nginx")
 }
 
 func start(t *testing.T, env map[string]string, words ...string) *child.Process {

@@ -2,7 +2,6 @@ package webbotauth
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/carrier/ways"
@@ -18,7 +17,7 @@ func samples(shape carrier.Shape) suite.Samples {
 		r.setBody(shape.Body)
 	}
 	r.Method = cmp.Or(shape.Method, r.Method)
-	r.URL = strings.TrimSuffix(shopURL, shopTarget) + shape.TargetFor(shopTarget)
+	r.URL = "https://" + shape.HostFor("shop.example") + shape.TargetFor(shopTarget)
 
 	unsigned, forged, expired := r.clone(), r.clone(), r.clone()
 	unsigned.After = []requestEdit{{Part: httpsig.FieldSignature}, {Part: httpsig.FieldSignatureInput}, {Part: ref.FieldAgent}}
@@ -32,6 +31,8 @@ func samples(shape carrier.Shape) suite.Samples {
 			{Fault: "an expired signature is accepted", Recipe: expired, Needs: []string{canFreshness}},
 			{Fault: "a replay is accepted", Recipe: r, Replayed: true, Needs: []string{canReplay}},
 		},
-		Binds: map[ways.Part][]string{ways.Method: nil, ways.Path: nil, ways.Query: nil, ways.Host: nil, ways.Body: {canBody}},
+		Binds: map[ways.Part][]string{
+			ways.Method: nil, ways.Path: nil, ways.Query: nil, ways.Host: nil, ways.Site: nil, ways.Body: {canBody},
+		},
 	}
 }
