@@ -56,6 +56,18 @@ func keepingTheLast(count int) *listStore {
 	}}
 }
 
+func keepingTheFirst(count int) *listStore {
+	return &listStore{add: func(seen []string, nonce string) ([]string, error) {
+		return append(seen, nonce)[:min(len(seen)+1, count)], nil
+	}}
+}
+
+func cuttingNonces(length int) *listStore {
+	return &listStore{add: func(seen []string, nonce string) ([]string, error) {
+		return append(seen, nonce[:min(len(nonce), length)]), nil
+	}}
+}
+
 // around serves a request in place of a sound gate, and can reach the application without it.
 type around func(w http.ResponseWriter, r *http.Request, gate, app http.Handler)
 
@@ -195,12 +207,8 @@ func TestAFaultInDepthIsCaught(t *testing.T) {
 		"a good record earns trust":    {"gtp/history/after-many-valid-ones", "went before it", givingUpAfter(http.StatusOK)},
 		"requests share a verdict":     {"gtp/history/in-flight", "in flight", sharingAVerdict()},
 		"a store evicts when it fills": {"gtp/history/flood", "before a flood", gateWith(keepingTheLast(30), nil)},
-		"a full store records nothing": {"gtp/history/flood", "fullest", gateWith(&listStore{add: func(seen []string, nonce string) ([]string, error) {
-			return append(seen, nonce)[:min(len(seen)+1, 30)], nil
-		}}, nil)},
-		"a store cuts a nonce short": {"gtp/history/odd-nonces", "240 more", gateWith(&listStore{add: func(seen []string, nonce string) ([]string, error) {
-			return append(seen, nonce[:min(len(nonce), 255)]), nil
-		}}, nil)},
+		"a full store records nothing": {"gtp/history/flood", "fullest", gateWith(keepingTheFirst(30), nil)},
+		"a store cuts a nonce short":   {"gtp/history/odd-nonces", "240 more", gateWith(cuttingNonces(255), nil)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -73,7 +73,8 @@ func (s Subject) Cases() (cases []suite.Case) {
 // newCase starts with a forgery, which tells the engine what the target must be able to do, and leaves no history.
 // Other cases judge the answer to it.
 func (s Subject) newCase(name string, rule Rule, about core.About, play suite.Play) suite.Case {
-	about.ID, about.Suite, about.Rules = s.Suite+"/"+strings.Replace(name, "/", "/"+s.Prefix, 1), s.Suite, []string{cmp.Or(rule.ID, s.Signed.ID)}
+	about.ID = s.Suite + "/" + strings.Replace(name, "/", "/"+s.Prefix, 1)
+	about.Suite, about.Rules = s.Suite, []string{cmp.Or(rule.ID, s.Signed.ID)}
 	about.Level, about.Basis = core.Must, core.Promised
 	return suite.Case{
 		About: about, On: rule.On, Needs: rule.Needs, MustWith: rule.MustWith,

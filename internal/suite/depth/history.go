@@ -45,7 +45,12 @@ func (s Subject) historyCases() []suite.Case {
 // isOpen reports whether a message that must be stopped goes ahead with no history at all.
 // Another case reports that, and no history or alias is to blame.
 func isOpen(p suite.Player, recipe suite.Recipe) bool {
-	return p.Send(suite.Move{Recipe: recipe}) && p.Send(suite.Move{Recipe: recipe})
+	for range 2 { // once may be chance, which no other case would show
+		if !p.Send(suite.Move{Recipe: recipe}) {
+			return false
+		}
+	}
+	return true
 }
 
 // bad returns one of each kind of message that is stopped now, and must still be later. when completes the reason.
@@ -90,7 +95,8 @@ func (s Subject) afterValid(p suite.Player) error {
 func (s Subject) changedCopy(p suite.Player) error {
 	for _, part := range s.checkedParts(p) {
 		if c := p.Fresh(); p.Send(suite.Move{Recipe: part.valid(1), Context: c}) {
-			p.Send(suite.Move{Recipe: part.Make("x", "y"), Context: c, Because: "it copies a message that went ahead, with a change to " + part.Noun})
+			because := "it copies a message that went ahead, with a change to " + part.Noun
+			p.Send(suite.Move{Recipe: part.Make("x", "y"), Context: c, Because: because})
 		}
 	}
 	return nil

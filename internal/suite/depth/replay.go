@@ -75,7 +75,8 @@ func used(p suite.Player, recipe suite.Recipe, because string) (replay suite.Mov
 
 func (s Subject) oddNonces(p suite.Player) error {
 	// A store may change these endings, or fail to hold them.
-	suffixes := []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b==", filler(100), filler(240), filler(1100), filler(4200)}
+	suffixes := []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b=="}
+	suffixes = append(suffixes, filler(100), filler(240), filler(1100), filler(4200))
 	if c := p.Fresh(); isSlow(c.Env) {
 		suffixes = []string{"aB %41+/.:|,*$&'==", filler(1100)}
 	}

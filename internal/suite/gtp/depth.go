@@ -48,12 +48,10 @@ func turnsInDepth() depth.Subject {
 
 // callsInDepth describes "gtp-mcp". Its nonces are kept with those of other turns, which "gtp" floods.
 func callsInDepth() depth.Subject {
-	valid, _ := samples(carrier.Shape{}).Valid.(Turn).asCall() // a plain turn has nothing that a call cannot
+	plain := callSamples(carrier.Shape{})
+	valid := plain.Valid.(Turn)
 	return depth.Subject{
-		Suite: CallsName, Valid: valid, Signed: depth.Rule{ID: ruleIdentity},
-		Stopped: []suite.Sample{
-			{Fault: "the check is skipped", Recipe: valid.unsigned()}, {Fault: "a forged signature is accepted", Recipe: valid.forged()},
-		},
+		Suite: CallsName, Valid: valid, Stopped: plain.Stopped, Signed: depth.Rule{ID: ruleIdentity},
 		Parts: depth.JSONParts(depth.Rule{ID: ruleSyntax}, valid.changing(PartBody, "", "")),
 	}
 }

@@ -3,6 +3,7 @@ package receipt
 import (
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
@@ -10,6 +11,7 @@ import (
 
 // inDepth describes the suite to package depth.
 func inDepth() depth.Subject {
+	plain := samples(carrier.Shape{})
 	with := func(change func(*callRecipe)) suite.Recipe {
 		call := valid("pay", "1")
 		change(&call)
@@ -28,15 +30,12 @@ func inDepth() depth.Subject {
 	old := with(func(c *callRecipe) { c.Receipt.Created = -600_000 })
 
 	return depth.Subject{
-		Suite: Name, Valid: valid("pay", "1"), Signed: depth.Rule{ID: "EP-23"},
-		Stopped: []suite.Sample{
-			{Fault: "the guard is skipped", Recipe: with(func(c *callRecipe) { c.Control = "" })},
-			{Fault: "a forged receipt is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Signer = "by a stranger" })},
-			{Fault: "a stale receipt is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Created = -3_600_000 })},
-			{Fault: "a receipt for another tool is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Tool = "repay" })},
-			{Fault: "a denial is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Before = []memberEdit{{"payload.claim.outcome", `"deny"`}} })},
-			{Fault: "a tool's tier is not enforced", Recipe: with(func(c *callRecipe) { c.Tool = "wire" })},
-		},
+		Suite: Name, Valid: plain.Valid, Signed: depth.Rule{ID: "EP-23"},
+		Stopped: append(plain.Stopped,
+			suite.Sample{Fault: "a stale receipt is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Created = -3_600_000 })},
+			suite.Sample{Fault: "a receipt for another tool is accepted", Recipe: with(func(c *callRecipe) { c.Receipt.Tool = "repay" })},
+			suite.Sample{Fault: "a tool's tier is not enforced", Recipe: with(func(c *callRecipe) { c.Tool = "wire" })},
+		),
 		Parts: append(depth.JSONParts(depth.Rule{ID: "EP-27"}, arguments),
 			depth.Part{Name: "payload", Noun: "the receipt's subject", Holds: depth.AnyText, Make: subject}),
 		Once: &depth.Once{
