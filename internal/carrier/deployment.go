@@ -29,9 +29,14 @@ func Settle(d core.Deployment) (core.Deployment, error) {
 	if d.BasePath != "" && (!pathPattern.MatchString(d.BasePath) || strings.Contains(d.BasePath, "?")) {
 		return d, fmt.Errorf("the base path %q is not a path such as /v1", d.BasePath)
 	}
+	byPath, byCapability := map[string][]core.Route{}, map[string][]core.Route{}
 	for i := range d.Routes {
-		if err := settleRoute(&d.Routes[i], d.Routes[:i]); err != nil {
-			return d, fmt.Errorf("the route %q: %w", d.Routes[i], err)
+		r, path := &d.Routes[i], tidy(d.Routes[i].Path)
+		if err := settleRoute(r, slices.Concat(byPath[path], byCapability[r.Capability])); err != nil {
+			return d, fmt.Errorf("the route %q: %w", r, err)
+		}
+		if byPath[path] = append(byPath[path], *r); r.Capability != "" {
+			byCapability[r.Capability] = []core.Route{*r} // all that have it have its role
 		}
 	}
 	for i := range d.Tools {

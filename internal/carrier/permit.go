@@ -97,13 +97,24 @@ func ToolNamed(d core.Deployment, name string) *core.Tool {
 	return nil
 }
 
+var routesByPath Derived[map[string][]int]
+
 // RouteOf returns the listed route that a router may take a request for, or
 // nil. It is exact if the method and the path, query aside, are as listed.
 func RouteOf(d core.Deployment, method, target string) (found *core.Route, exact bool) {
-	for i, route := range d.Routes {
+	byPath := routesByPath.Of(d, func() map[string][]int {
+		indexes := map[string][]int{}
+		for i, route := range d.Routes {
+			key := tidy(d.BasePath + route.Path)
+			indexes[key] = append(indexes[key], i)
+		}
+		return indexes
+	})
+	for _, i := range byPath[tidy(target)] {
+		route := d.Routes[i]
 		listed := d.BasePath + route.Path
 		servesMethod := method == route.Method || method == http.MethodHead && route.Method == http.MethodGet
-		if !servesMethod || !SamePath(listed, target) {
+		if !servesMethod {
 			continue
 		}
 		same := method == route.Method && withoutQuery(listed) == withoutQuery(target)

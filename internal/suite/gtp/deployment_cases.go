@@ -3,7 +3,6 @@ package gtp
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -30,7 +29,7 @@ const guardClaim = "Every route and tool is behind the gate"
 func ownCases(s string) func(core.Deployment) []suite.Case {
 	return func(d core.Deployment) (cases []suite.Case) {
 		mapping := fixtures.Map(d, "")
-		var stems []string
+		taken := map[string]bool{}
 		for i, a := range mapping.Actions {
 			owner, topic, stem := CallsName, "tools", a.Slug
 			if a.Route != nil {
@@ -40,10 +39,10 @@ func ownCases(s string) func(core.Deployment) []suite.Case {
 				continue
 			}
 			stem = strings.Trim(notInID.ReplaceAllString(stem, "-"), "-")
-			if slices.Contains(stems, stem) {
+			if taken[stem] {
 				stem = fmt.Sprintf("%s.%d", stem, i+1)
 			}
-			stems = append(stems, stem)
+			taken[stem] = true
 			cases = append(cases, casesFor(a, validFor(a, mapping), s, s+"/"+topic+"/"+stem)...)
 		}
 		return cases

@@ -22,6 +22,7 @@ type Fixtures struct {
 	// plain lists the slugs that are in every substrate, by bit.
 	plain   []string
 	anySlug *regexp.Regexp
+	actions carrier.Derived[actionIndex]
 }
 
 // NewFixtures takes the catalog that every substrate has, and the entries that only some have.
@@ -72,21 +73,37 @@ type Mapping struct {
 	Actions []Action
 
 	fixtures *Fixtures
+	byName   map[string]Action
 	// own holds the own slug of each fixture slug that has one.
 	own map[string]string
+}
+
+// actionIndex holds the actions of a deployment, and the own slugs of each role in the order of their first use.
+type actionIndex struct {
+	all    []Action
+	byName map[string]Action
+	slugs  map[core.Role][]string
+}
+
+func indexActions(d core.Deployment) actionIndex {
+	index := actionIndex{all: actionsOf(d), byName: map[string]Action{}, slugs: map[core.Role][]string{}}
+	seen := map[string]bool{"": true}
+	for _, a := range index.all {
+		index.byName[a.Name] = a
+		if !seen[a.Slug] { // a slug has one role
+			seen[a.Slug], index.slugs[a.Role] = true, append(index.slugs[a.Role], a.Slug)
+		}
+	}
+	return index
 }
 
 // Map deals each role's own slugs to that role's fixture slugs, the most used
 // first. If standIn names a fixture slug, it gets the last own slug of its role.
 func (f *Fixtures) Map(d core.Deployment, standIn string) Mapping {
-	m := Mapping{Actions: actionsOf(d), fixtures: f, own: map[string]string{}}
+	index := f.actions.Of(d, func() actionIndex { return indexActions(d) })
+	m := Mapping{Actions: index.all, fixtures: f, byName: index.byName, own: map[string]string{}}
 	for role, usual := range usualSlugs {
-		var undealt []string
-		for _, a := range m.Actions {
-			if a.Role == role && a.Slug != "" && !slices.Contains(undealt, a.Slug) {
-				undealt = append(undealt, a.Slug)
-			}
-		}
+		undealt := index.slugs[role]
 		if last := len(undealt) - 1; standIn != "" && f.Role(standIn) == role && last >= 0 {
 			m.own[standIn], undealt = undealt[last], undealt[:last]
 		}
@@ -101,11 +118,11 @@ func (f *Fixtures) Map(d core.Deployment, standIn string) Mapping {
 
 // Only returns the mapping in which a turn that uses a fixture slug can go to no action but the named one.
 func (m Mapping) Only(name, slug string) (Mapping, error) {
-	at := slices.IndexFunc(m.Actions, func(a Action) bool { return a.Name == name })
-	if at < 0 {
+	action, listed := m.byName[name]
+	if !listed {
 		return m, carrier.Cannot("%s is not listed", name)
 	}
-	m.Actions, m.own = m.Actions[at:at+1], maps.Clone(m.own)
+	m.Actions, m.own = []Action{action}, maps.Clone(m.own)
 	m.own[slug] = m.Actions[0].Slug
 	return m, nil
 }
@@ -122,7 +139,7 @@ func (m Mapping) FixtureOf(a Action) string {
 
 // NeedsStandIn reports whether a fixture slug has no own slug, though an action that may be sent to could lend it one.
 func (m Mapping) NeedsStandIn(d core.Deployment, slug string) bool {
-	return m.fixtures.Has(slug) && m.own[slug] == "" && slices.ContainsFunc(m.Actions, func(a Action) bool {
+	return len(m.own) > 0 && m.fixtures.Has(slug) && m.own[slug] == "" && slices.ContainsFunc(m.Actions, func(a Action) bool {
 		return a.Slug != "" && a.Role == m.fixtures.Role(slug) && carrier.PermitRole(d, a.Role, a.Name) == nil
 	})
 }
