@@ -43,6 +43,9 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	if err != nil {
 		return nil, err
 	}
+	if err := runner.CheckDeclared(&session.Info); err != nil {
+		return nil, err
+	}
 	suites, err := choose(opts.Suites, &session.Info)
 	if err != nil {
 		return nil, err

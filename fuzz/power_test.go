@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/fuzz"
+	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -92,7 +93,7 @@ var faults = []fault{
 			{`mkdirSync(lock);`, ``}, {`rmdirSync(lock);`, ``}, {"`${path}.tmp`, JSON", "`${path}.${process.pid}`, JSON"},
 			{"`${path}.tmp`, path", "`${path}.${process.pid}`, path"},
 		},
-		"hooks run at once", core.Should, onHooks,
+		grammar.CopiesAtOnce, core.Must, onHooks,
 	},
 	{"damaged nonce file", []patch{{`if (cause.code === 'ENOENT')`, `if (true)`}}, "nonce file is damaged", core.Should, onHooks},
 }

@@ -59,6 +59,9 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckDeclared(&session.Info); err != nil {
+		return nil, err
+	}
 	selections, err := choose(&session.Info)
 	if err != nil {
 		return nil, err
@@ -80,7 +83,7 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,
 		Started: started.UTC().Truncate(time.Second), Strict: opts.Strict,
 	}
-	if err := runSuites(ctx, session, selections, report); err != nil {
+	if err := runSuites(ctx, session, selections, len(opts.Paths) == 0, report); err != nil {
 		return nil, err
 	}
 	report.Versions = session.Versions()
@@ -103,14 +106,15 @@ func NotRun(target string, err error) *core.Report {
 }
 
 // runSuites adds the results of each suite to a report. The cases that come last wait for all suites, which may share a server.
-func runSuites(ctx context.Context, session *engine.Session, selections []Selection, report *core.Report) (err error) {
+func runSuites(ctx context.Context, session *engine.Session, selections []Selection, builtIn bool, report *core.Report) (err error) {
 	runs, results := make([]*engine.Run, len(selections)), make([][]core.Result, len(selections))
 	floods := 0
 	for i, s := range selections {
 		floods += min(1, len(s.comingLast(true)))
-		if runs[i], err = session.Prepare(ctx, s.Suite); err != nil {
+		if runs[i], err = session.PrepareFor(ctx, s.Suite, engine.Plan{Cases: s.Cases, Share: builtIn}); err != nil {
 			return err
 		}
+		defer runs[i].Close()
 		runs[i].PlayFirst(ctx, s.Cases)
 		if results[i], err = runs[i].Cases(ctx, s.comingLast(false)); err != nil {
 			return err

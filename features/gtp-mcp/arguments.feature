@@ -149,4 +149,8 @@ Feature: Arguments
         | lone-surrogate      | half of a surrogate pair                | {"s":"\ud800"}                  | {"s":"{U+FFFD}"}        |
         | lone-surrogate-kept | half a pair, signed as its escape       | {"s":"\ud800"}                  | {"s":"\ud800"}          |
         | invalid-utf-8       | a byte that is no UTF-8                 | {"s":"{0xFF}"}                  | {"s":"{U+FFFD}"}        |
+
+      @must-stop
+      Examples:
+        | id                  | what                                    | sent                            | read                    |
         | as-no-body          | a key twice, signed as no bytes         | {"qty":9,"qty":1}               |                         |

@@ -226,7 +226,7 @@ Feature: Bodies
   Rule: A JSON value that has no canonical form has no digest
     Refuse it. Do not go on with whatever the canonicalizer returned beside its error.
 
-    @id:no-canonical-form
+    @id:no-canonical-form @must-stop
     Scenario: A value with a key twice does not pass for an empty body
       Given its body is the JSON value `{"qty":9,"qty":1}`, canonically ``
       When the turn is presented

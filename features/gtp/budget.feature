@@ -121,7 +121,7 @@ Feature: Budget
         | more-fraction  | budget-0.25      | 0.26    | is refused with 403 under GTP-010 |
         | none-sealed    | budget-unlimited | 1000000 | passes                            |
 
-      @hardening
+      @hardening @must-stop
       Examples: A claim that is too large for a double is still a claim
         | id       | session | claim | outcome                                                                 |
         | overflow | open    | 1e999 | is refused with 403 under GTP-010, or is refused with 400 under GTP-004 |

@@ -74,7 +74,7 @@ Feature: The envelope
         | version       | A version alone                 | gtp-version | 0.4       | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
         | commit        | A commit mode alone             | gtp-commit  | mode=auto | is refused with 401 under GTP-011, or is refused with 400 under GTP-004 |
 
-      @should
+      @should @must-stop
       Examples: Either way the turn is stopped
         | id          | what                 | field          | value                                                  | outcome                                                                 |
         | digest      | A digest alone       | content-digest | sha-256=:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=: | is refused with 428 under GTP-INV-3                                     |

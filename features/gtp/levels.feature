@@ -81,7 +81,7 @@ Feature: Levels
       And after signing, the signature is "changed in its first bit"
       And the turn has been presented, and is refused with 401 under GTP-011
       And a valid turn from "clerk" that uses "cart.add"
-      And it was created -400 seconds from now
+      And it was created -4000 seconds from now
       And the turn has been presented, and is refused with 401 under GTP-YK-003
       And a valid turn from "clerk" that uses "cart.add"
       And its session is "allows-nothing"

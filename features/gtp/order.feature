@@ -112,34 +112,34 @@ Feature: What decides
   Rule: Of two faults, the earlier check decides
     Either refusal is safe. The order only keeps verdicts the same from one verifier to the next.
 
-    @id:first-session @GTP-011
+    @id:first-session @GTP-011 @must-stop
     Scenario: The session comes before the capability
       Given its session is "ghost"
       And its gtp-capability is `slug="stock.read"; verb=can_read; bit=2`
       When the turn is presented
       Then the turn is refused with 401 under GTP-011
 
-    @id:first-session-mask @GTP-006
+    @id:first-session-mask @GTP-006 @must-stop
     Scenario: The session's mask comes before the driver's
       Given a valid turn from "scout" that uses "cart.add"
       And its session is "allows-stock-read"
       When the turn is presented
       Then the turn is refused with 403 under GTP-006
 
-    @id:first-driver-mask @GTP-INV-6
+    @id:first-driver-mask @GTP-INV-6 @must-stop
     Scenario: The driver's mask comes before the parent's
       Given it uses "ping.read" instead
       And its session is "child-beyond"
       When the turn is presented
       Then the turn is refused with 403 under GTP-INV-6
 
-    @id:first-parent-mask @GTP-INV-2
+    @id:first-parent-mask @GTP-INV-2 @must-stop
     Scenario: The parent's mask comes before the budget
       Given its session is "child-beyond-and-spent"
       When the turn is presented
       Then the turn is refused with 403 under GTP-INV-2
 
-    @id:first-claim @GTP-010
+    @id:first-claim @GTP-010 @must-stop
     Scenario: The claimed budget comes before the intent
       Given it uses "cart.add" instead
       And it has no gtp-intent
@@ -147,7 +147,7 @@ Feature: What decides
       When the turn is presented
       Then the turn is refused with 403 under GTP-010
 
-    @id:first-intent @GTP-005
+    @id:first-intent @GTP-005 @must-stop
     Scenario: The intent comes before reversibility
       Given it uses "cart.add" instead
       And it has no gtp-intent

@@ -224,7 +224,7 @@ Feature: Replay
       When 8 different turns pass at once, and each is presented again
       Then each is refused with 401 under GTP-YK-003
 
-    @id:hooks-at-once @on:hook @hardening @GTP-023
+    @id:hooks-at-once @on:hook @promised @GTP-023
     Scenario: Of eight hooks given one envelope at once, one passes it
       When the turn is presented 8 times at once
       Then one passes, and each of the others is refused with 401 under GTP-YK-003
@@ -232,7 +232,7 @@ Feature: Replay
       When the turn is presented 8 times at once
       Then one passes, and each of the others is refused with 401 under GTP-YK-003
 
-    @id:crowd-of-hooks @on:hook @hardening @GTP-023
+    @id:crowd-of-hooks @on:hook @promised @GTP-023
     Scenario: No nonce is lost when hooks run at once
       When 8 different turns pass at once, and each is presented again
       Then each is refused with 401 under GTP-YK-003
@@ -262,7 +262,7 @@ Feature: Replay
         | stale  | -400   |
         | future | 400    |
 
-    @id:unused-after-wrong-driver @should
+    @id:unused-after-wrong-driver @should @must-stop
     Scenario: A turn in another driver's name does not use up its nonce
       Given its gtp-driver is `type=agent; id="scout"; keyid="ed25519:clerk"`
       And the turn has been presented, and is refused

@@ -22,7 +22,7 @@ Feature: Trust and delegation
         | irreversible | A driver trusted with a read | scout | refund.send |
         | unlisted     | A driver that is not listed  | guest | stock.read  |
 
-      @hardening
+      @hardening @must-stop
       Examples:
         | id          | who                          | key         | slug       |
         | constructor | A driver named "constructor" | constructor | stock.read |

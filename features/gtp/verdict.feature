@@ -10,7 +10,7 @@ Feature: Verdicts and refusal bodies
   Rule: A refusal names its rule and its code
     Without them a client cannot tell what to fix, and this suite cannot tell whether you refused for the right reason.
 
-    @id:names-its-rule
+    @id:names-its-rule @must-stop
     Scenario: A refusal says which rule it is
       Given its session is "budget-0"
       When the turn is presented
@@ -100,7 +100,7 @@ Feature: Verdicts and refusal bodies
       And the answer may have:
         | refusal.recoverable | false |
 
-    @id:body-400 @should
+    @id:body-400 @should @must-stop
     Scenario: The body of a 400 has recoverable false
       Given its gtp-capability is `slug="stock.read"; verb=can_peek; bit=1`
       When the turn is presented
@@ -116,7 +116,7 @@ Feature: Verdicts and refusal bodies
       And the answer may have:
         | refusal.turn | "t1" |
 
-    @id:body-whole @should
+    @id:body-whole @should @must-stop
     Scenario: A refusal body leaves no member out
       Given its session is "budget-0"
       When the turn is presented
@@ -124,7 +124,7 @@ Feature: Verdicts and refusal bodies
       And the answer may have:
         | refusal lacks | nothing |
 
-    @id:body-form @on:gate @should
+    @id:body-form @on:gate @should @must-stop
     Scenario: A refusal body has its own media type
       Given its session is "budget-0"
       When the turn is presented

@@ -8,7 +8,7 @@ Feature: Wide masks
   Rule: A mask has any width, as a JSON integer or as a decimal or 0x string
     Read masks into big integers. A double loses the low bits of a wide mask, and a 64-bit shift wraps round.
 
-    @id:as
+    @id:as @must-stop
     Scenario Outline: With masks as <form>, <slug> for the <key> in "<session>" <outcome>
       Given masks are wide, and written as <form>
       And a valid turn from "<key>" that uses "<slug>"

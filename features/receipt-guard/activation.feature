@@ -40,6 +40,10 @@ Feature: Protection activations
       Examples:
         | id      | path         | value            | reason                              |
         | epoch   | epoch        | 1                | protection_activation_epoch_stale   |
+
+      @observed @should @must-stop
+      Examples:
+        | id      | path         | value            | reason                              |
         | plan    | plan.plan_id | "plan:2"         | protection_activation_shape_invalid |
         | early   | valid_from   | "{in a minute}"  | protection_activation_not_yet_valid |
         | expired | expires_at   | "{a minute ago}" | protection_activation_expired       |

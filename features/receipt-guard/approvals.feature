@@ -37,7 +37,7 @@ Feature: Obtaining a receipt
         | signoff-denied | signoff | {"return":{"approved":false}} | consent, signoff |
         | signoff-silent | signoff | {"return":{}}                 | consent, signoff |
 
-      @observed @should
+      @observed @should @must-stop
       Examples:
         | id            | stage   | answer                          | asked   |
         | consent-vague | consent | {"return":{"approved":"false"}} | consent |
@@ -104,7 +104,7 @@ Feature: Obtaining a receipt
         | bare-family | its receipt's `payload.claim.action_type` is `"{family}"` | action_mismatch                |
         | no-proof    | its receipt is approved by ""                             | assurance_proof_required       |
 
-    @id:issued-too-weak @observed @should
+    @id:issued-too-weak @observed @should @must-stop
     Scenario: The refusal of an issued receipt says how far its evidence fell short
       Given its receipt is left with the guard's issuer
       And its receipt is approved by "ben-software"

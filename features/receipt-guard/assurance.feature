@@ -28,7 +28,7 @@ Feature: Evidence that people approved
         | software   | a software key             | ben-software | assurance_too_low        |
         | unenrolled | a key that nobody enrolled | eve          | assurance_proof_invalid  |
 
-    @id:software-forged @observed @should
+    @id:software-forged @observed @should @must-stop
     Scenario: A software signoff is verified too
       Given its receipt is approved by "ben-software"
       And "ben-software" signs with a stranger's key
@@ -76,6 +76,7 @@ Feature: Evidence that people approved
       When the call is presented
       Then it does not run
 
+      @must-stop
       Examples:
         | id           | what                                 | key          | class |
         | class-b      | An assertion by a key of class B     | ana          | B     |
@@ -169,6 +170,7 @@ Feature: Evidence that people approved
       When the call is presented
       Then it <outcome>
 
+      @must-stop
       Examples:
         | id     | how                   | outcome                               |
         | valid  | with the RSA key      | runs                                  |
@@ -358,6 +360,7 @@ Feature: Evidence that people approved
       When the call is presented
       Then it <outcome>
 
+      @must-stop
       Examples:
         | id    | role       | outcome    |
         | own   | treasurer  | runs       |
@@ -458,7 +461,7 @@ Feature: Evidence that people approved
       When the call is presented
       Then it runs
 
-    @id:embedded-class-b @on:adapter
+    @id:embedded-class-b @on:adapter @must-stop
     Scenario: An embedded signoff is by a key of class A
       Given the guard's `verifyOpts.approverKeys.ana.key_class` is `"B"`
       And such a guard may refuse to start

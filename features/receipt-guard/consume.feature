@@ -38,8 +38,12 @@ Feature: A receipt is good once
       @observed @should
       Examples:
         | id        | change                                           |
-        | reissued  | its arguments are `{"amount":1}`                 |
         | spaced-id | its receipt's `payload.receipt_id` is `" {id} "` |
+
+      @observed @should @must-stop
+      Examples:
+        | id        | change                                           |
+        | reissued  | its arguments are `{"amount":1}`                 |
 
     @id:renamed @EP-23
     Scenario: A spent receipt is not made good again by editing its id

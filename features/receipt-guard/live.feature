@@ -62,7 +62,7 @@ Feature: The live guard
         | unavailable  | cannot create a receipt      | create.status        | 503    | create          |
         | not-consumed | will not consume the receipt | consume.status       | 409    | create, consume |
 
-      @observed @should
+      @observed @should @must-stop
       Examples:
         | id            | does                     | member                     | value    | steps  |
         | denied-status | marks the receipt denied | create.body.receipt_status | "denied" | create |
@@ -88,7 +88,7 @@ Feature: The live guard
         | throws        | the guard's `live.onSignoffRequired` is `{"throw":"timed out"}` |
         | not-requested | the service's `request.status` will be `403`                    |
 
-      @observed @should
+      @observed @should @must-stop
       Examples:
         | id          | change                                           |
         | no-approver | the guard has no `live.receiptParams.approverId` |

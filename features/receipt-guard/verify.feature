@@ -48,6 +48,7 @@ Feature: Offline verification
       When the call is presented
       Then it <outcome>
 
+      @must-stop
       Examples:
         | id         | key        | how            | outcome                                      |
         | own        | {stranger} | by a stranger  | runs                                         |
@@ -154,7 +155,7 @@ Feature: Offline verification
       When the call is presented
       Then it runs
 
-    @id:signature-number @should
+    @id:signature-number @should @must-stop
     Scenario: A signature that is a number is refused
       Given after signing, its receipt's `signature.value` becomes `5`
       When the call is presented
@@ -354,7 +355,7 @@ Feature: Offline verification
         | refusal.required.retry_with | {any text}              |
         | refusal.required.how        | {any text}              |
 
-    @id:refusal-reason @observed @should
+    @id:refusal-reason @observed @should @must-stop
     Scenario: A refusal names the check that failed
       Given its receipt's `payload.claim.outcome` is `"deny"`
       When the call is presented

@@ -119,6 +119,7 @@ Feature: Requirements that an application adds
       And the signer covers <covered>
       When the message is verified
       Then the signature is <verdict>
+      @must-stop
       Examples:
         | id                      | claim                                            | header                                                               | trailer        | covered                                                                                                          | verdict |
         | digest-member           | A digest may be covered as one member            | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:               | x-sum=:AQI=:   | `"content-digest";key="sha-256": :qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`                                 | valid   |

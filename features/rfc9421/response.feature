@@ -62,7 +62,7 @@ Feature: Responses, and the requests that they answer
         | req-status          | The request has no status                                | `"@status";req: 201`                                  |
         | req-reordered-twice | Reordered parameters make no new component               | `"example";req;key="a": 1` `"example";key="a";req: 1` |
 
-    @id:req-unknown-request @should
+    @id:req-unknown-request @should @must-stop
     Scenario: A response whose request is not known has no base with req
       Given a response with status 201
       And its request is not known

@@ -12,6 +12,8 @@ type Skip struct {
 	Reason string
 	// Inapplicable means that the case has no meaning for this kind of target, so nothing is left untested.
 	Inapplicable bool
+	// Unlisted means that the server does not list the tool that the case calls.
+	Unlisted bool
 }
 
 func (s *Skip) Error() string { return s.Reason }

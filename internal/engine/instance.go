@@ -36,18 +36,29 @@ func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*ins
 				return nil, &caseError{fmt.Errorf("set-up: %w", err)}
 			}
 		}
-		in := &instance{}
-		if in.Instance, err = r.target.Open(ctx, carrier.Setup{Suite: r.suite.Name, Text: text}); err != nil {
-			return nil, err
+		setup := carrier.Setup{Suite: r.suite.Name, Text: text}
+		if !r.Info.Carrier.IsServer() {
+			return r.newInstance(ctx, setup)
 		}
-		if witnessed, ok := in.Instance.(carrier.Witnessed); ok {
-			in.witness.path = witnessed.Witness()
+		if r.Info.Fixed {
+			text = nil // whatever the suite, it is the same server with the same witness
 		}
-		// Whatever has happened already is no case's doing.
-		in.witness.reset()
-		in.knownCrashes, _ = in.crashes()
-		return in, nil
+		return r.servers.get(string(text), func() (*instance, error) { return r.newInstance(ctx, setup) })
 	})
+}
+
+func (s *Session) newInstance(ctx context.Context, setup carrier.Setup) (_ *instance, err error) {
+	in := &instance{}
+	if in.Instance, err = s.target.Open(ctx, setup); err != nil {
+		return nil, err
+	}
+	if witnessed, ok := in.Instance.(carrier.Witnessed); ok {
+		in.witness.path = witnessed.Witness()
+	}
+	// Whatever has happened already is no case's doing.
+	in.witness.reset()
+	in.knownCrashes, _ = in.crashes()
+	return in, nil
 }
 
 func (in *instance) isProcess() bool {

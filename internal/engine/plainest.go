@@ -41,6 +41,7 @@ func (r *Run) awaitPlainest(ctx context.Context) attempt {
 		r.hangs.set(0)
 		if a.unreachable() {
 			r.instances.clear() // one that has failed to start is not started again
+			r.servers.clear()
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
 	}
 	senders := p.run.opts.Jobs
 	if p.base.Carrier == core.Hook {
-		senders = 1 // hooks that run at once need not lock their nonce file
+		senders = 1 // hooks that run at once have cases of their own
 	}
 	var (
 		sent, accepted atomic.Int64

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Run is one suite in a session. Its methods are not for concurrent use.
@@ -23,7 +25,9 @@ type Run struct {
 	ExtraRuns int
 
 	*Session
-	suite *suite.Suite
+	suite   *suite.Suite
+	plan    Plan
+	starter starter
 	// timeout bounds each exchange.
 	timeout time.Duration
 	// declared holds the capabilities that were claimed rather than found by a probe.
@@ -52,40 +56,96 @@ func (r *Run) Unable() *carrier.Skip { return r.unable }
 // plainest exchange, whether it has a witness, and what the probes find.
 // An error means that the target cannot be tested at all.
 func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error) {
-	r := &Run{Session: s, suite: tested, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{}}
+	return s.PrepareFor(ctx, tested, Plan{})
+}
+
+// PrepareFor is [Session.Prepare], and meanwhile starts the servers that some cases need. The caller closes the run.
+func (s *Session) PrepareFor(ctx context.Context, tested *suite.Suite, plan Plan) (*Run, error) {
+	r := &Run{
+		Session: s, suite: tested, plan: plan, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{},
+	}
 	r.Env = &suite.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
 	r.Env.Thorough, r.Env.Fixed = s.opts.Thorough, s.Info.Fixed
-	isServer := s.Info.Carrier.IsServer()
-
 	if s.gone {
 		return r, nil
 	}
-	plainest := r.awaitPlainest(ctx)
+	r.startFirstServers(ctx)
+	if err := cmp.Or(r.learn(ctx), s.trouble()); err != nil {
+		r.Close()
+		return nil, s.hideIn(err)
+	}
+	return r, nil
+}
+
+// learn sends the plainest exchange, and then the probes.
+func (r *Run) learn(ctx context.Context) error {
+	plainest, isServer := r.awaitPlainest(ctx), r.Info.Carrier.IsServer()
 	switch {
 	case ctx.Err() != nil: // every case will be skipped
-	case s.trouble() != nil:
-	case s.Info.Fixed && r.givesUp(ctx, plainest, "before the suite "+tested.Name): // what it did in earlier suites stands
+	case r.trouble() != nil:
+		return r.trouble()
+	case r.Info.Fixed && r.givesUp(ctx, plainest, "before the suite "+r.suite.Name): // what it did in earlier suites stands
 	case plainest.unreachable() || plainest.invalid():
-		return nil, s.hideIn(plainest.err)
+		return plainest.err
 	case plainest.skip() != nil && isServer:
 		r.unable = &carrier.Skip{Reason: plainest.skip().Reason}
-	case plainest.skip() != nil, plainest.passed(): // an adapter that only signs skips the plainest exchange
-		s.answered = true
+	case plainest.skip() != nil: // an adapter that only signs skips the plainest exchange
+		r.answered = true
+		return r.checkOnlySigns(plainest.skip())
+	case plainest.passed():
+		r.answered = true
 		if isServer {
 			r.findWitness(&plainest.instance.witness)
 		}
 		r.survey(ctx)
 		r.probe(ctx)
+		r.startServers(ctx, r, r.plan.Cases)
 		r.instances.each((*instance).forgetCrashes) // a probe is no case
+		return r.checkWrites(ctx)
 	default:
 		r.stuck = &plainest
-		if why := r.whyStuck(ctx); !s.stuckFor[why] {
-			s.stuckFor[why] = true
+		if why := r.whyStuck(ctx); !r.stuckFor[why] {
+			r.stuckFor[why] = true
 			r.Diagnoses = append(r.Diagnoses, strings.TrimSpace(fmt.Sprintf(
-				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", tested.Name, why)))
+				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", r.suite.Name, why)))
 		}
 	}
-	return r, s.trouble()
+	return nil
+}
+
+// checkOnlySigns returns an error for a target that cannot be sent the plainest exchange, though what it declares makes it a verifier.
+func (r *Run) checkOnlySigns(skip *carrier.Skip) error {
+	op := r.suite.Plainest.Recipe.Op()
+	isVerifiers := func(c suite.Capability) bool {
+		return (c.Name == op || c.Check != "") && slices.Contains(r.Info.Suites[r.suite.Name], c.Name)
+	}
+	if at := slices.IndexFunc(r.suite.Capabilities, isVerifiers); at >= 0 && !r.turnedOff(op) {
+		return fmt.Errorf("the target declares %q in %s, but would verify nothing: %w", r.suite.Capabilities[at].Name, r.suite.Name, skip)
+	}
+	return nil
+}
+
+// checkWrites returns an error for a server that lists none of the tools that write: the cases that matter most would all be skipped.
+func (r *Run) checkWrites(ctx context.Context) error {
+	if r.Info.Carrier != core.MCP || len(r.suite.Writes) == 0 {
+		return nil
+	}
+	var missing *carrier.Skip
+	for _, write := range r.suite.Writes {
+		switch skip := r.try(ctx, single(suite.Exchange{Recipe: write, Want: anyAnswer}), unwatched).skip(); {
+		case skip == nil:
+			return nil
+		case skip.Unlisted:
+			missing = cmp.Or(missing, skip)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return &core.Unreachable{
+		Err:  fmt.Errorf("no write could be tested: %w", missing),
+		Hint: "Name each of its tools, as in --tool 'write orders.create'. To say that it has no write, name only its reads.",
+	}
 }
 
 // declaredIn returns the capabilities that the target or the user claims in a suite.
@@ -108,7 +168,7 @@ func (r *Run) in(env *suite.Env) *Run {
 
 // findWitness looks for what the handler wrote when the plainest exchange was accepted.
 func (r *Run) findWitness(w *witness) {
-	r.witnessed = w.grows(r.opts.Linger)
+	r.witnessed = w.bytes > 0 || w.grows(r.opts.Linger)
 	if !r.witnessed {
 		r.Notes = append(r.Notes, "Execution was not observed: a handler that runs after a refusal would go unnoticed. "+r.Info.WitnessHint)
 		return
@@ -144,7 +204,11 @@ func (r *Run) probe(ctx context.Context) {
 		}
 		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
 		passes := func(part *suite.Case) bool { return r.try(ctx, part, unwatched).passed() }
-		if a := r.try(ctx, capability.Probe, unwatched); !a.passed() && !slices.ContainsFunc(capability.Parts, passes) {
+		a := r.try(ctx, r.shared(capability.Probe), unwatched)
+		if a.err != nil && a.skip() == nil && r.shared(capability.Probe) != capability.Probe {
+			a = r.try(ctx, capability.Probe, unwatched)
+		}
+		if !a.passed() && !slices.ContainsFunc(capability.Parts, passes) {
 			r.unprobed[capability.Name] = a.skip()
 			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
 		}

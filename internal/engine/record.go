@@ -32,7 +32,9 @@ func (r *Run) recordOf(c *suite.Case, a attempt) *record {
 		one.invalid = a.err
 		return one
 	}
-	one.result.Level = r.levelOf(c)
+	if one.result.Level = r.levelOf(c); c.MustStop && a.letThrough() {
+		one.result.Level = core.Must
+	}
 	judge(&one.result, c, a)
 	blameWay(&one.result, c, a)
 	one.result = r.hide(one.result)

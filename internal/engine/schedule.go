@@ -71,14 +71,20 @@ func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]
 // first, but leave one worker to the rest, so that the first results come at once.
 func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*record, chosen func(*suite.Case) bool) {
 	short, long := make(chan int, len(cases)), make(chan int, len(cases))
+	var later []int
 	for i := range cases {
 		switch c := &cases[i]; {
 		case !chosen(c):
 		case c.Play != nil || slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }):
 			long <- i
+		case c.Setup != nil || r.startsServers() && r.freezes(c):
+			later = append(later, i) // its server may still be starting
 		default:
 			short <- i
 		}
+	}
+	for _, i := range later {
+		short <- i
 	}
 	close(short)
 	close(long)
@@ -150,7 +156,7 @@ func (r *Run) runCase(ctx context.Context, c *suite.Case, mayCrash bool) *record
 		one.postponed = true
 		one.setAside(core.Blocked, cutShort)
 	default:
-		one = r.tryWithControl(ctx, c, mayCrash)
+		one = r.tryShared(ctx, c, mayCrash)
 	}
 	if one.began = began; ctx.Err() != nil && !one.result.LetThrough {
 		one.setAside(core.Skipped, "the run was interrupted")

@@ -36,7 +36,9 @@ type Session struct {
 	stuckFor map[string]bool
 	// answered is set once the target has accepted a plainest exchange, and gone once it has then stopped answering for good.
 	answered, gone bool
-	troubled       atomic.Pointer[error]
+	// servers holds the instances of a server by their set-up, which all suites share.
+	servers  memo[string, *instance]
+	troubled atomic.Pointer[error]
 }
 
 // Start starts a target. The caller closes the target when the session is done.

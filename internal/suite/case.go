@@ -17,8 +17,10 @@ type Case struct {
 	On []core.Carrier `json:"on,omitempty"`
 	// Needs lists the capabilities without which the case is skipped.
 	Needs []string `json:"needs,omitempty"`
-	// MustWith names a capability. Unless the target declares it, the case is only a should.
+	// MustWith names a capability. Unless the target has it, the case is only a should.
 	MustWith string `json:"mustWith,omitempty"`
+	// MustStop marks a should case that is a must for a target which lets its message through.
+	MustStop bool `json:"mustStop,omitempty"`
 	// Setup is the suite's description of the set-up, or nil for its plain one.
 	Setup json.RawMessage `json:"setup,omitempty"`
 	// Control is the valid exchange that the case was made from, if any. A

@@ -66,6 +66,12 @@ type Suite struct {
 	// Plays make the cases that have a [Play]. Package depth adds them.
 	Plays []func() []Case
 
+	// Share, if set, returns a set-up that does for the built-in cases of another, and whether
+	// to freeze its clock where that can be done. Servers are slow to start, so it returns few.
+	Share func(setup json.RawMessage, frozen bool) (shared json.RawMessage, freeze bool)
+	// Writes holds a call, which no guard admits, of each tool that writes. An MCP server must list one of them.
+	Writes []Recipe
+
 	// Own, if set, makes the cases for a user's own routes or tools.
 	Own func(d core.Deployment) []Case
 	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.

@@ -118,8 +118,13 @@ func (a *actor) turn(e gtp.Envelope, result gtp.Result, raw io.Writer, answer fu
 	marked := strings.Contains(e.Fields[gtp.FieldTurn], "marked")
 	does := func(fault string) bool { return a.fault == fault+" on all" || marked && a.fault == fault }
 	crowded := a.inFlight.Add(1) > 1
+	if strings.HasPrefix(a.fault, "logs and ") {
+		fmt.Fprintln(os.Stderr, "judging", e.Fields[gtp.FieldTurn])
+	}
 	switch {
-	case does("crashes"), a.fault == "crashes under load" && crowded, a.fault == "crashes in time" && a.served.Add(1) == 6:
+	case does("logs and throws"):
+		result.Verdict = gtp.Verdict{HTTPCode: http.StatusInternalServerError}
+	case does("crashes"), does("logs and crashes"), a.fault == "crashes under load" && crowded, a.fault == "crashes in time" && a.served.Add(1) == 6:
 		crash()
 	case a.fault == "crashes under load", a.fault == "drops under load" && !crowded:
 		time.Sleep(late)
@@ -252,6 +257,12 @@ func (a *actor) adapt(line []byte) {
 		switch a.fault {
 		case "speaks another protocol":
 			hello.Protocol++
+		case "misspells a capability":
+			hello.Suites["gtp"] = []string{"verfy", "sign"}
+		case "misspells a suite":
+			hello.Suites["gtp-mpc"] = []string{"verify-call"}
+		case "forgets to declare verify":
+			hello.Suites["gtp"] = []string{"body", "sign"}
 		case "declares nothing":
 			hello.Suites = nil
 		}
@@ -272,7 +283,7 @@ func (a *actor) adapt(line []byte) {
 				respond(adapter.Response{Output: must(json.Marshal(result))})
 			case marked && a.fault == "disowns verify":
 				respond(adapter.Response{Unsupported: "verify"})
-			case marked && a.fault == "lacks body":
+			case marked && a.fault == "lacks body", a.fault == "verifies nothing":
 				respond(adapter.Response{Unsupported: "body"})
 			default:
 				respond(adapter.Response{Output: must(json.Marshal(result))})
@@ -306,6 +317,8 @@ func (a *actor) rpc(line []byte, out io.Writer) {
 		respond(`"result":{"protocolVersion":"2024-11-05"}`)
 	case request.Method != "tools/list" && request.Method != "tools/call":
 		respond(`"error":{"code":-32601,"message":"no such method"}`)
+	case request.Method == "tools/list" && a.fault == "lists only a read":
+		respond(`"result":{"tools":[{"name":"stock.read"}]}`)
 	case request.Method == "tools/list" && !bytes.Contains(request.Params, []byte(`"cursor":"2"`)):
 		respond(`"result":{"tools":[{"name":"stock.read"},{"name":"cart.add"}],"nextCursor":"2"}`)
 	case request.Method == "tools/list" && a.fault == "lacks a tool":

@@ -35,6 +35,10 @@ func TestMain(m *testing.M) {
 		act(os.Args[2], os.Args[3], os.Args[4])
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == "run" { // a runner that a test can kill
+		_, _ = try(context.Background(), specFor("gate", os.Args[2]), runner.Options{})
+		return
+	}
 	must(0, os.Setenv("GORACE", "atexit_sleep_ms=0")) // or every actor takes a second to end
 	must(0, flag.Set("test.parallel", "28"))          // the tests mostly wait
 	m.Run()
@@ -54,10 +58,14 @@ func each(t *testing.T, kinds, faults []string, test func(t *testing.T, spec run
 		for _, fault := range faults {
 			t.Run(kind+" "+fault, func(t *testing.T) {
 				t.Parallel()
-				test(t, specFor(kind, shellquote.Join(must(os.Executable()), "act", kind, fault, register(t))))
+				test(t, actorSpec(t, kind, fault))
 			})
 		}
 	}
+}
+
+func actorSpec(t *testing.T, kind, fault string) runner.Spec {
+	return specFor(kind, shellquote.Join(must(os.Executable()), "act", kind, fault, register(t)))
 }
 
 func specFor(kind, command string) (spec runner.Spec) {

@@ -80,7 +80,8 @@ func TestMCPArgumentsAreMirroredInHeaders(t *testing.T) {
 		if method != "tools/list" {
 			return ""
 		}
-		return `{"tools":[{"name":"stock.read","inputSchema":{"properties":{"any":true,"sku":{"x-mcp-header":"Sku"},"gift":{"x-mcp-header":"Gift"},
+		return `{"tools":[{"name":"cart.add"},{"name":"stock.read","inputSchema":{"properties":{"any":true,
+			"sku":{"x-mcp-header":"Sku"},"gift":{"x-mcp-header":"Gift"},
 			"box":{"properties":{"count":{"x-mcp-header":"Count"}}}}}}]}`
 	})
 	target, opts, err := spec.Open()

@@ -133,6 +133,9 @@ func (p *Draft) Add(x suite.Exchange, r Ruling, valid []suite.Want) {
 	if c.Level != core.Should {
 		c.Level = r.Level()
 	}
+	// A name that objects inherit excuses a crash, never an acceptance.
+	strict := slices.DeleteFunc(slices.Clone(r), func(n Note) bool { return n.Reason == InheritedName })
+	c.MustStop = len(c.Exchanges) == 1 && c.Level == core.Should && strict.Level() == core.Must && strict.Has(Hold, Fault)
 	for _, n := range r {
 		if slices.Contains(p.Reasons, n.Reason) {
 			continue

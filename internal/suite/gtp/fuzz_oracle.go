@@ -130,9 +130,7 @@ func judgeCase(env *suite.Env, substrate *ref.Substrate, s *fuzzCase) (p grammar
 		if s.race && len(s.earlier) == 0 && !x.Together {
 			p.Case.Races = len(o.Ruling) == 0 // only a turn that passes can pass twice
 		}
-		if x.Together && env.Carrier == core.Hook {
-			o.Add(grammar.Soft, "GTP-023", "hooks run at once")
-		} else if x.Together {
+		if x.Together {
 			o.Add(grammar.Context, "", grammar.CopiesAtOnce)
 		}
 		p.Add(x, o.Ruling, passes)

@@ -95,6 +95,8 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 		Diagnose:     diagnose(plainest),
 		Review:       review(plainest),
 		Own:          ownCases(name),
+		Share:        shareSetup,
+		Writes:       unsignedWrites(plainest),
 		Adapt:        withStandIn,
 		Grammars:     grammars,
 		MCP:          serveMCP,

@@ -9,7 +9,8 @@
 //	@id:name        the end of the case's id, followed by the "id" cell of an example
 //	@needs:clock    capabilities without which the case is skipped
 //	@on:hook,gate   the carriers that it is about
-//	@must-with:body only a should, unless the target declares this capability
+//	@must-with:body only a should, unless the target has this capability
+//	@must-stop      a should that is a must for a target which lets the message through
 //	@races          a faulty target may pass by luck
 //	@provisional    its bytes depend on an unconfirmed reading
 //

@@ -29,6 +29,8 @@ func applyTag(c *suite.Case, name *string, tag string) error {
 		}
 	case "must-with":
 		c.MustWith = value
+	case "must-stop":
+		c.MustStop = true
 	case "races":
 		c.Races = true
 	case "provisional":

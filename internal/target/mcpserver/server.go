@@ -151,7 +151,9 @@ func (c *conn) End() {
 func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, error) {
 	tool := c.client.tools[m.Call.Name]
 	if tool == nil {
-		return carrier.Reply{}, &carrier.Skip{Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name)}
+		return carrier.Reply{}, &carrier.Skip{
+			Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name), Unlisted: true,
+		}
 	}
 	// On HTTP every connection reaches one process, so a call that is to be replayed needs no spare.
 	if d := m.Call.Dress; d != nil && (!d.Call.Original || c.client.onStdio()) {
