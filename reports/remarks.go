@@ -89,8 +89,8 @@ func notes(r *core.Report) (lines []string) {
 	}
 	for _, c := range r.Cases {
 		if c.Flooded > 0 && c.Outcome == core.Pass {
-			lines = append(lines, Clean(fmt.Sprintf("%s: replays were still refused after %s; a longer flood was not tried.",
-				c.Suite, count(c.Flooded, "other nonce"))))
+			lines = append(lines, Clean(fmt.Sprintf("%s: replays were still refused after a flood of %s.",
+				c.Suite, count(c.Flooded, "nonce"))))
 		}
 	}
 	if r.Versions != nil {
