@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"fmt"
 	"math/big"
 	"net/url"
 	"path"
@@ -26,6 +27,10 @@ var OfAnySignature = slices.Concat(Forgeries, Mistakes{
 		Base: func(b Base) string { return b.String() + "\n" },
 	},
 	{
+		Name: "signs the hash of the base in hexadecimal", Fix: "the algorithm is given the bytes themselves",
+		Base: func(b Base) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(b.String()))) },
+	},
+	{
 		Name: "encodes the base as JWS does a payload", Fix: "the base is signed as it is",
 		Base: func(b Base) string { return base64.RawURLEncoding.EncodeToString([]byte(b.String())) },
 	},
@@ -45,12 +50,18 @@ var OfAnyRequest = slices.Concat(OfAnySignature, Encodings, Mistakes{
 		Base: OnValue("@method", strings.ToLower),
 	},
 	{
-		Name: "decodes @path", Also: []string{"the path percent-decoded"}, Fix: "@path keeps its percent-escapes",
+		Name: "decodes @path", Also: []string{"the path percent-decoded"},
+		Fix:  "@path keeps its percent-escapes, and is not normalised",
 		Base: OnValue("@path", unescaped),
 	},
 	{
-		Name: "cleans @path", Also: []string{"the path cleaned"}, Fix: "@path keeps its dot segments and slashes",
+		Name: "cleans @path", Also: []string{"the path cleaned"},
+		Fix:  "@path keeps its dot segments and slashes, and is not normalised",
 		Base: OnValue("@path", path.Clean),
+	},
+	{
+		Name: "joins the lines with a backslash and an n", Fix: "lines are joined by a single LF",
+		Base: func(b Base) string { return strings.Join(b.Lines, `\n`) },
 	},
 })
 
@@ -71,6 +82,7 @@ var Encodings = Mistakes{
 		signature, _ := base64.StdEncoding.DecodeString(s) // as much as is base64
 		return hex.EncodeToString(signature)
 	}},
+	{Name: "encodes in base64 twice", Fix: useBase64, Text: func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }},
 	{Name: "puts junk in the base64", Also: []string{"interrupted by junk"}, Text: interrupted("!*")},
 	{Name: "puts a space in the base64", Also: []string{"interrupted by a space"}, Text: interrupted(" ")},
 	{Name: "breaks the base64 into lines", Also: []string{"interrupted by a line break"}, Text: interrupted("\n")},

@@ -13,11 +13,14 @@ import (
 )
 
 // RFC9421 holds every mistake that a [Signature] can make.
-var RFC9421 = slices.Concat(OfAnyRequest, inLayout, inComponents, inAlgorithm)
+var RFC9421 = slices.Concat(OfAnyRequest, inLayout, inComponents, InURL, InEd25519, inAlgorithm)
 
 var (
-	quotedName = regexp.MustCompile(`(?m)^"([^"]*)"`)
-	laterKeyID = regexp.MustCompile(`\)(;.*)(;keyid="[^"]*")`)
+	quotedName  = regexp.MustCompile(`(?m)^"([^"]*)"`)
+	quotedValue = regexp.MustCompile(`^"(.*)"$`)
+	memberLine  = regexp.MustCompile(`(?m)^"[^"]*";key="([^"]*)": `)
+	charset     = regexp.MustCompile(`(?i)\s*;\s*charset=[^;]*`)
+	laterKeyID  = regexp.MustCompile(`\)(;.*)(;keyid="[^"]*")`)
 )
 
 var inLayout = Mistakes{
@@ -80,26 +83,72 @@ var inComponents = Mistakes{
 		}
 		return b.String()
 	}},
+	{
+		Name: "signs Content-Type without the charset that is sent", Fix: signAsSent,
+		Base: OnValue("content-type", func(v string) string { return charset.ReplaceAllString(v, "") }),
+	},
+	{
+		Name: "signs Content-Type with a charset that is not sent", Fix: signAsSent,
+		Base: OnValue("content-type", func(v string) string { return charset.ReplaceAllString(v, "") + "; charset=utf-8" }),
+	},
+	{Name: "puts field values in lower case", Fix: "only a field's name is put in lower case", Base: onFields(strings.ToLower)},
+	{
+		Name: "takes the quotes off field values", Fix: "a field's value is signed as it is sent, quotes and all",
+		Base: onFields(func(v string) string { return quotedValue.ReplaceAllString(v, "$1") }),
+	},
+	{
+		Name: "signs a whole field for one of its members", Fix: "with the parameter key, the line has only that member's value",
+		Base: func(b Base) string { return memberLine.ReplaceAllString(b.String(), "$0$1=") },
+	},
+}
+
+const signAsSent = "set every covered field yourself before signing, so that nothing changes it afterwards"
+
+// onFields changes the value of every field but the digest.
+func onFields(change func(string) string) func(Base) string {
+	return OnLines(func(lines []string) []string {
+		for i, line := range lines {
+			if name, value, _ := strings.Cut(line, ": "); !strings.HasPrefix(name, `"@`) && name != `"content-digest"` {
+				lines[i] = name + ": " + change(value)
+			}
+		}
+		return lines
+	})
 }
 
 const (
+	otherPadding = "uses the other RSA algorithm"
+	inDER        = "encodes in DER"
+
 	useOwnHash = "the key's algorithm decides the hash, and Ed25519 is given the base itself"
 	useSalt    = "the salt of rsa-pss-sha512 is 64 bytes"
 	useScalars = "an ECDSA signature is r and s, each padded to the size of the curve"
 )
 
+// InEd25519 holds the mistakes that can be made with such a key, beside hashing with SHA-256 first.
+var InEd25519 = Mistakes{
+	{Name: "hashes with SHA-512", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA512 }},
+	{Name: "uses Ed25519ph", Fix: useOwnHash, signer: func(s *signer) {
+		if s.Alg == httpsig.Ed25519 {
+			s.hash, s.prehash = crypto.SHA512, crypto.SHA512
+		}
+	}},
+}
+
 var inAlgorithm = Mistakes{
 	{Name: "hashes with SHA-1", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA1 }},
+	{Name: "hashes with SHA-224", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA224 }},
 	{Name: "hashes with SHA-256", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA256 }},
-	{Name: "hashes with SHA-512", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA512 }},
+	{Name: "hashes with SHA-384", Fix: useOwnHash, signer: func(s *signer) { s.hash = crypto.SHA384 }},
+	{Name: "uses another salt length", Fix: useSalt, signer: func(s *signer) { s.salt = 20 }},
 	{Name: "uses a 32-byte salt", Fix: useSalt, signer: func(s *signer) { s.salt = 32 }},
 	{Name: "uses the longest salt", Fix: useSalt, signer: func(s *signer) { s.salt = rsa.PSSSaltLengthAuto }},
-	{Name: "uses the other RSA algorithm", Fix: "a key is used with the one algorithm that it is for", signer: func(s *signer) {
+	{Name: otherPadding, Fix: "a key is used with the one algorithm that it is for", signer: func(s *signer) {
 		if other, isRSA := otherRSA[s.Alg]; isRSA {
 			s.Alg, s.hash = other, hashes[other]
 		}
 	}},
-	{Name: "encodes in DER", Fix: useScalars, Bytes: func(b []byte) []byte {
+	{Name: inDER, Fix: useScalars, Bytes: func(b []byte) []byte {
 		der, _ := asn1.Marshal(scalarsOf(b)) // two integers always encode
 		return der
 	}},

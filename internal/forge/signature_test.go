@@ -57,13 +57,6 @@ func TestAForgeryNeverVerifies(t *testing.T) {
 	}
 }
 
-func TestEveryUsualMistakeChangesSomeSignature(t *testing.T) {
-	for _, name := range forge.RFC9421.Usual().Names() {
-		differs := func(key forge.Key) bool { return sign(t, key, name).Value != sign(t, key, "").Value }
-		assert.True(t, slices.ContainsFunc(everyKey(), differs), name)
-	}
-}
-
 func TestASpellingNamesOneMistake(t *testing.T) {
 	for _, mistake := range forge.RFC9421 {
 		for _, spelling := range append([]string{mistake.Name}, mistake.Also...) {

@@ -1,12 +1,14 @@
 package forge
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rsa"
-	_ "crypto/sha1" // for a signer that hashes with it
-	"crypto/sha256"
+	_ "crypto/sha1"   // for a signer that hashes with it
+	_ "crypto/sha256" // for the other algorithms
 	_ "crypto/sha512" // for RSA-PSS and P-384
 	"encoding/asn1"
 	"errors"
@@ -20,6 +22,8 @@ type signer struct {
 	Key
 	hash crypto.Hash
 	salt int
+	// prehash is set for Ed25519ph.
+	prehash crypto.Hash
 	// highS picks the higher of an ECDSA signature's s and its negation, which verify alike.
 	highS bool
 }
@@ -29,20 +33,16 @@ var hashes = map[httpsig.Algorithm]crypto.Hash{
 	httpsig.ECDSAP256: crypto.SHA256, httpsig.ECDSAP384: crypto.SHA384,
 }
 
-func newSigner(key Key) *signer { return &signer{Key: key, hash: hashes[key.Alg], salt: 64} }
+func newSigner(key Key) *signer { return &signer{Key: key, hash: hashes[key.Alg], salt: saltBytes} }
+
+const saltBytes = 64
 
 // sign follows section 3.3.
 func (s *signer) sign(message []byte) ([]byte, error) {
 	if s.Secret != nil {
-		mac := hmac.New(sha256.New, s.Secret)
-		mac.Write(message)
-		return mac.Sum(nil), nil
+		return s.mac(message), nil
 	}
-	if s.hash != 0 {
-		hash := s.hash.New()
-		hash.Write(message)
-		message = hash.Sum(nil)
-	}
+	message = hashed(s.hash, message)
 	switch private := s.Private.(type) {
 	case nil:
 		return nil, errors.New("there is no key for the algorithm " + string(s.Alg))
@@ -65,7 +65,60 @@ func (s *signer) sign(message []byte) ([]byte, error) {
 		}
 		return pair.concatenated(private.Params().BitSize / 8), nil
 	}
-	return s.Private.Sign(nil, message, crypto.Hash(0))
+	return s.Private.Sign(nil, message, s.prehash)
+}
+
+func (s *signer) mac(message []byte) []byte {
+	hash := crypto.SHA256
+	if s.Alg == httpsig.HMACSHA256 {
+		hash = cmp.Or(s.hash, hash)
+	}
+	mac := hmac.New(hash.New, s.Secret)
+	mac.Write(message)
+	return mac.Sum(nil)
+}
+
+// hashed returns the hash of a message or, with no hash function, the message.
+func hashed(with crypto.Hash, message []byte) []byte {
+	if with == 0 {
+		return message
+	}
+	hash := with.New()
+	hash.Write(message)
+	return hash.Sum(nil)
+}
+
+// made reports whether a signature is one that s, with the private half of a key, could have made.
+// Any salt but the usual stands for all the others, and so does the usual under another hash.
+func (s *signer) made(public crypto.PublicKey, message, signature []byte) bool {
+	switch public := public.(type) {
+	case ed25519.PublicKey:
+		return ed25519.VerifyWithOptions(public, hashed(s.hash, message), signature, &ed25519.Options{Hash: s.prehash}) == nil
+	case *ecdsa.PublicKey:
+		pair := scalarsOf(signature)
+		return len(signature) == public.Params().BitSize/4 && ecdsa.Verify(public, hashed(s.hash, message), pair.R, pair.S)
+	case *rsa.PublicKey:
+		if s.Alg != httpsig.RSAPSS {
+			return rsa.VerifyPKCS1v15(public, s.hash, hashed(s.hash, message), signature) == nil
+		}
+		options := new(rsa.PSSOptions)
+		if s.salt == saltBytes && s.hash == hashes[s.Alg] {
+			options.SaltLength = saltBytes
+		}
+		return rsa.VerifyPSS(public, s.hash, hashed(s.hash, message), signature, options) == nil
+	}
+	return s.Secret != nil && hmac.Equal(s.mac(message), signature)
+}
+
+// String names the algorithm that s uses in fact.
+func (s *signer) String() string {
+	name := map[httpsig.Algorithm]string{
+		httpsig.RSAPSS: "RSA-PSS", httpsig.RSAPKCS1: "RSA with PKCS #1 v1.5 padding", httpsig.HMACSHA256: "HMAC", httpsig.Ed25519: "Ed25519",
+	}[s.Alg]
+	if s.hash == 0 {
+		return name
+	}
+	return cmp.Or(name, "ECDSA") + ", hashed with " + s.hash.String()
 }
 
 // fixedSalt stands in for randomness in RSA-PSS.

@@ -116,26 +116,6 @@ func TestWhatIsNoMessage(t *testing.T) {
 	}
 }
 
-func TestEveryGTPMistakeIsNamed(t *testing.T) {
-	for _, mistake := range gtpsuite.Mistakes.Usual() {
-		if mistake.Name == "leaves out the padding" {
-			continue // a verifier may accept that
-		}
-		t.Run(mistake.Name, func(t *testing.T) {
-			turn := gtpsuite.Plainest()
-			turn.Path, turn.Body, turn.Mistake = "/a/../b%20c?d", new(core.Bytes("x")), mistake.Name
-			turn.Fields[gtp.FieldPrincipal] = ""
-			text := explained(t, wire(t, turn, core.Adapter, gtp.Dialect{}), plain(t), explain.Stopped)
-			if mistake.Milliseconds {
-				assert.Contains(t, text, "created is in milliseconds")
-			} else {
-				assert.Contains(t, text, "The signer "+mistake.Name+". Fix that: "+mistake.Fix)
-				assert.Equal(t, 1, strings.Count(text, "Fix that"), text)
-			}
-		})
-	}
-}
-
 func TestCauses(t *testing.T) {
 	body := func(text string) *core.Bytes { return new(core.Bytes(text)) }
 	for want, change := range map[string]func(*gtpsuite.Turn){

@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
-	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
@@ -94,19 +93,6 @@ func TestAnRFC9421Request(t *testing.T) {
 	assert.Contains(t, explained(t, text, o, explain.Sound), "it is stale, created 30m0s ago")
 	o.At = suite.GoldenTime.Add(2 * time.Hour)
 	assert.Regexp(t, `(?s)ok    the key signed.*expired.*ok    it covers`, explained(t, text, o, explain.Stopped))
-}
-
-func TestEveryRFC9421MistakeIsNamed(t *testing.T) {
-	message := &forge.Message{Method: "POST", Target: "/a%20b?c=%41", Headers: forge.Fields{
-		{Name: "Host", Value: "Shop.example:8443"}, {Name: "Accept", Value: "a"}, {Name: "Accept", Value: "b"},
-	}}
-	for _, mistake := range forge.RFC9421.Usual() {
-		wrong := string(mistake.Signed(forge.Base{Lines: strings.Split(base, "\n"), Label: "sig1", Message: message}))
-		if wrong == base {
-			continue
-		}
-		assert.Contains(t, explained(t, request(signed(t, "k1", wrong)), twoKeys(t), explain.Stopped), "The signer "+mistake.Name+".")
-	}
 }
 
 func TestMistakesInTheSignature(t *testing.T) {

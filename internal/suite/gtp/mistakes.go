@@ -70,7 +70,7 @@ var Mistakes = slices.Concat(forge.OfAnyRequest, forge.Mistakes{
 		Name: "puts colons around the signature", Also: []string{"colons around the signature"}, Fix: "the signature is bare base64",
 		Text: func(s string) string { return ":" + s + ":" },
 	},
-})
+}, forge.InURL, forge.InEd25519)
 
 // LinesOf returns a base as a mistake takes it.
 func LinesOf(base ref.Base) forge.Base {

@@ -94,6 +94,7 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 		PlainestID:   plainestID,
 		Diagnose:     diagnose(plainest),
 		Review:       review(plainest),
+		Judge:        judgeCapture,
 		Own:          ownCases(name),
 		Share:        shareSetup,
 		Writes:       unsignedWrites(plainest),

@@ -15,6 +15,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
+	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421/examine"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -49,6 +50,7 @@ func Suite() *suite.Suite {
 		PlainestID: Name + "/base/plain",
 		Grammars:   grammars,
 		Diagnose:   diagnose,
+		Judge:      examine.Capture,
 		Review:     review,
 	}
 	s.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {

@@ -116,6 +116,7 @@ func Suite() *suite.Suite {
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted(agentURL)},
 		PlainestID: Name + "/signature/plainest",
 		Diagnose:   diagnose,
+		Judge:      judgeCapture,
 		Grammars:   grammars,
 		Samples:    samples,
 		Gate:       serveGate,
