@@ -32,7 +32,7 @@ func (t Turn) place(c *suite.Context) (Turn, error) {
 		return t, nil
 	}
 
-	setup, err := suite.SetupOf[Setup](c)
+	setup, err := suite.SetupOf[caseSetup](c)
 	if err != nil {
 		return t, err
 	}
@@ -61,7 +61,7 @@ func withStandIn(env *suite.Env, c *suite.Case) json.RawMessage {
 		return c.Setup
 	}
 	mapping := fixtures.Map(d, "")
-	setup, err := suite.SetupOf[Setup](&suite.Context{Setup: c.Setup})
+	setup, err := suite.SetupOf[caseSetup](&suite.Context{Setup: c.Setup})
 	if err != nil {
 		return c.Setup // rendering it reports the error
 	}
@@ -146,7 +146,7 @@ func (t *Turn) chooseRoute(d core.Deployment, mapping deploy.Mapping) (deploy.Ac
 	// A write route may well demand a write, so the plainest read becomes the plainest write.
 	if best.Role == core.Write && t.isPlainest() && (len(t.After) == 0 || best.Slug != "" && t.editsOnlyBody()) {
 		slug = mapping.FixtureOf(best)
-		_ = t.Use(slug) // it is a fixture
+		_ = t.use(slug) // it is a fixture
 	}
 	if err := carrier.PermitRole(d, best.Role, best.Name); err != nil {
 		return deploy.Action{}, err

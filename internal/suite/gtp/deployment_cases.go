@@ -52,7 +52,7 @@ func ownCases(s string) func(core.Deployment) []suite.Case {
 // casesFor returns the three cases of an action: its valid turn, no envelope, and a wrong signature.
 func casesFor(a deploy.Action, valid Turn, s, id string) (cases []suite.Case) {
 	add := func(name, rule, title string, t Turn, outcome string) {
-		wants, _ := Wants(outcome) // each is written below
+		wants, _ := parseOutcome(outcome) // each is written below
 		c := suite.Case{
 			About: core.About{
 				ID: id + "-" + name, Suite: s, Rules: []string{rule}, Level: core.Must, Basis: core.Promised,

@@ -9,8 +9,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// CallTargets lists the signed methods and paths that an MCP binding might plausibly have chosen.
-func CallTargets() (dialects []ref.Dialect) {
+// callTargets lists the signed methods and paths that an MCP binding might plausibly have chosen.
+func callTargets() (dialects []ref.Dialect) {
 	for _, method := range []string{"MCP", "tools/call", "POST", "CALL"} {
 		for _, path := range []string{
 			"tools/call/{tool}", "/tools/call/{tool}", "{tool}", "/{tool}", "tools/{tool}", "/tools/{tool}", "/mcp/{tool}",
@@ -53,7 +53,7 @@ const openSettings = "The protocol's documents leave open the signed method and 
 	"the place of the digest in the base (--digest-after) and what absent arguments hash as (--absent-arguments). "
 
 func otherDialects(call Turn) (guesses []forge.Guess) {
-	for _, dialect := range CallTargets() {
+	for _, dialect := range callTargets() {
 		for _, line := range []string{ref.FieldCommit, "@path", "@keyid"} {
 			dialect.DigestAfter = line
 			call.dialect = new(dialect)

@@ -132,5 +132,5 @@ var wideSessions = map[string]session{
 	"wide-child-of-zero": {mask: bits{1}, parent: bits{}, trust: trust{"clerk": {1}}},
 }
 
-// SessionNames lists the credentials of the plain substrate.
-func SessionNames() []string { return slices.Sorted(maps.Keys(sessions)) }
+// sessionNames lists the credentials of the plain substrate.
+func sessionNames() []string { return slices.Sorted(maps.Keys(sessions)) }

@@ -131,7 +131,7 @@ func turnKinds(env *suite.Env, call bool) []kind {
 
 // fieldKinds change what a turn says before it is signed, so that the rules decide.
 func fieldKinds() []kind {
-	use := func(s *fuzzCase, c change) { _ = s.turn.Use(c.Part) } // it is in the catalog
+	use := func(s *fuzzCase, c change) { _ = s.turn.use(c.Part) } // it is in the catalog
 	kinds := []kind{
 		{Name: "use %s", Weight: 6, Parts: slugs, Apply: use},
 		{
@@ -140,7 +140,7 @@ func fieldKinds() []kind {
 			Apply: use,
 		},
 		{
-			Name: "use the session %s", Weight: 16, Parts: SessionNames(),
+			Name: "use the session %s", Weight: 16, Parts: sessionNames(),
 			Apply: func(s *fuzzCase, c change) { s.set(ref.FieldSession, `cred="`+c.Part+`"`) },
 		},
 		{Name: "speak as %s", Weight: 10, Parts: keys, Apply: func(s *fuzzCase, c change) {

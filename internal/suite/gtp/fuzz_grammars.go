@@ -36,11 +36,11 @@ func grammars(tested *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 	})
 	verify.Reaches = "the checks of a turn" // whether or not it is a tool call
 	if valid.Call {
-		return []*suite.Grammar{verify, grammar.New(OpCanonicalize, 2, ruleCanon, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
+		return []*suite.Grammar{verify, grammar.New(opCanonicalize, 2, ruleCanon, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
 	}
 	return []*suite.Grammar{
 		verify,
-		grammar.New(OpParse, 1, ruleSyntax, parseKinds(), func() string { return usual[ref.FieldDriver] }, judgeMembers),
+		grammar.New(opParse, 1, ruleSyntax, parseKinds(), func() string { return usual[ref.FieldDriver] }, judgeMembers),
 		grammar.New(opBase, 1, ruleIdentity, slices.Concat(fieldKinds(), targetKinds), start, judgeBase),
 	}, nil
 }
@@ -64,7 +64,7 @@ func judgeJSON(_ *suite.Env, text *string) (p grammar.Draft, ok bool) {
 	}
 	var ruling grammar.Ruling
 	form := ruling.Canonical(ruleCanon, []byte(*text))
-	p.Add(suite.Exchange{Recipe: Text{Ask: OpCanonicalize, Text: core.Bytes(*text)}}, ruling, giving(form))
+	p.Add(suite.Exchange{Recipe: textRecipe{Ask: opCanonicalize, Text: core.Bytes(*text)}}, ruling, giving(form))
 	return p, true
 }
 
@@ -86,7 +86,7 @@ func judgeMembers(_ *suite.Env, text *string) (p grammar.Draft, ok bool) {
 		encoded, _ := json.Marshal(members) // strings always encode
 		value, _ = canon.JSON(encoded)
 	}
-	p.Add(suite.Exchange{Recipe: Text{Ask: OpParse, Text: core.Bytes(*text)}}, ruling, giving(value))
+	p.Add(suite.Exchange{Recipe: textRecipe{Ask: opParse, Text: core.Bytes(*text)}}, ruling, giving(value))
 	return p, true
 }
 

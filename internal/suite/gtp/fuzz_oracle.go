@@ -29,7 +29,7 @@ const (
 
 // fault returns the note for a check that fails, with its outcome as a scenario would write it.
 func fault(rule, outcome string) grammar.Note {
-	want, err := Wants(outcome + " under " + rule)
+	want, err := parseOutcome(outcome + " under " + rule)
 	if err != nil {
 		panic(err)
 	}

@@ -21,7 +21,7 @@ func fuzzCaseOf(c suite.Case) (s fuzzCase, ok bool) {
 	for _, x := range c.Exchanges {
 		t, isTurn := x.Recipe.(Turn)
 		if !isTurn || c.Setup != nil || x.Repeat > 0 || x.Together || x.At < 0 ||
-			t.Ask != "" || t.Mistake != "" || t.Padding > 0 || t.Inspect || !reflect.DeepEqual(t.Carry, Carry{}) {
+			t.Ask != "" || t.Mistake != "" || t.Padding > 0 || t.Inspect || !reflect.DeepEqual(t.Carry, carrierOptions{}) {
 			return s, false
 		}
 		s.earlier, s.turn, s.at = append(s.earlier, suite.Exchange{Recipe: t, At: x.At}), t, x.At

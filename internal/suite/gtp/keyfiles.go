@@ -22,8 +22,8 @@ const (
 	keysFile      = "keys.json"
 )
 
-// SubstrateFile is the path of the substrate in a fixtures folder.
-func SubstrateFile(dir string) string { return filepath.Join(dir, substrateFile) }
+// substratePath is the path of the substrate in a fixtures folder.
+func substratePath(dir string) string { return filepath.Join(dir, substrateFile) }
 
 // PrivateKeyFile is the path of a driver's private key in a fixtures folder.
 func PrivateKeyFile(dir, driver string) string {
@@ -32,10 +32,10 @@ func PrivateKeyFile(dir, driver string) string {
 
 // LoadFixtures reads the substrate of a fixtures folder.
 func LoadFixtures(dir string) (ref.Substrate, error) {
-	if _, err := os.Stat(SubstrateFile(dir)); err != nil {
+	if _, err := os.Stat(substratePath(dir)); err != nil {
 		return ref.Substrate{}, folder.NotOurs(dir, err)
 	}
-	return ref.LoadSubstrate(SubstrateFile(dir))
+	return ref.LoadSubstrate(substratePath(dir))
 }
 
 // keyFiles returns the drivers' keys, for an application that keeps them in a database and for its signers.

@@ -90,12 +90,12 @@ func operate(ctx context.Context, checker Checker, op core.Operation) (any, erro
 		return core.DecodeAnd(op, sign)
 	case opBase:
 		return core.DecodeAnd(op, base)
-	case OpParse:
+	case opParse:
 		return core.DecodeAnd(op, func(in textInput) (any, error) {
 			members, err := ref.ParseMembers(string(in.Text))
 			return orRefused(valueOutput{Members: members}, err), nil
 		})
-	case OpCanonicalize:
+	case opCanonicalize:
 		return core.DecodeAnd(op, func(in textInput) (any, error) {
 			text, err := canon.Lossless(in.Text)
 			return orRefused(valueOutput{Value: text}, err), nil

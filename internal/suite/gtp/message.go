@@ -16,8 +16,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Carry holds what only some carriers can vary.
-type Carry struct {
+// carrierOptions holds what only some carriers can vary.
+type carrierOptions struct {
 	// Wrapper is the JSON around the envelope, with {envelope} in its place:
 	// a hook's stdin, or a call's _meta. If it is empty, there is none.
 	Wrapper *string `json:"wrapper,omitempty"`
@@ -126,7 +126,7 @@ func (t Turn) hookRun(c *suite.Context, d *draft) (*carrier.HookRun, error) {
 }
 
 // substrate returns what a hook's substrate file holds in place of the usual text.
-func (c Carry) substrate(text string) ([]byte, error) {
+func (c carrierOptions) substrate(text string) ([]byte, error) {
 	if c.Substrate != nil {
 		text = strings.Replace(*c.Substrate, "{value}", text, 1)
 	}

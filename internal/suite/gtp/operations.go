@@ -18,8 +18,8 @@ const (
 	opBase         = "base"
 	opVerifyCall   = "verify-call"
 	opSignCall     = "sign-call"
-	OpParse        = "parse"
-	OpCanonicalize = "canonicalize"
+	opParse        = "parse"
+	opCanonicalize = "canonicalize"
 	capabilityBody = "body"
 )
 
@@ -67,18 +67,18 @@ type valueOutput struct {
 	Refused string `json:"refused,omitempty"`
 }
 
-// Text is the recipe that hands a library's parser or canonicalizer one text.
-type Text struct {
+// textRecipe is the recipe that hands a library's parser or canonicalizer one text.
+type textRecipe struct {
 	// Ask is OpParse for the members of a field, or OpCanonicalize for JSON.
 	Ask  string     `json:"ask"`
 	Text core.Bytes `json:"text"`
 }
 
 // Op implements [core.Recipe].
-func (t Text) Op() string { return t.Ask }
+func (t textRecipe) Op() string { return t.Ask }
 
 // Build implements [core.Recipe].
-func (t Text) Build(c *suite.Context) (m carrier.Message, err error) {
+func (t textRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)
 	}
@@ -88,7 +88,7 @@ func (t Text) Build(c *suite.Context) (m carrier.Message, err error) {
 }
 
 // Read implements [core.Recipe]. The value of members is their canonical JSON.
-func (Text) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
+func (textRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readValue(reply)
 }
 

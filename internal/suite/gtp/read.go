@@ -43,7 +43,7 @@ func (t Turn) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply) 
 
 // readResult reads a library's check result.
 func (t Turn) readResult(text []byte) (suite.Answer, error) {
-	s := parseSaid(text)
+	s := parseOutput(text)
 	if !s.hasStatus() {
 		return suite.Answer{}, fmt.Errorf("no verdict: wanted verdict.status of PASS, PAUSED or REFUSED in %.200q", text)
 	}
@@ -67,7 +67,7 @@ func (t Turn) readHook(reply carrier.Reply) (suite.Answer, error) {
 	// Stray lines are reported once, by the case about stdout.
 	lines := bytes.Split(bytes.TrimSpace(reply.Body), []byte("\n"))
 	for _, text := range append([][]byte{reply.Body}, lines...) {
-		s := parseSaid(text)
+		s := parseOutput(text)
 		if !s.hasStatus() {
 			continue
 		}
@@ -87,7 +87,7 @@ func (t Turn) readGate(d core.Deployment, request *carrier.Request, reply carrie
 	if reply.Status < http.StatusMultipleChoices { // the body is the application's
 		return suite.Answer{Verdict: suite.Accepted, Detail: "HTTP " + strconv.Itoa(reply.Status)}, nil
 	}
-	s := parseSaid(reply.Body)
+	s := parseOutput(reply.Body)
 	a := t.answer(suite.Refused, s, reply.Body)
 	if !s.isVerdict() {
 		if other, err := deploy.Intercepted(d, request, reply); err != nil {

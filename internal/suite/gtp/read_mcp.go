@@ -35,7 +35,7 @@ func (t Turn) readToolResult(c *suite.Context, call *carrier.ToolCall, reply *ca
 	unfit := &carrier.Skip{Reason: fmt.Sprintf("the schema of the tool %s does not take the arguments that it needs", call.Name)}
 	advice := fmt.Sprintf("Give %s arguments that it accepts, with --tool (tools).", call.Name)
 	switch {
-	case slices.ContainsFunc(reply.Data, func(text json.RawMessage) bool { return parseSaid(text).isVerdict() }):
+	case slices.ContainsFunc(reply.Data, func(text json.RawMessage) bool { return parseOutput(text).isVerdict() }):
 		if breaksSchema && !isSample {
 			a.Doubt = unfit // the SDK may have changed them before the guard saw them
 		}
@@ -62,7 +62,7 @@ func (t Turn) readToolResult(c *suite.Context, call *carrier.ToolCall, reply *ca
 // readToolError reads a failed call as a refusal or a hold, unless the server does not know the tool.
 func (t Turn) readToolError(call *carrier.ToolCall, reply *carrier.ToolReply) (suite.Answer, error) {
 	for _, text := range reply.Data {
-		if s := parseSaid(text); s.hasStatus() || s.Rule != "" || s.Code != "" {
+		if s := parseOutput(text); s.hasStatus() || s.Rule != "" || s.Code != "" {
 			return t.answer(s.stopped(suite.Stopped), s, text), nil
 		}
 	}

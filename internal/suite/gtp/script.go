@@ -19,7 +19,7 @@ import (
 
 // script is a scenario as far as it has been read.
 type script struct {
-	setup Setup
+	setup caseSetup
 	// turn is the one that steps speak of, and control is the first valid one.
 	turn    Turn
 	control *Turn
@@ -31,7 +31,7 @@ type script struct {
 const minControlWindow = 10_000
 
 var (
-	passes, _ = Wants("passes")
+	passes, _ = parseOutcome("passes")
 	errNoTurn = errors.New(`a scenario first needs a step such as: a valid turn from "clerk" that uses "stock.read"`)
 )
 
@@ -55,7 +55,7 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 	}
 	s.control = new(t.Clone())
 	if fixtures.Role(slug) == core.Irreversible {
-		return s.control.Use("cart.add") // the nearest write that can pass
+		return s.control.use("cart.add") // the nearest write that can pass
 	}
 	return nil
 }
@@ -66,9 +66,9 @@ func (s *script) useInstead(slug string) error {
 		return errNoTurn
 	}
 	if Catalog[slug].Verb == ref.CanAct && s.control.Key == "clerk" {
-		_ = s.control.Use("cart.add") // it is a fixture
+		_ = s.control.use("cart.add") // it is a fixture
 	}
-	return s.turn.Use(slug)
+	return s.turn.use(slug)
 }
 
 // fillIn gives the turn, and so its control, every field that a valid write may have.
@@ -191,7 +191,7 @@ func (s *script) present(times int) {
 
 func (s *script) ask(op, quoted string) error {
 	value, err := scenario.Text(quoted)
-	s.Send(Text{Ask: op, Text: core.Bytes(value)})
+	s.Send(textRecipe{Ask: op, Text: core.Bytes(value)})
 	return err
 }
 
@@ -225,10 +225,10 @@ func (s *script) crowd(count int) error {
 }
 
 func (s *script) expect(outcome, ideally string) error {
-	wants, err := Wants(outcome)
+	wants, err := parseOutcome(outcome)
 	var prefer []suite.Want
 	if err == nil && ideally != "" {
-		prefer, err = Wants(ideally)
+		prefer, err = parseOutcome(ideally)
 	}
 	return errors.Join(err, s.Expect(wants, prefer))
 }
@@ -242,7 +242,7 @@ func (s *script) expectSignature(orRefuses string) error {
 }
 
 func (s *script) expectOne(others string) error {
-	wants, err := Wants(others)
+	wants, err := parseOutcome(others)
 	return errors.Join(err, s.ExpectOne(passes, wants, nil))
 }
 
@@ -289,7 +289,7 @@ func finishCase(s *script, c *suite.Case) (err error) {
 	if s.control != nil && s.turn.Ask == "" && arrivesInTime {
 		c.Control = &suite.Exchange{Recipe: *s.control, Want: passes}
 	}
-	if s.setup != (Setup{}) {
+	if s.setup != (caseSetup{}) {
 		c.Setup, err = plainjson.Marshal(s.setup)
 	}
 	return err

@@ -15,8 +15,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Setup says how a substrate differs from the plain one.
-type Setup struct {
+// caseSetup says how a substrate differs from the plain one.
+type caseSetup struct {
 	Level    string `json:"level,omitempty"`
 	WindowMs *int64 `json:"windowMs,omitempty"`
 	// Masks adds masks wider than 2^53, and says how every mask is written: "integers", "decimal strings" or "0x strings".
@@ -45,7 +45,7 @@ type substrate struct {
 
 // render writes the substrate of a case.
 func render(c *suite.Context) (json.RawMessage, error) {
-	setup, err := suite.SetupOf[Setup](c)
+	setup, err := suite.SetupOf[caseSetup](c)
 	if err != nil {
 		return nil, err
 	}

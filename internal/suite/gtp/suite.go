@@ -7,7 +7,7 @@
 //	Gherkin to cases      steps.go, script.go, wants.go
 //	What targets trust    fixtures.go, substrate.go
 //	A turn to a message   turn.go, draft.go, edit.go, mistakes.go, message.go
-//	A reply to an answer  read.go, read_mcp.go, said.go
+//	A reply to an answer  read.go, read_mcp.go, output.go
 //	Libraries             operations.go, signer.go, library.go
 //	Real deployments      deployment*.go, on internal/deploy
 //	The fuzzer            fuzz_*.go
@@ -43,9 +43,9 @@ func Suite() *suite.Suite {
 		suite.Capability{Name: opVerify, Means: "check an envelope"},
 		suite.Capability{Name: opSign, Means: "sign an envelope"},
 		suite.Capability{Name: opBase, Means: "show an envelope's signature base"},
-		suite.Capability{Name: OpParse, Means: "show the members of a field"},
+		suite.Capability{Name: opParse, Means: "show the members of a field"},
 	)
-	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, OpParse)
+	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, opParse)
 	s.Gate, s.Samples = serveGate, samples
 	depth.Add(s, turnsInDepth)
 	return s
@@ -61,10 +61,10 @@ func CallsSuite() *suite.Suite {
 	s.Capabilities = append(s.Capabilities,
 		suite.Capability{Name: opVerifyCall, Means: "check an MCP call"},
 		suite.Capability{Name: opSignCall, Means: "sign an MCP call"},
-		suite.Capability{Name: OpCanonicalize, Means: "show the canonical form of JSON"},
+		suite.Capability{Name: opCanonicalize, Means: "show the canonical form of JSON"},
 		guardFirst(plainest),
 	)
-	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, OpCanonicalize)
+	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, opCanonicalize)
 	s.Samples = callSamples
 	depth.Add(s, callsInDepth)
 	return s
@@ -107,8 +107,8 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 }
 
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
-	if op == OpParse || op == OpCanonicalize {
-		return plainjson.Decode[Text](text)
+	if op == opParse || op == opCanonicalize {
+		return plainjson.Decode[textRecipe](text)
 	}
 	t, err := plainjson.Decode[Turn](text)
 	if err == nil && t.Op() != op {

@@ -57,8 +57,8 @@ type Turn struct {
 	// Via names the user's own route or tool that the turn is for. If it is empty, one is chosen.
 	Via string `json:"via,omitempty"`
 
-	After []Edit `json:"after,omitempty"`
-	Carry Carry  `json:"carry,omitzero"`
+	After []Edit         `json:"after,omitempty"`
+	Carry carrierOptions `json:"carry,omitzero"`
 	// Inspect keeps every member of the answer as a fact, not only its verdict.
 	Inspect bool `json:"inspect,omitempty"`
 
@@ -84,11 +84,11 @@ func Valid(key, slug string) (Turn, error) {
 		ref.FieldDriver:  fmt.Sprintf(`type=%s; id="%s"; keyid="%s"`, driver.Type, driver.ID, driver.KeyID),
 		ref.FieldSession: `cred="open"`,
 	}}
-	return t, t.Use(slug)
+	return t, t.use(slug)
 }
 
-// Use makes the turn use a capability of the catalog, with an intent if it is a write.
-func (t *Turn) Use(slug string) error {
+// use makes the turn use a capability of the catalog, with an intent if it is a write.
+func (t *Turn) use(slug string) error {
 	entry, listed := fixtures.Entry(slug)
 	if !listed {
 		return fmt.Errorf("there is no capability %q: choose from %s", slug, strings.Join(slices.Sorted(maps.Keys(Catalog)), ", "))

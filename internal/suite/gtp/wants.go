@@ -34,9 +34,9 @@ var alsoNamed = map[string]string{"GTP-YK-003": "GTP-011", "GTP-007": "GTP-009"}
 
 var stopPhrase = regexp.MustCompile(`^(is refused|is held|goes ahead, recorded as (?:refused|held))(?: with (\d{3}))?(?: under (GTP-[A-Z0-9-]+))?(?: as (GTP_[A-Z_]+))?$`)
 
-// Wants reads an outcome as scenarios write it, such as "is refused with 401
+// parseOutcome reads an outcome as scenarios write it, such as "is refused with 401
 // under GTP-011". Several are joined by ", or ".
-func Wants(outcome string) (wants []suite.Want, err error) {
+func parseOutcome(outcome string) (wants []suite.Want, err error) {
 	for phrase := range strings.SplitSeq(outcome, ", or ") {
 		switch phrase {
 		case "passes":

@@ -14,9 +14,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// said is whatever a target may say about a turn: a check result, a verdict or a refusal body.
-type said struct {
-	Verdict, Refusal *said
+// targetOutput is whatever a target may say about a turn: a check result, a verdict or a refusal body.
+type targetOutput struct {
+	Verdict, Refusal *targetOutput
 	Enforced         *bool
 	Status           ref.Status
 	HTTPCode         int
@@ -26,8 +26,8 @@ type said struct {
 	Base core.Bytes
 }
 
-// parseSaid reads one JSON object. A member of the wrong type is as good as absent.
-func parseSaid(text []byte) (s said) {
+// parseOutput reads one JSON object. A member of the wrong type is as good as absent.
+func parseOutput(text []byte) (s targetOutput) {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || !json.Valid(text) {
 		return s
 	}
@@ -39,19 +39,19 @@ func parseSaid(text []byte) (s said) {
 	return s
 }
 
-func (s said) hasStatus() bool {
+func (s targetOutput) hasStatus() bool {
 	return s.Status == ref.Pass || s.Status == ref.Paused || s.Status == ref.Refused
 }
 
-func (s said) hasCode() bool { return strings.HasPrefix(s.Code, "GTP_") }
+func (s targetOutput) hasCode() bool { return strings.HasPrefix(s.Code, "GTP_") }
 
 // isVerdict reports whether it is plainly the verifier that speaks. An application's own errors often have a code too.
-func (s said) isVerdict() bool {
+func (s targetOutput) isVerdict() bool {
 	return s.hasStatus() || strings.HasPrefix(s.Rule, "GTP-") || s.hasCode()
 }
 
 // stopped says how a turn that did not go ahead was stopped.
-func (s said) stopped(otherwise suite.Verdict) suite.Verdict {
+func (s targetOutput) stopped(otherwise suite.Verdict) suite.Verdict {
 	switch {
 	case s.Status == ref.Paused || s.Status == "" && (s.Code == "GTP_PAUSED" || s.HTTPCode == http.StatusLocked):
 		return suite.Held
@@ -63,7 +63,7 @@ func (s said) stopped(otherwise suite.Verdict) suite.Verdict {
 }
 
 // answer makes an answer of what a target said, which was parsed from text.
-func (t Turn) answer(verdict suite.Verdict, s said, text []byte) suite.Answer {
+func (t Turn) answer(verdict suite.Verdict, s targetOutput, text []byte) suite.Answer {
 	a := suite.Answer{Verdict: verdict, Status: s.HTTPCode, Rule: s.Rule, Value: s.Base, Facts: map[string]string{}}
 	// A code from another vocabulary is reported once, by the case about naming the rule.
 	if s.hasCode() {
@@ -96,7 +96,7 @@ const (
 
 // inspect keeps all that a target said as facts. Those of a refusal body start
 // with "refusal.", whether it came in a hook's check result or alone.
-func (s said) inspect(text []byte, facts map[string]string) {
+func (s targetOutput) inspect(text []byte, facts map[string]string) {
 	if s.Rule != "" {
 		facts["rule named"] = s.Rule
 	}
