@@ -3,6 +3,7 @@ package depth
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -39,11 +40,27 @@ func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
 	}
 	for _, part := range s.parts(env) {
 		kinds = append(kinds, grammar.Kind[spoiled]{
-			Name: "have " + part.Noun + " %s", Parts: []string{atItsEnd, madeLonger, baseCut, hashedCut, madeAnAlias},
+			Name: "have " + part.Noun + " %s", Parts: part.spoilings(env),
 			Apply: func(m *spoiled, c suite.Change) { m.part, m.how, m.n = part, c.Part, c.N },
 		})
 	}
 	return grammar.New(s.Valid.Op(), 1, s.Signed.ID, kinds, func() spoiled { return spoiled{} }, s.judge)
+}
+
+// spoilings lists the ways that make a part wrong. A cut does so only if the part's text is in what is cut.
+func (part Part) spoilings(env *suite.Env) []string {
+	const beyondTheRest = 1000 // more than a base or a hashed text has without the part
+	hows, long := []string{atItsEnd, madeLonger}, part.valid(beyondTheRest+1)
+	if cuts(suite.Cut{Base: beyondTheRest}, long, env.Golden(nil)) {
+		hows = append(hows, baseCut)
+	}
+	if cuts(suite.Cut{Hashed: beyondTheRest}, long, env.Golden(nil)) {
+		hows = append(hows, hashedCut)
+	}
+	if part.Holds != Letters {
+		hows = append(hows, madeAnAlias)
+	}
+	return hows
 }
 
 func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
@@ -52,6 +69,9 @@ func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 		return p, true
 	}
 	length := limits[m.n%len(limits)]
+	if m.n/len(limits)%4 != 0 { // a long one costs more to make, so it is drawn less
+		length = limits[m.n%slices.Index(limits, 8000)]
+	}
 	if m.part.Most == Large && m.n%97 == 0 { // rarely, as each takes as long as a hundred others
 		length = roundLimits[m.n%len(roundLimits)]
 	}
@@ -72,16 +92,10 @@ func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 		x.Cut.Hashed = length
 	case madeAnAlias:
 		aliases := m.part.Holds.aliases()
-		if aliases == nil {
-			return p, false
-		}
 		alias := aliases[m.n%len(aliases)]
 		signed, sent, where = alias.Signed, alias.Sent, "to "+alias.By
 	}
 	x.Recipe = m.part.Make(signed, sent)
-	if signed == sent && !cuts(x.Cut, x.Recipe, env.Golden(nil)) {
-		return p, false
-	}
 	if m.afterOriginal {
 		p.Case.Exchanges = []suite.Exchange{{Recipe: m.part.Make(signed, signed), Dress: x.Dress, Want: grammar.AnyAnswer}}
 	}
