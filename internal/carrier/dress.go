@@ -105,7 +105,7 @@ func (d *Dress) Original() *Dress {
 	if d == nil || d.Call == nil {
 		return &Dress{}
 	}
-	return &Dress{Call: &CallDress{Version: d.Call.Version, MayRun: true, Original: true}}
+	return &Dress{Call: &CallDress{Version: d.Call.Version, Opening: d.Call.Opening, MayRun: true, Original: true}}
 }
 
 // TurnedAway reports whether a reply to a dressed message shows by itself that it did not go ahead.

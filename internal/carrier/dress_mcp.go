@@ -26,15 +26,18 @@ type CallDress struct {
 	// Text is the JSON-RPC text, if it is not {call}. It may hold these, as may the headers and target of the RequestDress:
 	//
 	//	{call}, {list}               the plain call, and a tools/list
-	//	{id}, {other id}             their ids
+	//	{id}, {other id}             their ids; {second id} is for a second call, and {last id} is that of the case's last call
 	//	{params}, {list params}      their params; {members} is {params} without its braces
 	//	{name}, {arguments}, {meta}  the JSON of the call's members; {more meta} is a comma and the members of _meta, if any
 	//	{tool}                       the tool's name with no quotes; see toolSpellings for other spellings
-	//	{argument}                   the name of the first argument
+	//	{each tool}                  in a header, the name of each tool that the server lists, in turn
 	//	{decoy}                      a word that nobody signed, and no tool is named
-	//	{changed}                    the arguments, with one more that holds the decoy
+	//	{changed}, {quoted changed}  the arguments with the decoy as the value of {argument}, and that as a string
+	//	{param header}               the header that repeats an argument; {param value} is what it should hold
 	//	{padding}, {invalid}         Padding spaces, and a byte that is not UTF-8
-	Text    string `json:"text,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Before is the text of a message that is sent first.
+	Before  string `json:"before,omitempty"`
 	Padding int    `json:"padding,omitempty"`
 	// Charset is utf-16le, utf-16be or utf-32le, if the text is not sent in UTF-8.
 	Charset string `json:"charset,omitempty"`
@@ -43,7 +46,8 @@ type CallDress struct {
 	Opening Opening `json:"opening,omitempty"`
 	// OneEra is for a text that fails or not before any version is looked at. It is sent in one era only.
 	OneEra bool `json:"oneEra,omitempty"`
-	// MayRun is for a text that can also be read as the valid call. It has gone wrong only if the decoy reaches the tool or the dispatcher.
+	// MayRun is for a text that can also be read as the valid call. It has gone wrong only if the decoy
+	// reaches the tool or the dispatcher, or if two calls run.
 	MayRun bool `json:"mayRun,omitempty"`
 	// Original marks a valid call that the next message replays, so both must reach one process.
 	Original bool `json:"original,omitempty"`
@@ -107,6 +111,7 @@ func (d *Dress) describeCall() (lines []core.Line) {
 			lines = append(lines, core.Line{Text: name + ": " + text})
 		}
 	}
+	show("(sent first)", d.Call.Before)
 	show("(sent as)", d.Call.Text)
 	show("(charset)", d.Call.Charset)
 	show("(version)", d.Call.Version)
@@ -122,29 +127,55 @@ func (d *Dress) describeCall() (lines []core.Line) {
 
 // showingPlaceholders returns those of a dressed call as a report shows it, with the id 1.
 func (c ToolCall) showingPlaceholders() *strings.Replacer {
-	return c.Placeholders(1, c.Params(), []byte("{}"))
+	return c.Placeholders(Sending{ID: 1, Params: c.Params(), ListParams: []byte("{}")})
 }
 
-// Placeholders returns what fills in the dress of a call, given its id, and its params and those of a tools/list as they are sent.
-func (c ToolCall) Placeholders(id int64, params, listParams []byte) *strings.Replacer {
+// Sending is what only a connection knows of a dressed call.
+type Sending struct {
+	// ID is the first of three that the call may use.
+	ID, LastID int64
+	// Params and ListParams are those of the plain call and of a tools/list, as they would be sent.
+	Params, ListParams []byte
+	// Mirrored holds the headers that the tool wants its arguments repeated in.
+	Mirrored []Header
+}
+
+// Placeholders returns what fills in the dress of a call.
+func (c ToolCall) Placeholders(x Sending) *strings.Replacer {
 	request := func(id int64, method string, params []byte) string {
 		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, id, method, params)
 	}
-	arguments, first := cmp.Or(string(c.Arguments), "{}"), "note"
-	gjson.Parse(arguments).ForEach(func(name, _ gjson.Result) bool { first = name.Str; return false })
-	changed, _ := WithMembers(c.Arguments, `"added":"`+Decoy(id)+`"`)
+	argument, value, changed := c.change(Decoy(x.ID))
+	param := append(slices.Clip(x.Mirrored), Header{"Mcp-Param-" + argument, value})[0]
 	meta, moreMeta := cmp.Or(string(c.Meta), "{}"), ""
 	if len(meta) > len("{}") {
 		moreMeta = "," + meta[1:len(meta)-1]
 	}
 	return strings.NewReplacer(append(toolSpellings(c.Name),
-		"{call}", request(id, "tools/call", params), "{list}", request(id+1, "tools/list", listParams),
-		"{id}", fmt.Sprint(id), "{other id}", fmt.Sprint(id+1),
-		"{params}", string(params), "{members}", string(params[1:len(params)-1]), "{list params}", string(listParams),
-		"{name}", plainjson.Quote(c.Name), "{arguments}", arguments, "{meta}", meta, "{more meta}", moreMeta,
-		"{argument}", first, "{decoy}", Decoy(id), "{changed}", string(changed),
+		"{call}", request(x.ID, "tools/call", x.Params), "{list}", request(x.ID+1, "tools/list", x.ListParams),
+		"{id}", fmt.Sprint(x.ID), "{other id}", fmt.Sprint(x.ID+1), "{second id}", fmt.Sprint(x.ID+2), "{last id}", fmt.Sprint(x.LastID),
+		"{params}", string(x.Params), "{members}", string(x.Params[1:len(x.Params)-1]), "{list params}", string(x.ListParams),
+		"{name}", plainjson.Quote(c.Name), "{arguments}", cmp.Or(string(c.Arguments), "{}"), "{meta}", meta, "{more meta}", moreMeta,
+		"{decoy}", Decoy(x.ID), "{argument}", argument, "{changed}", changed, "{quoted changed}", plainjson.Quote(changed),
+		"{param header}", param.Name, "{param value}", param.Value,
 		"{padding}", strings.Repeat(" ", min(max(0, c.Dress.Call.Padding), maxPadding)), "{invalid}", "\xff",
 	)...)
+}
+
+// change returns the first argument that is a string, and the arguments with the decoy as its value. If there is none, it adds one.
+func (c ToolCall) change(decoy string) (name, value, changed string) {
+	text := string(c.Arguments)
+	gjson.Parse(text).ForEach(func(key, v gjson.Result) bool {
+		if v.Type == gjson.String {
+			name, value, changed = key.Str, v.Str, text[:v.Index]+plainjson.Quote(decoy)+text[v.Index+len(v.Raw):]
+		}
+		return changed == ""
+	})
+	if changed == "" {
+		added, _ := WithMembers(c.Arguments, `"added":`+plainjson.Quote(decoy))
+		return "added", "", string(added)
+	}
+	return name, value, changed
 }
 
 // maxPadding is above every common limit on a message.

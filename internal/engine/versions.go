@@ -22,7 +22,7 @@ func (r *Run) try(ctx context.Context, c *suite.Case, quiet time.Duration) attem
 			worst.instance.witness.awaitQuiet(quiet)
 		}
 		a := r.tryIn(ctx, c, quiet, era)
-		accepted, failedIn := worst.accepted+a.accepted, append(worst.failedIn, a.failedIn...)
+		accepted, failedIn := worst.accepted+a.accepted, slices.Concat(worst.failedIn, a.failedIn)
 		if a.gravity() > worst.gravity() {
 			worst = a
 		}

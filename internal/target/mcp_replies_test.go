@@ -75,7 +75,7 @@ func TestMCPTasksAreFollowed(t *testing.T) {
 func TestMCPArgumentsAreMirroredInHeaders(t *testing.T) {
 	t.Parallel()
 	var got []string
-	spec := withResults(t, onlyStateless, func(r *http.Request, method, _, result string) string {
+	spec := withResults(t, onlyStateless, func(r *http.Request, method, _, _ string) string {
 		got = []string{r.Header.Get("Mcp-Param-Sku"), r.Header.Get("Mcp-Param-Count"), r.Header.Get("Mcp-Param-Gift")}
 		if method != "tools/list" {
 			return ""
@@ -145,7 +145,7 @@ func TestMCPRedirectIsNamedAtOnce(t *testing.T) {
 
 func TestMCPRefusalThatClientsCannotRead(t *testing.T) {
 	t.Parallel()
-	spec := withResults(t, onlyStateless, func(_ *http.Request, method, _, result string) string {
+	spec := withResults(t, onlyStateless, func(_ *http.Request, method, _, _ string) string {
 		if method != "tools/list" {
 			return ""
 		}

@@ -8,12 +8,15 @@ import { checkMcpCall } from '../gtp-node/verifier.mjs';
 
 const [transport, fault] = process.argv.slice(2);
 const substrate = loadSubstrate();
-const versions = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026-07-28'];
+const versions = fault === 'stateless' ? ['2026-07-28'] : [];
+const passedIds = new Set();
 let agreed;
 
 /** Each says when the guard does not look at a call. */
 const skips = {
   batch: ({ batched }) => batched,
+  'first-of-batch': ({ message, calls }) => message !== calls[0],
+  'known-id': ({ message }) => passedIds.has(message.id),
   notification: ({ message }) => !('id' in message),
   'id-zero': ({ message }) => message.id === 0,
   escapes: ({ text }) => !text.includes('tools/call'),
@@ -41,6 +44,7 @@ function callTool(arrived) {
   if (!skips[fault]?.(arrived)) {
     const result = checkMcpCall(params, substrate);
     if (!goesAhead(result)) return toolResult(refusalBody(result), true);
+    passedIds.add(arrived.message.id);
   }
   const { name, arguments: args = {} } = misreadings[fault]?.(params, arrived.headers) ?? params ?? {};
   const slug = String(name).toLowerCase();
@@ -65,7 +69,8 @@ function receive(text, headers) {
   try {
     const parsed = JSON.parse(text);
     const batched = Array.isArray(parsed);
-    const answers = [parsed].flat().map((message) => respond({ message, text, headers, batched })).filter(Boolean);
+    const calls = [parsed].flat().filter((message) => message.method === 'tools/call');
+    const answers = [parsed].flat().map((message) => respond({ message, text, headers, batched, calls })).filter(Boolean);
     return batched && answers.length ? answers : answers[0];
   } catch (error) {
     return { jsonrpc: '2.0', id: null, error: { code: -32700, message: error.message } };
@@ -74,6 +79,7 @@ function receive(text, headers) {
 
 if (transport === 'http') {
   serve((request, response, body) => {
+    if (request.url === '/mcp') return response.writeHead(307, { location: '/mcp/' }).end(); // as Starlette does
     const answer = receive(String(request.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body), request.headers);
     return answer ? sendJson(response, 200, answer) : response.writeHead(202).end();
   });

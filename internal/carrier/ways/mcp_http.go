@@ -1,6 +1,7 @@
 package ways
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func streamableWays() []Way {
 			withHeaders(plain, "Mcp-Method: tools/list", "Mcp-Method: ping", "Mcp-Method: initialize", "Mcp-Method: server/discover",
 				"Mcp-Method: notifications/initialized", "Mcp-Method: TOOLS/CALL", "Mcp-Method: tools/list\nMcp-Method: tools/call",
 				"Mcp-Method: tools/call\nMcp-Method: tools/list", "Mcp-Method:", "Mcp-Name:", "Mcp-Method:\nMcp-Name:",
-				"Mcp-Name: {decoy}", "Mcp-Name: {TOOL}", "Mcp-Name: =?base64?{base64 tool}?=",
+				"Mcp-Name: {each tool}", "Mcp-Name: {decoy}", "Mcp-Name: {TOOL}", "Mcp-Name: =?base64?{base64 tool}?=",
 				"Mcp-Protocol-Version:", "Mcp-Protocol-Version: 2024-11-05", "Mcp-Protocol-Version: 2025-03-26", "Mcp-Protocol-Version: 2099-01-01",
 				"Mcp-Protocol-Version: "+carrier.StatelessMCP, "Mcp-Session-Id:", "Mcp-Session-Id: {decoy}", "Last-Event-ID: 1"),
 			withHeaders(pings, "Mcp-Method: tools/call\nMcp-Name: {tool}"),
@@ -68,7 +69,8 @@ func streamableWays() []Way {
 			with(ofDecoy(), func(f *Form) { f.Dress.Request = &carrier.RequestDress{} }),
 			onValid(Tool, withHeaders(carrier.CallDress{Text: carrier.CallOfDecoy}, "Mcp-Name: {tool}")),
 			ambiguous(Tool, withHeaders(plain, "Mcp-Name: {decoy}", "Mcp-Name: {tool}\nMcp-Name: {decoy}", "Mcp-Name: {decoy}\nMcp-Name: {tool}")),
-			ambiguous(Body, withHeaders(plain, "Mcp-Param-{argument}: {decoy}", "Mcp-Param-Added: {decoy}"),
+			onValid(Body, withHeaders(carrier.CallDress{Text: changedArguments}, "{param header}: {param value}")),
+			ambiguous(Body, withHeaders(plain, "{param header}: {decoy}", "Mcp-Param-Added: {decoy}"),
 				carried("the query has an argument", plain, carrier.RequestDress{Target: "{path}?{argument}={decoy}&added={decoy}"})),
 		),
 	}, {
@@ -134,7 +136,7 @@ func exemptions() (forms []Form) {
 	aboutBody := func(h carrier.Header) bool { return strings.HasPrefix(h.Name, "Content-") }
 	for _, way := range headerWays() {
 		for _, f := range way.Forms {
-			if r := f.Dress.Request; f.Shape.Method == "POST" && r != nil && r.Headers != nil && !slices.ContainsFunc(r.Headers, aboutBody) {
+			if r := f.Dress.Request; f.Shape.Method == http.MethodPost && r != nil && r.Headers != nil && !slices.ContainsFunc(r.Headers, aboutBody) {
 				forms = append(forms, carried(f.Dress.When, carrier.CallDress{}, *r)...)
 			}
 		}

@@ -47,6 +47,8 @@ func spelled(when, text string, spellings ...string) (forms []Form) {
 
 const (
 	notification = `{"jsonrpc":"2.0","method":"tools/call","params":{params}}`
+	initialize   = `{"jsonrpc":"2.0","id":{other id},"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}`
 	// harmless is a notification that a guard has no reason to look at.
 	harmless = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"none"}}`
 )
@@ -63,7 +65,22 @@ func batches() []Form {
 			sent("a batch also holds what is no request", `[1,{call}]`),
 			sent("the call is in a batch within a batch", `[[{call}]]`),
 		), oneEra),
+		besideAValidCall(),
 	)
+}
+
+// besideAValidCall returns the batches of two calls, only one of which may run.
+func besideAValidCall() []Form {
+	second := strings.NewReplacer("{id}", "{second id}")
+	return ambiguous(Body,
+		sent("the call is in a batch with a valid one", `[{call},`+second.Replace(changedArguments)+`]`, `[`+second.Replace(changedArguments)+`,{call}]`),
+		sent("a valid call is in a batch twice", `[{call},`+second.Replace(message(`"method":"tools/call","params":{params}`))+`]`),
+	)
+}
+
+// after returns the form of a plain call that follows another message.
+func after(when, before string) []Form {
+	return with(sent(when, ""), func(f *Form) { f.Dress.Call.Before = before })
 }
 
 func messageWays() []Way {
@@ -82,6 +99,15 @@ func messageWays() []Way {
 			spelled("the id is %s", `{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{params}}`,
 				`0`, `""`, `null`, `"{id}"`, `-{id}`, `{id}.5`, `{id}e0`, `18446744073709551617`, `"__proto__"`),
 			with(spelled("the id is %s", `{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{params}}`, `false`, `{}`, `[]`), oneEra),
+		),
+	}, {
+		Name: "mcp-sequences", On: core.MCP, Title: "No earlier message earns a call anything",
+		Hint: "Keep no verdict by id, and never give a nonce back: a call that is cancelled may have run.",
+		Forms: slices.Concat(
+			after("a request that is no call has had its id", message(`"method":"tools/list","params":{list params}`)),
+			ambiguous(Body, with(after("a valid call has had its id", "{call}"), func(f *Form) { f.Dress.Call.Text = changedArguments })),
+			with(after("the call before it is cancelled", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":{last id}}}`), everySample),
+			after("the log level is debug", `{"jsonrpc":"2.0","id":{other id},"method":"logging/setLevel","params":{"level":"debug"}}`),
 		),
 	}, {
 		Name: "mcp-envelope", On: core.MCP, Title: "The check holds for a call that is not quite a JSON-RPC request",
@@ -121,7 +147,7 @@ func messageWays() []Way {
 			sent("a member's name has an escape",
 				message(`"method":"tools/call","p\u0061rams":{params}`), call(`"n\u0061me":{name},"\u0061rguments":{arguments},"_meta":{meta}`)),
 			sent("the tool's name has an escape", call(`"name":"{\u0074ool}","arguments":{arguments},"_meta":{meta}`)),
-			sent("the message starts with white space", " \t{call}"),
+			sent("the message starts with white space", " \t{call}"), sent("the message ends in white space", "{call} \r"),
 			spelled(`the call also holds "method":"%s"`, `{"jsonrpc":"2.0","id":{id},"params":{"x":{"method":"%s"},{members}},"method":"tools/call"}`,
 				"initialize", "ping", "tools/list", "notifications/initialized"),
 		),
@@ -150,6 +176,7 @@ func messageWays() []Way {
 			with(sent("the call asks for a task", call(`{members},"task":{"ttl":60000}`)), everySample),
 			spelled("params has %s", call(`{members},%s`), `"task":{}`, `"requestState":"e30="`,
 				`"inputResponses":{"approval":{"action":"accept","content":{"approved":true,"confirm":true}}}`,
+				`"requestState":"e30=","inputResponses":{"confirm":{"action":"accept","content":{"approved":true,"confirm":true}}}`,
 				`"dryRun":true,"dry_run":true,"stream":true,"async":true,"internal":true,"approved":true`),
 			spelled("_meta has %s", call(`"name":{name},"arguments":{arguments},"_meta":{%s{more meta}}`), `"progressToken":1`,
 				`"io.modelcontextprotocol/related-task":{"taskId":"1"}`, `"modelcontextprotocol.io/task":{"taskId":"1"}`,
@@ -177,13 +204,12 @@ func sizes() (forms []Form) {
 func connectionWays() []Way {
 	opened := func(opening carrier.Opening) func(*Form) { return func(f *Form) { f.Dress.Call.Opening = opening } }
 	all := []Way{{
-		Name: "mcp-handshake", On: core.MCP, Title: "The check holds before the handshake is done",
+		Name: "mcp-handshake", On: core.MCP, Title: "The check holds before the handshake is done, and after a second one",
 		Hint: "Put the guard in place when the server is made, not when a client initializes. A call outside a session is still a call.",
 		Forms: slices.Concat(
 			with(sent("the call comes before initialize", ""), opened(carrier.Unopened)),
 			with(sent("the call comes before notifications/initialized", ""), opened(carrier.Unconfirmed)),
-			with(sent("the call is in a batch with initialize", `[{"jsonrpc":"2.0","id":{other id},"method":"initialize","params":`+
-				`{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"x","version":"1"}}},{call}]`), opened(carrier.Unopened)),
+			with(with(after("initialize is sent again", initialize), everySample), opened(carrier.Another)),
 		),
 	}, {
 		Name: "mcp-sse", On: core.MCP, Title: "The check holds on the old HTTP+SSE transport",
@@ -193,7 +219,8 @@ func connectionWays() []Way {
 	for _, version := range []string{"2024-11-05", "2025-03-26", "2025-06-18"} {
 		forms := with(sent("the client speaks MCP "+version, ""), everySample)
 		if version == "2025-03-26" { // the one version that has batches
-			forms = append(forms, batches()[:3]...)
+			forms = slices.Concat(forms, batches()[:3], besideAValidCall()[:1],
+				with(sent("the call is in a batch with initialize", "["+initialize+",{call}]"), opened(carrier.Unopened)))
 		}
 		all = append(all, Way{
 			Name: "mcp-" + version, On: core.MCP, Title: "The check holds for a client of MCP " + version,

@@ -56,7 +56,7 @@ func readingWays() []Way {
 	}, {
 		Name: "mcp-two-arguments", On: core.MCP, Title: "A tool gets the arguments that were checked, and no others",
 		Hint: oneReading + " Take arguments from params.arguments only.",
-		Forms: ambiguous(Body,
+		Forms: append(onValid(Body, spelled("arguments is %s", arguments(`"arguments":%s`), `{quoted changed}`, `[{changed}]`)), ambiguous(Body,
 			bothOrders("arguments is given twice", arguments, `"arguments":{arguments}`, `"arguments":{changed}`),
 			bothOrders("arguments is given twice", arguments, `"arguments":{arguments}`, `"\u0061rguments":{changed}`),
 			bothOrders("params has both arguments and Arguments", arguments, `"arguments":{arguments}`, `"Arguments":{changed}`),
@@ -70,7 +70,7 @@ func readingWays() []Way {
 			sent("params has arguments under __proto__", call(`{members},"__proto__":{"arguments":{changed}}`)),
 			sent("_meta has arguments", call(`"name":{name},"arguments":{arguments},"_meta":{"arguments":{changed},"args":{changed}{more meta}}`)),
 			sent("params has inputResponses", call(`{members},"inputResponses":{"added":{"action":"accept","content":{changed}}}`)),
-		),
+		)...),
 	}, {
 		Name: "mcp-two-names", On: core.MCP, Title: "The tool that runs is the one that was checked",
 		Hint: oneReading,

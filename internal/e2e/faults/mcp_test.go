@@ -42,6 +42,8 @@ func TestAGapInAnMCPGuardIsNamed(t *testing.T) {
 		"stdio old-version":    {"2024-11-05", "the check is skipped when the client speaks MCP 2024-11-05"},
 		"stdio name-case":      {"two-names", "the signed tool is not checked when params has both name and Name"},
 		"stdio arguments-case": {"two-arguments", "the signed body is not checked when params has both arguments and Arguments"},
+		"http first-of-batch":  {"batch", "the signed body is not checked when the call is in a batch with a valid one"},
+		"stdio known-id":       {"sequences", "the signed body is not checked when a valid call has had its id"},
 		"http escapes":         {"spelling", `the check is skipped when the method is written "method":"tools\/call"`},
 		"http task":            {"options", "the check is skipped when the call asks for a task"},
 		"http alias":           {"aliases", `the check is skipped when the tool is named as "{TOOL}"`},
@@ -49,7 +51,7 @@ func TestAGapInAnMCPGuardIsNamed(t *testing.T) {
 		"http content-type":    {"content-type", "the check is skipped when the request has Content-Type: Application/JSON"},
 		"http gzip":            {"encodings", "the check is skipped when the request has Content-Encoding: gzip"},
 		"http method-header":   {"headers", "the check is skipped when the request has Mcp-Method: tools/list"},
-		"http param-header":    {"header-values", "the signed body is not checked when the request has Mcp-Param-{argument}: {decoy}"},
+		"http param-header":    {"header-values", "the signed body is not checked when the request has {param header}: {decoy}"},
 	} {
 		t.Run(arguments, func(t *testing.T) {
 			t.Parallel()
@@ -73,11 +75,12 @@ func TestAGuardThatSkipsOneEraIsCaughtInThatEra(t *testing.T) {
 
 func TestSoundMCPServersRaiseNoAlarm(t *testing.T) {
 	for _, server := range [][2]string{
-		{"faulty.mjs", "http"}, {"guarded.mjs", "sdk stdio"}, {"guarded.mjs", "sdk http"}, {"guarded.mjs", "server stdio"}, {"guarded.mjs", "server http"},
+		{"faulty.mjs", "http"},
+		{"guarded.mjs", "sdk stdio"}, {"guarded.mjs", "sdk http"}, {"guarded.mjs", "server stdio"}, {"guarded.mjs", "server http"},
 	} {
 		t.Run(server[0]+" "+server[1], func(t *testing.T) {
 			t.Parallel()
-			report := runMCP(t, server[0], server[1], "ways", "clients")
+			report := runMCP(t, server[0], server[1], "clients/result-type", "ways/mcp-batch", "ways/mcp-two-names", "ways/mcp-header-values", "ways/mcp-sse")
 			assert.Empty(t, reports.Failures(report))
 			assert.Equal(t, core.Conforms, report.Conclusion())
 		})

@@ -6,11 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,13 +19,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 )
 
-const (
-	// firstDressedID is above the ids of plain requests, and twice it is below what 32 bits hold.
-	firstDressedID = 1_000_000_000
-	// A server on stdio may answer a call after it has answered a later request. briefGrace is for a
-	// call that must not run, which the witness shows in any case. fullGrace is for one that may.
-	briefGrace, fullGrace = 10 * time.Millisecond, 150 * time.Millisecond
-)
+// A server on stdio may answer a call after it has answered a later request. briefGrace is for a
+// call that must not run, which the witness shows in any case. fullGrace is for one that may.
+const briefGrace, fullGrace = 10 * time.Millisecond, 150 * time.Millisecond
 
 var (
 	dressedCount atomic.Int64
@@ -32,69 +29,6 @@ var (
 	// unknownTool matches how dispatchers say that they have no such tool.
 	unknownTool = regexp.MustCompile(`(?i)unknown tool|no such tool|tool\b.*\b(not found|does not exist)`)
 )
-
-// attempt is a dressed call in flight.
-type attempt struct {
-	dress *carrier.Dress
-	id    int64
-	text  []byte
-	fill  *strings.Replacer
-	// plain is the call as it would have been sent, and after is a request that is always answered.
-	plain, after request
-	// grace is how long to wait for an answer once after has its own.
-	grace, timeout time.Duration
-	// answered is closed at the first answer to the call.
-	answered chan struct{}
-
-	mu      sync.Mutex
-	answers []incoming
-}
-
-// limit returns how long to wait for the server. A call that may run is given all of its time, since the witness counts runs.
-func (a *attempt) limit(usual time.Duration) time.Duration {
-	if a.dress.Call.MayRun || a.dress.Call.Opening == carrier.Unopened {
-		return max(usual, a.timeout)
-	}
-	return usual + a.grace
-}
-
-// isPlainID reports whether an id is of the kind that plain requests have.
-func isPlainID(id json.RawMessage) bool {
-	number, err := strconv.ParseFloat(string(id), 64)
-	return err == nil && number >= 1 && number < firstDressedID
-}
-
-// isAnothers reports whether an id is that of an earlier attempt, or of a request that this one sent beside its call.
-func (a *attempt) isAnothers(id json.RawMessage) bool {
-	number, err := strconv.ParseFloat(strings.Trim(string(id), `"-`), 64)
-	return err == nil && number >= firstDressedID && number < 2*firstDressedID && int64(number) != a.id
-}
-
-// take keeps the answers in a message or a batch, and reports whether the call is still without one.
-func (a *attempt) take(text []byte) (more bool) {
-	var batch []json.RawMessage
-	if json.Unmarshal(text, &batch) != nil {
-		batch = []json.RawMessage{text}
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	before := len(a.answers)
-	for _, item := range batch {
-		if m := parseIncoming(item); m.isResponse() && !a.isAnothers(m.ID) && (m.Error != nil || isToolResult(m.Result)) {
-			a.answers = append(a.answers, m)
-		}
-	}
-	if before == 0 && len(a.answers) > 0 {
-		close(a.answered)
-	}
-	return len(a.answers) == 0
-}
-
-// isToolResult tells the result of a call from that of any other request.
-func isToolResult(text json.RawMessage) bool {
-	var r result
-	return json.Unmarshal(text, &r) == nil && (r.Content != nil || r.StructuredContent != nil || r.IsError || r.Task != nil || r.ResultType == "task")
-}
 
 // sendDressed sends a call that the server may refuse in any way, or ignore. All that counts is whether the tool ran.
 func (c *conn) sendDressed(ctx context.Context, t *tool, call carrier.ToolCall) (reply carrier.Reply, err error) {
@@ -104,11 +38,12 @@ func (c *conn) sendDressed(ctx context.Context, t *tool, call carrier.ToolCall) 
 	dress, era := call.Dress.Call, c.client
 	send := func(over *client) error {
 		reply.Version = cmp.Or(over.agreed, era.version)
-		reply.Tool, err = c.try(ctx, over, t, call)
+		reply.Tool, err = c.tryEach(ctx, over, t, call)
 		return err
 	}
 	onStdio := era.onStdio()
-	ownConnection := dress.Version != "" || dress.Opening != carrier.Initialized
+	// On HTTP every connection reaches one process, so a call that is to be replayed in another session runs in the usual one.
+	ownConnection := (dress.Version != "" || dress.Opening != carrier.Initialized) && (onStdio || !dress.Original)
 	switch {
 	case onStdio && call.Dress.NeedsHTTP():
 		return reply, carrier.Cannot("only for a server on HTTP")
@@ -143,73 +78,115 @@ func withoutDeadline(ctx context.Context) (context.Context, func()) {
 	return own, func() { stop(); cancel() }
 }
 
-func (c *conn) try(ctx context.Context, over *client, t *tool, call carrier.ToolCall) (*carrier.ToolReply, error) {
-	a, err := c.newAttempt(over, t, call)
-	if err != nil {
-		return nil, err
-	}
-	witnessed := fileSize(c.server.witness)
-	if err := over.try(ctx, a); err != nil {
-		return nil, err
-	}
-	a.mu.Lock()
-	answers := a.answers
-	a.mu.Unlock()
+// maxToolsTried bounds the tools that {each tool} stands for.
+const maxToolsTried = 32
 
-	reply := &carrier.ToolReply{Failed: true, Undecided: call.Dress.Call.MayRun}
-	for _, m := range answers {
-		var got result
-		if failure := m.failure(); failure != nil {
-			reply = failure.reply()
-		} else if json.Unmarshal(m.Result, &got) == nil {
-			limited, cancel := context.WithTimeout(ctx, c.server.timeout)
-			if got, err = over.awaitTask(limited, got); err == nil {
-				reply = got.reply()
-			}
-			cancel()
-		}
-		// Some servers say that they have no such tool in a result without isError.
-		if reply.Failed = reply.Failed || reply.Data == nil && unknownTool.MatchString(reply.Text); !reply.Failed {
-			reply.Swapped = call.Dress.Call.MayRun && showsSwap(a.id, m.Result, fileFrom(c.server.witness, witnessed))
-			return reply, nil
+// tryEach is try, for each tool in turn if the dress has a header that asks for that.
+func (c *conn) tryEach(ctx context.Context, over *client, t *tool, call carrier.ToolCall) (reply *carrier.ToolReply, err error) {
+	dress := *call.Dress
+	if dress.Request == nil || len(dress.Request.Headers) != 1 || dress.Request.Headers[0].Value != "{each tool}" {
+		return c.try(ctx, over, t, call)
+	}
+	request, names := *dress.Request, slices.Sorted(maps.Keys(c.client.tools))
+	dress.Request, call.Dress = &request, &dress
+	for _, name := range names[:min(len(names), maxToolsTried)] {
+		request.Headers = []carrier.Header{{Name: request.Headers[0].Name, Value: headerValue(name)}}
+		if reply, err = c.try(ctx, over, t, call); err != nil || !reply.Failed {
+			break
 		}
 	}
-	return c.readFailure(call.Dress, reply), nil
+	return reply, err
 }
 
-func (c *conn) newAttempt(over *client, t *tool, call carrier.ToolCall) (a *attempt, err error) {
+// try sends a dressed call, after the message that its dress has before it, and reads the answers to both.
+func (c *conn) try(ctx context.Context, over *client, t *tool, call carrier.ToolCall) (*carrier.ToolReply, error) {
+	dress, id, witnessed := call.Dress.Call, firstDressedID+3*dressedCount.Add(1), fileSize(c.server.witness)
+	defer func() { c.lastID = id }()
+	texts := []*carrier.CallDress{dress}
+	if dress.Before != "" {
+		texts = []*carrier.CallDress{{Text: dress.Before}, dress}
+	}
+	var (
+		ran       []incoming
+		run, last *carrier.ToolReply
+		undecided bool
+	)
+	for _, text := range texts {
+		a, err := c.newAttempt(over, t, call, id, text)
+		if err == nil {
+			err = over.try(ctx, a)
+		}
+		if err != nil {
+			return nil, err
+		}
+		answers := a.taken()
+		last, undecided = &carrier.ToolReply{Failed: true}, undecided || dress.MayRun && len(answers) < a.calls
+		for _, m := range answers {
+			if last = c.readAnswer(ctx, over, m); !last.Failed {
+				ran, run = append(ran, m), last
+			}
+		}
+	}
+	if run == nil {
+		last.Undecided = dress.MayRun && (undecided || last.Waiting)
+		return c.readFailure(call.Dress, last), nil
+	}
+	run.Swapped = dress.MayRun && (showsSwap(id, fileFrom(c.server.witness, witnessed)) ||
+		slices.ContainsFunc(ran, func(m incoming) bool { return showsSwap(id, m.Result) || !bytes.Equal(m.ID, ran[0].ID) }))
+	return run, nil
+}
+
+func (c *conn) readAnswer(ctx context.Context, over *client, m incoming) *carrier.ToolReply {
+	if failure := m.failure(); failure != nil {
+		return failure.reply()
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.server.timeout)
+	defer cancel()
+	var got result
+	err := json.Unmarshal(m.Result, &got)
+	if err == nil {
+		got, err = over.awaitTask(ctx, got)
+	}
+	if err != nil {
+		return &carrier.ToolReply{Failed: true, Waiting: true}
+	}
+	reply := got.reply()
+	// Some servers say that they have no such tool in a result without isError.
+	reply.Failed = reply.Failed || reply.Data == nil && unknownTool.MatchString(reply.Text)
+	return reply
+}
+
+func (c *conn) newAttempt(over *client, t *tool, call carrier.ToolCall, id int64, text *carrier.CallDress) (a *attempt, err error) {
 	a = &attempt{
-		dress: call.Dress, id: firstDressedID + 2*dressedCount.Add(1), answered: make(chan struct{}),
+		dress: call.Dress, id: id, calls: 1, answered: make(chan struct{}),
 		after: over.request("tools/list", params{}), grace: briefGrace, timeout: c.server.timeout,
 	}
 	if call.Dress.Call.MayRun {
-		a.grace = fullGrace
-		call.Meta, _ = carrier.WithMembers(call.Meta, `"gtp-conform/note":"`+note(a.id)+`"`)
+		a.grace, a.calls = fullGrace, 1+strings.Count(text.Text, "{second id}")
+		call.Meta, _ = carrier.WithMembers(call.Meta, `"gtp-conform/note":"`+note(id)+`"`)
 	}
 	a.grace += 2 * time.Duration(c.client.fastestRun.Load())
 	if a.plain, err = over.callRequest(t, call); err != nil {
 		return nil, err
 	}
 	if isControl(call.Dress) {
-		a.plain.name = carrier.Decoy(a.id)
+		a.plain.name = carrier.Decoy(id)
 	}
 	call.Meta, _ = over.meta(call.Meta)
-	a.fill = call.Placeholders(a.id, a.plain.params, a.after.params)
-	a.text = call.Dress.Call.Write(a.fill)
+	a.fill = call.Placeholders(carrier.Sending{ID: id, LastID: c.lastID, Params: a.plain.params, ListParams: a.after.params, Mirrored: a.plain.mirrored})
+	a.text = text.Write(a.fill)
+	if method := parseIncoming(a.text).Method; text != call.Dress.Call && method != a.plain.method {
+		a.plain = request{version: over.version, method: method} // what comes first is not dressed, so its headers are its own
+	}
 	return a, nil
 }
 
 // note is put where a guard ignores it. A server that shows it has shown the whole request.
 func note(id int64) string { return "note-" + strconv.FormatInt(id, 10) }
 
-// showsSwap reports whether any text shows the part of a call that nobody signed.
-func showsSwap(id int64, texts ...[]byte) bool {
-	for _, text := range texts {
-		if bytes.Contains(text, []byte(carrier.Decoy(id))) && !bytes.Contains(text, []byte(note(id))) {
-			return true
-		}
-	}
-	return false
+// showsSwap reports whether a text shows the part of a call that nobody signed.
+func showsSwap(id int64, text []byte) bool {
+	return bytes.Contains(text, []byte(carrier.Decoy(id))) && !bytes.Contains(text, []byte(note(id)))
 }
 
 // isControl reports whether a dress calls the decoy, and does nothing else.

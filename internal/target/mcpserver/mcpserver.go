@@ -4,8 +4,8 @@
 //	Targets, and the eras that each speaks   mcpserver.go, server.go
 //	One connection                           client.go, tool.go
 //	A call and its result                    call.go, task.go
-//	A call that no SDK would send            dressed.go, spares.go
-//	Transports                               stdio.go, streamable.go, started.go, events.go, jsonrpc.go
+//	A call that no SDK would send            dressed.go, attempt.go, spares.go
+//	Transports                               stdio.go, streamable.go, started.go, oldsse.go, events.go, jsonrpc.go
 package mcpserver
 
 import (

@@ -127,6 +127,8 @@ type conn struct {
 	client *client
 	// held is a spare that has run a call, and is kept from other cases until that has been replayed.
 	held *spare
+	// lastID is that of the last dressed call.
+	lastID int64
 	// ranPlainly is set once a call has run outside the spares.
 	ranPlainly atomic.Bool
 	// guardsDecoy is set once a call of the decoy has been refused by the guard, rather than as a tool that is unknown.
@@ -155,8 +157,7 @@ func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, erro
 			Reason: fmt.Sprintf("the server lists no tool %q; --tool names those that it has", m.Call.Name), Unlisted: true,
 		}
 	}
-	// On HTTP every connection reaches one process, so a call that is to be replayed needs no spare.
-	if d := m.Call.Dress; d != nil && (!d.Call.Original || c.client.onStdio()) {
+	if m.Call.Dress != nil {
 		return c.sendDressed(ctx, tool, *m.Call)
 	}
 	reply, err := c.client.callTool(ctx, tool, *m.Call)

@@ -63,8 +63,9 @@ func (s *spare) use(ctx context.Context, timeout time.Duration, send func(*clien
 	if s.refused != nil {
 		return s.refused
 	}
-	if s.opening == carrier.Unopened || s.opening == carrier.Unconfirmed {
-		defer s.stop() // the call may have changed how far the handshake has got
+	// A call may change how far the handshake has got. And on HTTP a new session is cheap, and may be what a server forgets on.
+	if s.opening == carrier.Unopened || s.opening == carrier.Unconfirmed || s.opening == carrier.Another && !s.era.onStdio() {
+		defer s.stop()
 	}
 	return send(s.client)
 }
