@@ -7,7 +7,7 @@ package features
 
 import "embed"
 
-// FS holds SUITE/TOPIC.feature.
+// FS holds SUITE/TOPIC.feature, and SUITE/profile/TOPIC.feature for the scenarios that run under every profile.
 //
-//go:embed */*.feature
+//go:embed */*.feature */*/*.feature
 var FS embed.FS

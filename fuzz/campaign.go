@@ -46,12 +46,17 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	if err := runner.CheckDeclared(&session.Info); err != nil {
 		return nil, err
 	}
-	suites, err := choose(opts.Suites, &session.Info)
+	suites, err := choose(opts.Suites, opts.Settings.Profile, &session.Info)
 	if err != nil {
 		return nil, err
 	}
 	c := &campaign{opts: opts, batch: minBatch, report: Report{Target: session.Info.Name, strict: opts.Strict}}
 	for _, suite := range suites {
+		stop, err := session.Publish(suite)
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, stop)
 		run, err := session.Prepare(ctx, suite)
 		if err != nil {
 			return nil, err
@@ -95,7 +100,14 @@ func grammarsFor(run *engine.Run, s *suite.Suite) ([]*suite.Grammar, error) {
 }
 
 // choose returns the named suites, or else all that the target carries unasked.
-func choose(names []string, info *carrier.Info) (suites []*suite.Suite, err error) {
+func choose(names []string, profile string, info *carrier.Info) (suites []*suite.Suite, err error) {
+	if profile != "" {
+		s, err := runner.Under(profile, names...)
+		if err != nil {
+			return nil, err
+		}
+		return []*suite.Suite{s}, engine.Carries(info, s, true)
+	}
 	if len(names) == 0 {
 		return slices.DeleteFunc(runner.Suites(), func(s *suite.Suite) bool {
 			return s.Grammars == nil || engine.Carries(info, s, false) != nil
@@ -108,6 +120,9 @@ func choose(names []string, info *carrier.Info) (suites []*suite.Suite, err erro
 		}
 		if s.Grammars == nil {
 			return nil, fmt.Errorf("the suite %s cannot be fuzzed", s.Name)
+		}
+		if s.Unprofiled != nil && info.Carrier == core.Gate {
+			return nil, errors.New("a gate is fuzzed under --profile; `gtp-conform profile` with the same target finds one")
 		}
 		if err := engine.Carries(info, s, true); err != nil {
 			return nil, err

@@ -59,6 +59,8 @@ func (r *Report) Failed() bool {
 // found until then. An error means that the target could not be fuzzed at all.
 func Run(ctx context.Context, target core.Target, opts Options) (report *Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
+	ctx, cancel := context.WithCancel(ctx) // which ends what is served to the target
+	defer cancel()
 	c, err := start(ctx, target, opts)
 	if err != nil {
 		return nil, err

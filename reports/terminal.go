@@ -164,6 +164,14 @@ func (t *terminal) causes(list causeList) {
 }
 
 func (t *terminal) remarks(r *core.Report) {
+	for _, s := range r.Suites {
+		if s.Found != "" {
+			t.line("# No --profile was given, so the cases follow what the server was seen to demand.")
+			t.line("# Save this as a file, add what it should demand, and give that to --profile.")
+			t.line(cleanLines(s.Found))
+			t.line("")
+		}
+	}
 	for _, note := range notes(r) {
 		t.line(t.fold(note))
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,9 +34,10 @@ var errNoCase = errors.New(`no target can be sent a case that is selected; a ser
 // does not stop the others.
 func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.Matrix, error) {
 	started := time.Now()
-	all, err := Select(opts.Filter, nil)
-	if err != nil {
-		return nil, err
+	// What the filter names may be only in the profile of some target.
+	all, unmatched := Select(opts.Filter, nil)
+	if unmatched != nil && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Profile != "" }) {
+		return nil, unmatched
 	}
 	m := &core.Matrix{Format: core.ReportFormat, Tool: version.String(), Started: started.UTC().Truncate(time.Second)}
 	var tested []party
@@ -46,14 +48,14 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 			continue
 		case err != nil:
 			report = NotRun(e.Name, err)
-		default:
+		case report.Suites[0].Profile == "": // a signature that is not made for a profile shows nothing under it
 			tested = append(tested, party{Entry: e, suites: report.Suites})
 		}
 		report.Target = e.Name
 		m.Targets = append(m.Targets, report)
 	}
 	if len(m.Targets) == 0 {
-		return nil, errNoCase
+		return nil, cmp.Or(unmatched, errNoCase)
 	}
 	for _, s := range all {
 		if cells := relay(ctx, s, tested); len(cells) > 0 {
@@ -67,6 +69,14 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 
 // run checks one target with those of the selected cases that it can be sent.
 func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (*core.Report, error) {
+	if shared.Profile = e.profileOf(shared.Filter); shared.Profile != "" {
+		if _, err := Under(shared.Profile); err != nil {
+			return nil, err
+		}
+		all, _ = Select(shared.Filter, nil) // the filter may be for other targets
+	} else {
+		all = slices.DeleteFunc(slices.Clone(all), func(s Selection) bool { return s.Suite.Profile != "" })
+	}
 	wanted := slices.DeleteFunc(slices.Clone(all), func(s Selection) bool { return len(e.Suites) > 0 && !slices.Contains(e.Suites, s.Suite.Name) })
 	if len(wanted) == 0 {
 		return nil, errNoCase
@@ -86,11 +96,12 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if shared.OnProgress != nil {
 		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
 	}
-	return run(ctx, target, opts, func(info *carrier.Info) ([]Selection, error) {
+	return run(ctx, target, opts, func(session *engine.Session) ([]Selection, error) {
 		if len(shared.Suites)+len(shared.Rules)+len(shared.IDs)+len(shared.Paths) == 0 {
-			return Select(Filter{Suites: e.Suites}, info) // this adds the cases for the target's own routes and tools
+			// This adds the cases for the target's own routes and tools.
+			return Filter{Suites: e.Suites, Profile: shared.Profile}.selectFor(ctx, session)
 		}
-		return e.carried(info, wanted)
+		return e.carried(&session.Info, wanted)
 	})
 }
 
@@ -98,7 +109,7 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 func (e Entry) carried(info *carrier.Info, wanted []Selection) (kept []Selection, err error) {
 	listed := len(e.Suites) > 0
 	for _, s := range wanted {
-		if err := engine.Carries(info, s.Suite, listed); err == nil {
+		if err := engine.Carries(info, s.Suite, listed || s.Suite.Profile != ""); err == nil {
 			kept = append(kept, s)
 		} else if listed {
 			return nil, err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
@@ -36,13 +36,14 @@ type Options struct {
 // Run checks a target, and closes it. An error means that it could not be
 // tested at all. If ctx ends first, the report is marked incomplete.
 func Run(ctx context.Context, target core.Target, opts Options) (*core.Report, error) {
-	return run(ctx, target, opts, func(info *carrier.Info) ([]Selection, error) { return Select(opts.Filter, info) })
+	opts.Profile = cmp.Or(opts.Profile, opts.Settings.Profile)
+	return run(ctx, target, opts, func(session *engine.Session) ([]Selection, error) { return opts.selectFor(ctx, session) })
 }
 
 var errInterrupted = errors.New("the run was interrupted")
 
 // run checks a target with the cases that are chosen once it has said what it is.
-func run(ctx context.Context, target core.Target, opts Options, choose func(*carrier.Info) ([]Selection, error)) (report *core.Report, err error) {
+func run(ctx context.Context, target core.Target, opts Options, choose func(*engine.Session) ([]Selection, error)) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
 	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*car
 	if err := CheckDeclared(&session.Info); err != nil {
 		return nil, err
 	}
-	selections, err := choose(&session.Info)
+	selections, err := choose(session)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +112,11 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	floods := 0
 	for i, s := range selections {
 		floods += min(1, len(s.comingLast(true)))
+		stop, err := session.Publish(s.Suite)
+		if err != nil {
+			return err
+		}
+		defer stop()
 		if runs[i], err = session.PrepareFor(ctx, s.Suite, engine.Plan{Cases: s.Cases, Share: builtIn}); err != nil {
 			return err
 		}
@@ -133,6 +139,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		}
 		report.Suites = append(report.Suites, core.SuiteReport{
 			Name: s.Suite.Name, Version: casefile.Version(s.Cases), Capabilities: append([]string{}, run.Env.Capabilities...),
+			Profile: s.Suite.Profile, Found: s.Suite.Found,
 			Unchecked: run.Unchecked(s.Cases), ExtraRuns: run.ExtraRuns,
 		})
 		report.Rules = append(report.Rules, s.Rules()...)

@@ -26,6 +26,12 @@ type Filter struct {
 	Suites, Rules, IDs []string
 	// Paths are .feature and .json files, or folders of them, to run instead of the built-in cases.
 	Paths []string
+	// Profile is an application profile of RFC 9421, by its name or its file. Alone, it chooses that suite.
+	// For a run it is that of the target's settings if empty.
+	Profile string
+
+	// under is the suite under that profile, or under one that was found.
+	under *suite.Suite
 }
 
 // Selection is the cases chosen from one suite.
@@ -69,6 +75,10 @@ func List(f Filter) ([]Selection, error) {
 
 // choose applies the filter. Of the built-in cases, it loads in full only those that are wanted.
 func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Selection, error) {
+	f, err := f.withProfile()
+	if err != nil {
+		return nil, err
+	}
 	named, err := findSuites(f.Suites)
 	if err != nil {
 		return nil, err
@@ -88,7 +98,9 @@ func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Sel
 
 	var loading errgroup.Group
 	for i := range chosen {
-		loading.Go(func() error { return chosen[i].load(info, files[chosen[i].Suite], wanted) })
+		own := files[chosen[i].Suite]
+		chosen[i].Suite = f.profiled(chosen[i].Suite)
+		loading.Go(func() error { return chosen[i].load(info, own, wanted) })
 	}
 	if err := loading.Wait(); err != nil {
 		return nil, err
@@ -107,7 +119,7 @@ func (f Filter) chooseSuites(info *carrier.Info, named []*suite.Suite, files map
 		asked := len(named) > 0 || suitesOfIDs[suite] || len(files) == 1
 		var unfit error
 		if info != nil {
-			unfit = engine.Carries(info, suite, asked)
+			unfit = engine.Carries(info, f.profiled(suite), asked)
 		}
 		if unfit != nil && asked {
 			return nil, unfit
@@ -125,7 +137,7 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 		s.Cases, err = casefile.Load(s.Suite, userFiles, casefile.Every) // so a mistake is reported even in a case that is not wanted
 		return err
 	}
-	s.Cases, err = casefile.Load(s.Suite, casefile.BuiltInFiles(s.Suite), wanted)
+	s.Cases, err = casefile.LoadBuiltIn(s.Suite, wanted)
 	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
 	if info != nil && s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)

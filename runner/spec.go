@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -54,6 +55,10 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	var headers []carrier.Header
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err
+	}
+	opts.Settings.Added = http.Header{}
+	for _, h := range headers {
+		opts.Settings.Added.Set(h.Name, h.Value)
 	}
 	if err := s.checkCombination(); err != nil {
 		return nil, opts, err
@@ -129,6 +134,11 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 	endpoint.TLS, err = s.tlsConfig()
 	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
 	switch {
+	case s.Fixtures == "" && s.Profile != "":
+		return nil, &core.Unreachable{
+			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
+			Hint: "Run `gtp-conform fixtures DIR` with the same --profile, have the server trust the keys that it names, and add --fixtures DIR.",
+		}
 	case s.Fixtures == "":
 		return nil, &core.Unreachable{
 			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
@@ -137,7 +147,7 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 	case s.Gate != "" && (endpoint.URL.RawQuery != "" || path != "" && s.BasePath != ""):
 		return nil, errors.New("a gate's URL ends with its base path: put a query in a --route, and give the base path once")
 	case s.Gate != "":
-		opts.Settings.BasePath = cmp.Or(s.BasePath, path)
+		opts.Settings.BasePath, opts.Settings.Address = cmp.Or(s.BasePath, path), endpoint.URL
 		return gate.Remote(endpoint, s.Witness), err
 	default:
 		return mcpserver.Remote(endpoint, s.Witness, opts.Timeout), err

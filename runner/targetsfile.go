@@ -62,7 +62,11 @@ func ReadTargets(path string, names ...string) ([]Entry, error) {
 	for i := range entries {
 		e := &entries[i]
 		e.Dir = cmp.Or(e.Dir, ".")
-		for _, own := range []*string{&e.Dir, &e.Fixtures, &e.Witness, &e.KnownFailures, &e.CA, &e.Cert, &e.Key} {
+		paths := []*string{&e.Dir, &e.Fixtures, &e.Witness, &e.KnownFailures, &e.CA, &e.Cert, &e.Key}
+		if !containsFold(WithProfiles().Profiles, e.Profile) {
+			paths = append(paths, &e.Profile)
+		}
+		for _, own := range paths {
 			if *own != "" && !filepath.IsAbs(*own) {
 				*own = filepath.Join(filepath.Dir(path), *own)
 			}

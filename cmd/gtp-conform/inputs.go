@@ -29,7 +29,7 @@ func inputsOf(cmd *cobra.Command, casePaths []string, targets ...runner.Spec) []
 		files = append(files, filesBelow(root, ".feature", ".json")...)
 	}
 	for _, spec := range targets {
-		files = slices.Concat(files, []string{spec.KnownFailures, spec.Witness, spec.CA, spec.Cert, spec.Key}, fixtureFiles(spec.Fixtures))
+		files = slices.Concat(files, []string{spec.KnownFailures, spec.Witness, spec.CA, spec.Cert, spec.Key, spec.Profile}, fixtureFiles(spec.Fixtures))
 		words, _ := shellquote.Split(spec.Given()) // the run reports one that cannot be split
 		for _, word := range words {
 			if !filepath.IsAbs(word) {

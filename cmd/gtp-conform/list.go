@@ -43,6 +43,7 @@ Below each form are examples.`,
 		},
 	}
 	addFilterFlags(cmd, &filter)
+	addProfileFlag(cmd.Flags(), &filter.Profile)
 	return cmd
 }
 

@@ -61,6 +61,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 		},
 	}
 	addFilterFlags(cmd, &f.Filter)
+	addProfileFlag(cmd.Flags(), &f.Profile)
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().StringArrayVar(&f.names, "target", nil, "only the target `NAME`; repeatable")
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "fail on warnings and skipped must cases too")
@@ -88,6 +89,9 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 		words := []string{cmd.Root().Name(), "run", "--targets", path, "--target", report.Target}
 		if f.Thorough {
 			words = append(words, "--thorough")
+		}
+		if f.Profile != "" {
+			words = append(words, "--profile", f.Profile)
 		}
 		for _, cases := range f.Paths {
 			words = append(words, "--cases", cases)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 
@@ -82,9 +83,19 @@ func serveGateCommand() *cobra.Command {
 		Example: `  gtp-conform serve gate --substrate fixtures/substrate.json --port 8080
   gtp-conform run --gate 'gtp-conform serve gate' --with body`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.listen(cmd, "", serve.Gate) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if s.Settings.Profile != "" {
+				under, err := runner.Under(s.Settings.Profile, strings.Fields(s.Suite)...)
+				if err != nil {
+					return err
+				}
+				s.Suite = under.Name
+			}
+			return s.listen(cmd, "", serve.Gate)
+		},
 	}
 	s.addFlags(cmd)
+	addProfileFlag(cmd.Flags(), &s.Settings.Profile)
 	return cmd
 }
 

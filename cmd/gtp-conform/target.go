@@ -22,6 +22,8 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 	})
 	addTargetsFileFlags(cmd, spec)
 	addFlags(cmd, targetFlags, func(flags *pflag.FlagSet) {
+		addProfileFlag(flags, &spec.Profile)
+		addKeysAtFlag(flags, &spec.KeysAt)
 		flags.StringSliceVar(&spec.With, "with", nil, "declare a `CAPABILITY` of the target, such as body")
 		flags.StringSliceVar(&spec.Without, "without", nil, "do not test a `CAPABILITY`, such as clock")
 		flags.DurationVar(&spec.Timeout, "timeout", core.DefaultTimeout, "the `TIME` to wait for each answer; a server has three times that to start")

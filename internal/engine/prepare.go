@@ -64,8 +64,7 @@ func (s *Session) PrepareFor(ctx context.Context, tested *suite.Suite, plan Plan
 	r := &Run{
 		Session: s, suite: tested, plan: plan, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{},
 	}
-	r.Env = &suite.Env{Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: slices.Clone(r.declared)}
-	r.Env.Thorough, r.Env.Fixed = s.opts.Thorough, s.Info.Fixed
+	r.Env = s.envFor(tested)
 	if s.gone {
 		return r, nil
 	}
@@ -181,14 +180,18 @@ func (r *Run) findWitness(w *witness) {
 	r.linesPerRun = w.lines / runs
 }
 
-// survey finds which revisions of its protocol the target speaks.
+// survey finds which revisions of its protocol the target speaks, and what else the suite can tell by trying.
 func (r *Run) survey(ctx context.Context) {
 	if r.suite.Survey == nil {
 		return
 	}
 	variants, note := r.suite.Survey(r.Env, func(c *suite.Case) bool { return r.try(ctx, c, unwatched).passed() })
-	if note != "" && ctx.Err() == nil && !slices.ContainsFunc(variants, r.turnedOff) {
-		r.Env.Capabilities = append(r.Env.Capabilities, variants...)
+	if ctx.Err() != nil || slices.ContainsFunc(r.suite.Variants(variants), r.turnedOff) {
+		return
+	}
+	variants = slices.DeleteFunc(variants, func(name string) bool { return r.turnedOff(name) || r.Env.Has(name) })
+	r.Env.Capabilities = append(r.Env.Capabilities, variants...)
+	if note != "" {
 		r.Notes = append(r.Notes, r.suite.Name+": "+note)
 	}
 }

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"bytes"
 	"cmp"
 	"crypto"
 	"crypto/ecdsa"
@@ -13,6 +14,7 @@ import (
 	"encoding/asn1"
 	"errors"
 	"math/big"
+	"slices"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
@@ -49,6 +51,9 @@ func (s *signer) sign(message []byte) ([]byte, error) {
 	case *rsa.PrivateKey:
 		if s.Alg == httpsig.RSAPSS {
 			return rsa.SignPSS(fixedSalt{}, private, s.hash, message, &rsa.PSSOptions{SaltLength: s.salt})
+		}
+		if len(private.Primes) > 2 && s.hash == crypto.SHA256 {
+			return signByPrimes(private, message), nil
 		}
 		return rsa.SignPKCS1v15(nil, private, s.hash, message)
 	case *ecdsa.PrivateKey:
@@ -119,6 +124,21 @@ func (s *signer) String() string {
 		return name
 	}
 	return cmp.Or(name, "ECDSA") + ", hashed with " + s.hash.String()
+}
+
+// signByPrimes is RSASSA-PKCS1-v1_5 of a SHA-256 digest, worked out for each prime of a derived key.
+// Package rsa does that only for two primes, and otherwise takes thirty times as long.
+func signByPrimes(key *rsa.PrivateKey, digest []byte) []byte {
+	const digestInfo = "\x30\x31\x30\x0d\x06\x09\x60\x86\x48\x01\x65\x03\x04\x02\x01\x05\x00\x04\x20" // RFC 8017, section 9.2
+	padding := bytes.Repeat([]byte{0xff}, key.Size()-len(digestInfo)-len(digest)-3)
+	encoded := new(big.Int).SetBytes(slices.Concat([]byte{0, 1}, padding, []byte("\x00"+digestInfo), digest))
+	sum := new(big.Int)
+	for _, prime := range key.Primes {
+		others := new(big.Int).Div(key.N, prime)
+		part := new(big.Int).Exp(encoded, new(big.Int).Mod(key.D, new(big.Int).Sub(prime, big.NewInt(1))), prime)
+		sum.Add(sum, part.Mul(part.Mul(part, new(big.Int).ModInverse(others, prime)), others))
+	}
+	return sum.Mod(sum, key.N).FillBytes(make([]byte, key.Size()))
 }
 
 // fixedSalt stands in for randomness in RSA-PSS.

@@ -85,6 +85,24 @@ type Suite struct {
 	// Grammars, if set, returns the fuzzer's grammars for a target.
 	Grammars func(*Suite, *Env) ([]*Grammar, error)
 
+	// Under, if set, returns the suite under an application profile, given by its name or its file. That suite has the
+	// profile's name in Profile. Profiles lists the names that are built in, and ProfileText returns the file of any.
+	Under       func(profile string) (*Suite, error)
+	Profiles    []string
+	ProfileText func(profile string) ([]byte, error)
+	Profile     string
+	// Unprofiled, if set, is the suite for a gate whose profile is not known. It has no cases: its Find tries
+	// messages, and returns the suite under the profile that they show, whose Found is the text of that profile.
+	Unprofiled *Suite
+	Find       func(env *Env, try Try) (*Suite, error)
+	Found      string
+	// Cases, if set, makes the built-in cases, in place of the suite's files.
+	Cases func() ([]Case, error)
+	// Publish, if set, serves what a target may fetch until it is stopped, and says where in env.Settings.KeysAt.
+	Publish func(env *Env) (stop func(), err error)
+	// Fixtures, if set, returns the suite's files for a fixtures folder, which are no part of the folder's digest.
+	Fixtures func(env *Env) []File
+
 	// Reference is the built-in implementation. Gate and MCP, if set, make it a server.
 	Reference core.Support
 	Gate      func(Server) (http.Handler, error)

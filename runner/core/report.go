@@ -54,6 +54,9 @@ type SuiteReport struct {
 	// Version is a digest of the suite's cases.
 	Version      string   `json:"version"`
 	Capabilities []string `json:"capabilities"`
+	// Profile names the application profile that the suite ran under. Found is its YAML, if it was found by trying.
+	Profile string `json:"profile,omitempty"`
+	Found   string `json:"found,omitempty"`
 	// Unchecked names the optional checks that the target lacks altogether.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// ExtraRuns counts the runs of the handler for messages that were stopped, beyond those of the cases that failed for it.

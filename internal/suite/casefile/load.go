@@ -17,7 +17,15 @@ import (
 
 // BuiltIn returns a suite's built-in cases: its scenarios, then those that start as vectors.
 func BuiltIn(suite *suite.Suite) ([]suite.Case, error) {
-	return Load(suite, BuiltInFiles(suite), Every)
+	return LoadBuiltIn(suite, Every)
+}
+
+// LoadBuiltIn is [BuiltIn], but a case that is not wanted may have only its description.
+func LoadBuiltIn(suite *suite.Suite, wanted func(*core.About) bool) ([]suite.Case, error) {
+	if suite.Cases != nil {
+		return suite.Cases()
+	}
+	return Load(suite, BuiltInFiles(suite), wanted)
 }
 
 // BuiltInFiles returns the files that hold those cases.

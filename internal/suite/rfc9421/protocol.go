@@ -43,6 +43,8 @@ type Output struct {
 	// SignatureInput and Signature are the two field values, labels included, that sign made.
 	SignatureInput string `json:"signatureInput,omitempty"`
 	Signature      string `json:"signature,omitempty"`
+	// Headers are those that sign added beside them, such as Content-Digest. Each replaces any of its name.
+	Headers forge.Fields `json:"headers,omitempty"`
 }
 
 // adapterKey is a key and the one algorithm that it is configured for.

@@ -68,9 +68,21 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 	if op != OpVerify && op != OpBase && op != OpSign {
 		return nil, fmt.Errorf("the operation %q is not verify, base or sign", op)
 	}
+	if name := profileOf(text); name != "" {
+		return nil, fmt.Errorf("it was made under the profile %.80q: give that with --profile", name)
+	}
 	recipe, err := plainjson.Decode[Recipe](text)
 	recipe.Operation = op
 	return recipe, err
+}
+
+// keyName returns the key that the recipe is signed with. One that is not about Ed25519 does with any that the target has.
+func (r Recipe) keyName(env *suite.Env) string {
+	mistake, _ := forge.RFC9421.Find(r.Mistake) // signing reports one that is not known
+	if ofBaseAlone := r.Mistake == "" || mistake.Base != nil; ofBaseAlone && !r.Signed && !strings.Contains(r.Params, "alg=") {
+		return cmp.Or(r.Key, string(usualKey(env)))
+	}
+	return cmp.Or(r.Key, string(httpsig.Ed25519))
 }
 
 // draft is a recipe on its way to being a message.
@@ -84,7 +96,7 @@ type draft struct {
 func (r Recipe) draft(c *suite.Context) (d *draft, err error) {
 	d = &draft{Recipe: r}
 	d.Label, d.Message = cmp.Or(r.Label, defaultLabel), complete(r.Message)
-	if d.key, err = findKey(c.Keys, cmp.Or(r.Key, string(httpsig.Ed25519))); err != nil {
+	if d.key, err = findKey(c.Keys, r.keyName(c.Env)); err != nil {
 		return nil, err
 	}
 	if d.second, err = findKey(c.Keys, secondKey); err != nil {

@@ -2,6 +2,7 @@ package rfc9421
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,8 +31,13 @@ const (
 // clockTolerance, in seconds, lets a signer read its own clock rather than take the time it is given.
 const clockTolerance = 120
 
-// fields returns the two field lines that a signer made.
-func (o Output) fields() forge.Fields { return signatureFields(o.SignatureInput, o.Signature) }
+// signed returns the headers of a message once a signer has added its own.
+func (o Output) signed(headers forge.Fields) forge.Fields {
+	for _, added := range o.Headers {
+		headers.Remove(added.Name)
+	}
+	return slices.Concat(headers, o.Headers, signatureFields(o.SignatureInput, o.Signature))
+}
 
 func (o Output) label() string {
 	label, _, _ := strings.Cut(o.SignatureInput, "=")
@@ -46,13 +52,16 @@ func readSignature(input json.RawMessage, output Output) (suite.Answer, error) {
 	}
 	signed := asked
 	signed.Label = output.label()
-	signed.Message.Headers = slices.Concat(asked.Message.Headers, output.fields())
+	signed.Message.Headers = output.signed(asked.Message.Headers)
 
 	answer := suite.Answer{Verdict: suite.Accepted, Detail: "it sent " + output.SignatureInput}
 	signature, err := checkSignature(signed, output.SignatureInput)
 	if refusal, ok := errors.AsType[*httpsig.Error](err); ok {
 		answer.Facts = map[string]string{factSignature: string(refusal.Reason)}
 		answer.Detail = fmt.Sprintf("%v; %s", err, answer.Detail)
+		if refusal.Reason == httpsig.ErrMissingComponent {
+			answer.Hint = `If the library adds a header and covers it, return that in "headers".`
+		}
 		// A right base may order the parameters otherwise than the scenario does, which is no difference to show.
 		if base, _ := referenceBase(signed); base != nil && !bytes.Equal(base, output.Base) {
 			answer.Value = output.Base
@@ -83,18 +92,20 @@ func checkSignature(signed Input, inputField string) (httpsig.Signature, error) 
 	if inputField != signed.Label+"="+signature.String() {
 		return signature, &httpsig.Error{Reason: httpsig.ErrMalformed, Detail: "Signature-Input is not strictly serialized"}
 	}
-	return signature, signature.Verify(signed.Message.Parsed(), key, signed.FieldTypes)
+	m := signed.Message.Parsed()
+	return signature, cmp.Or(signature.Verify(m, key, signed.FieldTypes), signature.CheckBody(m))
 }
 
 // Signs implements [core.Signing].
 func (r Recipe) Signs() bool { return r.Operation == OpSign }
 
 // Relay implements [core.Signing].
-func (r Recipe) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
+func (r Recipe) Relay(c *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var output Output
 	err := json.Unmarshal(reply.Body, &output)
+	r.Key = r.keyName(c.Env)
 	r.Operation, r.Signed, r.Label = OpVerify, true, output.label()
-	r.Message.Headers = slices.Concat(r.Message.Headers, output.fields())
+	r.Message.Headers = output.signed(r.Message.Headers)
 	return r, err
 }
 

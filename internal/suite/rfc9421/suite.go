@@ -1,5 +1,6 @@
 // Package rfc9421 is the suite for HTTP Message Signatures. It tests libraries
 // that verify signatures, build signature bases or sign, through an adapter.
+// Under an application profile it tests servers too: see the files profile_*.go.
 //
 // A scenario spells out the base that its signer wrote. For a valid signature
 // that is the RFC's base. For an invalid one it is the base that a careless
@@ -18,11 +19,14 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421/examine"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig/profile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // Name is the suite's name.
 const Name = "rfc9421"
+
+const plainestID = Name + "/base/plain"
 
 const credit = "The cases under rfc9421/examples and the keys named test-… are the examples of RFC 9421. " +
 	"Copyright (c) 2024 IETF Trust and the persons identified as authors of the code. " +
@@ -47,16 +51,19 @@ func Suite() *suite.Suite {
 		// Each input carries its own keys, so there is nothing to set up.
 		Render:     func(*suite.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted},
-		PlainestID: Name + "/base/plain",
+		PlainestID: plainestID,
 		Grammars:   grammars,
 		Diagnose:   diagnose,
 		Judge:      examine.Capture,
 		Review:     review,
 	}
-	s.Reference.Open = func(json.RawMessage) (func() core.Handler, error) {
-		return func() core.Handler { return answer }, nil
+	s.Under, s.Profiles, s.ProfileText, s.Unprofiled = under, profile.Names(), profile.Text, unprofiled()
+	s.Survey, s.Gate, s.Reference.Open = surveyLibrary, serveGate, openReference
+	for _, c := range s.Capabilities {
+		if !c.Variant {
+			s.Reference.Capabilities = append(s.Reference.Capabilities, c.Name)
+		}
 	}
-	s.Reference.Capabilities = s.CapabilityNames()
 	depth.Add(s, libraryInDepth)
 	return s
 }
@@ -91,6 +98,14 @@ func capabilities() []suite.Capability {
 		{Name: "sha-512", Means: "check a SHA-512 digest"},
 		{Name: "parameters", Means: "sign with a given expires, nonce, alg and tag"},
 		{Name: "no-policy", Means: "verify with no demands of its own"},
+
+		// These are found by trying, under a profile.
+		{Name: canReplay, Means: "accept a nonce only once"},
+		{Name: canOrigin, Means: "refuse a request for another host", Variant: true},
+		{Name: takesQueries, Means: "serve a request with a query parameter that it does not know"},
+		{Name: isCleartext, Means: "take the scheme from its cleartext connection", Variant: true},
+		{Name: hasOwnOrigin, Means: "be addressed only by the origin of its URL", Variant: true},
+		{Name: takesSHA512, Means: "check a digest only by SHA-512", Variant: true},
 	}
 	for _, name := range derivedNames {
 		list = append(list, suite.Capability{Name: name, Means: "cover " + name})
@@ -100,6 +115,9 @@ func capabilities() []suite.Capability {
 	}
 	for _, algorithm := range httpsig.Algorithms() {
 		list = append(list, suite.Capability{Name: string(algorithm), Means: "use the algorithm " + string(algorithm)})
+		if algorithm != httpsig.Ed25519 {
+			list = append(list, suite.Capability{Name: onlyKey(algorithm), Means: "be tested by " + string(algorithm) + " alone", Variant: true})
+		}
 	}
 	return list
 }

@@ -8,18 +8,10 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 )
-
-// maxInlineBody keeps an argument well under the 128 KiB that Linux allows one.
-const maxInlineBody = 32 << 10
 
 // urlPattern leaves out what curl would drop or escape, since the path is signed as it is sent.
 var urlPattern = regexp.MustCompile(`\A(https?://[!"$-.0->@-~]+)(/[!"$-~]*)?\z`)
@@ -56,54 +48,5 @@ func (t Turn) Curl(url string) (string, error) {
 			headers["content-type"] = "application/json"
 		}
 	}
-	return curl(method, url, headers, s.body)
-}
-
-func curl(method, url string, headers map[string]string, body []byte) (string, error) {
-	verb := "--request " + shell.Quote(method)
-	switch {
-	case !httpguts.ValidHeaderFieldName(method): // both are tokens
-		return "", fmt.Errorf("%q is not an HTTP method", method)
-	case method == http.MethodHead && body != nil:
-		return "", errors.New("curl sends no body with HEAD")
-	case method == http.MethodHead:
-		verb = "--head" // or curl would wait for a body
-	}
-	lines := []string{"curl --silent --show-error --globoff --path-as-is " + verb + " " + shell.Quote(url)}
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		line := name + ": " + headers[name]
-		if !printable(strings.ReplaceAll(line, "\t", " ")) {
-			return "", fmt.Errorf("the header %q has a character that cannot be shown", line)
-		}
-		if headers[name] == "" {
-			line = name + ";" // with a colon, curl would leave it out
-		}
-		lines = append(lines, "--header "+shell.Quote(line))
-	}
-	switch {
-	case body == nil:
-	case len(body) <= maxInlineBody && printable(string(body)):
-		lines = append(lines, "--data-raw "+shell.Quote(string(body)))
-	default:
-		lines[0] = "printf '" + octal(body) + "' |\n" + lines[0]
-		lines = append(lines, "--data-binary @-")
-	}
-	return strings.Join(lines, " \\\n  "), nil
-}
-
-func printable(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) })
-}
-
-// octal writes bytes as a format for printf, which is built into the shell and so takes any length.
-func octal(body []byte) string {
-	var format strings.Builder
-	for _, c := range body {
-		if c < ' ' || c > '~' || strings.IndexByte(`'\%-`, c) >= 0 {
-			fmt.Fprintf(&format, `\%03o`, c)
-		} else {
-			format.WriteByte(c)
-		}
-	}
-	return format.String()
+	return shell.Curl(method, url, headers, s.body)
 }
