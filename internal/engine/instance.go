@@ -76,7 +76,7 @@ func (in *instance) crashes() (count int, latest *carrier.Crash) {
 
 func (in *instance) forgetCrashes() {
 	if in.used.Load() {
-		in.newCrash()
+		in.knownCrashes, _ = in.crashes()
 	}
 }
 

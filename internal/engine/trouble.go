@@ -9,7 +9,8 @@ import (
 // keepTrouble ends the session if an error is the runner's own, since no result could be trusted after it.
 func (s *Session) keepTrouble(err error) {
 	if carrier.IsTrouble(err) {
-		s.troubled.CompareAndSwap(nil, new(fmt.Errorf("the runner cannot go on, through no fault of the target: %w", err)))
+		// It is not wrapped, since a hint that it carries is about the target.
+		s.troubled.CompareAndSwap(nil, new(fmt.Errorf("the runner cannot go on, through no fault of the target: %s", err.Error())))
 	}
 }
 

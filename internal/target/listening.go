@@ -67,10 +67,13 @@ func (l Listener) awaitListening(ctx context.Context, process *child.Process, po
 	defer cancel()
 	listensOn := func(host string) bool {
 		endpoint = wire.Endpoint{URL: &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}, Headers: l.Headers}
-		return endpoint.Reach(ctx) == nil
+		err = endpoint.Reach(ctx)
+		return err == nil || carrier.IsTrouble(err)
 	}
 	listens := poll(ctx, process, func() bool { return listensOn("127.0.0.1") || listensOn("::1") })
 	switch {
+	case carrier.IsTrouble(err):
+		return endpoint, fmt.Errorf("could not be dialled: %w", err)
 	case process.Ended():
 		<-process.Done()
 		return endpoint, fmt.Errorf("ended before it listened: %v", process.State())
