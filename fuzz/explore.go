@@ -150,7 +150,9 @@ func (e *explorer) keep(plan kept) {
 // edge returns the slot of a trial's edge, together with an ending.
 func (t trial) edge(ending string) uint32 {
 	names := t.Reasons
-	if len(names) == 0 {
+	if len(t.Ways) > 0 { // their combinations are endless, and would crowd out all other cases
+		names = t.Ways[len(t.Ways)-1:]
+	} else if len(names) == 0 {
 		names = t.grammar.Labels(t.Plan[len(t.Plan)-1:])
 	}
 	hash := fnv.New32a()

@@ -123,12 +123,12 @@ func compress(coding string, body []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// headerNames names the headers of a dress: with its value if there is only one.
+// headerNames names the headers of a dress: with its value if there is only one, and that is no template.
 func (d *RequestDress) headerNames() string {
 	switch {
 	case d == nil:
 		return ""
-	case len(d.Headers) == 1:
+	case len(d.Headers) == 1 && !strings.Contains(d.Headers[0].Value, "{"):
 		return strings.TrimSuffix(d.Headers[0].Name+": "+d.Headers[0].Value, ": ")
 	}
 	var names []string

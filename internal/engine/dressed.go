@@ -85,13 +85,17 @@ func (a attempt) refusedInBody() bool {
 	return a.passed() && len(a.sendings) > 0 && a.sendings[len(a.sendings)-1].reply.Status < http.StatusMultipleChoices
 }
 
-// plainTries is how often a plain sample is sent before it counts as stopped. Behind a balancer, a replay gets through only at times.
-const plainTries = 8
+// replayTries is how often a plain replay is sent before it counts as stopped. Behind a balancer, it gets through only at times.
+const replayTries = 8
 
 func (r *Run) tryPlain(ctx context.Context, plain *suite.Plain, quiet time.Duration) attempt {
 	key, _ := plainjson.Marshal([]any{plain.Fault, plain.Method, quiet != unwatched})
 	a, _ := r.controls.get(string(key), func() (a attempt, _ error) {
-		for tries := 0; tries < plainTries && plain.Exchanges != nil && !a.letThrough(); tries++ {
+		tries := min(1, len(plain.Exchanges))
+		if len(plain.Exchanges) > 1 && quiet == unwatched {
+			tries = replayTries
+		}
+		for ; tries > 0 && !a.letThrough(); tries-- {
 			a = r.try(ctx, &suite.Case{Exchanges: plain.Exchanges}, quiet)
 		}
 		return a, nil

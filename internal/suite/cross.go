@@ -58,11 +58,7 @@ func (s *Suite) Crossings(wanted func(*core.About) bool) (cases []Case) {
 			Title: way.Title, Claim: "No way in goes around the check", Hint: way.Hint,
 		}}
 		if wanted(&c.About) {
-			for _, form := range way.Forms {
-				for _, exchanges := range x.Cross(way.On, form) {
-					c.Exchanges = append(c.Exchanges, salted(exchanges, "w"+strconv.Itoa(len(c.Exchanges)))...)
-				}
-			}
+			c.Exchanges = x.Cross(way.On, way.Forms)
 		}
 		cases = append(cases, c)
 	}
@@ -94,13 +90,27 @@ func (x *Crosser) Fits(form ways.Form) bool {
 	return bound || form.Alters == ""
 }
 
-// Cross returns the exchanges that send each sample in a form.
-func (x *Crosser) Cross(on core.Carrier, form ways.Form) (sendings [][]Exchange) {
+// Cross returns the exchanges that send the samples in some forms, each with nonces of its own.
+func (x *Crosser) Cross(on core.Carrier, forms []ways.Form) (exchanges []Exchange) {
+	for _, form := range forms {
+		for _, sending := range x.sendings(on, form) {
+			salt := "w" + strconv.Itoa(len(exchanges))
+			for _, exchange := range sending {
+				exchange.Salt = salt
+				exchanges = append(exchanges, exchange)
+			}
+		}
+	}
+	return exchanges
+}
+
+// sendings returns the exchanges of each sample that wears a form.
+func (x *Crosser) sendings(on core.Carrier, form ways.Form) (sendings [][]Exchange) {
 	if !x.Fits(form) {
 		return nil
 	}
 	if form.Alters != "" {
-		plain := &Plain{Fault: "the signed " + string(form.Alters) + " is not checked"}
+		plain := &Plain{Fault: form.Alters.Fault()}
 		if plainly, found := ways.Plainly(on, form.Alters); found {
 			plain.Exchanges = x.altered(plainly.Shape, form.Alters).exchanges(&plainly.Dress, nil)
 		}
@@ -131,11 +141,4 @@ func (s Sample) exchanges(dress *carrier.Dress, plain *Plain) []Exchange {
 	first := last
 	first.Dress, first.Want = dress.Original(), []Want{{Verdict: Accepted}, {Verdict: Stopped}}
 	return []Exchange{first, last}
-}
-
-func salted(exchanges []Exchange, salt string) []Exchange {
-	for i := range exchanges {
-		exchanges[i].Salt = salt
-	}
-	return exchanges
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Pieces returns the forms that the fuzzer combines on a carrier. Each does one thing: the choice between GET and POST is a piece of its own.
+// Pieces returns the forms that the fuzzer combines on a carrier. They leave open the choice between GET and POST.
 func Pieces(on core.Carrier) (pieces []Form) {
 	for _, way := range All() {
 		if way.On != on {
@@ -20,7 +20,9 @@ func Pieces(on core.Carrier) (pieces []Form) {
 			if form.Alters == "" && !form.IsMethod() && (form.Shape.Method == "GET" || form.Shape.Method == "POST") {
 				form.Shape.Method = ""
 			}
-			form.Brief, form.Once = false, false
+			if on == core.Gate { // where no form is costly
+				form.Brief, form.Once = false, false
+			}
 			if !slices.ContainsFunc(pieces, func(p Form) bool { return p.Dress.When == form.Dress.When && reflect.DeepEqual(p, form) }) {
 				pieces = append(pieces, form)
 			}
@@ -32,6 +34,13 @@ func Pieces(on core.Carrier) (pieces []Form) {
 // IsMethod reports whether a form is only the choice of a method.
 func (f Form) IsMethod() bool {
 	return f.Shape == carrier.Shape{Method: f.Shape.Method} && f.Dress == carrier.Dress{When: f.Dress.When}
+}
+
+// InBothMethods returns a form as a POST and, briefly, as a GET. Many exemptions are only for GET, and many routes only take POST.
+func (f Form) InBothMethods() []Form {
+	post, get := f, f
+	post.Shape.Method, get.Shape.Method, get.Brief = "POST", "GET", true
+	return []Form{post, get}
 }
 
 // With returns the form that is both f and another, or false if one could undo the other.

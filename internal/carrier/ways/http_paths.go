@@ -15,7 +15,7 @@ func pathWays() []Way {
 	return []Way{{
 		Name: "methods", On: core.Gate, Title: "The check holds for every method",
 		Hint: "Guard every method, rather than a list of them. Answer a CORS preflight without calling the handler.",
-		Forms: slices.Concat(methods(false, "GET HEAD POST PUT PATCH DELETE OPTIONS"),
+		Forms: slices.Concat(methods(false, "OPTIONS GET HEAD POST PUT PATCH DELETE"),
 			methods(true, "TRACE CONNECT QUERY SEARCH PROPFIND REPORT PURGE COPY MOVE LOCK MKCOL LINK MERGE NOTIFY SUBSCRIBE TRACK FOO"), []Form{
 				{Dress: request("the method is in lower case", carrier.RequestDress{Method: "post"}), Once: true},
 				{Shape: carrier.Shape{Method: "OPTIONS"}, Dress: request("the target is *", carrier.RequestDress{Target: "*"}), Once: true},
@@ -74,18 +74,16 @@ func methods(brief bool, names string) (forms []Form) {
 	return forms
 }
 
-// inBothMethods returns the forms of a dress. Many exemptions are only for GET, and many routes only take POST.
-func inBothMethods(dress carrier.Dress) []Form {
-	return []Form{{Shape: carrier.Shape{Method: "POST"}, Dress: dress}, {Shape: carrier.Shape{Method: "GET"}, Dress: dress, Brief: true}}
-}
+func inBothMethods(dress carrier.Dress) []Form { return Form{Dress: dress}.InBothMethods() }
+
+// example fills in a template of a target, for people.
+func example(target string) string { return carrier.Shape{Target: target}.TargetFor("/api/x") }
 
 // targets returns the forms of some request targets. The first gets every sample.
 func targets(when, templates string) (forms []Form) {
 	for i, target := range strings.Fields(templates) {
-		dress := carrier.Dress{When: strings.Replace(when, "%s", carrier.Shape{Target: target}.TargetFor("/api/x"), 1)}
-		for _, method := range []string{"GET", "POST"} {
-			forms = append(forms, Form{Shape: carrier.Shape{Method: method, Target: target}, Dress: dress, Once: i > 0})
-		}
+		dress := carrier.Dress{When: strings.Replace(when, "%s", example(target), 1)}
+		forms = append(forms, Form{Shape: carrier.Shape{Target: target}, Dress: dress, Once: i > 0}.InBothMethods()...)
 	}
 	return forms
 }

@@ -69,7 +69,8 @@ func restatingWays() []Way {
 
 func otherSites() (forms []Form) {
 	for host := range strings.FieldsSeq(carrier.OtherSite + " {host}." + carrier.OtherSite + " not{host} other.{host} {host}:8444") {
-		forms = append(forms, altering(Site, carrier.Shape{Host: host}, "it is "+host, carrier.RequestDress{Host: "{host}"}))
+		shape := carrier.Shape{Host: host}
+		forms = append(forms, altering(Site, shape, "its host is like "+shape.HostFor("site.example"), carrier.RequestDress{Host: "{host}"}))
 	}
 	return append(forms, altering(Site, carrier.Shape{Host: "{host}." + carrier.OtherSite}, "the request has {headers}", carrier.RequestDress{
 		Host: "{own host}", Headers: headers(append(each(hostHeaders+" X-Forwarded-Host", "{host}"), "Forwarded: host={host};proto=https")...),
@@ -79,7 +80,7 @@ func otherSites() (forms []Form) {
 // moved returns the forms in which a valid message is sent to other targets than it was signed for.
 func moved(part Part, targets string) (forms []Form) {
 	for target := range strings.FieldsSeq(targets) {
-		forms = append(forms, altering(part, carrier.Shape{}, "it is sent to "+target, carrier.RequestDress{Target: target}))
+		forms = append(forms, altering(part, carrier.Shape{}, "it is sent like "+example(target), carrier.RequestDress{Target: target}))
 	}
 	return forms
 }

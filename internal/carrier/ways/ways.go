@@ -51,6 +51,17 @@ const (
 	NoBody Part = "absence of a body"
 )
 
+// Fault says what it means if a message goes ahead with this part changed.
+func (p Part) Fault() string {
+	switch p {
+	case NoBody:
+		return "a body that was not signed is accepted"
+	case Site:
+		return "a signature for another site is accepted"
+	}
+	return "the signed " + string(p) + " is not checked"
+}
+
 // All returns every way, of every carrier.
 var All = sync.OnceValue(func() []Way { return slices.Concat(pathWays(), headerWays(), restatingWays(), bodyWays(), mcpWays()) })
 

@@ -101,7 +101,7 @@ func TestAWayAroundAnHTTPGuardIsNamed(t *testing.T) {
 		{"protocol-headers", "a replay is accepted when the request has Idempotency-Key: 1", forgetting(hasHeader("Idempotency-Key"))},
 		{"body-types", "the signed body is not checked when its media type is multipart/form-data; boundary=b", formGap},
 		{"body-encodings", "the signed body is not checked when its Content-Encoding is gzip", ignoringBody(hasHeader("Content-Encoding"))},
-		{"restated-path", "the signed path is not checked when the request has X-Original-URL: {target}", func(r *http.Request, _ *ref.Verifier) bool {
+		{"restated-path", "the signed path is not checked when the request has X-Original-URL", func(r *http.Request, _ *ref.Verifier) bool {
 			r.RequestURI = cmp.Or(r.Header.Get("X-Original-URL"), r.RequestURI)
 			return false
 		}},
@@ -145,7 +145,7 @@ func botGate(origins []string, wrap func(http.Handler) http.Handler) core.Target
 
 func TestASignatureForAnotherSiteIsNamed(t *testing.T) {
 	gate := botGate([]string{"https://notshop.example"}, func(h http.Handler) http.Handler { return h })
-	assert.Equal(t, []string{"the signed site is not checked when it is not{host}"}, causesOf(runWays(t, gate, "web-bot-auth/ways/other-site")))
+	assert.Equal(t, []string{"a signature for another site is accepted when its host is like notsite.example"}, causesOf(runWays(t, gate, "web-bot-auth/ways/other-site")))
 }
 
 type alwaysOK struct{ http.ResponseWriter }

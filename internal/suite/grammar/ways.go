@@ -22,31 +22,14 @@ func WithWays(s *suite.Suite, on core.Carrier, grammars []*suite.Grammar) []*sui
 	if len(pieces) == 0 {
 		return grammars
 	}
-	first, plain := grammars[0], s.Samples(carrier.Shape{})
-	crossings := New(first.Op, first.Weight/2+1, plain.Rule, crossingKinds(pieces, len(plain.Stopped)), func() crossing { return crossing{} }, c.judge)
+	kinds := make([]Kind[[]ways.Form], len(pieces))
+	for i, piece := range pieces {
+		kinds[i] = Kind[[]ways.Form]{Name: piece.Dress.String(), Apply: func(forms *[]ways.Form, _ suite.Change) { *forms = append(*forms, piece) }}
+	}
+	first := grammars[0]
+	crossings := New(first.Op, first.Weight/3+1, s.Samples(carrier.Shape{}).Rule, kinds, func() []ways.Form { return nil }, c.judge)
 	crossings.Reaches = first.Reaches
 	return slices.Concat([]*suite.Grammar{dressed(first, on, pieces), crossings}, grammars[1:])
-}
-
-// crossing is one of a suite's samples, and the forms that it is sent in.
-type crossing struct {
-	sample int
-	forms  []ways.Form
-}
-
-func crossingKinds(pieces []ways.Form, samples int) []Kind[crossing] {
-	kinds := []Kind[crossing]{{
-		Name: "send a message that must be stopped", Opens: true,
-		Apply: func(s *crossing, c suite.Change) { s.sample = c.N % samples },
-	}}
-	for _, piece := range pieces {
-		kind := Kind[crossing]{Name: piece.Dress.String(), Apply: func(s *crossing, _ suite.Change) { s.forms = append(s.forms, piece) }}
-		if piece.IsMethod() && (piece.Shape.Method == "GET" || piece.Shape.Method == "POST") { // many exemptions are only for one of them
-			kind.Weight = len(pieces) / 6
-		}
-		kinds = append(kinds, kind)
-	}
-	return kinds
 }
 
 type crosser struct {
@@ -55,23 +38,29 @@ type crosser struct {
 	on       core.Carrier
 }
 
-func (c crosser) judge(env *suite.Env, s *crossing) (d Draft, ok bool) {
-	if s.forms == nil {
+// judge makes the case that sends the samples in several forms at once.
+func (c crosser) judge(env *suite.Env, forms *[]ways.Form) (d Draft, ok bool) {
+	if *forms == nil {
 		d.Add(c.plainest, nil, c.plainest.Want)
-		return d, s.sample == 0
+		return d, true
 	}
-	form, ok := combine(s.forms)
+	form, ok := combine(*forms)
 	if !ok || env.Carrier != c.on {
 		return d, false
 	}
-	sendings := c.Cross(c.on, form)
-	exchanges := sendings[min(s.sample, len(sendings)-1)]
-	for _, f := range s.forms {
+	all := []ways.Form{form}
+	if c.on == core.Gate && form.Shape.Method == "" && form.Alters == "" {
+		all = form.InBothMethods()
+	}
+	exchanges := slices.DeleteFunc(c.Cross(c.on, all), func(x suite.Exchange) bool {
+		return slices.ContainsFunc(x.Needs, func(need string) bool { return !env.Has(need) })
+	})
+	for _, f := range *forms {
 		d.Ways = append(d.Ways, f.Dress.String())
 	}
 	d.Case = suite.Case{About: core.About{Level: core.Must, Basis: core.Promised}, Exchanges: exchanges}
-	d.Reasons, d.Refusals = append([]string{exchanges[0].Plain.Fault}, d.Ways...), 1
-	return d, !slices.ContainsFunc(exchanges[0].Needs, func(need string) bool { return !env.Has(need) })
+	d.Reasons, d.Refusals = d.Ways, 1
+	return d, len(exchanges) > 0
 }
 
 func combine(forms []ways.Form) (all ways.Form, ok bool) {
