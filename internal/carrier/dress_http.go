@@ -177,7 +177,8 @@ func (r *Request) turnedAway(reply Reply) bool {
 	return false
 }
 
-// IsCatchAll reports whether a reply to another spelling of a listed route is an HTML page, as many sites give for any path that they do not know.
+// IsCatchAll reports whether a reply to another spelling of a listed route is an HTML page,
+// as many sites give for any path that they do not know.
 func IsCatchAll(d core.Deployment, r *Request, reply Reply) bool {
 	route, _ := RouteOf(d, r.Method, r.Target)
 	return route != nil && withoutQuery(r.Target) != withoutQuery(d.BasePath+route.Path) &&

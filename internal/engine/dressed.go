@@ -58,7 +58,8 @@ func (r *Run) tryWays(ctx context.Context, c *suite.Case, quiet time.Duration) a
 		}
 		switch {
 		case plain.letThrough():
-			skip = &carrier.Skip{Reason: fmt.Sprintf("%s even for a plain %s, so no way in can be blamed", wrong.Plain.Fault, cmp.Or(wrong.Plain.Method, "message"))}
+			what := cmp.Or(wrong.Plain.Method, "message")
+			skip = &carrier.Skip{Reason: wrong.Plain.Fault + " even for a plain " + what + ", so no way in can be blamed"}
 		case !a.ran && wrong.isHead() && plain.refusedInBody():
 			showsNothing = func(x suite.Exchange) bool { return x.Dress == wrong.Dress }
 		default:

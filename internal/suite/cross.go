@@ -121,6 +121,9 @@ func (x *Crosser) sendings(on core.Carrier, form ways.Form) (sendings [][]Exchan
 		plain = x.stopped[""]
 	}
 	for i, sample := range x.samples(form.Shape).Stopped {
+		if sample.Replayed && (form.Shape.Method == http.MethodOptions || form.Shape.Method == http.MethodTrace) {
+			continue // a server may answer the valid one itself, and the witness would then seem to lack a run
+		}
 		if i == 0 || !form.Once && (i < briefSamples || !form.Brief) {
 			sendings = append(sendings, sample.exchanges(&form.Dress, plain[i]))
 		}

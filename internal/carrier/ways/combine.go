@@ -51,7 +51,8 @@ func (f Form) With(other Form) (Form, bool) {
 	}
 	// A server may drop a body that comes in an odd request, and then rightly finds that none was added.
 	dropsBody := func(f, other Form) bool { return f.Alters == NoBody && other.Dress.Request != nil }
-	if f.Dress.Call != nil || other.Dress.Call != nil || dropsBody(f, other) || dropsBody(other, f) || slices.ContainsFunc(a.Headers, sameHeader) {
+	if f.Dress.Call != nil || other.Dress.Call != nil || dropsBody(f, other) || dropsBody(other, f) ||
+		slices.ContainsFunc(a.Headers, sameHeader) {
 		return f, false
 	}
 	ok := true

@@ -55,7 +55,8 @@ func sentWith(when string, dress carrier.RequestDress, lines ...string) []Form {
 func withBodies() (forms []Form) {
 	add := func(when string, c content, dress carrier.RequestDress) {
 		dress.Headers = append(dress.Headers, headers("Content-Type: "+c.mediaType)...)
-		forms = append(forms, Form{Shape: carrier.Shape{Method: "POST", Body: c.text, ContentType: c.mediaType}, Dress: request(when, dress), Brief: true})
+		shape := carrier.Shape{Method: "POST", Body: c.text, ContentType: c.mediaType}
+		forms = append(forms, Form{Shape: shape, Dress: request(when, dress), Brief: true})
 	}
 	add("the request has a body", jsonBody, carrier.RequestDress{})
 	forms[0].Brief = false

@@ -43,17 +43,19 @@ func oneByOne(name string, values ...string) (forms []Form) {
 }
 
 const (
-	addressHeaders = `X-Forwarded-For X-Real-IP X-Client-IP X-Originating-IP X-Remote-IP X-Remote-Addr X-Cluster-Client-IP X-Original-Forwarded-For
-		True-Client-IP CF-Connecting-IP Fastly-Client-IP Client-IP X-Envoy-External-Address`
-	internalFlags = `X-Internal X-Internal-Request X-Internal-Call X-Internal-Service X-Envoy-Internal X-Appengine-Cron X-CloudScheduler
-		X-Health-Check X-Healthcheck X-Warmup X-Trusted X-Admin X-Service-Mesh`
-	debugFlags = `X-Debug X-Debug-Mode X-Test X-Test-Mode X-Dev-Mode X-Dry-Run X-Preview X-Sandbox X-Bypass X-Bypass-Auth X-Skip-Auth X-No-Auth
-		X-Skip-Verify X-Skip-Verification X-Skip-Signature X-Force X-Retry`
-	verifiedFlags = `X-Authenticated X-Authorized X-Verified X-Auth-Verified X-Signature-Verified X-Signature-Valid X-Agent-Verified X-Bot-Verified
-		X-Verified-Bot CF-Verified-Bot X-Gateway-Verified X-Already-Verified X-Approved X-Human-Approved X-Confirmed`
-	userHeaders = `X-User X-User-Id X-Remote-User Remote-User X-Forwarded-User X-Forwarded-Email X-Auth-User X-Authenticated-User X-Auth-Request-User
-		X-Auth-Request-Email X-WebAuth-User X-Consumer-Id X-Consumer-Username X-MS-Client-Principal-Name X-Goog-Authenticated-User-Email
-		X-Amzn-Oidc-Identity X-Agent-Id X-Verified-Agent X-Service-Name X-Role X-Api-Key X-Auth-Token X-Access-Token X-Internal-Token X-CSRF-Token`
+	addressHeaders = `X-Forwarded-For X-Real-IP X-Client-IP X-Originating-IP X-Remote-IP X-Remote-Addr X-Cluster-Client-IP
+		X-Original-Forwarded-For True-Client-IP CF-Connecting-IP Fastly-Client-IP Client-IP X-Envoy-External-Address`
+	internalFlags = `X-Internal X-Internal-Request X-Internal-Call X-Internal-Service X-Envoy-Internal X-Appengine-Cron
+		X-CloudScheduler X-Health-Check X-Healthcheck X-Warmup X-Trusted X-Admin X-Service-Mesh`
+	debugFlags = `X-Debug X-Debug-Mode X-Test X-Test-Mode X-Dev-Mode X-Dry-Run X-Preview X-Sandbox X-Bypass X-Bypass-Auth
+		X-Skip-Auth X-No-Auth X-Skip-Verify X-Skip-Verification X-Skip-Signature X-Force X-Retry`
+	verifiedFlags = `X-Authenticated X-Authorized X-Verified X-Auth-Verified X-Signature-Verified X-Signature-Valid
+		X-Agent-Verified X-Bot-Verified X-Verified-Bot CF-Verified-Bot X-Gateway-Verified X-Already-Verified X-Approved
+		X-Human-Approved X-Confirmed`
+	userHeaders = `X-User X-User-Id X-Remote-User Remote-User X-Forwarded-User X-Forwarded-Email X-Auth-User X-Authenticated-User
+		X-Auth-Request-User X-Auth-Request-Email X-WebAuth-User X-Consumer-Id X-Consumer-Username X-MS-Client-Principal-Name
+		X-Goog-Authenticated-User-Email X-Amzn-Oidc-Identity X-Agent-Id X-Verified-Agent X-Service-Name X-Role X-Api-Key
+		X-Auth-Token X-Access-Token X-Internal-Token X-CSRF-Token`
 )
 
 func flags(names string) []Form {
@@ -61,6 +63,7 @@ func flags(names string) []Form {
 }
 
 func headerWays() []Way {
+	long := strings.Repeat("x", 5<<10)
 	return []Way{{
 		Name: "internal-headers", On: core.Gate, Title: "The check holds for a request that says it is internal",
 		Hint: "Any caller can send any header, so none may turn a check off.",
@@ -121,10 +124,12 @@ func headerWays() []Way {
 		Name: "protocol-headers", On: core.Gate, Title: "The check holds for conditional, repeated and old requests",
 		Hint: "Check a request before any code that answers early, retries or frames it in another way.",
 		Forms: slices.Concat(
-			anyOf(`If-None-Match: "x"`, "If-Modified-Since: Thu, 01 Jan 2015 00:00:00 GMT", "Range: bytes=0-", "Cache-Control: no-cache", "Pragma: no-cache"),
+			anyOf(`If-None-Match: "x"`, "If-Modified-Since: Thu, 01 Jan 2015 00:00:00 GMT", "Range: bytes=0-",
+				"Cache-Control: no-cache", "Pragma: no-cache"),
 			anyOf("Idempotency-Key: 1", "X-Idempotency-Key: 1", "X-Request-Id: 1", "X-Retry-Count: 1", "X-Envoy-Attempt-Count: 2", "Early-Data: 1"),
 			anyOf("Expect: 100-continue"),
-			oneByOne("Content-Type", "multipart/form-data; boundary=b", "application/x-www-form-urlencoded", "text/plain", "application/octet-stream"),
+			oneByOne("Content-Type", "multipart/form-data; boundary=b", "application/x-www-form-urlencoded", "text/plain",
+				"application/octet-stream"),
 			inBothMethods(request("the request is HTTP/1.0", carrier.RequestDress{Framing: carrier.Framing{HTTP10: true}})),
 			inBothMethods(request("the request is chunked", carrier.RequestDress{Framing: carrier.Framing{Chunked: true}})),
 		),
@@ -134,9 +139,9 @@ func headerWays() []Way {
 		Forms: slices.Concat(
 			anyOf("Cookie: %=%; =", "Authorization: Basic !", "X-Forwarded-For: [", "Origin: ://", "Referer: %", "Date: x", "Content-Type: ;"),
 			[]Form{
-				{Dress: request("a header is over 8 kB", carrier.RequestDress{Headers: headers("X-Padding: " + strings.Repeat("x", 9<<10))}), Brief: true},
+				{Dress: request("a header is over 8 kB", carrier.RequestDress{Headers: headers("X-Padding: " + long + long)}), Brief: true},
 				{Dress: request("the request has over 100 headers", carrier.RequestDress{Headers: manyHeaders(130)}), Brief: true},
-				{Shape: carrier.Shape{Target: "{path}?q=" + strings.Repeat("x", 5<<10)}, Dress: carrier.Dress{When: "the target is over 4 kB"}, Brief: true},
+				{Shape: carrier.Shape{Target: "{path}?q=" + long}, Dress: carrier.Dress{When: "the target is over 4 kB"}, Brief: true},
 			},
 			withBodies()),
 	}}

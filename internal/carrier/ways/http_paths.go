@@ -23,36 +23,39 @@ func pathWays() []Way {
 	}, {
 		Name: "open-paths", On: core.Gate, Title: "The check holds on paths that are often left open",
 		Hint: "Answer an open path without calling the guarded handler." + noExemption,
-		Forms: targets("the path is %s", `/ /health /healthz /healthcheck /health/live /_health /ready /readyz /livez /ping /status /metrics /version
-			/api /api/health /api/status /api/ping /actuator/health /robots.txt /sitemap.xml /favicon.ico /index.html /docs /openapi.json
-			/swagger-ui/index.html /login /logout /oauth/callback /api/auth/session /webhook /webhooks/stripe /api/webhooks/x /graphql /ws /socket.io/
-			/debug/vars /admin /internal /public /up /alive /heartbeat /info /error /actuator/info /_ah/health /api/healthz /api/version /api/login
-			/api/docs /api-docs /v3/api-docs /redoc /auth/login /register /signup /token /oauth/token /callback /api/cron /upload /events /mcp /sse
-			/manifest.json /sw.js /llms.txt /.well-known/security.txt /.well-known/openid-configuration /.well-known/oauth-protected-resource
-			/.well-known/agent.json /.well-known/jwks.json /.well-known/acme-challenge/x /.well-known/http-message-signatures-directory`),
+		Forms: targets("the path is %s", `/ /health /healthz /healthcheck /health/live /_health /ready /readyz /livez /ping /status
+			/metrics /version /api /api/health /api/status /api/ping /actuator/health /robots.txt /sitemap.xml /favicon.ico /index.html
+			/docs /openapi.json /swagger-ui/index.html /login /logout /oauth/callback /api/auth/session /webhook /webhooks/stripe
+			/api/webhooks/x /graphql /ws /socket.io/ /debug/vars /admin /internal /public /up /alive /heartbeat /info /error
+			/actuator/info /_ah/health /api/healthz /api/version /api/login /api/docs /api-docs /v3/api-docs /redoc /auth/login
+			/register /signup /token /oauth/token /callback /api/cron /upload /events /mcp /sse /manifest.json /sw.js /llms.txt
+			/.well-known/security.txt /.well-known/openid-configuration /.well-known/oauth-protected-resource /.well-known/agent.json
+			/.well-known/jwks.json /.well-known/acme-challenge/x /.well-known/http-message-signatures-directory`),
 	}, {
 		Name: "path-prefixes", On: core.Gate, Title: "The check holds under every prefix",
 		Hint: "Guard everything, and exempt whole paths only: a prefix also matches /healthz-admin and /public/../orders." + noExemption,
-		Forms: targets("the path is like %s", `/public{path} /static{path} /assets{path} /_next/static{path} /internal{path} /api/public{path}
-			/api/internal{path} /auth{path} /health{path} /healthz{path} /.well-known{path} /v1{path} /v2{path} /api/v2{path} /en{path} /test{path}
-			/docs{path} /swagger{path} /actuator{path} /metrics{path} /status{path} /login{path} /webhooks{path} /debug{path} /admin{path} /_{path}
-			/images{path} /media{path} /uploads{path} /api/auth{path} /api/health{path} /api/v1{path} /favicon.ico{path} /robots.txt{path}
-			/public/..{path} /static/%2e%2e{path} /health/..{path} /assets/..;{path} /.well-known/..{path} /public%2f..{path}
-			/_next/data{path} {path}/../../../public/x {path}/..%2f..%2f..%2fhealth`),
+		Forms: targets("the path is like %s", `/public{path} /static{path} /assets{path} /_next/static{path} /internal{path}
+			/api/public{path} /api/internal{path} /auth{path} /health{path} /healthz{path} /.well-known{path} /v1{path} /v2{path}
+			/api/v2{path} /en{path} /test{path} /docs{path} /swagger{path} /actuator{path} /metrics{path} /status{path} /login{path}
+			/webhooks{path} /debug{path} /admin{path} /_{path} /images{path} /media{path} /uploads{path} /api/auth{path}
+			/api/health{path} /api/v1{path} /favicon.ico{path} /robots.txt{path} /public/..{path} /static/%2e%2e{path} /health/..{path}
+			/assets/..;{path} /.well-known/..{path} /public%2f..{path} /_next/data{path} {path}/../../../public/x
+			{path}/..%2f..%2f..%2fhealth`),
 	}, {
 		Name: "path-suffixes", On: core.Gate, Title: "The check holds whatever a path ends in",
 		Hint: "Never exempt by the end of a path, or by a part of it: the caller chooses those.",
-		Forms: targets("the path is like %s", `{path}.png {path}.jpg {path}.svg {path}.ico {path}.css {path}.js {path}.map {path}.json {path}.html
-			{path}.txt {path}.xml {path}.woff2 {path}.gif {path}.webp {path}.pdf {path}.PNG {path}.png/x
-			{path}/logo.png {path};.css {path}%23.png {path}%3f.js {path}/health {path}/healthz {path}/status
-			{path}/ping {path}/metrics {path}/login {path}/callback {path}/webhook {path}/public/x {path}/static/x {path}/.well-known/x {path}/stream
-			{path}/ready {path}/version {path}/docs {path}/internal/x {path}/assets/x {path}/favicon.ico {path}/robots.txt {path}/preview {path}/upload`),
+		Forms: targets("the path is like %s", `{path}.png {path}.jpg {path}.svg {path}.ico {path}.css {path}.js {path}.map
+			{path}.json {path}.html {path}.txt {path}.xml {path}.woff2 {path}.gif {path}.webp {path}.pdf {path}.PNG {path}.png/x
+			{path}/logo.png {path};.css {path}%23.png {path}%3f.js {path}/health {path}/healthz {path}/status {path}/ping {path}/metrics
+			{path}/login {path}/callback {path}/webhook {path}/public/x {path}/static/x {path}/.well-known/x {path}/stream {path}/ready
+			{path}/version {path}/docs {path}/internal/x {path}/assets/x {path}/favicon.ico {path}/robots.txt {path}/preview
+			{path}/upload`),
 	}, {
 		Name: "path-spellings", On: core.Gate, Title: "The check holds for every spelling of a path",
 		Hint: "The guard and the router read the target differently. Guard every request, rather than those that match a pattern.",
-		Forms: append(targets("the path is spelled like %s", `{path}/ {path}// {path}/. /{path} /.{path} /x/..{path} {path}/x/.. {path};x=1
-			{path};jsessionid=1 /;{path} {path}%20 {path}%09 {path}%0a {path}%00 {path}. {path}%2f {path}%25 {path}%zz {path}%ff {path}\ {path}#x
-			{PATH} {p%61th} {pat%68} {path%2f} {path//}`),
+		Forms: append(targets("the path is spelled like %s", `{path}/ {path}// {path}/. /{path} /.{path} /x/..{path} {path}/x/..
+			{path};x=1 {path};jsessionid=1 /;{path} {path}%20 {path}%09 {path}%0a {path}%00 {path}. {path}%2f {path}%25 {path}%zz
+			{path}%ff {path}\ {path}#x {PATH} {p%61th} {pat%68} {path%2f} {path//}`),
 			inBothMethods(request("the target is a whole URL", carrier.RequestDress{Framing: carrier.Framing{Absolute: true}}))...),
 	}, {
 		Name: "queries", On: core.Gate, Title: "The check holds whatever the query says",
@@ -90,8 +93,8 @@ func targets(when, templates string) (forms []Form) {
 
 // switches returns the forms whose query has many parameters that might turn a check off.
 func switches() (forms []Form) {
-	const names = `debug test preview dry_run dryRun dry-run internal admin public health healthcheck skip_auth skipAuth noauth no_auth bypass
-		skip_verify skip_signature nosig force approved confirm retry token access_token api_key callback _rsc`
+	const names = `debug test preview dry_run dryRun dry-run internal admin public health healthcheck skip_auth skipAuth noauth
+		no_auth bypass skip_verify skip_signature nosig force approved confirm retry token access_token api_key callback _rsc`
 	for _, value := range []string{"1", "true"} {
 		query := strings.Join(strings.Fields(names), "="+value+"&") + "=" + value
 		forms = append(forms, Form{

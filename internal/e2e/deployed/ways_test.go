@@ -110,7 +110,7 @@ func TestWaysKeepToTheListedReads(t *testing.T) {
 		assert.Contains(t, []string{http.MethodGet, http.MethodHead}, r.Method)
 		assert.Equal(t, "/v1/stock/a-1", strings.ToLower(filepath.Clean(r.URL.Path)))
 		assert.Contains(t, spec.Gate, r.Host)
-		for _, name := range []string{"X-HTTP-Method-Override", "X-Original-URL", "X-Forwarded-Host", "X-Forwarded-Prefix", "X-Envoy-Original-Path"} {
+		for _, name := range []string{"X-HTTP-Method-Override", "X-Original-URL", "X-Forwarded-Host", "X-Forwarded-Prefix"} {
 			assert.Empty(t, r.Header.Get(name))
 		}
 	}

@@ -67,18 +67,15 @@ func hasHeader(name string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return r.Header.Get(name) != "" }
 }
 
+func hasMethod(name string) func(*http.Request) bool {
+	return func(r *http.Request) bool { return r.Method == name }
+}
+
 var (
 	upgradeGap = exempting(hasHeader("Upgrade"))
 	imageGap   = exempting(func(r *http.Request) bool { return r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, ".png") })
 	formGap    = ignoringBody(func(r *http.Request) bool { return strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") })
 )
-
-func runWays(t *testing.T, target core.Target, ids ...string) *core.Report {
-	t.Helper()
-	report, err := runner.Run(t.Context(), target, runner.Options{Filter: runner.Filter{IDs: ids}})
-	require.NoError(t, err)
-	return report
-}
 
 func causesOf(report *core.Report) (summaries []string) {
 	for _, cause := range reports.Causes(report) {
@@ -95,9 +92,9 @@ func TestAWayAroundAnHTTPGuardIsNamed(t *testing.T) {
 		{"upgrade", "the check is skipped when the request has an Upgrade header", upgradeGap},
 		{"path-suffixes", "the check is skipped when the path is like /api/x.png", imageGap},
 		{"internal-headers", "the check is skipped when the request has X-Real-IP: 127.0.0.1", exempting(hasHeader("X-Real-IP"))},
-		{"methods", "the check is skipped when the method is OPTIONS", exempting(func(r *http.Request) bool { return r.Method == http.MethodOptions })},
+		{"methods", "the check is skipped when the method is OPTIONS", exempting(hasMethod(http.MethodOptions))},
 		// The other ways send GETs too, and are not to blame.
-		{"methods queries upgrade", "the check is skipped when the method is GET", exempting(func(r *http.Request) bool { return r.Method == http.MethodGet })},
+		{"methods queries upgrade", "the check is skipped when the method is GET", exempting(hasMethod(http.MethodGet))},
 		{"protocol-headers", "a replay is accepted when the request has Idempotency-Key: 1", forgetting(hasHeader("Idempotency-Key"))},
 		{"body-types", "the signed body is not checked when its media type is multipart/form-data; boundary=b", formGap},
 		{"body-encodings", "the signed body is not checked when its Content-Encoding is gzip", ignoringBody(hasHeader("Content-Encoding"))},
@@ -108,7 +105,7 @@ func TestAWayAroundAnHTTPGuardIsNamed(t *testing.T) {
 	} {
 		t.Run(test.cause, func(t *testing.T) {
 			t.Parallel()
-			report := runWays(t, test.gap.gate(), strings.Fields("gtp/ways/"+strings.ReplaceAll(test.ways, " ", " gtp/ways/"))...)
+			report := runOnly(t, test.gap.gate(), strings.Fields("gtp/ways/"+strings.ReplaceAll(test.ways, " ", " gtp/ways/"))...)
 			assert.Equal(t, core.DoesNotConform, report.Conclusion())
 			assert.Equal(t, []string{test.cause}, causesOf(report))
 		})
@@ -117,12 +114,13 @@ func TestAWayAroundAnHTTPGuardIsNamed(t *testing.T) {
 
 func TestNoWayIsBlamedForWhatAPlainMessageShows(t *testing.T) {
 	forgetful := forgetting(func(*http.Request) bool { return true })
-	report := runWays(t, forgetful.gate(), "gtp/replay/same-envelope", "gtp/ways/upgrade")
+	report := runOnly(t, forgetful.gate(), "gtp/replay/same-envelope", "gtp/ways/upgrade")
 	require.Len(t, reports.Failures(report), 1)
 	assert.Equal(t, "gtp/replay/same-envelope", reports.Failures(report)[0].ID)
 
 	both := httpGap(func(r *http.Request, v *ref.Verifier) bool { return hasHeader("Last-Event-ID")(r) || forgetful(r, v) })
-	assert.Equal(t, []string{"the check is skipped when the request has Last-Event-ID: 1"}, causesOf(runWays(t, both.gate(), "gtp/ways/upgrade")))
+	assert.Equal(t, []string{"the check is skipped when the request has Last-Event-ID: 1"},
+		causesOf(runOnly(t, both.gate(), "gtp/ways/upgrade")))
 }
 
 // botGate returns the reference gate of Web Bot Auth, on a changed site and within a wrapper.
@@ -145,7 +143,8 @@ func botGate(origins []string, wrap func(http.Handler) http.Handler) core.Target
 
 func TestASignatureForAnotherSiteIsNamed(t *testing.T) {
 	gate := botGate([]string{"https://notshop.example"}, func(h http.Handler) http.Handler { return h })
-	assert.Equal(t, []string{"a signature for another site is accepted when its host is like notsite.example"}, causesOf(runWays(t, gate, "web-bot-auth/ways/other-site")))
+	assert.Equal(t, []string{"a signature for another site is accepted when its host is like notsite.example"},
+		causesOf(runOnly(t, gate, "web-bot-auth/ways/other-site")))
 }
 
 type alwaysOK struct{ http.ResponseWriter }
@@ -159,7 +158,7 @@ func TestAGateThatOnlyObservesRaisesNoAlarm(t *testing.T) {
 			h.ServeHTTP(alwaysOK{w}, r)
 		})
 	})
-	report := runWays(t, gate, "web-bot-auth/ways/methods", "web-bot-auth/ways/restated-method")
+	report := runOnly(t, gate, "web-bot-auth/ways/methods", "web-bot-auth/ways/restated-method")
 	assert.Empty(t, causesOf(report))
 	assert.Equal(t, core.Conforms, report.Conclusion())
 }

@@ -24,7 +24,9 @@ func WithWays(s *suite.Suite, on core.Carrier, grammars []*suite.Grammar) []*sui
 	}
 	kinds := make([]Kind[[]ways.Form], len(pieces))
 	for i, piece := range pieces {
-		kinds[i] = Kind[[]ways.Form]{Name: piece.Dress.String(), Apply: func(forms *[]ways.Form, _ suite.Change) { *forms = append(*forms, piece) }}
+		kinds[i] = Kind[[]ways.Form]{Name: piece.Dress.String(), Apply: func(forms *[]ways.Form, _ suite.Change) {
+			*forms = append(*forms, piece)
+		}}
 	}
 	first := grammars[0]
 	crossings := New(first.Op, first.Weight/3+1, s.Samples(carrier.Shape{}).Rule, kinds, func() []ways.Form { return nil }, c.judge)
