@@ -21,6 +21,8 @@ func Permit(d core.Deployment, m Message) error {
 	switch {
 	case m.Request != nil && len(d.Routes) > 0:
 		return permitRequest(d, m.Request)
+	case m.Request != nil && leavesBase(d, m.Request.Target):
+		return Cannot("its path leads out of the base path")
 	case m.Call != nil && len(d.Tools) > 0:
 		return permitCall(d, m.Call)
 	}
@@ -40,6 +42,10 @@ var steering = regexp.MustCompile(`(?i)^(content-length|transfer-encoding|x-.*(m
 
 func (r *Request) steers() bool {
 	return strings.Contains(r.Target, "_method=") || slices.ContainsFunc(r.Headers, func(h Header) bool { return steering.MatchString(h.Name) })
+}
+
+func leavesBase(d core.Deployment, target string) bool {
+	return d.BasePath != "" && strings.Contains(target, "..") && !strings.HasPrefix(tidy(target)+"/", tidy(d.BasePath)+"/")
 }
 
 func permitRequest(d core.Deployment, r *Request) error {
