@@ -63,7 +63,7 @@ func (part Part) spoilings(env *suite.Env) []string {
 	return hows
 }
 
-func (s Subject) judge(env *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
+func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	if m.how == "" {
 		p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
 		return p, true
