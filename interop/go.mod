@@ -4,7 +4,7 @@ go 1.26.0
 
 ignore node_modules
 
-require github.com/yaronf/httpsign v0.5.0
+require github.com/yaronf/httpsign v0.5.2
 
 require (
 	github.com/decred/dcrd/dcrec/secp256k1/v4 v4.4.0 // indirect
