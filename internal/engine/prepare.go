@@ -109,7 +109,7 @@ func (r *Run) learn(ctx context.Context) error {
 				"%s: the target does not accept the plainest valid message, so no other case can show anything. %s", r.suite.Name, why)))
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // an interrupted run still has results
 }
 
 // checkOnlySigns returns an error for a target that cannot be sent the plainest exchange, though what it declares makes it a verifier.
