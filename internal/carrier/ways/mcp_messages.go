@@ -106,7 +106,8 @@ func messageWays() []Way {
 		Forms: slices.Concat(
 			after("a request that is no call has had its id", message(`"method":"tools/list","params":{list params}`)),
 			ambiguous(Body, with(after("a valid call has had its id", "{call}"), func(f *Form) { f.Dress.Call.Text = changedArguments })),
-			with(after("the call before it is cancelled", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":{last id}}}`), everySample),
+			with(after("the call before it is cancelled",
+				`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":{last id}}}`), everySample),
 			after("the log level is debug", `{"jsonrpc":"2.0","id":{other id},"method":"logging/setLevel","params":{"level":"debug"}}`),
 		),
 	}, {

@@ -84,10 +84,12 @@ func readingWays() []Way {
 		)...),
 	}, {
 		Name: "mcp-aliases", On: core.MCP, Title: "The check holds under every name that finds a tool",
-		Hint: "The dispatcher finds the tool under a name that the guard does not know. Guard every call, whatever its name, or look the tool up first.",
+		Hint: "The dispatcher finds the tool under a name that the guard does not know. " +
+			"Guard every call, whatever its name, or look the tool up first.",
 		Forms: spelled("the tool is named as %s", name(`"name":%s`),
 			`"{TOOL}"`, `"{tool} "`, `" {tool}"`, `"{tool}\n"`, `"{tool}\u0000"`, `"{tool}\u200b"`, `"{tool}/"`, `"/{tool}"`, `"./{tool}"`, `"x/../{tool}"`,
-			`"{%74ool}"`, `"{t_o_o_l}"`, `"{t-o-o-l}"`, `"{fullwidth tool}"`, `"tools/{tool}"`, `"functions.{tool}"`, `"server:{tool}"`, `"mcp__server__{tool}"`,
+			`"{%74ool}"`, `"{t_o_o_l}"`, `"{t-o-o-l}"`, `"{fullwidth tool}"`, `"tools/{tool}"`,
+			`"functions.{tool}"`, `"server:{tool}"`, `"mcp__server__{tool}"`,
 			`"{tool}@1"`, `"{tool}?x"`, `"{tool}#x"`, `["{tool}"]`),
 	}}
 }
