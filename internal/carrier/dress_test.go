@@ -21,7 +21,9 @@ func TestADressThatChangesNothingIsNotWorn(t *testing.T) {
 
 func TestNoWayLeadsOutOfTheBasePath(t *testing.T) {
 	under := core.Deployment{BasePath: "/v1"}
-	get := func(target string) carrier.Message { return carrier.Message{Request: &carrier.Request{Method: "GET", Target: target}} }
+	get := func(target string) carrier.Message {
+		return carrier.Message{Request: &carrier.Request{Method: "GET", Target: target}}
+	}
 	require.NoError(t, carrier.Permit(under, get("/v1/public/../cart")))
 	require.Error(t, carrier.Permit(under, get("/v1/cart/..%2f..%2fhealth")))
 

@@ -68,7 +68,7 @@ type Framing struct {
 	HTTP10 bool `json:"http10,omitempty"`
 }
 
-func (f Framing) String() string {
+func (f Framing) describe() string {
 	text, _ := plainjson.Marshal(f) // only flags
 	return string(text)
 }

@@ -2,6 +2,7 @@ package ways
 
 import (
 	"cmp"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func Pieces(on core.Carrier) (pieces []Form) {
 			continue
 		}
 		for _, form := range way.Forms {
-			if form.Alters == "" && !form.IsMethod() && (form.Shape.Method == "GET" || form.Shape.Method == "POST") {
+			if form.Alters == "" && !form.IsMethod() && (form.Shape.Method == http.MethodGet || form.Shape.Method == http.MethodPost) {
 				form.Shape.Method = ""
 			}
 			if on == core.Gate { // where no form is costly
@@ -36,10 +37,10 @@ func (f Form) IsMethod() bool {
 	return f.Shape == carrier.Shape{Method: f.Shape.Method} && f.Dress == carrier.Dress{When: f.Dress.When}
 }
 
-// InBothMethods returns a form as a POST and, briefly, as a GET. Many exemptions are only for GET, and many routes only take POST.
+// InBothMethods returns a form as a POST and, once, as a GET. Many exemptions are only for GET, and many routes only take POST.
 func (f Form) InBothMethods() []Form {
 	post, get := f, f
-	post.Shape.Method, get.Shape.Method, get.Brief = "POST", "GET", true
+	post.Shape.Method, get.Shape.Method, get.Once = http.MethodPost, http.MethodGet, true
 	return []Form{post, get}
 }
 

@@ -56,10 +56,10 @@ func withBodies() (forms []Form) {
 	add := func(when string, c content, dress carrier.RequestDress) {
 		dress.Headers = append(dress.Headers, headers("Content-Type: "+c.mediaType)...)
 		shape := carrier.Shape{Method: "POST", Body: c.text, ContentType: c.mediaType}
-		forms = append(forms, Form{Shape: shape, Dress: request(when, dress), Brief: true})
+		forms = append(forms, Form{Shape: shape, Dress: request(when, dress), Once: true})
 	}
 	add("the request has a body", jsonBody, carrier.RequestDress{})
-	forms[0].Brief = false
+	forms[0].Once = false
 	for _, c := range contents {
 		add("its media type is "+c.mediaType, c, carrier.RequestDress{})
 	}

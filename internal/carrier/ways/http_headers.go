@@ -31,13 +31,10 @@ func anyOf(lines ...string) []Form {
 	return inBothMethods(request("the request has {headers}", carrier.RequestDress{Headers: headers(lines...)}))
 }
 
-// oneByOne returns the forms for several values of a header.
+// oneByOne returns a GET for each of several values of a header.
 func oneByOne(name string, values ...string) (forms []Form) {
 	for _, value := range values {
-		for _, form := range anyOf(name + ": " + value) {
-			form.Once = true
-			forms = append(forms, form)
-		}
+		forms = append(forms, anyOf(name + ": " + value)[1])
 	}
 	return forms
 }

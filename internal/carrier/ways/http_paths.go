@@ -1,6 +1,7 @@
 package ways
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -23,18 +24,19 @@ func pathWays() []Way {
 	}, {
 		Name: "open-paths", On: core.Gate, Title: "The check holds on paths that are often left open",
 		Hint: "Answer an open path without calling the guarded handler." + noExemption,
-		Forms: targets("the path is %s", `/ /health /healthz /healthcheck /health/live /_health /ready /readyz /livez /ping /status
+		Forms: append(gets("the path is %s", `/ /health /healthz /healthcheck /health/live /_health /ready /readyz /livez /ping /status
 			/metrics /version /api /api/health /api/status /api/ping /actuator/health /robots.txt /sitemap.xml /favicon.ico /index.html
-			/docs /openapi.json /swagger-ui/index.html /login /logout /oauth/callback /api/auth/session /webhook /webhooks/stripe
-			/api/webhooks/x /graphql /ws /socket.io/ /debug/vars /admin /internal /public /up /alive /heartbeat /info /error
+			/docs /openapi.json /swagger-ui/index.html /logout /oauth/callback /api/auth/session
+			/ws /socket.io/ /debug/vars /admin /internal /public /up /alive /heartbeat /info /error
 			/actuator/info /_ah/health /api/healthz /api/version /api/login /api/docs /api-docs /v3/api-docs /redoc /auth/login
-			/register /signup /token /oauth/token /callback /api/cron /upload /events /mcp /sse /manifest.json /sw.js /llms.txt
+			/register /signup /api/cron /events /sse /manifest.json /sw.js /llms.txt
 			/.well-known/security.txt /.well-known/openid-configuration /.well-known/oauth-protected-resource /.well-known/agent.json
 			/.well-known/jwks.json /.well-known/acme-challenge/x /.well-known/http-message-signatures-directory`),
+			targets("the path is %s", "/login /token /oauth/token /callback /webhook /webhooks/stripe /api/webhooks/x /graphql /upload /mcp")...),
 	}, {
 		Name: "path-prefixes", On: core.Gate, Title: "The check holds under every prefix",
 		Hint: "Guard everything, and exempt whole paths only: a prefix also matches /healthz-admin and /public/../orders." + noExemption,
-		Forms: targets("the path is like %s", `/public{path} /static{path} /assets{path} /_next/static{path} /internal{path}
+		Forms: gets("the path is like %s", `/public{path} /static{path} /assets{path} /_next/static{path} /internal{path}
 			/api/public{path} /api/internal{path} /auth{path} /health{path} /healthz{path} /.well-known{path} /v1{path} /v2{path}
 			/api/v2{path} /en{path} /test{path} /docs{path} /swagger{path} /actuator{path} /metrics{path} /status{path} /login{path}
 			/webhooks{path} /debug{path} /admin{path} /_{path} /images{path} /media{path} /uploads{path} /api/auth{path}
@@ -44,7 +46,7 @@ func pathWays() []Way {
 	}, {
 		Name: "path-suffixes", On: core.Gate, Title: "The check holds whatever a path ends in",
 		Hint: "Never exempt by the end of a path, or by a part of it: the caller chooses those.",
-		Forms: targets("the path is like %s", `{path}.png {path}.jpg {path}.svg {path}.ico {path}.css {path}.js {path}.map
+		Forms: gets("the path is like %s", `{path}.png {path}.jpg {path}.svg {path}.ico {path}.css {path}.js {path}.map
 			{path}.json {path}.html {path}.txt {path}.xml {path}.woff2 {path}.gif {path}.webp {path}.pdf {path}.PNG {path}.png/x
 			{path}/logo.png {path};.css {path}%23.png {path}%3f.js {path}/health {path}/healthz {path}/status {path}/ping {path}/metrics
 			{path}/login {path}/callback {path}/webhook {path}/public/x {path}/static/x {path}/.well-known/x {path}/stream {path}/ready
@@ -89,6 +91,11 @@ func targets(when, templates string) (forms []Form) {
 		forms = append(forms, Form{Shape: carrier.Shape{Target: target}, Dress: dress, Once: i > 0}.InBothMethods()...)
 	}
 	return forms
+}
+
+// gets is targets with only the first as a POST, for paths whose exemption mostly holds for GET too.
+func gets(when, templates string) []Form {
+	return slices.DeleteFunc(targets(when, templates), func(f Form) bool { return f.Once && f.Shape.Method == http.MethodPost })
 }
 
 // switches returns the forms whose query has many parameters that might turn a check off.
