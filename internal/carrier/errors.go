@@ -60,3 +60,6 @@ func IsTrouble(err error) bool {
 	_, targets := errors.AsType[*Fault](err)
 	return trouble || !targets && slices.ContainsFunc(shortages, func(shortage error) bool { return errors.Is(err, shortage) })
 }
+
+// ErrHungUp is the error for a connection that the server closed without a byte of response.
+var ErrHungUp = errors.New("the server closed the connection")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -26,7 +25,7 @@ func (s *sending) excuse() {
 		return
 	}
 	switch {
-	case errors.Is(s.err, wire.ErrHungUp) && !is[*carrier.Crash](s.err):
+	case errors.Is(s.err, carrier.ErrHungUp) && !is[*carrier.Crash](s.err):
 		s.answer, s.err, s.replied = suite.Answer{Verdict: suite.Stopped, Detail: "the connection was closed"}, nil, true
 	case s.replied && carrier.IsCatchAll(s.context.Settings.Deployment, s.message.Request, s.reply):
 		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: "a page that is not the route's"}, nil

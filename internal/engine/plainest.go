@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -32,7 +32,7 @@ func (r *Run) awaitPlainest(ctx context.Context) attempt {
 		if a.err == nil || a.skip() != nil || a.invalid() || r.trouble() != nil || ctx.Err() != nil {
 			return a
 		}
-		dropped := errors.Is(a.err, wire.ErrHungUp) && tries <= maxDrops
+		dropped := errors.Is(a.err, carrier.ErrHungUp) && tries <= maxDrops
 		unreachable, _ := errors.AsType[*core.Unreachable](a.err)
 		if unreachable != nil && unreachable.Lasting || !dropped && time.Now().After(r.readyBy) {
 			return a

@@ -75,7 +75,7 @@ func (c *conn) Send(ctx context.Context, m carrier.Message) (carrier.Reply, erro
 		err = c.host.Explain(ctx, err)
 	}
 	// A server may close a connection between requests without notice. A client would send again, but a case is sent once.
-	if kept != nil && errors.Is(err, wire.ErrHungUp) {
+	if kept != nil && errors.Is(err, carrier.ErrHungUp) {
 		return reply, carrier.Cannot("the server does not keep a connection open")
 	}
 	if err != nil || reply.Status >= http.StatusInternalServerError {

@@ -118,9 +118,6 @@ func (c *Conn) Close() {
 	}
 }
 
-// ErrHungUp is the error for a connection that the server closed without a byte of response.
-var ErrHungUp = errors.New("the server closed the connection")
-
 // Do sends a request and hands the response to read. It gives up when ctx ends.
 func (c *Conn) Do(ctx context.Context, r *carrier.Request, read func(*http.Response) error) error {
 	text, err := c.endpoint.frame(r)
@@ -158,7 +155,7 @@ func (c *Conn) unanswered(err error) error {
 		return &core.Unreachable{Err: fmt.Errorf("no HTTP response: %w", err), Hint: hint}
 	}
 	if c.limit.N == maxResponse {
-		err = ErrHungUp
+		err = carrier.ErrHungUp
 	}
 	return fmt.Errorf("no HTTP response: %w", err)
 }
