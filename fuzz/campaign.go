@@ -52,6 +52,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	}
 	c := &campaign{opts: opts, batch: minBatch, report: Report{Target: session.Info.Name, strict: opts.Strict}}
 	for _, suite := range suites {
+		suite = suite.For(session.Info.Carrier)
 		stop, err := session.Publish(suite)
 		if err != nil {
 			return nil, err

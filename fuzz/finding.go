@@ -116,7 +116,7 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 		return nil
 	}
 	shrinks := maxShrinks
-	if s.Env.Carrier == core.Hook || c.overdue() {
+	if s.Env.Carrier == core.Hook || s.Env.Carrier == core.Client || c.overdue() {
 		shrinks = fewShrinks
 	}
 	if err := found.shrink(ctx, shrinks); err != nil || c.known(found.best, found.result) {

@@ -28,6 +28,9 @@ type gridRow struct {
 func (o *overview) GridTables() (tables []gridTable) {
 	for _, grid := range o.Grids {
 		table := gridTable{Suite: grid.Suite}
+		if grid.Profile != "" {
+			table.Suite += " under " + grid.Profile
+		}
 		var signers []string
 		cells := map[[2]string]core.Cell{}
 		for _, cell := range grid.Cells {

@@ -48,8 +48,8 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 			continue
 		case err != nil:
 			report = NotRun(e.Name, err)
-		case report.Suites[0].Profile == "": // a signature that is not made for a profile shows nothing under it
-			tested = append(tested, party{Entry: e, suites: report.Suites})
+		default:
+			tested = append(tested, party{Entry: e, suites: report.Suites, carrier: report.Carrier})
 		}
 		report.Target = e.Name
 		m.Targets = append(m.Targets, report)
@@ -57,9 +57,9 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 	if len(m.Targets) == 0 {
 		return nil, cmp.Or(unmatched, errNoCase)
 	}
-	for _, s := range all {
+	for _, s := range withProfilesOfClients(all, opts.Filter, tested) {
 		if cells := relay(ctx, s, tested); len(cells) > 0 {
-			m.Grids = append(m.Grids, core.Grid{Suite: s.Suite.Name, Cells: cells})
+			m.Grids = append(m.Grids, core.Grid{Suite: s.Suite.Name, Profile: s.Suite.Profile, Cells: cells})
 		}
 	}
 	m.Incomplete = ctx.Err() != nil
@@ -109,9 +109,10 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 func (e Entry) carried(info *carrier.Info, wanted []Selection) (kept []Selection, err error) {
 	listed := len(e.Suites) > 0
 	for _, s := range wanted {
-		if err := engine.Carries(info, s.Suite, listed || s.Suite.Profile != ""); err == nil {
+		err := engine.Carries(info, s.Suite, listed || s.Suite.Profile != "")
+		if s = s.on(info.Carrier); err == nil && len(s.Cases) > 0 {
 			kept = append(kept, s)
-		} else if listed {
+		} else if err != nil && listed {
 			return nil, err
 		}
 	}
@@ -124,18 +125,37 @@ func (e Entry) carried(info *carrier.Info, wanted []Selection) (kept []Selection
 // party is a target that has been tested, and so can take part in a grid.
 type party struct {
 	Entry
-	suites []core.SuiteReport
-	live   *engine.Run
+	suites  []core.SuiteReport
+	carrier core.Carrier
+	live    *engine.Run
+	// signings are the cases that it is asked to sign.
+	signings []suite.Case
+}
+
+// withProfilesOfClients adds a selection for each profile under which something signs, which only a client does.
+func withProfilesOfClients(all []Selection, f Filter, tested []party) []Selection {
+	for _, p := range tested {
+		has := func(s Selection) bool { return s.Suite.Profile == p.suites[0].Profile }
+		if f.Profile = p.Profile; p.carrier == core.Client && f.Profile != "" && !slices.ContainsFunc(all, has) {
+			more, _ := Select(f, nil) // the client has been run with it
+			all = append(all, slices.DeleteFunc(more, func(s Selection) bool { return !has(s) })...)
+		}
+	}
+	return all
 }
 
 // relay fills in one suite's grid. It starts the targets again, on the real clock.
 func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell) {
-	signings := engine.Signings(s.Cases)
-	var parties []party
+	var ran, parties []party
 	for _, p := range tested {
-		ranSuite := slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name })
-		if !ranSuite || len(signings) == 0 || ctx.Err() != nil {
-			continue
+		if slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name && r.Profile == s.Suite.Profile }) {
+			p.signings = engine.Signings(s.on(p.carrier).Cases)
+			ran = append(ran, p)
+		}
+	}
+	for _, p := range ran {
+		if !slices.ContainsFunc(ran, func(p party) bool { return p.signings != nil }) || ctx.Err() != nil {
+			break
 		}
 		// It has started once. If it does not now, it has no row or column.
 		target, opts, err := p.Open()
@@ -148,14 +168,18 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 		if err != nil {
 			continue
 		}
-		if p.live, err = session.Prepare(ctx, s.Suite); err != nil {
+		if p.live, err = session.Prepare(ctx, s.Suite.For(p.carrier)); err != nil {
 			continue
 		}
 		parties = append(parties, p)
 	}
 	for _, signer := range parties {
 		for _, verifier := range parties {
-			if cell := signer.live.Relay(ctx, signings, verifier.live); cell.Sent > 0 {
+			// A server under a profile that is stuck may want keys that only its own run publishes.
+			if verifier.carrier == core.Client || s.Suite.Profile != "" && verifier.live.Stuck() {
+				continue
+			}
+			if cell := signer.live.Relay(ctx, signer.signings, verifier.live); cell.Sent > 0 {
 				cell.Signer, cell.Verifier = signer.Name, verifier.Name
 				cells = append(cells, cell)
 			}

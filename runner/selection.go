@@ -135,14 +135,34 @@ func (f Filter) chooseSuites(info *carrier.Info, named []*suite.Suite, files map
 func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func(*core.About) bool) (err error) {
 	if userFiles != nil {
 		s.Cases, err = casefile.Load(s.Suite, userFiles, casefile.Every) // so a mistake is reported even in a case that is not wanted
+		if info != nil {
+			s.Suite = s.Suite.For(info.Carrier)
+		}
 		return err
+	}
+	if info != nil && info.Carrier == core.Client {
+		s.Suite, s.Cases = s.Suite.Clients.Suite, slices.Clone(s.Suite.Clients.Cases)
+		return nil
 	}
 	s.Cases, err = casefile.LoadBuiltIn(s.Suite, wanted)
 	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
+	if info == nil && s.Suite.Clients != nil {
+		s.Cases = append(s.Cases, s.Suite.Clients.Cases...)
+	}
 	if info != nil && s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
 	}
 	return err
+}
+
+// on narrows a selection for any target to one for a carrier. Clients and verifiers have no case in common.
+func (s Selection) on(carrier core.Carrier) Selection {
+	if clients := s.Suite.Clients; clients != nil {
+		s.Suite, s.Cases = s.Suite.For(carrier), slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool {
+			return clients.Has(c) != (carrier == core.Client)
+		})
+	}
+	return s
 }
 
 // suitesOfIDs returns the suites that the filter's ids start with, and whether it has ids that all start with one.

@@ -14,6 +14,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/target"
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
+	"github.com/gtp-conform/gtp-conform/internal/target/client"
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/hook"
 	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
@@ -24,13 +25,14 @@ import (
 
 // Spec describes a target as flags and a targets file do. With no kind given it is the reference.
 type Spec struct {
-	// Hook and Adapter are commands. Gate, MCP and MCPHTTP are commands or URLs.
+	// Hook, Adapter and Client are commands. Gate, MCP and MCPHTTP are commands or URLs.
 	// The command in MCP serves stdio, and that in MCPHTTP streamable HTTP.
 	Hook    string `yaml:"hook,omitempty"`
 	Gate    string `yaml:"gate,omitempty"`
 	MCP     string `yaml:"mcp,omitempty"`
 	MCPHTTP string `yaml:"mcp-http,omitempty"`
 	Adapter string `yaml:"adapter,omitempty"`
+	Client  string `yaml:"client,omitempty"`
 	// Dir is where a command runs, if not in the user's directory.
 	Dir string `yaml:"dir,omitempty"`
 	// Fixtures is the folder that a URL was started on, and Witness the file that it was given in GTP_WITNESS.
@@ -84,7 +86,7 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 func (s Spec) Given() string { return cmp.Or(s.allGiven()...) }
 
 func (s Spec) allGiven() []string {
-	return slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.MCPHTTP, s.Adapter}, func(text string) bool { return text == "" })
+	return slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.MCPHTTP, s.Adapter, s.Client}, func(text string) bool { return text == "" })
 }
 
 // checkCombination reports settings that do not go together.
@@ -92,9 +94,11 @@ func (s Spec) checkCombination() error {
 	server, hasTLS := cmp.Or(s.Gate, s.MCP, s.MCPHTTP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
 	switch {
 	case len(s.allGiven()) > 1:
-		return errors.New("name one target: a hook, a gate, an MCP server or an adapter")
+		return errors.New("name one target: a hook, a gate, an MCP server, an adapter or a client")
 	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):
 		return errors.New("a hook or an adapter is a command, not a URL")
+	case wire.IsURL(s.Client):
+		return errors.New("a client is a command; to judge one that is running, use `gtp-conform listen`")
 	case hasTLS && !strings.HasPrefix(strings.ToLower(server), "https://"):
 		return errors.New("--ca, --cert, --key and --server-name are for an https URL")
 	case len(s.Headers) > 0 && s.Gate+s.MCPHTTP == "" && !wire.IsURL(s.MCP):
@@ -111,6 +115,8 @@ func (s Spec) command(line string, headers []carrier.Header, timeout time.Durati
 	switch {
 	case s.Hook != "":
 		return hook.Command(command), err
+	case s.Client != "":
+		return client.Command(command, timeout), err
 	case s.Gate != "":
 		return gate.Command(listener), err
 	case s.MCPHTTP != "":

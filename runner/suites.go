@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/clients"
 	"github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
@@ -21,10 +22,10 @@ func Suites() []*suite.Suite { return slices.Clone(suites()) }
 
 var suites = sync.OnceValue(func() []*suite.Suite {
 	return []*suite.Suite{
-		gtp.Suite(),
-		gtp.CallsSuite(),
-		rfc9421.Suite(),
-		webbotauth.Suite(),
+		clients.Add(gtp.Suite(), gtp.Clients()),
+		clients.Add(gtp.CallsSuite(), gtp.CallClients()),
+		clients.Add(rfc9421.Suite(), rfc9421.Clients()),
+		clients.Add(webbotauth.Suite(), webbotauth.Clients()),
 		receipt.Suite(),
 	}
 })

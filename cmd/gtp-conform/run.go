@@ -30,10 +30,13 @@ A CMD is split into words as a shell would, and runs in this directory with:
   GTP_NONCES     for a hook: a file to keep seen nonces in
   PORT           for a gate or --mcp-http: the loopback port to listen on
   GTP_WITNESS    for a server: a file that its handler may append a line to when it runs
+  GTP_METHOD, GTP_URL, GTP_KEY
+                 for a client: what to request, with stdin as the body, and the file of a private JWK
 
 A URL is a server that you started on the files from "gtp-conform fixtures DIR".`,
 		Example: `  gtp-conform run --hook 'node check.js'
   gtp-conform run --gate './gate' --with body --rule GTP-009
+  gtp-conform run --client 'node agent.js' --suite web-bot-auth
   gtp-conform run --mcp http://127.0.0.1:8080/mcp --fixtures fixtures
   gtp-conform run --adapter 'python3 adapter.py' --report html:report.html --report junit:junit.xml
   gtp-conform run --hook './check' --known-failures known.txt --write-known-failures`,

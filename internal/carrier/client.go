@@ -10,7 +10,7 @@ type ClientSetup struct {
 	// Key is a private JWK, and Env holds further variables.
 	Key json.RawMessage   `json:"key"`
 	Env map[string]string `json:"env,omitempty"`
-	// Tool, if set, makes it an MCP client, which calls that tool unless a run names another.
+	// Tool, if set, makes it an MCP client, which calls that tool.
 	Tool string `json:"tool,omitempty"`
 }
 
@@ -19,7 +19,6 @@ type ClientRun struct {
 	Method string `json:"method,omitempty"`
 	// Path is all of the URL that follows the port, as it is written.
 	Path string `json:"path"`
-	Tool string `json:"tool,omitempty"`
 	// Body is JSON, or empty. In a call it is the arguments.
 	Body string `json:"body,omitempty"`
 	// Responses are given to the first requests that arrive. Later ones get 200.

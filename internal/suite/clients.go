@@ -11,8 +11,13 @@ type Clients struct {
 	// Suite stands in for the suite when the target is a client, and Cases are all that a client is run for.
 	Suite *Suite
 	Cases []Case
-	// Tool, if set, says that the clients make MCP calls, usually of this tool.
+	// Tool, if set, says that the clients make MCP calls, of this tool.
 	Tool string
+}
+
+// Has reports whether a case is one for a client.
+func (clients *Clients) Has(c Case) bool {
+	return len(c.Exchanges) > 0 && c.Exchanges[0].Recipe.Op() == clients.Suite.Plainest.Recipe.Op()
 }
 
 // For returns the suite as it is run on a carrier.

@@ -32,8 +32,9 @@ type Matrix struct {
 
 // Grid shows, for one suite, what each target's verifier made of each target's signatures.
 type Grid struct {
-	Suite string `json:"suite"`
-	Cells []Cell `json:"cells"`
+	Suite   string `json:"suite"`
+	Profile string `json:"profile,omitempty"`
+	Cells   []Cell `json:"cells"`
 }
 
 // Cell is one signer's signatures as one verifier took them. Both are named as in [Matrix.Targets].

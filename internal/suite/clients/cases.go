@@ -11,12 +11,12 @@ import (
 )
 
 // RuleSign is the rule that any request falls under.
-var RuleSign = core.Rule{ID: "CLIENT-SIGN", Says: "A client signs each request as the protocol demands"}
+var RuleSign = core.Rule{ID: "CLIENT-SIGN", Says: "A client signs as the protocol demands"}
 
 var (
 	ruleURL      = core.Rule{ID: "CLIENT-URL", Says: "A client signs the URL as it is sent"}
 	ruleBody     = core.Rule{ID: "CLIENT-BODY", Says: "A client's digest is of the body that is sent"}
-	ruleRedirect = core.Rule{ID: "CLIENT-REDIRECT", Says: "A client that follows a redirect signs anew, or for another origin not at all"}
+	ruleRedirect = core.Rule{ID: "CLIENT-REDIRECT", Says: "No signature follows a redirect"}
 	ruleRetry    = core.Rule{ID: "CLIENT-RETRY", Says: "A client that retries signs anew"}
 	ruleNonce    = core.Rule{ID: "CLIENT-NONCE", Says: "A client uses a nonce once"}
 )
@@ -120,9 +120,6 @@ func (t *tester) cases() []suite.Case {
 func (l *caseList) addCalls() {
 	l.addRelayed("call", "A call with arguments", post(usualBody))
 	l.addRelayed("no-arguments", "A call with no arguments", post(""))
-	named := post(usualBody)
-	named.Tool = "Reports.export_all-v2"
-	l.add(RuleSign, "tool-name", "The tool's name has a capital letter and punctuation", named)
 }
 
 func (l *caseList) addRequests() {

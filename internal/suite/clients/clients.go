@@ -25,7 +25,7 @@ type Protocol struct {
 	Identity func(*suite.Env) (Identity, error)
 	// Relay returns the recipe that presents a client's request, unchanged, to a verifier, or an error if none could accept it.
 	Relay func(*suite.Context, carrier.Arrival) (suite.Recipe, error)
-	// Tool, if set, says that its clients make MCP calls, usually of this tool.
+	// Tool, if set, says that its clients make MCP calls, of this tool.
 	Tool string
 	// TLS says that its verifiers take only what was signed for an https URL.
 	TLS bool
@@ -61,7 +61,8 @@ func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	plainest := t.exchange(post(usualBody))
 	plainest.Want, plainest.Prefer = []suite.Want{{Verdict: suite.Accepted}}, nil // one fault of a client hides no other
 	s.Clients = &suite.Clients{Cases: t.cases(), Tool: p.Tool, Suite: &suite.Suite{
-		Name: s.Name, Carriers: []core.Carrier{core.Client}, Recipe: s.Recipe, Render: t.render, Plainest: plainest, Grammars: t.grammars,
+		Name: s.Name, Profile: s.Profile, Carriers: []core.Carrier{core.Client},
+		Recipe: s.Recipe, Render: t.render, Plainest: plainest, Grammars: t.grammars,
 	}}
 	if p.Unasked {
 		s.Clients.Suite.Unasked = s.Clients.Suite.Carriers
@@ -114,7 +115,7 @@ func (r recipe) Build(c *suite.Context) (m carrier.Message, err error) {
 		return m, carrier.Cannot("only with --thorough, as it listens on port 80")
 	}
 	m.Client = &r.ClientRun
-	m.Lines = []core.Line{{Text: "asked for: " + r.Method + " " + r.Path + r.Tool, Role: core.Essential}}
+	m.Lines = []core.Line{{Text: "asked for: " + r.Method + " " + r.Path, Role: core.Essential}}
 	if r.Body != "" {
 		m.Lines = append(m.Lines, core.Line{Text: "body: " + r.Body})
 	}
@@ -144,7 +145,11 @@ func (r recipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (
 	}
 	var requests []Observation
 	for _, arrival := range reply.Arrivals {
-		requests = append(requests, observer.Observe(context.Background(), arrival))
+		seen := observer.Observe(context.Background(), arrival)
+		if seen.Err != nil {
+			return suite.Answer{}, seen.Err
+		}
+		requests = append(requests, seen)
 	}
 
 	a := suite.Answer{Verdict: suite.Accepted, Finding: Finding(requests...), Facts: map[string]string{factFaults: "no", factWarnings: "no"}}

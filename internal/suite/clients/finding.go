@@ -51,11 +51,22 @@ func Finding(requests ...Observation) *suite.Finding {
 		Kind: core.WrongAnswer, Answer: worst.Name, Detail: clip.Text(worst.Detail, maxLine),
 	}}
 	if worst.Signed != nil && worst.Sent != nil {
-		if finding.Diff = core.FirstDiff(worst.Sent, worst.Signed); finding.Diff != nil {
-			finding.Diff.Signed = true
-		}
+		finding.Diff = worst.diff()
 	}
 	return finding
+}
+
+// diff shows the end of a line only where that is all that differs.
+func (f Fault) diff() *core.Diff {
+	d := core.FirstDiff(f.Sent, f.Signed)
+	if d == nil {
+		return nil
+	}
+	if sent, signed := strings.TrimSuffix(d.Want, "\n"), strings.TrimSuffix(d.Got, "\n"); sent != signed {
+		d.Want, d.Got = sent, signed
+	}
+	d.Signed = true
+	return d
 }
 
 // rank is least for a proved mistake, and greatest for a warning.

@@ -101,6 +101,10 @@ const (
 // faults names first what only the earlier requests explain, since the checks that then fail are its effects.
 func (o *Observer) faults(ctx context.Context, seen Observation) []Fault {
 	faults := faultsOf(seen.Judgement)
+	if !seen.Verified && len(o.Given.Keys) > 0 && !seen.Stopped() {
+		unknown := cmp.Or(seen.First(suite.CheckCannotTell), &suite.Check{Detail: seen.Missing})
+		faults = append(faults, Fault{Name: "the signature is by none of the keys that were given", Detail: unknown.Detail})
+	}
 	broke := slices.IndexFunc(faults, func(f Fault) bool { return !f.Warning && !o.last.has(f.Name) })
 	switch first := o.signatures[seen.Signature]; {
 	case seen.Signature == "" && o.left: // not to sign for a stranger is the safe course
@@ -109,8 +113,10 @@ func (o *Observer) faults(ctx context.Context, seen Observation) []Fault {
 		return []Fault{seen.unsigned()}
 	case first != nil && (seen.Nonce != "" || !bytes.Equal(first.base, seen.Base) || first.elsewhere != seen.Elsewhere):
 		return []Fault{o.signatureReused(seen, first)}
-	case broke >= 0 && seen.isRetry() && !faults[broke].Proved:
-		return []Fault{{Name: "the client retried with a broken signature", Detail: faults[broke].text(), Fix: signEachRetry, Proved: true}}
+	case broke >= 0 && seen.isRetry():
+		fault := faults[broke]
+		fault.Name, fault.Detail, fault.Fix, fault.Proved = "the client retried with a broken signature", fault.text(), signEachRetry, true
+		return []Fault{fault}
 	case broke >= 0 && o.keptDigest(ctx, seen):
 		return []Fault{{
 			Name: "the client kept the digest of a body that a redirect had dropped", Proved: true,
@@ -129,12 +135,12 @@ func (o *Observer) faults(ctx context.Context, seen Observation) []Fault {
 // faultsOf returns what is wrong with a request by itself.
 func faultsOf(j suite.Judgement) (faults []Fault) {
 	for _, check := range j.Checks {
-		if check.Outcome != suite.CheckFails && check.Outcome != suite.CheckWarns {
+		if check.Outcome == suite.CheckHolds || check.Outcome == suite.CheckCannotTell {
 			continue
 		}
-		fault := Fault{Name: "it is not so that " + check.Name, Detail: check.Detail, Warning: check.Outcome == suite.CheckWarns}
+		fault := Fault{Name: fmt.Sprintf("the request fails the check %q", check.Name), Detail: check.Detail, Warning: check.Outcome != suite.CheckFails}
 		if m := check.Mistake; m != nil {
-			fault.Name, fault.Fix, fault.Signed, fault.Sent, fault.Proved = "the signer "+m.Name, m.Fix, m.Signed, m.Sent, true
+			fault.Name, fault.Fix, fault.Signed, fault.Sent, fault.Proved = "the signer "+m.Name, "Fix that: "+m.Fix+".", m.Signed, m.Sent, true
 		}
 		faults = append(faults, fault)
 	}

@@ -64,6 +64,7 @@ func (p demands) suite(file string) *suite.Suite {
 	s.Fixtures = func(env *suite.Env) []suite.File {
 		return fixtureFiles(s.SetupFile, p.site(env, p.Algorithms), p.documents(env, p.Algorithms))
 	}
+	p.addClients(s)
 	if p.publishes() {
 		s.Publish = func(env *suite.Env) (func(), error) {
 			return p.publish(env, func() []suite.File { return p.documents(env, p.algorithmsToServe()) })

@@ -99,9 +99,9 @@ func (in instance) Send(ctx context.Context, m carrier.Message) (reply carrier.R
 	}
 	run := *m.Client
 	if in.setup.Tool != "" {
-		run.Method, run.Path, run.Tool = http.MethodPost, MCPPath, cmp.Or(run.Tool, in.setup.Tool)
+		run.Method, run.Path = http.MethodPost, MCPPath
 	}
-	s, env := &site{run: run}, WithoutProxy(loopback)
+	s, env := &site{run: run, tool: in.setup.Tool}, WithoutProxy(loopback)
 	defer s.close()
 	if run.TLS {
 		s.tls = in.certificate.config
@@ -111,7 +111,7 @@ func (in instance) Send(ctx context.Context, m carrier.Message) (reply carrier.R
 		return reply, err
 	}
 	maps.Copy(env, in.setup.Env)
-	env["GTP_METHOD"], env[URLVariable], env["GTP_KEY"], env["GTP_TOOL"] = run.Method, s.url, in.keyFile, run.Tool
+	env["GTP_METHOD"], env[URLVariable], env["GTP_KEY"], env["GTP_TOOL"] = run.Method, s.url, in.keyFile, s.tool
 
 	var copies errgroup.Group
 	for range min(run.Copies, maxCopies) {

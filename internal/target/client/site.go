@@ -21,8 +21,9 @@ import (
 
 // site is the origins of one run, and what has arrived at them.
 type site struct {
-	run carrier.ClientRun
-	tls *tls.Config
+	run  carrier.ClientRun
+	tool string
+	tls  *tls.Config
 	// origins holds the first origin, and any second one.
 	origins []string
 	stops   []func()
@@ -57,7 +58,7 @@ func (s *site) open() error {
 			scheme, socket = "https://", tls.NewListener(socket, s.tls)
 		}
 		s.origins = append(s.origins, scheme+socket.Addr().String())
-		s.stops = append(s.stops, Listener{Tool: s.run.Tool, Respond: respond}.Serve(socket))
+		s.stops = append(s.stops, Listener{Tool: s.tool, Respond: respond}.Serve(socket))
 	}
 	s.url = s.origins[0] + s.run.Path
 	return nil

@@ -12,8 +12,9 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
-	"strings"
+	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -94,9 +95,9 @@ func turn() (fields map[string]string, err error) {
 
 func send(client *http.Client, body []byte) error {
 	// Package http sends a query as it is given.
-	url := strings.ReplaceAll(os.Getenv("GTP_URL"), " ", "%20")
+	address := regexp.MustCompile(`[^!-~]`).ReplaceAllStringFunc(os.Getenv("GTP_URL"), url.PathEscape)
 	for range tries {
-		request, err := http.NewRequest(os.Getenv("GTP_METHOD"), url, bytes.NewReader(body))
+		request, err := http.NewRequest(os.Getenv("GTP_METHOD"), address, bytes.NewReader(body))
 		if err != nil {
 			return err
 		}
