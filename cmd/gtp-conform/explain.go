@@ -23,6 +23,7 @@ import (
 type explainFlags struct {
 	explain.Options
 	files    explain.Files
+	suite    string
 	carrier  string
 	cases    []string
 	baseOnly bool
@@ -34,10 +35,11 @@ func explainCommand() *cobra.Command {
 		Use:   "explain [FILE|CASE]",
 		Short: "Show a message's signature base, its checks in order, and why it fails",
 		Long: `Explain reads a FILE, or stdin, that holds one of:
-  a GTP envelope, bare or as a hook's stdin
-  an MCP call: its params, or the whole JSON-RPC request
-  a raw HTTP request, signed by GTP or RFC 9421, or an RFC 9421 response
-  a curl command, or what curl -v printed
+  an HTTP request or response, signed by GTP, RFC 9421 or Web Bot Auth
+  its headers alone, as a log, a program or a browser prints them
+  a curl command, a fetch call, what curl -v printed, or a HAR file
+  a GTP envelope, bare or as a hook's stdin, or an MCP call
+  an agent's key set
 
 When the signature fails, it names the mistake under which it verifies. From
 another implementation's MCP call it derives the flags to test that one with.
@@ -75,13 +77,15 @@ Exit 0: nothing is wrong. Exit 1: refused or held. Exit 2: it could not be judge
 	flags.StringVar(&f.files.Substrate, "substrate", "", "judge a GTP turn against this `FILE` (default $GTP_SUBSTRATE)")
 	flags.StringVar(&f.files.Fixtures, "fixtures", "", "judge it against the substrate in the `DIR` that the fixtures command wrote")
 	flags.StringArrayVar(&f.files.Keys, "key", nil, "check the signature with this `FILE`: PEM, a JWK or a JWK Set; repeatable")
+	flags.StringVar(&f.suite, "suite", "", "judge it by the suite with this `NAME` (default the one that it fits)")
+	addProfileFlag(flags, &f.Settings.Profile)
 	flags.StringVar(&f.files.Body, "body", "", "the `FILE` that holds the body, if it was captured apart")
 	flags.Var(timeFlag{&f.At}, "at", "judge at this `TIME`, in Unix seconds or RFC 3339 (default now)")
 	flags.StringVar(&f.Scheme, "scheme", "", "the `SCHEME` that an RFC 9421 request was sent over (default that of its URL, or https)")
 	flags.BoolVar(&f.baseOnly, "base", false, "print only the signature base, byte for byte")
 	flags.StringVar(&f.carrier, "as", "", "show a case as it is sent to a `CARRIER`: adapter, hook, gate or mcp")
 	flags.StringArrayVar(&f.cases, "cases", nil, "look for the case in the .feature or .json files at `PATH`")
-	addDialectFlags(cmd, &f.Dialect)
+	addDialectFlags(cmd, &f.Settings.GTP)
 	completeWith(cmd, "as", string(core.Adapter), string(core.Hook), string(core.Gate), string(core.MCP))
 	completeWith(cmd, "scheme", "https", "http")
 	return cmd
@@ -102,7 +106,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, subject string) (*explain.Exp
 		return nil, fmt.Errorf("--scheme is https or http, not %q", f.Scheme)
 	}
 	f.files.Substrate = cmp.Or(f.files.Substrate, os.Getenv(child.SubstrateVariable))
-	if err := cmp.Or(f.Dialect.Validate(), f.Load(f.files)); err != nil {
+	if err := cmp.Or(f.Settings.Validate(), f.chooseSuites(), f.Load(f.files)); err != nil {
 		return nil, err
 	}
 	e, err := explain.Capture(cmd.Context(), text, f.Options)
@@ -112,8 +116,22 @@ func (f *explainFlags) explain(cmd *cobra.Command, subject string) (*explain.Exp
 	return e, nil
 }
 
+func (f *explainFlags) chooseSuites() error {
+	f.Suites = runner.Suites()
+	f.files.SetupFile = f.Suites[0].SetupFile
+	if f.suite == "" {
+		return nil
+	}
+	chosen, err := runner.FindSuite(f.suite)
+	if err == nil && chosen.Judge == nil {
+		err = fmt.Errorf("the suite %s explains its cases, but no captured message", chosen.Name)
+	}
+	f.Suites = []*suite.Suite{chosen}
+	return err
+}
+
 func (f *explainFlags) explainCase(cmd *cobra.Command, id string) (*explain.Explanation, error) {
-	selections, err := runner.Select(runner.Filter{Suites: []string{suiteOfID(id).Name}, IDs: []string{id}, Paths: f.cases}, nil)
+	selections, err := runner.Select(runner.Filter{Suites: []string{suiteOfID(id).Name}, IDs: []string{id}, Paths: f.cases, Profile: f.Settings.Profile}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +140,7 @@ func (f *explainFlags) explainCase(cmd *cobra.Command, id string) (*explain.Expl
 		return nil, fmt.Errorf("%q matches %d cases, such as %s: name one of those that `gtp-conform list --case` prints",
 			id, len(cases), cases[0].ID)
 	}
-	return explain.Case(cmd.Context(), selections[0].Suite, cases[0], core.Carrier(f.carrier), core.Settings{GTP: f.Dialect})
+	return explain.Case(cmd.Context(), selections[0].Suite, cases[0], core.Carrier(f.carrier), f.Settings)
 }
 
 // suiteOfID returns the suite that a case id starts with, or nil.

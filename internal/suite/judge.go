@@ -38,6 +38,8 @@ type Capture struct {
 	Request  *carrier.Request
 	Response *Response
 	Call     *carrier.ToolCall
+	// Trailers follow the body of the message that is judged.
+	Trailers []carrier.Header
 	// Document is JSON that is no HTTP message. Body, if not nil, was captured apart from it.
 	Document, Body []byte
 	// Scheme is that of the connection, which a request does not show. It is empty if it is not known.
@@ -49,7 +51,7 @@ type Capture struct {
 	Asked *carrier.Request
 }
 
-// Response is an HTTP response. Its Status is 0 if that is not known.
+// Response is an HTTP response.
 type Response struct {
 	Status  int
 	Headers []carrier.Header

@@ -79,6 +79,10 @@ type Suite struct {
 
 	// Judge, if set, judges a message that somebody else has signed.
 	Judge Judge
+	// Fits, if set, says how surely such a message is of this protocol.
+	Fits func(Capture, Given) Fit
+	// Trace, if set, returns a new [Trace].
+	Trace func() Trace
 	// Clients, if set, tests the programs that sign.
 	Clients *Clients
 

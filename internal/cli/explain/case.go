@@ -9,9 +9,6 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -22,7 +19,7 @@ const maxMessages = 10
 // Case explains a case, signed as its golden vector is. Its bytes are those for
 // the carrier or, if that is empty, for the first one that can carry it.
 func Case(ctx context.Context, s *suite.Suite, c suite.Case, by core.Carrier, settings core.Settings) (*Explanation, error) {
-	if err := settings.GTP.Validate(); err != nil {
+	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
 	if by != "" && !slices.Contains(core.Carriers(), by) {
@@ -65,17 +62,26 @@ func (e *Explanation) testCase(ctx context.Context, s *suite.Suite, c suite.Case
 	e.section("Needs the capabilities", strings.Join(c.Needs, ", "))
 	e.section("Set-up, where it is not the plain one", string(c.Setup))
 
-	nonces := replay.NewMemory(0)
+	var trace suite.Trace
+	if s.Trace != nil {
+		trace = s.Trace()
+	}
 	for i, x := range c.Exchanges[:min(len(c.Exchanges), maxMessages)] {
 		own := golden.Contexts(x)[0]
 		message, err := x.Recipe.Build(own)
 		if err != nil {
 			return fmt.Errorf("%s cannot be sent to %s: %w", c.ID, golden.Carrier.Noun(), err)
 		}
+		if message, err = x.Dress.Apply(message, own.Settings.Deployment); err != nil {
+			continue // this way in cannot carry it
+		}
 		e.message(fmt.Sprintf("Message %d of %d%s", i+1, len(c.Exchanges), timing(x)), message, own)
-		if s.Name == gtpsuite.Name || s.Name == gtpsuite.CallsName {
-			if err := e.caseChecks(ctx, s, message, own, nonces); err != nil {
-				return err
+		if trace != nil && x.Dress == nil { // a way in is for a server to close, and no check of a verifier
+			if j := trace(ctx, message, own); j.Err != nil {
+				return j.Err
+			} else if j.Checks != nil {
+				e.checks(j.Checks)
+				e.line("The reference answers %s", j.Verdict)
 			}
 		}
 		e.section("Wanted", suite.Describe(x.Want))
@@ -121,35 +127,6 @@ func (e *Explanation) message(heading string, m carrier.Message, c *suite.Contex
 	}
 	e.section("Hashed for the digest", string(m.Hashed))
 	if m.Base != nil {
-		e.base(m.Base, strings.Split(string(m.Base), "\n"))
+		e.base(strings.Split(string(m.Base), "\n"))
 	}
-}
-
-// caseChecks shows the reference's checks of a GTP message, unless the case is about something other than a turn.
-func (e *Explanation) caseChecks(ctx context.Context, s *suite.Suite, m carrier.Message, c *suite.Context, nonces replay.Store) error {
-	otherOperation := m.Operation != nil && !strings.HasPrefix(m.Operation.Op, "verify")
-	// A hook is also given a new substrate to move its clock on, and that is no case about its files.
-	aboutHookFiles := m.Hook != nil && (m.Hook.Env != nil || m.Hook.Nonces != nil || m.Hook.Substrate != nil && c.Now.Equal(c.Start))
-	if otherOperation || aboutHookFiles {
-		return nil
-	}
-	sent, err := parse(m.Wire())
-	if m.Hook != nil { // parse unwraps forms that a hook would not take
-		sent = capture{}
-		sent.envelope, err = gtp.ParseJSON(m.Hook.Stdin)
-	}
-	if err != nil || sent.message != nil {
-		return nil //nolint:nilerr // some cases send what is no message on purpose
-	}
-	setup, err := s.Render(c)
-	if err != nil {
-		return err
-	}
-	substrate, err := gtp.ParseSubstrate(setup)
-	if err != nil {
-		return err
-	}
-	verdict, err := e.gtpChecks(ctx, &turn{capture: sent, Substrate: substrate, dialect: c.Settings.GTP, now: c.Now, nonces: nonces})
-	e.line("The reference answers %s", verdict.text)
-	return err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // The RFC's own messages, written out as text, get the RFC's verdicts and bases.
@@ -60,7 +61,7 @@ func TestCorpusRFC9421Examples(t *testing.T) {
 		require.NoError(t, err)
 
 		want := map[string]explain.Outcome{"valid": explain.Sound, "invalid": explain.Stopped}[c.Expect]
-		shown := explained(t, strings.Join(lines, "\r\n")+"\r\n\r\n"+m.Body, explain.Options{Keys: keys, Scheme: m.Scheme, At: time.Unix(c.Now, 0)}, want)
+		shown := explained(t, strings.Join(lines, "\r\n")+"\r\n\r\n"+m.Body, explain.Options{Scheme: m.Scheme, Given: suite.Given{Keys: keys, At: time.Unix(c.Now, 0)}}, want)
 		assert.Contains(t, shown, strings.ReplaceAll(c.Base, "\n", "\n  "), c.ID)
 		checked++
 	}

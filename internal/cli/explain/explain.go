@@ -1,34 +1,27 @@
-// Package explain shows why a signed message is accepted or refused.
+// Package explain shows why a signed message is accepted or refused. It knows no protocol.
 //
-// [Capture] takes what an implementer has in hand: a GTP envelope, an MCP call,
-// or a raw HTTP message signed by GTP or RFC 9421. [Case] takes a case of any
-// suite. Both show the signature base and the checks in order. The reference
-// verifiers decide; this package only searches for the cause when they refuse.
+// [Capture] reads what an implementer has in hand, and has it judged by the suite that it fits.
+// [Case] takes a case of any suite. Both show the signature base and the checks in order.
 package explain
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
-	"time"
+	"slices"
 
-	"github.com/gtp-conform/gtp-conform/internal/text/clip"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
-	"github.com/gtp-conform/gtp-conform/reports"
+	"github.com/gtp-conform/gtp-conform/internal/paste"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // Options say what a capture is judged against. With none, only its base is shown.
 type Options struct {
-	Substrate *gtp.Substrate
-	// Keys are tried as well as the substrate's, whatever keyid the message names.
-	Keys []Key
-	// Dialect holds the settings that are known. The others are derived from the capture.
-	Dialect gtp.Dialect
-	// Body, if not nil, is the body of an envelope that was captured without it.
+	// Suites may judge it. If there is only one, it does.
+	Suites []*suite.Suite
+	suite.Given
+	// Body, if not nil, is that of a message that was captured without it.
 	Body []byte
-	// At is when to judge. If zero, it is the substrate's time or the present.
-	At time.Time
 	// Scheme is that of the connection, which a raw request does not show.
 	Scheme string
 }
@@ -42,118 +35,134 @@ const (
 	Sound Outcome = iota
 	// Stopped means that the message is refused or held.
 	Stopped
-	// Unjudged means that no key was given to check the signature with.
+	// Unjudged means that something is missing, such as a key.
 	Unjudged
 )
 
-// Explanation is text for a terminal, in which nothing from the message can act.
-type Explanation struct {
-	Outcome Outcome
-	// Base is the exact signature base, or nil if there is none. Of several, it is the first.
-	Base []byte
+// maxJudged bounds the signed messages in one text.
+const maxJudged = 100
 
-	text strings.Builder
-}
-
-// Capture explains a message. An error means that the text is no message at all.
+// Capture explains each signed message in a text. An error means that it holds none.
 func Capture(ctx context.Context, text []byte, o Options) (*Explanation, error) {
-	if err := o.Dialect.Validate(); err != nil {
+	if err := o.Settings.Validate(); err != nil {
 		return nil, err
 	}
-	c, err := parse(text)
-	if err != nil {
-		return nil, err
+	o.Guessed = len(o.Suites) > 1
+	readings, unreadable := paste.Read(text)
+	messages := o.best(ctx, readings)
+	if messages == nil {
+		return nil, unreadable
 	}
-	e := new(Explanation)
-	if c.message != nil {
-		o.Scheme = cmp.Or(o.Scheme, c.scheme, "https")
-		e.httpsig(c, o)
-		return e, nil
+	if len(messages) > maxJudged {
+		return nil, fmt.Errorf("it holds more than %d signed messages: keep those that matter", maxJudged)
 	}
-	return e, e.gtp(ctx, c, o)
-}
 
-func (e *Explanation) String() string { return strings.TrimPrefix(e.text.String(), "\n") }
-
-// maxLineBytes shows any real header or envelope whole, and not a padded body.
-const maxLineBytes = 4000
-
-func (e *Explanation) heading(format string, args ...any) {
-	e.text.WriteString("\n" + clean(fmt.Sprintf(format, args...)) + "\n")
-}
-
-func (e *Explanation) line(format string, args ...any) {
-	if text := clean(fmt.Sprintf(format, args...)); text != "" {
-		e.text.WriteString("  " + text)
-	}
-	e.text.WriteByte('\n')
-}
-
-// section writes a heading and its lines, unless there are none.
-func (e *Explanation) section(heading string, lines ...string) {
-	if strings.Join(lines, "") != "" {
-		e.heading("%s", heading)
-		for _, line := range lines {
-			e.line("%s", line)
+	e, requestVerified := new(Explanation), false
+	var outcomes []Outcome
+	for i, p := range messages {
+		j := o.judge(ctx, p)
+		if p.Response != nil && requestVerified && !j.Verified { // a key with no id has turned out to be the client's
+			named := o
+			named.Keys = slices.DeleteFunc(slices.Clone(o.Keys), func(k suite.PublicKey) bool { return k.ID == "" })
+			j = named.judge(ctx, p)
 		}
+		if j.Err != nil {
+			return nil, j.Err
+		}
+		if len(messages) > 1 {
+			e.heading("Signed message %d of %d: %s", i+1, len(messages), title(p))
+		}
+		outcomes, requestVerified = append(outcomes, e.judgement(j)), requestVerified || p.Response == nil && j.Verified
 	}
-}
-
-func clean(text string) string { return reports.Clean(clip.Text(text, maxLineBytes)) }
-
-// base shows a signature base. Its lines are given apart, so that a line break inside one is seen.
-func (e *Explanation) base(base []byte, lines []string) {
-	if e.Base == nil {
-		e.Base = base
-	}
-	form := ""
-	if len(lines) > 1 {
-		form = ": lines joined by LF, none at the end"
-	}
-	e.section(fmt.Sprintf("Signature base (%d bytes%s)", len(base), form), lines...)
-}
-
-// mark says how a check went.
-type mark string
-
-const (
-	holds     mark = "ok"
-	fails     mark = "FAIL"
-	held      mark = "HELD"
-	unchecked mark = "?"
-	// advised marks what a verifier may refuse, though the protocol does not say that it must.
-	advised mark = "note"
-)
-
-// Sentences that the checks of both protocols give.
-const (
-	createdInMilliseconds = "created is in milliseconds, and should be in seconds"
-	compareBases          = "Have the signer print its base, and compare that with the one above; --base prints the exact bytes."
-	noBody                = "it has a digest, but no body was given to check it against: see --body"
-)
-
-func (e *Explanation) check(m mark, demand, detail string) {
-	if m == fails || m == held {
+	if e.Outcome = slices.Min(outcomes); slices.Contains(outcomes, Stopped) {
 		e.Outcome = Stopped
 	}
-	e.line("%-5s %s", m, demand)
-	if detail != "" {
-		e.line("      -> %s", detail)
-	}
+	return e, nil
 }
 
-// age says how far from now a message was created.
-func age(created, now time.Time) string {
-	gap := now.Sub(created).Round(time.Second)
-	span := gap.Abs().String()
-	if days := max(now.Unix()-created.Unix(), created.Unix()-now.Unix()) / (24 * 60 * 60); days > 1 {
-		span = fmt.Sprintf("%d days", days)
+func title(p paste.Message) string {
+	if p.Response != nil {
+		return fmt.Sprint("the response ", p.Response.Status)
 	}
-	if gap < 0 {
-		return "it is dated " + span + " in the future"
-	}
-	return "it is stale, created " + span + " ago"
+	return cmp.Or(p.Request.Method, "a request") + " " + p.Request.Target
 }
 
-// inMilliseconds reports whether a Unix time is of this era only when read as milliseconds.
-func inMilliseconds(created int64) bool { return created >= 1e12 && created < 1e13 }
+// suiteFor returns the suite that a capture fits best, and how well.
+func (o Options) suiteFor(p paste.Message, g suite.Given) (best *suite.Suite, fit suite.Fit) {
+	for _, s := range o.Suites {
+		if s.Fits == nil {
+			continue
+		}
+		own := s.Fits(p.Capture, g)
+		if !o.Guessed && p.Document == nil {
+			own = max(own, suite.FitsUnsigned)
+		}
+		if own > fit {
+			best, fit = s, own
+		}
+	}
+	return best, fit
+}
+
+// best returns the signed messages of the first reading that shows the most: a signature base, what it lacks for one, or a signature.
+// If no message is signed, it returns the first that some suite can judge.
+func (o Options) best(ctx context.Context, readings []paste.Reading) (best paste.Reading) {
+	most := 0
+	for _, r := range readings {
+		var signed, unsigned paste.Reading
+		for _, p := range r {
+			if _, fit := o.suiteFor(p, suite.Given{}); fit >= suite.FitsFormat {
+				signed = append(signed, p)
+			} else if fit == suite.FitsUnsigned && unsigned == nil {
+				unsigned = paste.Reading{p}
+			}
+		}
+		shows := len(unsigned)
+		if signed != nil {
+			s, _ := o.suiteFor(signed[0], suite.Given{})
+			j := s.Judge(ctx, signed[0].Capture, suite.Given{Guessed: o.Guessed})
+			switch {
+			case !signed[0].Partial && most < 3:
+				return signed
+			case j.Base != nil && j.First(suite.CheckFails) == nil:
+				shows = 6
+			case j.Base != nil:
+				shows = 5
+			case j.First(suite.CheckCannotTell) != nil:
+				shows = 4
+			case j.Signature != "":
+				shows = 3
+			default:
+				shows = 2
+			}
+		} else {
+			signed = unsigned
+		}
+		if shows > most {
+			best, most = signed, shows
+		}
+	}
+	return best
+}
+
+func (o Options) judge(ctx context.Context, p paste.Message) suite.Judgement {
+	if p.Scheme = cmp.Or(o.Scheme, p.Scheme); o.Body != nil {
+		p = p.WithBody(o.Body)
+	}
+	s, _ := o.suiteFor(p, o.Given)
+	if !p.Unframed || p.BodyLeftOut || !bytes.HasSuffix(p.Content(), []byte("\n")) {
+		return s.Judge(ctx, p.Capture, o.Given)
+	}
+	// Only the digest can tell whether the final newline was sent.
+	bare := s.Judge(ctx, p.WithBody(bytes.TrimRight(p.Content(), "\r\n")).Capture, o.Given)
+	if bare.Stopped() {
+		if whole := s.Judge(ctx, p.Capture, o.Given); failures(whole) < failures(bare) {
+			return whole
+		}
+	}
+	return bare
+}
+
+func failures(j suite.Judgement) int {
+	return len(slices.DeleteFunc(slices.Clone(j.Checks), func(c suite.Check) bool { return c.Outcome != suite.CheckFails }))
+}

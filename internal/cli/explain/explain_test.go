@@ -56,7 +56,7 @@ func FuzzCapture(f *testing.F) {
 	o := plain(f)
 	o.Keys = pemKey(f, suite.GoldenKeys.Public("k1"))
 	f.Fuzz(func(t *testing.T, text string) {
-		if e, err := explain.Capture(t.Context(), []byte(text), o); err == nil {
+		if e, err := capture(t, text, o); err == nil {
 			assert.True(t, isInert(e.String()), "%q", e)
 		}
 	})

@@ -1,46 +1,52 @@
 package explain
 
 import (
-	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
+	"path/filepath"
+
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
 )
 
 // Files name what a capture is judged against. Any may be empty.
 type Files struct {
-	// Fixtures is a folder, whose substrate takes the place of Substrate.
-	Substrate, Fixtures string
-	Keys                []string
-	Body                string
+	// Fixtures is a folder, whose file SetupFile takes the place of Substrate.
+	Substrate, Fixtures, SetupFile string
+	Keys                           []string
+	Body                           string
 }
 
 // Load fills in the options from files.
-func (o *Options) Load(files Files) error {
-	load, path := gtp.LoadSubstrate, files.Substrate
+func (o *Options) Load(files Files) (err error) {
 	if files.Fixtures != "" {
-		load, path = gtpsuite.LoadFixtures, files.Fixtures
+		files.Substrate = filepath.Join(files.Fixtures, files.SetupFile)
 	}
-	if path != "" {
-		substrate, err := load(path)
-		if err != nil {
+	if files.Substrate != "" {
+		o.Setup = &suite.File{Path: files.Substrate}
+		if o.Setup.Text, err = textfile.Read(files.Substrate); err != nil && files.Fixtures != "" {
+			return fixtures.NotOurs(files.Fixtures, err)
+		} else if err != nil {
 			return err
 		}
-		o.Substrate = &substrate
 	}
-	for _, path := range files.Keys {
-		text, err := textfile.ReadInput(path)
-		if err != nil {
-			return err
-		}
-		keys, err := ParseKeys(path, text)
-		if err != nil {
-			return err
-		}
-		o.Keys = append(o.Keys, keys...)
-	}
-	var err error
-	if files.Body != "" {
+	if o.Keys, err = LoadKeys(files.Keys); err == nil && files.Body != "" {
 		o.Body, err = textfile.ReadExact(files.Body)
 	}
 	return err
+}
+
+// LoadKeys reads each file as [ParseKeys] does.
+func LoadKeys(paths []string) (all []suite.PublicKey, err error) {
+	for _, path := range paths {
+		text, err := textfile.ReadInput(path)
+		if err != nil {
+			return nil, err
+		}
+		keys, err := ParseKeys(path, text)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, keys...)
+	}
+	return all, nil
 }

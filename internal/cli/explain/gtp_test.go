@@ -17,6 +17,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -29,9 +30,7 @@ func golden(carrier core.Carrier, dialect gtp.Dialect) *suite.Context {
 func plain(t testing.TB) explain.Options {
 	text, err := gtpsuite.Suite().Render(golden(core.Adapter, gtp.Dialect{}))
 	require.NoError(t, err)
-	substrate, err := gtp.ParseSubstrate(text)
-	require.NoError(t, err)
-	return explain.Options{Substrate: &substrate, At: suite.GoldenTime}
+	return explain.Options{Given: suite.Given{Setup: &suite.File{Text: text}, At: suite.GoldenTime}}
 }
 
 func wire(t testing.TB, turn gtpsuite.Turn, carrier core.Carrier, dialect gtp.Dialect) string {
@@ -40,15 +39,20 @@ func wire(t testing.TB, turn gtpsuite.Turn, carrier core.Carrier, dialect gtp.Di
 	return string(message.Wire())
 }
 
+func capture(t *testing.T, text string, o explain.Options) (*explain.Explanation, error) {
+	o.Suites = runner.Suites()
+	return explain.Capture(t.Context(), []byte(text), o)
+}
+
 func explained(t *testing.T, text string, o explain.Options, want explain.Outcome) string {
 	t.Helper()
-	e, err := explain.Capture(t.Context(), []byte(text), o)
+	e, err := capture(t, text, o)
 	require.NoError(t, err)
 	assert.Equal(t, want, e.Outcome, e)
 	return e.String()
 }
 
-func pemKey(t testing.TB, public ed25519.PublicKey) []explain.Key {
+func pemKey(t testing.TB, public ed25519.PublicKey) []suite.PublicKey {
 	keys, err := explain.ParseKeys("key.pem", []byte(forge.PublicPEM(public)))
 	require.NoError(t, err)
 	return keys
@@ -111,8 +115,27 @@ func TestWhatIsNoMessage(t *testing.T) {
 		"POST / HTTP/1.1\nContent-Length: 1\n\nabc":                                "2 bytes follow",
 		`{"method":"GET","fields":{},"path":"` + strings.Repeat("a", 1<<20) + `"}`: "longer than",
 	} {
-		_, err := explain.Capture(t.Context(), []byte(text), explain.Options{})
+		_, err := capture(t, text, explain.Options{})
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestEveryGTPMistakeIsNamed(t *testing.T) {
+	sent := func(mistake string) string {
+		turn := gtpsuite.Plainest()
+		turn.Path, turn.Body, turn.Mistake = "/a/../b%20c?d", new(core.Bytes("x")), mistake
+		turn.Fields[gtp.FieldPrincipal] = ""
+		return wire(t, turn, core.Adapter, gtp.Dialect{})
+	}
+	// Of two mistakes that give the same message, the first is named. A verifier may accept a signature without its padding.
+	o, seen := plain(t), map[string]bool{sent(""): true, sent("leaves out the padding"): true}
+	for _, mistake := range gtpsuite.Mistakes.Usual() {
+		if text := sent(mistake.Name); !seen[text] {
+			seen[text] = true
+			shown := explained(t, text, o, explain.Stopped)
+			assert.Contains(t, shown, "The signer "+mistake.Name+". Fix that: "+mistake.Fix)
+			assert.Equal(t, 1, strings.Count(shown, "Fix that"), shown)
+		}
 	}
 }
 
@@ -129,7 +152,7 @@ func TestCauses(t *testing.T) {
 			t.After = []gtpsuite.Edit{{Do: gtpsuite.Set, Part: gtp.FieldTurn, Value: "a\nb"}}
 		},
 		"the JSON as it is written": func(t *gtpsuite.Turn) { t.Call, t.Body, t.Hashed = true, body(`{"b":1,"a":2}`), body(`{"b":1,"a":2}`) },
-		"the body's canonical JSON": func(t *gtpsuite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
+		"with its keys sorted":      func(t *gtpsuite.Turn) { t.Body, t.Hashed = body(`{"b":1,"a":2}`), body(`{"a":2,"b":1}`) },
 		"changed after signing":     func(t *gtpsuite.Turn) { t.Body, t.Hashed = body("a"), body("b") },
 		"the right hash, misspelt": func(t *gtpsuite.Turn) {
 			t.Body, t.Fields[gtp.FieldDigest] = body("a"), "sha-256=ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
@@ -152,7 +175,7 @@ func TestAnOldCaptureShowsTheRest(t *testing.T) {
 }
 
 func TestKeysFromFiles(t *testing.T) {
-	text, o := wire(t, gtpsuite.Plainest(), core.Hook, gtp.Dialect{}), explain.Options{At: suite.GoldenTime}
+	text, o := wire(t, gtpsuite.Plainest(), core.Hook, gtp.Dialect{}), explain.Options{Given: suite.Given{At: suite.GoldenTime}}
 	assert.Contains(t, explained(t, text, o, explain.Unjudged), "@nonce: golden-1")
 	o.Keys = pemKey(t, suite.GoldenKeys.Public("scout"))
 	explained(t, text, o, explain.Stopped)
@@ -198,7 +221,7 @@ func TestSettingsAreNotGuessed(t *testing.T) {
 
 	// What the user says holds.
 	o := plain(t)
-	o.Dialect.DigestAfter = "@keyid"
+	o.Settings.GTP.DigestAfter = "@keyid"
 	text = explained(t, wire(t, gtpsuite.Plainest(), core.MCP, gtp.Dialect{DigestAfter: "@path"}), o, explain.Stopped)
 	assert.Contains(t, text, "content-digest after @path, which is not what --digest-after says")
 }

@@ -69,7 +69,7 @@ func trusting(t *testing.T, keys map[string]crypto.PublicKey) explain.Options {
 	require.NoError(t, err)
 	parsed, err := explain.ParseKeys("jwks.json", text)
 	require.NoError(t, err)
-	return explain.Options{Keys: parsed, At: suite.GoldenTime}
+	return explain.Options{Given: suite.Given{Keys: parsed, At: suite.GoldenTime}}
 }
 
 func twoKeys(t *testing.T) explain.Options {
@@ -78,11 +78,11 @@ func twoKeys(t *testing.T) explain.Options {
 
 func TestAnRFC9421Request(t *testing.T) {
 	text, o := request(signed(t, "k1", base)), twoKeys(t)
-	e, err := explain.Capture(t.Context(), []byte(strings.ReplaceAll(text, "\n", "\r\n")), o)
+	e, err := capture(t, strings.ReplaceAll(text, "\n", "\r\n"), o)
 	require.NoError(t, err)
 	assert.Equal(t, base, string(e.Base))
 	assert.Contains(t, explained(t, text, o, explain.Sound), `the key "k1" in jwks.json, by ed25519`)
-	assert.Contains(t, explained(t, text, explain.Options{At: o.At}, explain.Unjudged), "no key was given")
+	assert.Contains(t, explained(t, text, explain.Options{Given: suite.Given{At: o.At}}, explain.Unjudged), "no key was given")
 
 	assert.Contains(t, explained(t, strings.Replace(text, "hello", "hullo", 1), o, explain.Stopped), "FAIL  the body matches")
 	assert.Contains(t, explained(t, strings.Replace(text, "Accept: b", "Accept: c", 1), o, explain.Stopped), "none of the usual mistakes")
@@ -126,7 +126,7 @@ func TestMistakesInTheSignature(t *testing.T) {
 
 func TestAKeyWithNoIDServesOneOfSeveralSigners(t *testing.T) {
 	text := strings.Replace(request(signed(t, "k1", base)), "\n\n", "\nSignature-Input: proxy=();keyid=\"other\"\nSignature: proxy=:AAAA:\n\n", 1)
-	o := explain.Options{Keys: pemKey(t, suite.GoldenKeys.Public("k1")), At: suite.GoldenTime}
+	o := explain.Options{Given: suite.Given{Keys: pemKey(t, suite.GoldenKeys.Public("k1")), At: suite.GoldenTime}}
 	assert.Contains(t, explained(t, text, o, explain.Sound), "no key was given for its keyid")
 }
 

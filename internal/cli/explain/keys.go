@@ -3,41 +3,20 @@ package explain
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // maxKeys bounds the search for another key that verifies a signature, which costs a verification for each.
 const maxKeys = 1000
 
-// Key is a key to try, bound to one algorithm.
-type Key struct {
-	// ID is the keyid that the key goes by, if its file says.
-	ID string
-	// Source names its file.
-	Source string
-	httpsig.Key
-
-	// thumbprint is the keyid of a JWK in Web Bot Auth, whatever its kid.
-	thumbprint string
-}
-
-func (k Key) mayBe(keyID string) bool {
-	return keyID == "" || k.ID == "" || k.ID == keyID || k.thumbprint == keyID
-}
-
-func (k Key) String() string {
-	if k.ID == "" {
-		return "the key in " + k.Source
-	}
-	return fmt.Sprintf("the key %q in %s", k.ID, k.Source)
-}
-
-// ParseKeys reads a PEM key, a JWK or a JWK Set. An RSA key gives a Key for each algorithm that it allows.
-func ParseKeys(source string, text []byte) ([]Key, error) {
+// ParseKeys reads a PEM key, a JWK or a JWK Set. An RSA key gives one for each algorithm that it allows.
+func ParseKeys(source string, text []byte) ([]suite.PublicKey, error) {
 	keys, err := parseKeys(source, bytes.TrimSpace(text))
 	if len(keys) == 0 {
 		return nil, fmt.Errorf("%s: %w", source, cmp.Or(err, errors.New("the JWK Set is empty")))
@@ -49,17 +28,19 @@ func ParseKeys(source string, text []byte) ([]Key, error) {
 }
 
 // parseKeys returns the keys that can be used, and why some other cannot.
-func parseKeys(source string, text []byte) (keys []Key, err error) {
-	add := func(id, thumbprint string, read func(httpsig.Algorithm) (httpsig.Key, error)) {
+func parseKeys(source string, text []byte) (keys []suite.PublicKey, err error) {
+	add := func(id string, secret []byte, read func(httpsig.Algorithm) (httpsig.Key, error)) {
 		for _, algorithm := range httpsig.Algorithms() {
 			if key, problem := read(algorithm); problem == nil {
-				keys = append(keys, Key{ID: id, Source: source, Key: key, thumbprint: thumbprint})
+				jwk, _ := key.JWK()               // a shared secret has none,
+				thumbprint, _ := jwk.Thumbprint() // and goes by its kid
+				keys = append(keys, suite.PublicKey{ID: id, Thumbprint: thumbprint, Source: source, Key: key, Secret: secret})
 			}
 		}
 		_, err = read("")
 	}
 	if !bytes.HasPrefix(text, []byte("{")) && !bytes.HasPrefix(text, []byte("[")) {
-		add("", "", func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
+		add("", nil, func(a httpsig.Algorithm) (httpsig.Key, error) { return httpsig.ParsePEM(a, text) })
 		return keys, err
 	}
 	var file struct {
@@ -77,8 +58,11 @@ func parseKeys(source string, text []byte) (keys []Key, err error) {
 		file.Keys = append(file.Keys, file.JWK)
 	}
 	for _, jwk := range file.Keys {
-		thumbprint, _ := jwk.Thumbprint() // a key that has none goes by its kid
-		add(jwk.Kid, thumbprint, jwk.Key)
+		var secret []byte
+		if jwk.K != "" {
+			secret, _ = base64.RawURLEncoding.DecodeString(jwk.K) // jwk.Key reports it
+		}
+		add(jwk.Kid, secret, jwk.Key)
 	}
 	return keys, err
 }

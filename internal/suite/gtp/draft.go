@@ -148,7 +148,7 @@ func (t Turn) sign(c *suite.Context, d *draft) (string, error) {
 	}
 	nonce, key := d.params.Nonce, forge.DeriveKey(c.Keys, t.Key, httpsig.Ed25519)
 	for tries := 0; ; tries++ {
-		base := LinesOf(d.base())
+		base := linesOf(d.base())
 		base.Cut = c.Cut
 		signature, err := mistake.Sign(key, base)
 		if err != nil || !t.Symbols || tries == maxTries || hasSymbols(signature) {

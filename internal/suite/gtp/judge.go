@@ -50,12 +50,12 @@ func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Jud
 		j.Missing = `GTP signs the method and the path, and the capture lacks the request line, such as "POST /path HTTP/1.1", above the headers`
 		return j
 	}
-	t.prove(c, g.Keys)
+	t.prove(Mistakes, c, g.Keys)
 	t.dialect = t.derive()
 
 	j.Signature, j.Nonce, j.Verified = t.field(ref.FieldSignature), t.params.Nonce, t.proof != nil && t.proof.Mistakes == nil
 	if _, err := t.envelope.Params(); err == nil {
-		base := LinesOf(t.dialect.Base(t.envelope, t.params))
+		base := linesOf(t.dialect.Base(t.envelope, t.params))
 		j.Base, j.Bases = []byte(base.String()), [][]string{base.Lines}
 	}
 	if deciding := t.check(ctx, &j); deciding == ref.StepBody {
@@ -93,7 +93,7 @@ func (t *judged) load(setup *suite.File) (err error) {
 const maxRegistered = 1000
 
 // prove looks for the way in which the signature verifies. A key that is given stands in for the registry, as the named driver's.
-func (t *judged) prove(c suite.Capture, given []suite.PublicKey) {
+func (t *judged) prove(mistakes forge.Mistakes, c suite.Capture, given []suite.PublicKey) {
 	var err error
 	if t.params, err = t.envelope.Params(); err != nil {
 		return
@@ -111,13 +111,13 @@ func (t *judged) prove(c suite.Capture, given []suite.PublicKey) {
 		t.keyAssumed = len(evidence.Named) > 0
 	}
 	baseWith := func(place string) forge.Base {
-		return LinesOf(ref.Dialect{DigestAfter: place}.Base(t.envelope, t.params))
+		return linesOf(ref.Dialect{DigestAfter: place}.Base(t.envelope, t.params))
 	}
 	for _, place := range append([]string{t.dialect.DigestAfter}, ref.DigestPlaces()...) {
 		evidence.Bases = append(evidence.Bases, baseWith(place))
 	}
 
-	if t.proof = Mistakes.Prove(evidence); t.proof != nil {
+	if t.proof = mistakes.Prove(evidence); t.proof != nil {
 		t.places = slices.DeleteFunc(ref.DigestPlaces(), func(place string) bool { return !t.proof.Fits(baseWith(place)) })
 		if len(t.places) == len(ref.DigestPlaces()) {
 			t.places = nil

@@ -73,7 +73,7 @@ func inRequest(c suite.Capture) (captured, suite.Fit) {
 	if inner, fit := unwrap(c.Request.Body); inner.call != nil && inner.envelope.Fields != nil {
 		return inner, fit
 	}
-	if c.Partial {
+	if c.Request.Method == "" {
 		return found, suite.FitsNot
 	}
 	return found, suite.FitsUnsigned
@@ -147,7 +147,7 @@ func traceCase() suite.Trace {
 		t := &judged{captured: sent, dialect: c.Settings.GTP, now: c.Now, nonces: nonces}
 		setup, err := render(c)
 		if j.Err = cmp.Or(err, t.load(&suite.File{Text: setup})); j.Err == nil {
-			t.prove(suite.Capture{}, nil)
+			t.prove(nil, suite.Capture{}, nil)
 			t.check(ctx, &j)
 		}
 		return j

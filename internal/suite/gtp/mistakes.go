@@ -72,8 +72,8 @@ var Mistakes = slices.Concat(forge.OfAnyRequest, forge.Mistakes{
 	},
 }, forge.InURL, forge.InEd25519)
 
-// LinesOf returns a base as a mistake takes it.
-func LinesOf(base ref.Base) forge.Base {
+// linesOf returns a base as a mistake takes it.
+func linesOf(base ref.Base) forge.Base {
 	lines := make([]string, len(base))
 	for i, line := range base {
 		lines[i] = line.Name + ": " + line.Value

@@ -89,10 +89,9 @@ func (t Turn) judgeSigning(d *draft, signed ref.Envelope, key ed25519.PublicKey)
 	if ed25519.Verify(key, base.Bytes(), signature) {
 		return signatureRight
 	}
-	for _, mistake := range Mistakes.Usual() {
-		if ed25519.Verify(key, mistake.Signed(LinesOf(base)), signature) {
-			return "from a signer that " + mistake.Name
-		}
+	evidence := forge.Evidence{Bases: []forge.Base{linesOf(base)}, Signature: given[ref.FieldSignature], Named: []suite.PublicKey{publicKey("", key)}}
+	if cause := Mistakes.Prove(evidence).Cause(); cause != nil {
+		return "from a signer that " + cause.Name
 	}
 	return "signed over other bytes than its signature base"
 }

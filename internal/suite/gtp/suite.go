@@ -95,6 +95,8 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 		Diagnose:     diagnose(plainest),
 		Review:       review(plainest),
 		Judge:        judgeCapture,
+		Fits:         fits,
+		Trace:        traceCase,
 		Own:          ownCases(name),
 		Share:        shareSetup,
 		Writes:       unsignedWrites(plainest),

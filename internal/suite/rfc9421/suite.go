@@ -55,6 +55,7 @@ func Suite() *suite.Suite {
 		Grammars:   grammars,
 		Diagnose:   diagnose,
 		Judge:      examine.Capture,
+		Fits:       examine.Fits,
 		Review:     review,
 	}
 	s.Under, s.Profiles, s.ProfileText, s.Unprofiled = under, profile.Names(), profile.Text, unprofiled()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,9 +31,10 @@ func fits(c suite.Capture, _ suite.Given) suite.Fit {
 
 // isTagged reads the field as text, so that a misspelt one counts too.
 func isTagged(c suite.Capture) bool {
-	inputs := strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(examine.MessageOf(c).Headers.Get(httpsig.FieldSignatureInput))
-	return strings.Contains(strings.ToLower(inputs), "tag="+ref.Tag)
+	return looseTag.MatchString(examine.MessageOf(c).Headers.Get(httpsig.FieldSignatureInput))
 }
+
+var looseTag = regexp.MustCompile(`\b(?i:tag)\s*=\s*["']?` + ref.Tag + `(?:["';, ]|$)`)
 
 // judgeCapture is the suite's [suite.Judge].
 func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Judgement {

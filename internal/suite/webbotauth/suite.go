@@ -117,6 +117,7 @@ func Suite() *suite.Suite {
 		PlainestID: Name + "/signature/plainest",
 		Diagnose:   diagnose,
 		Judge:      judgeCapture,
+		Fits:       fits,
 		Grammars:   grammars,
 		Samples:    samples,
 		Gate:       serveGate,

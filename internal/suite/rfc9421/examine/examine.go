@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ const (
 	digested = "the body matches its digest"
 )
 
+// shortened is what tools and people put for a part of a header that they leave out.
+var shortened = regexp.MustCompile(`(?i)…|\.\.\.|\*\*\*|redacted|\[filtered\]`)
+
 // maxSearched is how many of a message's signatures are searched for a mistake.
 const maxSearched = 4
 
@@ -66,6 +70,10 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 	signatures, err := httpsig.Signatures(message.Parsed())
 	if err != nil && c.Partial && (j.Signature == "" || written == "") && !isCavage(j.Signature) {
 		j.Missing = "the capture lacks Signature or Signature-Input"
+		return j
+	}
+	if err != nil && shortened.MatchString(j.Signature+written) {
+		j.Missing = "the capture has the signature fields shortened or masked, and they are needed whole"
 		return j
 	}
 	if err != nil {
@@ -88,6 +96,9 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 	if j.Missing == "" && !e.judged {
 		j.Missing = "give the signer's key with --key, as PEM, a JWK or a JWK Set"
 	}
+	if j.Missing == "" && !j.Stopped() && slices.ContainsFunc(j.Checks, func(c suite.Check) bool { return c.Name == digested && c.Outcome == suite.CheckCannotTell }) {
+		j.Verdict = "VALID, as far as its head shows: the body was not checked."
+	}
 	return j
 }
 
@@ -98,10 +109,12 @@ func MessageOf(c suite.Capture) *forge.Message {
 		m.Method, m.Target, m.Headers, m.Body = cmp.Or(r.Method, http.MethodGet), cmp.Or(r.Target, "/"), fieldsOf(r.Headers), r.Body
 	}
 	if c.Response == nil {
+		m.Trailers = fieldsOf(c.Trailers)
 		return m
 	}
 	response := &forge.Message{
-		Scheme: m.Scheme, Status: cmp.Or(c.Response.Status, http.StatusOK), Headers: fieldsOf(c.Response.Headers), Body: c.Response.Body,
+		Scheme: m.Scheme, Status: c.Response.Status, Headers: fieldsOf(c.Response.Headers), Body: c.Response.Body,
+		Trailers: fieldsOf(c.Trailers),
 	}
 	if c.Request != nil {
 		response.Request = m
@@ -164,8 +177,8 @@ func (s Signed) lacking() string {
 			m = m.Request
 		}
 		switch {
-		case !ofRequest && name == "@status" && c.Response.Status == 0:
-			what = "the status line"
+		case c.Response == nil && c.Request.Method == "" && (name == "@status" || component.Params.Get("req") != nil):
+			what = "the status line of the response, and any request that it answers"
 		case ofRequest && c.Request == nil:
 			what = "the request that it answers, as curl -v or a HAR file shows it"
 		case ofRequest && name == "@method" && c.Request.Method == "",
@@ -173,7 +186,7 @@ func (s Signed) lacking() string {
 			what = `the request line, such as "GET /path HTTP/1.1", above the headers`
 		case ofRequest && (name == "@authority" || name == "@target-uri") && m.Header.Values("Host") == nil && !strings.Contains(m.Target, "://"):
 			what = "the Host header"
-		case component.Params.Get("tr") != nil && m.Trailer == nil && (c.Partial || c.BodyLeftOut):
+		case component.Params.Get("tr") != nil && len(m.Trailer) == 0 && (c.Partial || c.BodyLeftOut):
 			what = "the trailer"
 		case c.Partial && !strings.HasPrefix(name, "@") && name == strings.ToLower(name) && m.Header.Values(name) == nil:
 			what = "that header"

@@ -32,8 +32,8 @@ const (
 
 // misspellings are corrected in this order.
 var misspellings = []misspelling{
-	{inputField, "writes other quotes than double ones", `a String is between two " characters`,
-		outsideStrings(`['‘“]([^'’”"]*)['’”]`), func(g []string) string { return `"` + g[2] + `"` }},
+	{inputField, "writes single quotes", `a String is between two " characters`,
+		outsideStrings(`'([^'"]*)'`), func(g []string) string { return `"` + g[2] + `"` }},
 	{inputField, "leaves the label out of Signature-Input", labelFix, outsideStrings(`^\(`), func([]string) string { return "sig1=(" }},
 	{signatureField, "leaves the label out of Signature", labelFix,
 		outsideStrings(`^:?[\w+/-]{40,}=*:?$`), func(g []string) string { return "sig1=" + g[1] }},

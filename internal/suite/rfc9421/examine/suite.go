@@ -10,7 +10,7 @@ import (
 
 // Capture is the [suite.Judge] of RFC 9421, alone or under the profile in the settings.
 func Capture(_ context.Context, c suite.Capture, g suite.Given) suite.Judgement {
-	name := profileIn(g)
+	name := g.Settings.Profile
 	if name == "" || c.Response != nil {
 		return Message(c, g, Plain)
 	}
@@ -21,15 +21,13 @@ func Capture(_ context.Context, c suite.Capture, g suite.Given) suite.Judgement 
 	return Message(c, g, Profile(p))
 }
 
-func profileIn(suite.Given) string { return "" }
-
 // Fits says how surely a capture is signed by RFC 9421.
 func Fits(c suite.Capture, g suite.Given) suite.Fit {
 	headers := MessageOf(c).Headers
 	switch {
 	case c.Request == nil && c.Response == nil:
 		return suite.FitsNot
-	case profileIn(g) != "":
+	case g.Settings.Profile != "" && c.Response == nil:
 		return suite.FitsSettings
 	case headers.Values(httpsig.FieldSignature) != nil || headers.Values(httpsig.FieldSignatureInput) != nil:
 		return suite.FitsFormat
