@@ -28,6 +28,7 @@ lint: npm
 
 # Exit 1 is a library that deviates, which is the result. Exit 2 is a target that could not run.
 interop-run: build npm
+	go build -o bin/ ./internal/tools/goclient
 	cd interop && go build -o ../bin/ ./adapters/httpsign
 	bin/gtp-conform matrix interop/targets.yaml --reproducible --report markdown:bin/interop.md || [ $$? -eq 1 ]
 

@@ -57,7 +57,7 @@ type kept struct {
 
 func newExplorer(seed int64, env *suite.Env, grammars []*suite.Grammar) *explorer {
 	e := &explorer{env: env, size: 64, maxSize: maxDrawn / 2, choice: 12}
-	if env.Carrier == core.Hook {
+	if env.Carrier == core.Hook || env.Carrier == core.Client {
 		// Starting a process costs as much as judging hundreds of turns.
 		e.maxSize, e.choice = e.size, 64
 	}

@@ -22,3 +22,10 @@ targets:
     adapter: node adapters/http-message-sig.mjs
   - name: web-bot-auth
     adapter: node adapters/web-bot-auth.mjs
+
+  - {name: go-gtp-client, client: ../bin/goclient gtp}
+  - {name: go-mcp-client, client: ../bin/goclient gtp-mcp, suites: [gtp-mcp]}
+  - {name: go-bot-client, client: ../bin/goclient web-bot-auth, suites: [web-bot-auth]}
+  - {name: go-payments-client, client: ../bin/goclient open-payments, profile: open-payments}
+  - {name: web-bot-auth-client, client: node clients/web-bot-auth.mjs, suites: [web-bot-auth]}
+  - {name: open-payments-sdk, client: node clients/open-payments.mjs, profile: open-payments}

@@ -68,11 +68,15 @@ func TestOurSignersPass(t *testing.T) {
 	out, err := exec.Command("go", "build", "-o", program, testenv.Path(t, "internal", "tools", "goclient")).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	for _, protocol := range append([]string{"gtp", "gtp-mcp", "web-bot-auth"}, runner.WithProfiles().Profiles...) {
-		t.Run(protocol, func(t *testing.T) { assertAllPass(t, run(t, protocol, "", program, protocol)) })
+		patterns := sample // the profiles share their transport
+		if strings.HasPrefix(protocol, "gtp") || protocol == "web-bot-auth" || protocol == "gnap" {
+			patterns = ""
+		}
+		t.Run(protocol, func(t *testing.T) { assertAllPass(t, run(t, protocol, patterns, program, protocol)) })
 	}
 }
 
-// sample has a case of each kind. `make interop` runs them all.
+// sample has a case of each kind.
 const sample = "https-post url-dot-segments url-non-ascii url-fragment body-indented redirect-302-post redirect-away-get retry-503-get"
 
 func TestRightClientsRaiseNoAlarm(t *testing.T) {
@@ -177,7 +181,7 @@ func TestTheFuzzersFindingRunsAgain(t *testing.T) {
 	spec, _ := specFor("gtp", faulty(t, "'manual'", "'follow'")...)
 	target, options, err := spec.Open()
 	require.NoError(t, err)
-	found, err := fuzz.Run(t.Context(), target, fuzz.Options{Options: options, Seed: 1, Cases: 8})
+	found, err := fuzz.Run(t.Context(), target, fuzz.Options{Options: options, Seed: 1, Cases: 4})
 	require.NoError(t, err)
 	require.NotEmpty(t, found.Findings)
 	path, err := found.Findings[0].Save(t.TempDir())
