@@ -74,6 +74,7 @@ Exit 0: it conforms. Exit 1: it does not. Exit 2: it could not be tested.`,
 		fixturesCommand(),
 		signCommand(),
 		explainCommand(),
+		listenCommand(),
 		serveCommand(),
 		initCommand(),
 	)

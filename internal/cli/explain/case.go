@@ -25,6 +25,9 @@ func Case(ctx context.Context, s *suite.Suite, c suite.Case, by core.Carrier, se
 	if by != "" && !slices.Contains(core.Carriers(), by) {
 		return nil, fmt.Errorf("there is no carrier %q: choose from adapter, hook, gate, mcp", by)
 	}
+	if slices.Contains(c.On, core.Client) {
+		s = s.For(core.Client)
+	}
 	err := fmt.Errorf("%s is not sent to %s", c.ID, by.Noun())
 	for _, env := range environments(s, c, by, settings) {
 		e := new(Explanation)
@@ -48,7 +51,7 @@ func environments(s *suite.Suite, c suite.Case, only core.Carrier, settings core
 		}
 		// A golden vector assumes every capability, but a few cases are only for a target without one.
 		for _, capabilities := range [][]string{s.CapabilityNames(), c.Needs} {
-			envs = append(envs, suite.Env{Carrier: carrier, Settings: settings, Capabilities: capabilities})
+			envs = append(envs, suite.Env{Carrier: carrier, Settings: settings, Capabilities: capabilities, Thorough: carrier == core.Client})
 		}
 	}
 	return envs
