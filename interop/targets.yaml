@@ -22,6 +22,19 @@ targets:
     adapter: node adapters/http-message-sig.mjs
   - name: web-bot-auth
     adapter: node adapters/web-bot-auth.mjs
+  - name: lto
+    adapter: node adapters/lto.mjs
+  - name: misskey
+    adapter: node adapters/misskey.mjs
+  - name: fedify-signer
+    adapter: node adapters/fedify.mjs
+
+  - name: interledger
+    gate: node servers/interledger.mjs
+    profile: open-payments
+  - name: fedify
+    gate: node servers/fedify.mjs
+    profile: activitypub
 
   - {name: go-gtp-client, client: ../bin/goclient gtp}
   - {name: go-mcp-client, client: ../bin/goclient gtp-mcp, suites: [gtp-mcp]}

@@ -101,18 +101,43 @@ func TestNoCaseIsATwin(t *testing.T) {
 }
 
 func TestVectorsAreCurrent(t *testing.T) {
-	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
-		file, err := casefile.Transcribe(s, core.Settings{}, cases)
-		require.NoError(t, err)
-		text, err := file.Lines()
-		require.NoError(t, err)
-		if *update {
-			require.NoError(t, os.WriteFile(vectorFile(s), text, 0o644))
-		}
-		stored, err := os.ReadFile(vectorFile(s))
-		require.NoError(t, err)
-		assert.Nil(t, core.FirstDiff(text, stored), "the vectors are stale: run make vectors")
-	})
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) { checkVectors(t, vectorFile(s), s, cases) })
+}
+
+// The vectors of a profile are its must cases, without their prose.
+func TestVectorsAreCurrentUnderEachProfile(t *testing.T) {
+	for _, name := range runner.WithProfiles().Profiles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, err := runner.Under(name)
+			require.NoError(t, err)
+			cases, err := casefile.BuiltIn(s)
+			require.NoError(t, err)
+			checkIDs(t, s.Name+"-"+name, s, cases)
+
+			cases = slices.DeleteFunc(cases, func(c suite.Case) bool { return c.Level != core.Must })
+			for i := range cases {
+				cases[i].Claim, cases[i].Hint, cases[i].Control = "", "", nil
+			}
+			path := filepath.Join("..", "vectors", "profiles", s.Name, name+".json")
+			checkVectors(t, path, s, cases)
+			report := requireClean(t, runner.Reference(), runner.Options{Filter: runner.Filter{Profile: name, Paths: []string{path}}})
+			assert.GreaterOrEqual(t, report.Tally()[core.Pass], 150)
+		})
+	}
+}
+
+func checkVectors(t *testing.T, path string, s *suite.Suite, cases []suite.Case) {
+	file, err := casefile.Transcribe(s, core.Settings{}, cases)
+	require.NoError(t, err)
+	text, err := file.Lines()
+	require.NoError(t, err)
+	if *update {
+		require.NoError(t, os.WriteFile(path, text, 0o644))
+	}
+	stored, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Nil(t, core.FirstDiff(text, stored), "the vectors are stale: run make vectors")
 }
 
 func TestVectorsRunAsCases(t *testing.T) {
@@ -173,21 +198,23 @@ func TestOperationsMatchTheirSchemas(t *testing.T) {
 
 // TestCaseIDsAreForEver protects users' known-failures files. -update only ever adds to the list.
 func TestCaseIDsAreForEver(t *testing.T) {
-	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) {
-		path := filepath.Join("testdata", "case-ids", s.Name+".txt")
-		text, err := os.ReadFile(path)
-		require.True(t, err == nil || *update, err)
-		released, current := strings.Fields(string(text)), map[string]bool{}
-		for _, c := range append(cases, s.Made(casefile.Every)...) {
-			current[c.ID] = true
-		}
-		for _, id := range released {
-			require.True(t, current[id], "%s was renamed or removed", id)
-		}
-		if *update {
-			require.NoError(t, textfile.Write(path, []byte(strings.Join(slices.Sorted(maps.Keys(current)), "\n")+"\n"), 0o644))
-		} else {
-			assert.Len(t, current, len(released), "there are new cases: run make vectors")
-		}
-	})
+	eachSuite(t, func(t *testing.T, s *suite.Suite, cases []suite.Case) { checkIDs(t, s.Name, s, cases) })
+}
+
+func checkIDs(t *testing.T, name string, s *suite.Suite, cases []suite.Case) {
+	path := filepath.Join("testdata", "case-ids", name+".txt")
+	text, err := os.ReadFile(path)
+	require.True(t, err == nil || *update, err)
+	released, current := strings.Fields(string(text)), map[string]bool{}
+	for _, c := range append(cases, s.Made(casefile.Every)...) {
+		current[c.ID] = true
+	}
+	for _, id := range released {
+		require.True(t, current[id], "%s was renamed or removed", id)
+	}
+	if *update {
+		require.NoError(t, textfile.Write(path, []byte(strings.Join(slices.Sorted(maps.Keys(current)), "\n")+"\n"), 0o644))
+	} else {
+		assert.Len(t, current, len(released), "there are new cases: run make vectors")
+	}
 }

@@ -3,6 +3,7 @@
 // SUITE.json is the transcript of a suite's cases with the golden keys at a
 // frozen clock, written by `make vectors`. A folder SUITE holds cases that start
 // as vectors rather than as scenarios.
+// The folder profiles holds the same for each built-in application profile.
 // The folder schema describes both, and the adapter protocol and the JSON report.
 package vectors
 

@@ -90,6 +90,9 @@ func (r *Run) learn(ctx context.Context) error {
 		r.unable = &carrier.Skip{Reason: plainest.skip().Reason}
 	case plainest.skip() != nil: // an adapter that only signs skips the plainest exchange
 		r.answered = true
+		if r.survey(ctx); r.try(ctx, single(r.suite.Plainest), unwatched).passed() { // in a variant that the survey found
+			return nil
+		}
 		return r.checkOnlySigns(plainest.skip())
 	case plainest.passed():
 		r.answered = true

@@ -1,9 +1,8 @@
 // An adapter for npm http-message-signatures.
 import { createSigner, createVerifier, httpbis } from 'http-message-signatures';
-import { attempt, plainMessage, showing } from './rfc9421.mjs';
+import { attempt, material, plainMessage, showing } from './rfc9421.mjs';
 import { serve } from './serve.mjs';
 
-const material = ({ pem, secret }) => pem ?? Buffer.from(secret, 'base64');
 const messages = (message) => [plainMessage(message), message.request && plainMessage(message.request)];
 const date = (seconds) => seconds && new Date(seconds * 1000);
 

@@ -17,6 +17,9 @@ export function plainMessage({ method, uri, status, headers }) {
   return status ? { status, headers: grouped } : { method, url: uri, headers: grouped };
 }
 
+/** A key as node:crypto takes it. */
+export const material = ({ pem, secret }) => pem ?? Buffer.from(secret, 'base64');
+
 /** A key as a JWK, for the two algorithms that libraries built on WebCrypto have. */
 export function jwk({ alg, pem }) {
   const jose = { ed25519: 'EdDSA', 'rsa-pss-sha512': 'PS512' }[alg];

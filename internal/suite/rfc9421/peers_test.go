@@ -14,6 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 func TestPeerYaronfHTTPSign(t *testing.T) {
@@ -46,7 +47,7 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 		"the type of a Structured Field is guessed",
 		"the types of signature parameters are not checked",
 		"corners/negative-zero", "corners/no-host", "derived/path-empty",
-		"examples/2.1.4-trailer", "signing/bad-label", "signing/escaped-string", "structured/flag-with-value", "structured/sf-long-integer",
+		"examples/2.1.4-trailer", "signing/bad-label", "signing/escaped-string", "structured/sf-long-integer",
 	)
 }
 
@@ -120,4 +121,15 @@ func checkPeer(t *testing.T, command []string, confirmed ...string) {
 		}
 	}
 	assert.ElementsMatch(t, confirmed, slices.Collect(maps.Keys(found)), "confirm a new failure against the RFC, or correct its case")
+}
+
+// Fedify's signer has only RSA, and adds Content-Digest and Date.
+func TestPeerFedifySigner(t *testing.T) {
+	t.Parallel()
+	adapter := shellquote.Join(testenv.NeedNPM(t, "@fedify/fedify"), testenv.Path(t, "interop", "adapters", "fedify.mjs"))
+	target, opts, err := runner.Spec{Adapter: adapter}.Open()
+	require.NoError(t, err)
+	ids := []string{"rfc9421/signing/rsa-v1-5", "rfc9421/signing/order", "rfc9421/signing/lines"}
+	report, _ := run(t, target, runner.Options{Options: opts, Filter: runner.Filter{IDs: ids}})
+	assert.Equal(t, len(ids), report.Tally()[core.Pass])
 }

@@ -24,7 +24,7 @@ func (f *finder) findValid() bool {
 			continue
 		}
 		f.env.Capabilities = slices.Concat(declared, variants)
-		for candidate := range f.candidates() {
+		for candidate := range f.candidates(variants == nil) {
 			candidate.Name, candidate.Source = foundName, "what the server was seen to demand"
 			if f.demands = (demands{&candidate}); candidate.Validate() != nil || !f.accepts() {
 				continue
@@ -43,7 +43,8 @@ func (f *finder) findValid() bool {
 }
 
 // candidates yields what the server asks for in Accept-Signature, the shipped profiles, and then common demands in each combination.
-func (f *finder) candidates() iter.Seq[profile.Profile] {
+// Rare forms of key are tried only if all is set.
+func (f *finder) candidates(all bool) iter.Seq[profile.Profile] {
 	everything := profile.Profile{
 		Covers:         []string{"@method", "@target-uri", "@authority", "@scheme", "@path", "@query", "date", "host"},
 		CoversWithBody: []string{contentDigest, "content-type", "content-length"}, CoversIfSent: []string{"authorization"},
@@ -84,8 +85,12 @@ func (f *finder) candidates() iter.Seq[profile.Profile] {
 				return
 			}
 		}
-		for _, form := range keyForms()[:3] {
-			for _, alg := range publicAlgorithms {
+		forms, algorithms := keyForms()[:3], publicAlgorithms
+		if !all {
+			forms, algorithms = forms[:2], algorithms[:3]
+		}
+		for _, form := range forms {
+			for _, alg := range algorithms {
 				for _, p := range bases {
 					if p.Algorithms, p.KeyID, p.Keys = []httpsig.Algorithm{alg}, form.KeyID, form.Keys; !yield(p) {
 						return

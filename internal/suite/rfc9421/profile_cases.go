@@ -3,11 +3,13 @@ package rfc9421
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig/profile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -73,12 +75,47 @@ func (r profiled) control() *suite.Exchange {
 	return &suite.Exchange{Recipe: valid, Want: accepted}
 }
 
+var notInID = regexp.MustCompile(`[^a-z0-9]+`)
+
+// casesOfRoutes shows for each of the user's routes that it is served, and guarded.
+func (p demands) casesOfRoutes(to core.Deployment) (cases []suite.Case) {
+	if len(to.Routes) == 0 {
+		return nil
+	}
+	taken := map[string]int{}
+	for i, route := range p.requestsTo(to) {
+		named, valid := route.Method+" "+route.Path, p.valid()
+		valid.Sample = i + 1
+		slug := strings.Trim(notInID.ReplaceAllString(strings.ToLower(named), "-"), "-")
+		if taken[slug]++; taken[slug] > 1 {
+			slug += "." + strconv.Itoa(taken[slug])
+		}
+		add := func(name, title string, want []suite.Want, changes ...func(*profiled)) {
+			cases = append(cases, suite.Case{
+				About: core.About{
+					ID: Name + "/routes/" + slug + "." + name, Suite: Name, Rules: []string{"RFC9421-3.2"}, Level: core.Must, Basis: core.Promised,
+					Title: named + " " + title, Claim: "Each route is behind the check",
+				},
+				Control: valid.control(), Exchanges: []suite.Exchange{{Recipe: valid.with(changes...), Want: want}},
+			})
+		}
+		add("valid", "takes a valid request", accepted)
+		add("unsigned", "refuses a request that is not signed", refused, unsigned)
+		add("forged", "refuses a forged signature", refused, func(r *profiled) { r.Mistake = forge.OtherBytes })
+		if route.Body != "" && p.binds(p.demandFor(canDigest)) {
+			add("body", "refuses another body than was signed", refused, seenAs(partBody, "{old} "))
+		}
+	}
+	return cases
+}
+
 func (g *demandCases) ofComponents() {
 	const hint = "Before verifying, compare the signature's list of components with the profile's, name by name."
 	for i := range g.requests()[1:] {
 		number := strconv.Itoa(i + 2)
 		ofSample := func(r *profiled) { r.Sample = i + 2 }
 		g.keeps(profile.Covers, "request-"+number, "Valid request "+number+" is accepted", ofSample)
+		g.cases[len(g.cases)-1].Hint = "If the server has no such route, give its own with --route, or change the profile's requests."
 		if len(g.Covers) > 0 {
 			g.breaks(profile.Covers, "nothing-"+number, "A signature of request "+number+" that covers nothing is refused", hint, ofSample, dropping("*"))
 		}

@@ -78,6 +78,9 @@ func (p demands) level(d profile.Demand) core.Level {
 	return core.Must
 }
 
+// binds reports whether a demand is made, and a server must enforce it.
+func (p demands) binds(d profile.Demand) bool { return d != "" && p.level(d) == core.Must }
+
 // The checks that a profile may leave to each server.
 const canAge, canExpiry, canReplay, canDigest, canCoverage = "max-age", "expiry", "replay", "digest", "coverage"
 

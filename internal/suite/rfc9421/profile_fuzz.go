@@ -41,7 +41,12 @@ func (p demands) kinds() []grammar.Kind[profiled] {
 		{Name: "the header %s is sent", Parts: headers, Text: word,
 			Apply: by(func(c suite.Change) func(*profiled) { return before(c.Part, "{old}x"+c.Text) })},
 		{Name: "%s is not covered", Parts: append(slices.Clone(demanded), "*"), Weight: 3,
-			Apply: by(func(c suite.Change) func(*profiled) { return dropping(c.Part) })},
+			Apply: func(r *profiled, c suite.Change) {
+				r.Drops = append(r.Drops, c.Part)
+				if r.With == "" && slices.Contains(p.CoversWithQuery, c.Part) {
+					r.With = withQuery
+				}
+			}},
 		{Name: "%s is covered too", Parts: append(slices.Clone(derivedNames[:6]), "@method", "host", "date", contentDigest), Weight: 2,
 			Apply: by(func(c suite.Change) func(*profiled) { return adding(c.Part) })},
 		{Name: "the %s was another when it was signed", Parts: append([]string{partPath, partQuery, partBody}, headers...), Text: word, Weight: 4,

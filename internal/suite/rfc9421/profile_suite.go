@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -50,7 +52,7 @@ func (p demands) suite(file string) *suite.Suite {
 	}
 	s.Scenarios = scenario.Reader(Name, profiledVocabulary, p.finish)
 	s.Cases = func() ([]suite.Case, error) { return p.cases(s, file) }
-	s.Recipe = p.decodeRecipe
+	s.Own, s.Recipe = p.casesOfRoutes, p.decodeRecipe
 	s.Render = p.render
 	s.Plainest = suite.Exchange{Recipe: p.valid(), Want: accepted}
 	s.Fallbacks = [][]string{{isCleartext}, {hasOwnOrigin}}
@@ -97,12 +99,13 @@ func profileOf(recipe json.RawMessage) string {
 	return r.Profile
 }
 
-// ownCases returns the RFC's own cases that start as scenarios.
-func ownCases() ([]suite.Case, error) {
-	s := Suite()
-	files := slices.DeleteFunc(casefile.BuiltInFiles(s), func(f suite.File) bool { return !casefile.IsFeature(f.Path) })
-	return casefile.Load(s, files, func(c *core.About) bool { return !isAmong(c.ID, "signing/* response/* policy/*") })
-}
+// ownCases returns those of the RFC's own scenarios that verify a request.
+var ownCases = sync.OnceValues(func() ([]suite.Case, error) {
+	files := slices.DeleteFunc(casefile.BuiltInFiles(&suite.Suite{Name: Name}), func(f suite.File) bool {
+		return path.Ext(f.Path) != ".feature" || slices.Contains([]string{"signing.feature", "response.feature", "policy.feature"}, path.Base(f.Path))
+	})
+	return scenario.Reader(Name, vocabulary, finish).Read(files, casefile.Every)
+})
 
 // cases returns the valid request, the cases of the profile's demands, the scenarios for every profile, and the RFC's own.
 func (p demands) cases(s *suite.Suite, file string) ([]suite.Case, error) {
@@ -126,13 +129,12 @@ func (p demands) samples(shape carrier.Shape) suite.Samples {
 		{Fault: "the check is skipped", Recipe: r.with(unsigned)},
 		{Fault: "a forged signature is accepted", Recipe: r.with(func(r *profiled) { r.Mistake = "flips the last bit" })},
 	}}
-	binds := func(d profile.Demand) bool { return d != "" && p.level(d) == core.Must }
-	if binds(p.demandFor(canAge)) {
+	if p.binds(p.demandFor(canAge)) {
 		s.Stopped = append(s.Stopped, suite.Sample{
 			Fault: "an old signature is accepted", Recipe: r.with(aged(p.MaxAge.Most + time.Hour)), Needs: []string{canAge},
 		})
 	}
-	if binds(p.demandFor(canReplay)) {
+	if p.binds(p.demandFor(canReplay)) {
 		s.Stopped = append(s.Stopped, suite.Sample{Fault: "a replay is accepted", Recipe: r, Replayed: true, Needs: []string{canReplay}})
 	}
 	for part, components := range map[ways.Part][]string{
@@ -140,7 +142,7 @@ func (p demands) samples(shape carrier.Shape) suite.Samples {
 		ways.Host: {"@target-uri", "@authority", "host"}, ways.Site: {"@target-uri", "@authority", "host"},
 		ways.Body: {contentDigest}, ways.NoBody: {contentDigest},
 	} {
-		if binds(p.covering(components...)) {
+		if p.binds(p.covering(components...)) {
 			s.Binds[part] = map[ways.Part][]string{ways.Body: {canDigest}, ways.NoBody: {canCoverage}, ways.Site: {canOrigin}}[part]
 		}
 	}

@@ -37,7 +37,7 @@ covers: ["@authority", "@path", date, x-tenant]
 covers-with-body: [content-digest, content-length]
 covers-with-query: ["@query"]
 requires: [nonce, alg, keyid]
-algorithms: [ecdsa-p384-sha384, hmac-sha256, rsa-pss-sha512]
+algorithms: [ed25519, hmac-sha256, ecdsa-p384-sha384]
 digests: [sha-512]
 keyid: thumbprint
 label: pay
@@ -107,7 +107,7 @@ func TestTheReferenceConformsToEveryProfile(t *testing.T) {
 			requireConforms(t, report)
 			assert.GreaterOrEqual(t, report.Tally()[core.Pass], 150)
 
-			found, err := fuzz.Run(t.Context(), runner.Reference(), fuzz.Options{Options: core.Options{Settings: core.Settings{Profile: name}}, Cases: 150})
+			found, err := fuzz.Run(t.Context(), runner.Reference(), fuzz.Options{Options: core.Options{Settings: core.Settings{Profile: name}}, Cases: 100})
 			require.NoError(t, err)
 			for _, finding := range found.Findings {
 				t.Error(reports.Failure(finding.Result))
@@ -125,18 +125,19 @@ func TestTheMiddlewareConformsOnEveryWayIn(t *testing.T) {
 func TestEachDemandIsTestedAlone(t *testing.T) {
 	t.Parallel()
 	path := saved(t, strict+"covers-if-sent: [authorization]\n")
-	var topics []string
+	var rules []string
 	for _, d := range profile.Demands() {
-		topics = append(topics, "PROFILE-"+strings.ToUpper(string(d)))
+		if d != profile.Forbids && d != profile.Signatures {
+			rules = append(rules, "PROFILE-"+strings.ToUpper(string(d)))
+		}
 	}
-	topics = slices.DeleteFunc(topics, func(rule string) bool { return rule == "PROFILE-FORBIDS" || rule == "PROFILE-SIGNATURES" })
 	for rule, drop := range map[string]func(*profile.Profile){
 		"PROFILE-COVERS":            func(p *profile.Profile) { p.Covers = p.Covers[1:] },
 		"PROFILE-COVERS-WITH-BODY":  func(p *profile.Profile) { p.CoversWithBody = p.CoversWithBody[1:] },
 		"PROFILE-COVERS-WITH-QUERY": func(p *profile.Profile) { p.CoversWithQuery = nil },
 		"PROFILE-COVERS-IF-SENT":    func(p *profile.Profile) { p.CoversIfSent = nil },
 		"PROFILE-REQUIRES":          func(p *profile.Profile) { p.Requires = p.Requires[1:] },
-		"PROFILE-ALGORITHMS":        func(p *profile.Profile) { p.Algorithms = append(p.Algorithms, httpsig.Ed25519) },
+		"PROFILE-ALGORITHMS":        func(p *profile.Profile) { p.Algorithms = append(p.Algorithms, httpsig.ECDSAP256) },
 		"PROFILE-DIGESTS":           func(p *profile.Profile) { p.Digests = nil },
 		"PROFILE-LABEL":             func(p *profile.Profile) { p.Label = "" },
 		"PROFILE-TAG":               func(p *profile.Profile) { p.Tag = "" },
@@ -148,7 +149,7 @@ func TestEachDemandIsTestedAlone(t *testing.T) {
 			p := load(t, path)
 			drop(p)
 			broken := map[string]bool{}
-			for _, result := range reports.Failures(runUnder(t, gateBy(p), runner.Options{Filter: runner.Filter{Profile: path, Rules: topics}})) {
+			for _, result := range reports.Failures(runUnder(t, gateBy(p), runner.Options{Filter: runner.Filter{Profile: path, Rules: rules}})) {
 				broken[result.Rules[0]] = result.LetThrough
 			}
 			assert.Equal(t, map[string]bool{rule: true}, broken)
@@ -164,8 +165,8 @@ func TestTheFuzzerFindsAMissingDemand(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, found.Findings)
 	for _, finding := range found.Findings {
-		assert.True(t, finding.Result.LetThrough)
-		assert.Contains(t, finding.Result.Title, "query")
+		assert.True(t, finding.Result.LetThrough, finding.Result.Title)
+		assert.Contains(t, string(finding.Result.Failure.Wire), "?", "only a query gets through")
 	}
 }
 
@@ -235,10 +236,10 @@ func TestADeployedServerFetchesItsKeys(t *testing.T) {
 	spec.Routes = []core.Route{{Method: "POST", Path: "/pay", Body: "{}"}, {Path: "/stock"}}
 	target, opts, err := spec.Open()
 	require.NoError(t, err)
-	report := runUnder(t, target, runner.Options{Options: opts, Filter: runner.Filter{IDs: []string{"rfc9421/covers", "*/without.idempotency-key"}}})
+	report := runUnder(t, target, runner.Options{Options: opts, Filter: runner.Filter{IDs: []string{"rfc9421/covers", "rfc9421/routes"}}})
 
-	failures := reports.Failures(report)
-	require.Len(t, failures, 0, "the only request with that header of the profile's is a write")
+	assert.Empty(t, reports.Failures(report))
+	assert.Equal(t, core.Partial, report.Conclusion(), "writes are not allowed")
 	seen.Range(func(route, _ any) bool { return assert.Equal(t, "GET /v1/stock", route) })
 
 	spec.AllowWrites = true

@@ -41,7 +41,7 @@ func notEnforced(how string, gaps []string) string {
 	if gaps == nil {
 		return ""
 	}
-	return how + strings.Join(gaps, "; ") + "."
+	return how + ": the target " + strings.Join(gaps, "; ") + "."
 }
 
 // survey finds the checks that a server makes, and says which it was seen not to, whatever the profile demands.
@@ -78,7 +78,7 @@ func (p demands) survey(env *suite.Env, passes func(*suite.Case) bool) (found []
 	if passes(inTurn(accepted, valid.with(before(partQuery, "{old}&x=1")))) {
 		found = append(found, takesQueries)
 	}
-	return found, notEnforced("the target was seen not to enforce all that it could. It ", gaps)
+	return found, notEnforced("not enforced", gaps)
 }
 
 // again gives a request a nonce and an id of its own, so that it is no replay of the one before.
@@ -134,5 +134,5 @@ func surveyLibrary(env *suite.Env, passes func(*suite.Case) bool) (variants []st
 	})
 	accepts(canAge, acceptsOld, timed(";created={now-31708800}"))
 	accepts(canExpiry, ignoresExpires, timed(";created={now};expires={now-86400}"))
-	return variants, strings.TrimSpace(note + notEnforced("the target declares no policy against these, so its callers must see to them. It ", gaps))
+	return variants, strings.TrimSpace(note + notEnforced("not enforced, and no policy is declared", gaps))
 }

@@ -81,7 +81,7 @@ func answer(r request) (reply response) {
 	}()
 	switch r.Op {
 	case "hello":
-		reply.Protocol, reply.Name = 1, "yaronf/httpsign 0.5.0"
+		reply.Protocol, reply.Name = 1, "yaronf/httpsign 0.5.2"
 		reply.Suites = map[string][]string{
 			"rfc9421": {"verify", "sign", "max-age", "expiry", "coverage", "tag", "algorithms", "label", "digest"},
 		}

@@ -143,7 +143,7 @@ func TestAnUnsafeConfigurationIsRefused(t *testing.T) {
 		"the server's origins":  {},
 		"is not an origin":      {Origins: []string{"shop.example"}},
 		`/v1" is not an origin`: {Origins: []string{"https://shop.example/v1"}},
-		"the nearest is 168h":   {Origins: []string{"https://shop.example"}, MaxAge: 1000 * time.Hour},
+		"the nearest is 720h":   {Origins: []string{"https://shop.example"}, MaxAge: 1000 * time.Hour},
 	} {
 		c.Profile, c.Keys = load(t, "gnap"), httpsig.Keys{}
 		_, err := profile.NewVerifier(c)

@@ -10,7 +10,7 @@ forbids: [alg]
 algorithms: [ed25519]
 digests: [sha-256] # unless the proof object names another
 tag: gnap
-max-age: [1m, 168h] # an old signature must be refused, and the limit is each server's own
+max-age: [30s, 720h] # an old signature must be refused, and the limit is each server's own
 nonce: once
 signatures: any
 

@@ -8,7 +8,7 @@ covers-if-sent: [authorization]
 requires: [created, keyid]
 algorithms: [ed25519]
 keys: wallet
-max-age: [1m, 168h] # an old signature must be refused, and the limit is each server's own
+max-age: [30s, 720h] # an old signature must be refused, and the limit is each server's own
 signatures: any
 
 # A server that is handed a key of another kind has been told to trust it.
