@@ -50,7 +50,7 @@ fuzz:
 		done; \
 	done
 
-# GROUPS chooses among memory, suites, hook, rfc9421, web-bot-auth, gtp and receipt.
+# GROUPS chooses among those in interop/bench/main.go, such as slow-gate and hook.
 bench: build npm
 	cd interop/bench && go run . $(GROUPS)
 

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	rounds = 7
+	// fewRounds are for whole runs, which take seconds.
+	rounds, fewRounds = 7, 3
 	// batch is how many messages one round checks: each of 100 keys is used 40 times.
 	batch = 4000
 )
@@ -26,9 +27,19 @@ const (
 var groups = []struct {
 	name string
 	run  func()
-}{{"memory", memory}, {"suites", suites}, {"hook", hooks}, {"rfc9421", rfc9421}, {"web-bot-auth", agents}, {"gtp", turns}, {"receipt", receipts}}
+}{
+	{"memory", memory}, {"suites", suites},
+	{"slow-gate", slowServer("--gate", "gate", "../gtp-node/gate.mjs")},
+	{"slow-mcp", slowServer("--mcp", "MCP server", "../gtp-node/mcp-server.mjs")},
+	{"first-failure", firstFailure}, {"routes", routes}, {"fuzz", fuzzing}, {"hook", hooks}, {"overhead", overhead},
+	{"rfc9421", rfc9421}, {"web-bot-auth", agents}, {"gtp", turns}, {"receipt", receipts},
+}
 
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == forgetfulCommand {
+		serveForgetful(os.Args[2])
+	}
+	check(os.Unsetenv("NODE_EXTRA_CA_CERTS")) // reading them doubles the time that Node takes to start
 	fmt.Println("| What | Ours | Beside | Theirs | Ratio | Goal |\n|---|--:|---|--:|--:|---|")
 	for _, group := range groups {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], group.name) {
@@ -54,17 +65,19 @@ func timing(n int, prepare func() (do func(i int) error)) side {
 	}
 }
 
-// medians lets the sides take turns, after one round to warm up.
-func medians(sides ...side) []time.Duration {
+func medians(sides ...side) []time.Duration { return mediansOf(rounds, sides...) }
+
+// mediansOf lets the sides take turns. A first round that is slow for being cold does not move a median.
+func mediansOf(rounds int, sides ...side) []time.Duration {
 	times := make([][]time.Duration, len(sides))
-	for range 1 + rounds {
+	for range rounds {
 		for i, s := range sides {
 			times[i] = append(times[i], s())
 		}
 	}
 	middle := make([]time.Duration, len(sides))
 	for i := range times {
-		middle[i] = slices.Sorted(slices.Values(times[i][1:]))[rounds/2]
+		middle[i] = slices.Sorted(slices.Values(times[i]))[rounds/2]
 	}
 	return middle
 }

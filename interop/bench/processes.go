@@ -48,7 +48,10 @@ func hooks() {
 		times := medians(hook(20, goHook), hook(5, "node", nodeHook))
 		faster("gtp-check, whole process, "+count(live, "live nonce"), times[0], "the Node example hook", times[1], 8)
 	}
+}
 
+// overhead compares the runner's CPU time with that of the hook that it starts.
+func overhead() {
 	for _, h := range []struct{ name, command string }{{"gtp-check", goHook}, {"the Node example hook", "node " + nodeHook}} {
 		target, options, err := runner.Spec{Hook: h.command}.Open()
 		check(err)
@@ -69,6 +72,17 @@ func cpu(who int) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+// conforming times one command of gtp-conform, which must succeed.
+func conforming(args ...string) side {
+	return func() time.Duration {
+		began := time.Now()
+		if output, err := exec.Command(conform, args...).CombinedOutput(); err != nil {
+			check(fmt.Errorf("%w\n%s", err, output))
+		}
+		return time.Since(began)
+	}
+}
+
 func suites() {
 	for _, c := range []struct {
 		what string
@@ -80,9 +94,7 @@ func suites() {
 		{"The suite gtp, against `serve gate`", 2 * time.Second, []string{"--gate", conform + " serve gate"}},
 		{"The suite gtp, against the Node example gate", 2 * time.Second, []string{"--gate", "node ../gtp-node/gate.mjs"}},
 	} {
-		took := medians(timing(1, func() func(int) error {
-			return func(int) error { return exec.Command(conform, append([]string{"run"}, c.args...)...).Run() }
-		}))[0]
+		took := mediansOf(fewRounds, conforming(append([]string{"run"}, c.args...)...))[0]
 		row(c.what, brief(took), "", "", "", verdict("< "+c.goal.String(), took < c.goal))
 	}
 }
