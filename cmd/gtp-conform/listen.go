@@ -105,7 +105,9 @@ func (f *listenFlags) listen(cmd *cobra.Command) (report *core.Report, err error
 	return report, err
 }
 
-func goesToStdout(report string) bool { return strings.HasSuffix(report, ":-") || strings.HasSuffix(report, ":/dev/stdout") }
+func goesToStdout(report string) bool {
+	return strings.HasSuffix(report, ":-") || strings.HasSuffix(report, ":/dev/stdout")
+}
 
 // chooseSuites takes the suite that is named, or else all whose clients sign HTTP requests.
 func (f *listenFlags) chooseSuites() (err error) {

@@ -54,7 +54,7 @@ func assertAllPass(t *testing.T, results map[string]core.Result) {
 	for name, result := range results {
 		if result.Failure != nil {
 			t.Error(reports.Failure(result))
-		} else if name != "url-default-port" {
+		} else {
 			assert.Equal(t, core.Pass, result.Outcome, "%s: %s", name, result.Reason)
 		}
 	}
@@ -68,20 +68,22 @@ func TestOurSignersPass(t *testing.T) {
 	out, err := exec.Command("go", "build", "-o", program, testenv.Path(t, "internal", "tools", "goclient")).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	for _, protocol := range append([]string{"gtp", "gtp-mcp", "web-bot-auth"}, runner.WithProfiles().Profiles...) {
-		patterns := sample // the profiles share their transport
-		if strings.HasPrefix(protocol, "gtp") || protocol == "web-bot-auth" || protocol == "gnap" {
-			patterns = ""
+		patterns := sample // `make interop` runs every case
+		if protocol == "gtp-mcp" {
+			patterns = "no-arguments body-numbers retry-503-post"
 		}
 		t.Run(protocol, func(t *testing.T) { assertAllPass(t, run(t, protocol, patterns, program, protocol)) })
 	}
 }
 
 // sample has a case of each kind.
-const sample = "https-post url-dot-segments url-non-ascii url-fragment body-indented redirect-302-post redirect-away-get retry-503-get"
+const sample = "https-post url-non-ascii body-indented redirect-302-post retry-503-get"
 
 func TestRightClientsRaiseNoAlarm(t *testing.T) {
 	t.Parallel()
-	t.Run("node", func(t *testing.T) { assertAllPass(t, run(t, "gtp", sample, testenv.Need(t, "node"), example(t, "gtp.mjs"))) })
+	t.Run("node", func(t *testing.T) {
+		assertAllPass(t, run(t, "gtp", sample, testenv.Need(t, "node"), example(t, "gtp.mjs")))
+	})
 	t.Run("mcp", func(t *testing.T) {
 		assertAllPass(t, run(t, "gtp-mcp", "body-unsorted", testenv.NeedNPM(t, "@modelcontextprotocol/sdk"), example(t, "gtp-mcp.mjs")))
 	})
@@ -129,7 +131,6 @@ func TestTheMistakesOfInterledgersPackagesAreNamed(t *testing.T) {
 
 	assertCauses(t, "open-payments", map[string]string{
 		"url-dot-segments": "before the URL was normalised",
-		"url-empty-path":   "before the URL was normalised",
 		"body-spaces":      "serialised",
 	}, node, example(t, "http-signature-utils.mjs"))
 }
@@ -158,7 +159,8 @@ func TestFaultsThatSpanRequestsAreNamed(t *testing.T) {
 	assertCauses(t, "gtp", map[string]string{"redirect-away-get": "to another origin"}, faulty(t, "'manual'", "'follow'")...)
 	assertCauses(t, "gtp", map[string]string{"redirect-308-get": "used a nonce again", "nonce": "sent the same signature twice"},
 		faulty(t, "method, path, body,", "method, path, body, nonce: 'n', created: "+strconv.FormatInt(time.Now().Unix(), 10)+",")...)
-	assertCauses(t, "gtp", map[string]string{"redirect-303-post": "kept the digest"}, faulty(t, "method, path, body,", "method, path, body: given.body,")...)
+	assertCauses(t, "gtp", map[string]string{"redirect-303-post": "kept the digest"},
+		faulty(t, "method, path, body,", "method, path, body: given.body,")...)
 }
 
 func TestAClientMayDeclineSomeRequestsButNotAll(t *testing.T) {

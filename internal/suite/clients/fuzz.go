@@ -60,7 +60,9 @@ var bodyChanges = []grammar.Kind[draft]{
 var redirectParts = []string{"301", "302", "303", "307", "308"}
 
 var requestChanges = []grammar.Kind[draft]{
-	{Name: "put %s in the path", Parts: grammar.Keys(pieces), Weight: 4, Apply: func(d *draft, c suite.Change) { d.path += "/" + chosen(pieces, c) }},
+	{Name: "put %s in the path", Parts: grammar.Keys(pieces), Weight: 4, Apply: func(d *draft, c suite.Change) {
+		d.path += "/" + chosen(pieces, c)
+	}},
 	{Name: "put %s in the query", Parts: grammar.Keys(pieces), Weight: 4, Apply: func(d *draft, c suite.Change) {
 		d.query = "?" + (d.query + "&q=" + chosen(pieces, c))[1:]
 	}},

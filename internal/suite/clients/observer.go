@@ -138,9 +138,11 @@ func faultsOf(j suite.Judgement) (faults []Fault) {
 		if check.Outcome == suite.CheckHolds || check.Outcome == suite.CheckCannotTell {
 			continue
 		}
-		fault := Fault{Name: fmt.Sprintf("the request fails the check %q", check.Name), Detail: check.Detail, Warning: check.Outcome != suite.CheckFails}
+		fault := Fault{Name: fmt.Sprintf("the request fails the check %q", check.Name), Detail: check.Detail}
+		fault.Warning = check.Outcome != suite.CheckFails
 		if m := check.Mistake; m != nil {
-			fault.Name, fault.Fix, fault.Signed, fault.Sent, fault.Proved = "the signer "+m.Name, "Fix that: "+m.Fix+".", m.Signed, m.Sent, true
+			fault.Name, fault.Fix, fault.Proved = "the signer "+m.Name, "Fix that: "+m.Fix+".", true
+			fault.Signed, fault.Sent = m.Signed, m.Sent
 		}
 		faults = append(faults, fault)
 	}
@@ -176,7 +178,8 @@ func (seen Observation) unsigned() Fault {
 }
 
 func (o *Observer) signatureReused(seen Observation, first *sighting) Fault {
-	fault := Fault{Detail: fmt.Sprintf("request %d had it too", first.number), Fix: signEachRedirect, Signed: first.base, Sent: seen.Base, Proved: true}
+	fault := Fault{Fix: signEachRedirect, Signed: first.base, Sent: seen.Base, Proved: true}
+	fault.Detail = fmt.Sprintf("request %d had it too", first.number)
 	if seen.Nonce != "" {
 		fault.Detail += ", and a nonce is good once"
 	}

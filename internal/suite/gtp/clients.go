@@ -45,7 +45,8 @@ func relayClient(_ *suite.Context, a carrier.Arrival) (suite.Recipe, error) {
 	} else {
 		t.Method, t.Path = a.Request.Method, a.Request.Target
 		for _, h := range a.Request.Headers {
-			if name := strings.ToLower(h.Name); strings.HasPrefix(name, "gtp-") || strings.HasPrefix(name, "signature") || name == ref.FieldDigest {
+			name := strings.ToLower(h.Name)
+			if strings.HasPrefix(name, "gtp-") || strings.HasPrefix(name, "signature") || name == ref.FieldDigest {
 				t.relayed.Fields[name] = h.Value
 			}
 		}

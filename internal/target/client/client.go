@@ -70,7 +70,9 @@ func (c *client) Open(ctx context.Context, setup carrier.Setup) (_ carrier.Insta
 	ctx, cancel := context.WithTimeout(ctx, core.StartLimit(c.timeout))
 	defer cancel()
 	var reply carrier.Reply
-	for _, run := range []carrier.ClientRun{{Method: http.MethodGet, Path: "/items"}, {Method: http.MethodPost, Path: "/items", Body: `{"n":1}`}} {
+	for _, run := range []carrier.ClientRun{
+		{Method: http.MethodGet, Path: "/items"}, {Method: http.MethodPost, Path: "/items", Body: `{"n":1}`},
+	} {
 		switch reply, err = in.Send(ctx, carrier.Message{Client: &run}); {
 		case errors.Is(err, context.DeadlineExceeded):
 			err = fmt.Errorf("the client had not exited after %v; --timeout raises that", core.StartLimit(c.timeout))
