@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -140,14 +141,17 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 		}
 		return err
 	}
-	if info != nil && info.Carrier == core.Client {
-		s.Suite, s.Cases = s.Suite.Clients.Suite, slices.Clone(s.Suite.Clients.Cases)
+	parts := s.Suite.Parts()
+	if info != nil && parts[info.Carrier] != nil {
+		s.Suite, s.Cases = parts[info.Carrier].Suite, slices.Clone(parts[info.Carrier].Cases)
 		return nil
 	}
 	s.Cases, err = casefile.LoadBuiltIn(s.Suite, wanted)
 	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
-	if info == nil && s.Suite.Clients != nil {
-		s.Cases = append(s.Cases, s.Suite.Clients.Cases...)
+	if info == nil {
+		for _, carrier := range slices.Sorted(maps.Keys(parts)) {
+			s.Cases = append(s.Cases, parts[carrier].Cases...)
+		}
 	}
 	if info != nil && s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
@@ -155,13 +159,12 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 	return err
 }
 
-// on narrows a selection for any target to one for a carrier. Clients and verifiers have no case in common.
+// on narrows a selection for any target to one for a carrier. Clients, directories and verifiers have no case in common.
 func (s Selection) on(carrier core.Carrier) Selection {
-	if clients := s.Suite.Clients; clients != nil {
-		s.Suite, s.Cases = s.Suite.For(carrier), slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool {
-			return clients.Has(c) != (carrier == core.Client)
-		})
+	for own, part := range s.Suite.Parts() {
+		s.Cases = slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool { return part.Has(c) != (carrier == own) })
 	}
+	s.Suite = s.Suite.For(carrier)
 	return s
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/target/adapter"
 	"github.com/gtp-conform/gtp-conform/internal/target/child"
 	"github.com/gtp-conform/gtp-conform/internal/target/client"
+	"github.com/gtp-conform/gtp-conform/internal/target/directory"
 	"github.com/gtp-conform/gtp-conform/internal/target/gate"
 	"github.com/gtp-conform/gtp-conform/internal/target/hook"
 	"github.com/gtp-conform/gtp-conform/internal/target/mcpserver"
@@ -33,6 +35,8 @@ type Spec struct {
 	MCPHTTP string `yaml:"mcp-http,omitempty"`
 	Adapter string `yaml:"adapter,omitempty"`
 	Client  string `yaml:"client,omitempty"`
+	// Directory is the URL or the file of an agent's published keys.
+	Directory string `yaml:"directory,omitempty"`
 	// Dir is where a command runs, if not in the user's directory.
 	Dir string `yaml:"dir,omitempty"`
 	// Fixtures is the folder that a URL was started on, and Witness the file that it was given in GTP_WITNESS.
@@ -76,6 +80,10 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 		target = Reference()
 	case wire.IsURL(given):
 		target, err = s.remote(given, headers, &opts)
+	case s.Directory != "" && !filepath.IsAbs(given):
+		target = directory.File(filepath.Join(s.Dir, given))
+	case s.Directory != "":
+		target = directory.File(given)
 	default:
 		target, err = s.command(given, headers, opts.Timeout)
 	}
@@ -86,22 +94,22 @@ func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 func (s Spec) Given() string { return cmp.Or(s.allGiven()...) }
 
 func (s Spec) allGiven() []string {
-	return slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.MCPHTTP, s.Adapter, s.Client}, func(text string) bool { return text == "" })
+	return slices.DeleteFunc([]string{s.Hook, s.Gate, s.MCP, s.MCPHTTP, s.Adapter, s.Client, s.Directory}, func(text string) bool { return text == "" })
 }
 
 // checkCombination reports settings that do not go together.
 func (s Spec) checkCombination() error {
-	server, hasTLS := cmp.Or(s.Gate, s.MCP, s.MCPHTTP), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
+	server, hasTLS := cmp.Or(s.Gate, s.MCP, s.MCPHTTP, s.Directory), cmp.Or(s.CA, s.Cert, s.Key, s.ServerName) != ""
 	switch {
 	case len(s.allGiven()) > 1:
-		return errors.New("name one target: a hook, a gate, an MCP server, an adapter or a client")
+		return errors.New("name one target: a hook, a gate, an MCP server, an adapter, a client or a directory")
 	case wire.IsURL(s.Hook) || wire.IsURL(s.Adapter):
 		return errors.New("a hook or an adapter is a command, not a URL")
 	case wire.IsURL(s.Client):
 		return errors.New("a client is a command; to judge one that is running, use `gtp-conform listen`")
 	case hasTLS && !strings.HasPrefix(strings.ToLower(server), "https://"):
 		return errors.New("--ca, --cert, --key and --server-name are for an https URL")
-	case len(s.Headers) > 0 && s.Gate+s.MCPHTTP == "" && !wire.IsURL(s.MCP):
+	case len(s.Headers) > 0 && s.Gate+s.MCPHTTP == "" && !wire.IsURL(s.MCP+s.Directory):
 		return errors.New("headers are for a gate, or an MCP server on HTTP")
 	case (s.Witness != "" || s.Wait != 0) && !wire.IsURL(server):
 		return errors.New("--witness and --wait are for a URL: a command is given its witness in GTP_WITNESS, and three times --timeout to start")
@@ -140,6 +148,8 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 	endpoint.TLS, err = s.tlsConfig()
 	path := strings.TrimRight(endpoint.URL.EscapedPath(), "/")
 	switch {
+	case s.Directory != "":
+		return directory.Remote(endpoint, opts.Timeout), err
 	case s.Fixtures == "" && s.Profile != "":
 		return nil, &core.Unreachable{
 			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),

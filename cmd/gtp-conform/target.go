@@ -20,6 +20,7 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 		flags.Var(targetFlag{&spec.MCPHTTP}, "mcp-http", "a `CMD` that serves MCP on streamable HTTP, at /mcp")
 		flags.Var(targetFlag{&spec.Adapter}, "adapter", "a `CMD` that speaks for a library, in JSON lines")
 		flags.Var(targetFlag{&spec.Client}, "client", "a `CMD` that signs one request and sends it")
+		flags.Var(targetFlag{&spec.Directory}, "directory", "an agent's published keys, as `URL|FILE`")
 	})
 	addTargetsFileFlags(cmd, spec)
 	addFlags(cmd, targetFlags, func(flags *pflag.FlagSet) {
@@ -72,7 +73,7 @@ func addTargetsFileFlags(cmd *cobra.Command, spec *runner.Spec) {
 		case path == "":
 			return errors.New("--target needs --targets FILE")
 		case spec.Given() != "":
-			return errors.New("name one target: in --targets, or with --hook, --gate, --mcp, --mcp-http, --adapter or --client")
+			return errors.New("name one target: in --targets, or with --hook, --gate, --mcp, --mcp-http, --adapter, --client or --directory")
 		}
 		entry, err := runner.ReadTarget(path, name)
 		if err != nil {

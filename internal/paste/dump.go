@@ -292,7 +292,7 @@ func fromPairs(pairs, beside []pair) Message {
 		p = Message{}.answered(status, headers)
 	}
 	p = p.withShownBody(part("body"))
-	p.Partial, p.Unframed = true, true
+	p.Partial = true
 	return p
 }
 

@@ -117,9 +117,7 @@ func (p Message) framed(rest string) (Message, error) {
 	case hasLength:
 		return p.WithBody([]byte(rest[:length])), nil
 	}
-	p = p.withShownBody(rest) // a tool has taken the framing off, or there was none
-	p.Unframed = true
-	return p, nil
+	return p.withShownBody(rest), nil // a tool has taken the framing off, or there was none
 }
 
 var (

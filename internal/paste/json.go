@@ -103,7 +103,7 @@ func inHAR(entry gjson.Result) Reading {
 	p := fromPairs(headersIn(asked.Get("headers")), []pair{
 		{"method", asked.Get("method").Str}, {"url", asked.Get("url").Str}, {"body", asked.Get("postData.text").Str},
 	})
-	if p.Unframed = false; asked.Get("bodySize").Raw == "0" && !asked.Get("postData").Exists() {
+	if asked.Get("bodySize").Raw == "0" && !asked.Get("postData").Exists() {
 		p.BodyLeftOut = false
 	}
 	status := int(answer.Get("status").Int())

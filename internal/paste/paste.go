@@ -10,22 +10,20 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // maxCaptureBytes is twice the largest body that the reference gate takes.
 const maxCaptureBytes = 16 << 20
 
 // Message is a capture as it was read from a text.
-type Message struct {
-	suite.Capture
-	// Unframed says that nothing shows where the body ends, so a final newline may or may not be part of it.
-	Unframed bool
-}
+type Message struct{ suite.Capture }
 
 // Reading is one way to read a text. It gives several messages if the text records several.
 type Reading []Message
@@ -113,17 +111,9 @@ func (p Message) header(name string) string {
 	return p.Request.Header(name)
 }
 
-// Content returns the body of the request or the response.
-func (p Message) Content() []byte {
-	if p.Response != nil {
-		return p.Response.Body
-	}
-	return p.Request.Body
-}
-
 // WithBody returns the capture with another body, and changes no other copy of it.
 func (p Message) WithBody(body []byte) Message {
-	switch p.BodyLeftOut, p.Unframed = false, false; {
+	switch p.BodyLeftOut = false; {
 	case p.Response != nil:
 		p.Response = new(*p.Response)
 		p.Response.Body = body
@@ -138,6 +128,12 @@ func (p Message) WithBody(body []byte) Message {
 
 // withShownBody is WithBody for one that a tool has shown, and so may have decompressed or left out.
 func (p Message) withShownBody(body string) Message {
+	// Only the digest can tell whether a final newline was sent.
+	bare := strings.TrimRight(body, "\r\n")
+	forms := []string{bare, body, bare + "\n"}
+	body = forms[max(0, slices.IndexFunc(forms, func(form string) bool {
+		return httpsig.CheckContentDigest([]string{p.header(httpsig.FieldContentDigest)}, []byte(form)) == nil
+	}))]
 	p = p.WithBody([]byte(body))
 	p.BodyLeftOut = body == "" || p.header("Content-Encoding") != "" && p.header("Content-Length") != fmt.Sprint(len(body))
 	return p

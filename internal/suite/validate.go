@@ -31,7 +31,7 @@ func (c *Case) Validate() error {
 		return errors.New("the case sends nothing")
 	}
 	for _, carrier := range c.On {
-		if carrier != core.Client && !slices.Contains(core.Carriers(), carrier) {
+		if carrier != core.Client && carrier != core.Directory && !slices.Contains(core.Carriers(), carrier) {
 			return fmt.Errorf("the carrier %q is not one of %v", carrier, core.Carriers())
 		}
 	}

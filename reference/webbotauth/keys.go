@@ -20,9 +20,12 @@ var testKeys = []string{
 	"DR68nui99ukl-GUgfzQGaU3VwqRtArw-_DCN4LFtY84", // @agentsig/core
 }
 
+// IsTestKey reports whether a thumbprint is that of a key whose private half is published.
+func IsTestKey(thumbprint string) bool { return slices.Contains(testKeys, thumbprint) }
+
 // checkUnpublished refuses a test key (section 6.8).
 func checkUnpublished(thumbprint string, allowTestKeys bool) error {
-	if !allowTestKeys && slices.Contains(testKeys, thumbprint) {
+	if !allowTestKeys && IsTestKey(thumbprint) {
 		return refuse(TestKeyDisallowed, "the private half of the key %s is published", thumbprint)
 	}
 	return nil

@@ -16,6 +16,8 @@ const (
 	MCP     Carrier = "mcp"
 	// Client is a command that signs a request and sends it to the runner.
 	Client Carrier = "client"
+	// Directory is the keys that a signer publishes, which the runner fetches.
+	Directory Carrier = "directory"
 )
 
 // Carriers lists the carriers that take a message to a verifier.
@@ -23,7 +25,9 @@ func Carriers() []Carrier { return []Carrier{Adapter, Hook, Gate, MCP} }
 
 // Noun names a target of this carrier, with its article.
 func (c Carrier) Noun() string {
-	return map[Carrier]string{Adapter: "a library", Hook: "a hook", Gate: "an HTTP gate", MCP: "an MCP server", Client: "a client"}[c]
+	return map[Carrier]string{
+		Adapter: "a library", Hook: "a hook", Gate: "an HTTP gate", MCP: "an MCP server", Client: "a client", Directory: "a directory",
+	}[c]
 }
 
 // IsServer reports whether a target of this carrier runs on between cases, and so keeps its nonces and its clock.

@@ -5,7 +5,6 @@
 package explain
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -150,19 +149,5 @@ func (o Options) judge(ctx context.Context, p paste.Message) suite.Judgement {
 		p = p.WithBody(o.Body)
 	}
 	s, _ := o.suiteFor(p, o.Given)
-	if !p.Unframed || p.BodyLeftOut || !bytes.HasSuffix(p.Content(), []byte("\n")) {
-		return s.Judge(ctx, p.Capture, o.Given)
-	}
-	// Only the digest can tell whether the final newline was sent.
-	bare := s.Judge(ctx, p.WithBody(bytes.TrimRight(p.Content(), "\r\n")).Capture, o.Given)
-	if bare.Stopped() {
-		if whole := s.Judge(ctx, p.Capture, o.Given); failures(whole) < failures(bare) {
-			return whole
-		}
-	}
-	return bare
-}
-
-func failures(j suite.Judgement) int {
-	return len(slices.DeleteFunc(slices.Clone(j.Checks), func(c suite.Check) bool { return c.Outcome != suite.CheckFails }))
+	return s.Judge(ctx, p.Capture, o.Given)
 }

@@ -29,6 +29,8 @@ type Protocol struct {
 	Tool string
 	// TLS says that its verifiers take only what was signed for an https URL.
 	TLS bool
+	// Directory, if set, tests the keys that its clients publish.
+	Directory *suite.Part
 	// Unasked makes it the protocol of a client for which no suite is named.
 	Unasked bool
 }
@@ -60,7 +62,8 @@ func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	}
 	plainest := t.exchange(post(usualBody))
 	plainest.Want, plainest.Prefer = []suite.Want{{Verdict: suite.Accepted}}, nil // one fault of a client hides no other
-	s.Clients = &suite.Clients{Cases: t.cases(), Tool: p.Tool, Suite: &suite.Suite{
+	s.Clients = &suite.Clients{Tool: p.Tool, Directory: p.Directory}
+	s.Clients.Part = suite.Part{Cases: t.cases(), Suite: &suite.Suite{
 		Name: s.Name, Profile: s.Profile, Carriers: []core.Carrier{core.Client},
 		Recipe: s.Recipe, Render: t.render, Plainest: plainest, Grammars: t.grammars,
 	}}

@@ -12,7 +12,7 @@ const clientKey = "agent"
 
 // Clients is the protocol of an agent's HTTP client.
 func Clients() clients.Protocol {
-	return clients.Protocol{Identity: clientIdentity, Relay: relayClient, TLS: true}
+	return clients.Protocol{Identity: clientIdentity, Relay: relayClient, TLS: true, Directory: directories()}
 }
 
 func clientIdentity(env *suite.Env) (clients.Identity, error) {

@@ -23,7 +23,8 @@ import (
 )
 
 func fits(c suite.Capture, _ suite.Given) suite.Fit {
-	if c.Response == nil && (isTagged(c) || c.Request != nil && c.Request.Header(ref.FieldAgent) != "" && examine.Fits(c, suite.Given{}) != suite.FitsNot) {
+	namesAgent := c.Request != nil && c.Request.Header(ref.FieldAgent) != "" && examine.Fits(c, suite.Given{}) != suite.FitsNot
+	if isDirectory(c) || c.Response == nil && (isTagged(c) || namesAgent) {
 		return suite.FitsProtocol
 	}
 	return suite.FitsNot
@@ -38,6 +39,9 @@ var looseTag = regexp.MustCompile(`\b(?i:tag)\s*=\s*["']?` + ref.Tag + `(?:["';,
 
 // judgeCapture is the suite's [suite.Judge].
 func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Judgement {
+	if c.Response != nil || c.Request == nil {
+		return judgeDirectory(c, g)
+	}
 	if g.Guessed && !isTagged(c) {
 		j := examine.Message(c, g, examine.Plain)
 		j.Checks = append(j.Checks, suite.Advise(tagged, fmt.Errorf("it has %s, but to Web Bot Auth it is unsigned", ref.FieldAgent)))

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"mime"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -64,71 +62,6 @@ func (p directoryRecipe) Build(c *suite.Context) (m carrier.Message, err error) 
 	return m, err
 }
 
-// published is a directory that the target has served.
-type published struct {
-	*suite.Context
-	response *httpsig.Message
-	// keys are those that the target was given, and listed those in its response.
-	keys       []forge.Key
-	listed     []httpsig.JWK
-	signatures []signed
-}
-
-// directoryClaims are what a scenario can say of a directory.
-var directoryClaims = map[string]func(published) bool{
-	"has the status 200": func(p published) bool { return p.response.Status == http.StatusOK },
-	"has its own media type": func(p published) bool {
-		mediaType, _, _ := mime.ParseMediaType(strings.Join(p.response.Header.Values("Content-Type"), ", "))
-		return mediaType == ref.DirectoryMediaType
-	},
-	"lists every key": func(p published) bool {
-		return all(p.keys, func(k forge.Key) bool {
-			return slices.ContainsFunc(p.listed, func(jwk httpsig.JWK) bool { return thumbprint(jwk) == k.Thumbprint() })
-		})
-	},
-	"gives away no secret": published.keepsSecrets,
-	"neither lists that key nor is signed by it": func(p published) bool {
-		return p.keepsSecrets() && !slices.ContainsFunc(p.signatures, signed.verifies)
-	},
-	"has no kid but the thumbprint": func(p published) bool {
-		return all(p.listed, func(jwk httpsig.JWK) bool { return jwk.Kid == "" || jwk.Kid == thumbprint(jwk) })
-	},
-	"names algorithms as its revision does, if at all": func(p published) bool {
-		return all(p.listed, func(jwk httpsig.JWK) bool {
-			isHTTPName := slices.Contains(httpsig.Algorithms(), httpsig.Algorithm(jwk.Alg))
-			return jwk.Alg == "" || isHTTPName && !p.Has(isDraft01) || !isHTTPName && !p.Has(isDraft00)
-		})
-	},
-	"is signed by every key": func(p published) bool {
-		return all(p.keys, func(k forge.Key) bool {
-			return slices.ContainsFunc(p.signatures, func(s signed) bool { return s.key.Thumbprint() == k.Thumbprint() })
-		})
-	},
-}
-
-func (p published) keepsSecrets() bool {
-	return all(p.keys, func(k forge.Key) bool {
-		private := k.PrivateJWK()
-		return !strings.Contains(string(p.response.Body), cmp.Or(private.D, private.K))
-	})
-}
-
-// proofClaims are what a scenario can say of each signature on a directory.
-var proofClaims = map[string]func(signed) bool{
-	"verifies":                    signed.verifies,
-	"names its key by thumbprint": signed.namesItsKey,
-	"has the directory's tag":     func(s signed) bool { return s.Params.Get("tag") == ref.DirectoryTag },
-	"covers the host that was asked": func(s signed) bool {
-		return s.Covers("@authority", httpsig.Param{Name: "req", Value: true})
-	},
-	"covers the digest of the body": signed.coversRightDigest,
-	"is in force": func(s signed) bool {
-		created, hasCreated := s.Params.Int("created")
-		expires, _ := s.Params.Int("expires")
-		return hasCreated && created <= s.Now.Add(clockSlack).Unix() && expires > s.Now.Unix()
-	},
-}
-
 // Read implements [core.Recipe].
 func (p directoryRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out directoryOutput
@@ -145,7 +78,14 @@ func (p directoryRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier
 	if p.OfSignatures && inputs == nil {
 		return suite.Answer{}, carrier.Cannot("the directory is not signed, as the draft allows")
 	}
-	directory := p.examine(c, response)
+	var keys []httpsig.Key
+	var secrets []string
+	for _, name := range p.Keys {
+		key := fixtureKey(c.Keys, name)
+		keys, secrets = append(keys, key.Parsed()), append(secrets, cmp.Or(key.PrivateJWK().D, key.PrivateJWK().K))
+	}
+	directory := newPublished(c, response, keys)
+	directory.secrets = secrets
 	a := suite.Answer{Verdict: suite.Accepted, Facts: map[string]string{}}
 	if p.OfSignatures {
 		a.Detail = strings.Join(inputs, ", ")
@@ -159,35 +99,4 @@ func (p directoryRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier
 		a.Facts[claim] = yesOrNo(holds(directory))
 	}
 	return a, nil
-}
-
-// examine takes a response apart. What does not parse is left empty, and so makes a claim false.
-func (p directoryRecipe) examine(c *suite.Context, response *httpsig.Message) published {
-	var set keySet
-	_ = json.Unmarshal(response.Body, &set)
-	directory := published{Context: c, response: response, listed: set.Keys}
-	for _, name := range p.Keys {
-		directory.keys = append(directory.keys, fixtureKey(c.Keys, name))
-	}
-	signatures, _ := httpsig.Signatures(response)
-	for _, signature := range signatures {
-		s := signed{Context: c, Signature: signature, message: response}
-		for _, k := range directory.keys {
-			if signature.Params.Get("keyid") == k.Thumbprint() || signature.Verify(response, k.Parsed(), nil) == nil {
-				s.key = k
-			}
-		}
-		directory.signatures = append(directory.signatures, s)
-	}
-	return directory
-}
-
-// thumbprint returns "" for a JWK that has none.
-func thumbprint(jwk httpsig.JWK) string {
-	text, _ := jwk.Thumbprint()
-	return text
-}
-
-func all[T any](list []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(item T) bool { return !holds(item) })
 }

@@ -81,7 +81,7 @@ type signed struct {
 	*suite.Context
 	httpsig.Signature
 	message *httpsig.Message
-	key     forge.Key
+	key     httpsig.Key
 	agent   string
 }
 
@@ -120,9 +120,9 @@ var signingClaims = map[string]func(signed) bool{
 	},
 }
 
-func (s signed) verifies() bool { return s.Verify(s.message, s.key.Parsed(), nil) == nil }
+func (s signed) verifies() bool { return s.Verify(s.message, s.key, nil) == nil }
 
-func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == s.key.Thumbprint() }
+func (s signed) namesItsKey() bool { return s.Params.Get("keyid") == thumbprintOf(s.key) }
 
 func (s signed) namesItsAgent() bool {
 	url, _ := s.member().Value.(string)
@@ -136,10 +136,11 @@ func (s signed) typeIs(kind any) bool {
 	return stated == kind
 }
 
-func (s signed) coversRightDigest() bool {
-	covered := slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" })
-	return covered && s.CheckBody(s.message) == nil
+func (s signed) listsDigest() bool {
+	return slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" })
 }
+
+func (s signed) coversRightDigest() bool { return s.listsDigest() && s.CheckBody(s.message) == nil }
 
 // member returns the signature's member of Signature-Agent, or an empty one.
 func (s signed) member() httpsfv.Item {
@@ -185,7 +186,7 @@ func (s signRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Repl
 		return a, nil //nolint:nilerr // a malformed signature is a wrong answer, not a broken target
 	}
 	a.Detail = strings.Join(slices.Concat(m.Header.Values(ref.FieldAgent), m.Header.Values(httpsig.FieldSignatureInput)), " | ")
-	result := signed{c, signatures[0], m, fixtureKey(c.Keys, s.Key), s.Agent}
+	result := signed{c, signatures[0], m, fixtureKey(c.Keys, s.Key).Parsed(), s.Agent}
 	for claim, holds := range signingClaims {
 		a.Facts[claim] = yesOrNo(holds(result))
 	}

@@ -136,6 +136,8 @@ func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
 		return plainjson.Decode[verifyRecipe](text)
 	case opSign:
 		return plainjson.Decode[signRecipe](text)
+	case opFetch:
+		return plainjson.Decode[fetchRecipe](text)
 	case opDirectory:
 		return plainjson.Decode[directoryRecipe](text)
 	}

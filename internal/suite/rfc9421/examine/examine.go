@@ -46,11 +46,10 @@ type Signed struct {
 
 // The names of the checks that every signature gets.
 const (
-	readable = "its signature fields can be read"
-	hasBase  = "its base can be built"
-	// Verifies is the name of the check of the signature itself.
+	Readable = "its signature fields can be read"
+	HasBase  = "its base can be built"
 	Verifies = "the key signed that base"
-	digested = "the body matches its digest"
+	Digested = "the body matches its digest"
 )
 
 // shortened is what tools and people put for a part of a header that they leave out.
@@ -77,7 +76,7 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 		return j
 	}
 	if err != nil {
-		check := suite.Require(readable, err)
+		check := suite.Require(Readable, err)
 		signatures, check.Mistake = respell(message, &check.Detail)
 		j.Checks = append(j.Checks, check)
 	}
@@ -96,7 +95,7 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 	if j.Missing == "" && !e.judged {
 		j.Missing = "give the signer's key with --key, as PEM, a JWK or a JWK Set"
 	}
-	if j.Missing == "" && !j.Stopped() && slices.ContainsFunc(j.Checks, func(c suite.Check) bool { return c.Name == digested && c.Outcome == suite.CheckCannotTell }) {
+	if j.Missing == "" && !j.Stopped() && slices.ContainsFunc(j.Checks, func(c suite.Check) bool { return c.Name == Digested && c.Outcome == suite.CheckCannotTell }) {
 		j.Verdict = "VALID, as far as its head shows: the body was not checked."
 	}
 	return j
@@ -148,10 +147,10 @@ func (e *examiner) examine(s Signed) {
 	base, err := httpsig.Base(s.Message, s.Input, guessTypes(s.Message, s.Input))
 	switch lacking := s.lacking(); {
 	case lacking != "":
-		e.add(suite.Check{Name: hasBase, Outcome: suite.CheckCannotTell, Detail: lacking})
+		e.add(suite.Check{Name: HasBase, Outcome: suite.CheckCannotTell, Detail: lacking})
 		s.Lacking, e.Missing = true, cmp.Or(e.Missing, lacking)
 	case err != nil:
-		check := suite.Require(hasBase, err)
+		check := suite.Require(HasBase, err)
 		check.Mistake = s.misnamedComponent(&check.Detail)
 		e.add(check)
 	default:
@@ -159,7 +158,7 @@ func (e *examiner) examine(s Signed) {
 		if e.Bases = append(e.Bases, lines); e.Base == nil {
 			e.Base = base
 		}
-		e.add(suite.Require(hasBase, nil))
+		e.add(suite.Require(HasBase, nil))
 		e.add(e.verify(&s, lines))
 		e.add(s.checkBody()...)
 	}
@@ -294,7 +293,7 @@ func (s Signed) checkBody() []suite.Check {
 	if !slices.ContainsFunc(s.Components, func(c httpsig.Component) bool { return c.Name == "content-digest" && c.Params.Get("req") == nil }) {
 		return nil
 	}
-	check := suite.Require(digested, s.CheckBody(s.Message))
+	check := suite.Require(Digested, s.CheckBody(s.Message))
 	switch {
 	case check.Outcome == suite.CheckHolds:
 	case s.Capture.BodyLeftOut:
