@@ -25,8 +25,8 @@ func Case(ctx context.Context, s *suite.Suite, c suite.Case, by core.Carrier, se
 	if by != "" && !slices.Contains(core.Carriers(), by) {
 		return nil, fmt.Errorf("there is no carrier %q: choose from adapter, hook, gate, mcp", by)
 	}
-	if slices.Contains(c.On, core.Client) {
-		s = s.For(core.Client)
+	if len(c.On) == 1 {
+		s = s.For(c.On[0])
 	}
 	err := fmt.Errorf("%s is not sent to %s", c.ID, by.Noun())
 	for _, env := range environments(s, c, by, settings) {

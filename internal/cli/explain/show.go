@@ -44,7 +44,7 @@ func (e *Explanation) judgement(j suite.Judgement) Outcome {
 		e.heading("%s", cmp.Or(j.Verdict, "REFUSED."))
 		return Stopped
 	case j.Missing != "":
-		e.heading("NOT JUDGED: %s.%s", j.Missing, j.Verdict)
+		e.heading("NOT JUDGED: %s.", j.Missing)
 		return Unjudged
 	}
 	e.heading("%s", cmp.Or(j.Verdict, "VALID."))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto"
 	"crypto/ed25519"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Jud
 		j.Missing = `GTP signs the method and the path, and the capture lacks the request line, such as "POST /path HTTP/1.1", above the headers`
 		return j
 	}
-	t.prove(Mistakes, c, g.Keys)
+	t.prove(c, g.Keys)
 	t.dialect = t.derive()
 
 	j.Signature, j.Nonce, j.Verified = t.field(ref.FieldSignature), t.params.Nonce, t.proof != nil && t.proof.Mistakes == nil
@@ -77,6 +78,7 @@ func (t *judged) load(setup *suite.File) (err error) {
 	if len(t.envelope.Method)+len(t.envelope.Path) > maxTargetBytes {
 		return fmt.Errorf("its method and path are longer than %d KiB", maxTargetBytes>>10)
 	}
+	t.params, _ = t.envelope.Params() // the checks report what cannot be read
 	if setup != nil {
 		if t.Substrate, err = ref.ParseSubstrate(setup.Text); err != nil {
 			return fmt.Errorf("%s: %w", setup.Path, err)
@@ -93,9 +95,8 @@ func (t *judged) load(setup *suite.File) (err error) {
 const maxRegistered = 1000
 
 // prove looks for the way in which the signature verifies. A key that is given stands in for the registry, as the named driver's.
-func (t *judged) prove(mistakes forge.Mistakes, c suite.Capture, given []suite.PublicKey) {
-	var err error
-	if t.params, err = t.envelope.Params(); err != nil {
+func (t *judged) prove(c suite.Capture, given []suite.PublicKey) {
+	if _, err := t.envelope.Params(); err != nil {
 		return
 	}
 	evidence := forge.Evidence{Signature: t.field(ref.FieldSignature), Shown: forge.Shown(c)}
@@ -117,7 +118,7 @@ func (t *judged) prove(mistakes forge.Mistakes, c suite.Capture, given []suite.P
 		evidence.Bases = append(evidence.Bases, baseWith(place))
 	}
 
-	if t.proof = mistakes.Prove(evidence); t.proof != nil {
+	if t.proof = Mistakes.Prove(evidence); t.proof != nil {
 		t.places = slices.DeleteFunc(ref.DigestPlaces(), func(place string) bool { return !t.proof.Fits(baseWith(place)) })
 		if len(t.places) == len(ref.DigestPlaces()) {
 			t.places = nil
@@ -143,6 +144,11 @@ func publicKey(id string, public ed25519.PublicKey) suite.PublicKey {
 func (t *judged) keyKnown() bool {
 	_, known := t.Keys[t.params.KeyID]
 	return known
+}
+
+func (t *judged) signedRightly() bool {
+	signature, _ := base64.StdEncoding.DecodeString(t.field(ref.FieldSignature)) // what is not base64 does not verify
+	return t.keyKnown() && ed25519.Verify(t.Keys[t.params.KeyID].Public, t.dialect.Base(t.envelope, t.params).Bytes(), signature)
 }
 
 // ask asks the reference verifier. Its stores are in memory, and cannot fail.
@@ -187,7 +193,7 @@ func (t *judged) check(ctx context.Context, j *suite.Judgement) ref.Step {
 	switch {
 	case last.Step == ref.StepSignature && len(t.Keys) == 0 && j.Base != nil:
 		deciding.Outcome, deciding.Detail = suite.CheckCannotTell, "no Ed25519 key was given"
-		j.Verdict, j.Missing = "", "give --substrate, --fixtures or --key"
+		j.Missing = "give --substrate, --fixtures or --key"
 	case last.Step == ref.StepSession && t.Sessions == nil:
 		deciding.Outcome, deciding.Detail = suite.CheckCannotTell, "this and the later checks need --substrate"
 		j.Verdict = "SIGNED CORRECTLY; its authority was not checked."
@@ -217,7 +223,7 @@ func (t *judged) passed(step, deciding ref.Step) suite.Check {
 	check := suite.Check{Name: step.String(), Outcome: suite.CheckCannotTell}
 	switch {
 	// Some fields are too ambiguous to build a base from, and are refused before any signature is checked.
-	case step == ref.StepSignature && deciding == ref.StepSyntax && (t.proof == nil || t.proof.Mistakes != nil):
+	case step == ref.StepSignature && deciding == ref.StepSyntax && !t.signedRightly():
 		check.Detail = "not reached"
 	case step == ref.StepDriver && t.keyAssumed:
 		check.Detail = "taken on trust, since the key is from --key"

@@ -147,7 +147,6 @@ func traceCase() suite.Trace {
 		t := &judged{captured: sent, dialect: c.Settings.GTP, now: c.Now, nonces: nonces}
 		setup, err := render(c)
 		if j.Err = cmp.Or(err, t.load(&suite.File{Text: setup})); j.Err == nil {
-			t.prove(nil, suite.Capture{}, nil)
 			t.check(ctx, &j)
 		}
 		return j

@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
@@ -49,7 +50,7 @@ func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Jud
 	}
 	var once sync.Once
 	var result ref.Result
-	return examine.Message(c, g, examine.Rules{Name: "Web Bot Auth", Names: namesKey, Demands: func(s examine.Signed) []suite.Check {
+	j := examine.Message(c, g, examine.Rules{Name: "Web Bot Auth", Names: namesKey, Demands: func(s examine.Signed) []suite.Check {
 		once.Do(func() { result = askReference(ctx, s) })
 		at := slices.IndexFunc(result.Candidates, func(c ref.Candidate) bool { return c.Label == s.Label })
 		switch {
@@ -60,6 +61,10 @@ func judgeCapture(ctx context.Context, c suite.Capture, g suite.Given) suite.Jud
 		}
 		return demands(s, result.Verdict)
 	}})
+	if result.Status != ref.Verified && result.Reason != ref.DigestMismatch && result.Reason != "" {
+		j.Missing = cmp.Or(j.Missing, result.Detail) // another signature may be right, and show nothing of the agent
+	}
+	return j
 }
 
 // namesKey goes by the thumbprint where keyid has the form of one, so that a key of somebody else is not blamed.

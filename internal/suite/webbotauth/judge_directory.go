@@ -81,7 +81,7 @@ func (d capturedDirectory) fault(demand directoryCheck) error {
 		return demand.fault(d.published)
 	}
 	return firstFault(d.signatures, func(s signed) error {
-		return unless(demand.holdsOfEach(s), "that is not so of %s=%.300s", s.Label, s.Input)
+		return unless(demand.holdsOfEach(s), "it has %s=%.300s", s.Label, s.Input)
 	})
 }
 
@@ -185,8 +185,8 @@ func (r fetchRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Rep
 		return suite.Answer{}, &carrier.Skip{Reason: check.Detail, Inapplicable: check.Outcome == "" && captured.Response != nil}
 	}
 	// The body is never shown, as it may hold a secret.
-	finding := &suite.Finding{Cause: "it is not so that " + check.Name, Fix: demand.fix, Failure: core.Failure{
-		Message: 1, Messages: 1, Kind: core.WrongAnswer, Wanted: check.Name, Got: "not so", Detail: check.Detail,
+	finding := &suite.Finding{Cause: demand.cause, Fix: demand.fix, Failure: core.Failure{
+		Message: 1, Messages: 1, Kind: core.WrongAnswer, Wanted: check.Name, Got: demand.cause, Detail: check.Detail,
 	}}
 	if m := check.Mistake; m != nil {
 		finding.Cause, finding.Fix, finding.Got = "the signer "+m.Name, "Fix that: "+m.Fix+".", "the signer "+m.Name

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"slices"
 	"time"
@@ -53,6 +54,9 @@ func fetch(ctx context.Context, endpoint wire.Endpoint) (suite.Capture, error) {
 	}
 	request.Headers = append(request.Headers, carrier.Header{Name: "Accept-Encoding", Value: "identity"})
 	c := suite.Capture{Request: request, Scheme: endpoint.URL.Scheme, Response: new(suite.Response)}
+	if name := endpoint.URL.Hostname(); name == "localhost" || net.ParseIP(name).IsLoopback() {
+		c.Scheme = "https" // whatever ends TLS in production is not in front of it here
+	}
 	conn, err := endpoint.Dial(ctx)
 	if err != nil {
 		return c, err

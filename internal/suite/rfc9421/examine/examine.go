@@ -95,7 +95,8 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 	if j.Missing == "" && !e.judged {
 		j.Missing = "give the signer's key with --key, as PEM, a JWK or a JWK Set"
 	}
-	if j.Missing == "" && !j.Stopped() && slices.ContainsFunc(j.Checks, func(c suite.Check) bool { return c.Name == Digested && c.Outcome == suite.CheckCannotTell }) {
+	bodyUnchecked := slices.ContainsFunc(j.Checks, func(c suite.Check) bool { return c.Name == Digested && c.Outcome == suite.CheckCannotTell })
+	if bodyUnchecked && j.Missing == "" && !j.Stopped() {
 		j.Verdict = "VALID, as far as its head shows: the body was not checked."
 	}
 	return j
