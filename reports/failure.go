@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,18 +38,23 @@ func (s Screen) failure(r core.Result) string {
 		s.row("sent", s.Width, sentLines(f)...) +
 		s.row("wanted", s.Width, f.Wanted) +
 		s.row("got", s.Width, f.Got, f.Detail)
-	if d := f.Diff; d != nil {
-		want, got := "right:  ", "target: "
-		if d.Signed {
-			want, got = "sent:   ", "signed: "
-		}
-		text += s.row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), want+d.Want, got+d.Got)
-	}
+	text += s.differs(f.Diff)
 	if r.Outcome != core.Fail {
 		text += s.row("stderr", s.Width, logLines(f.Log)...)
 	}
 	// The command is left whole, so that it can be copied.
 	return text + s.row("hint", s.columns(), r.Hint) + s.row("again", 0, f.Again)
+}
+
+func (s Screen) differs(d *core.Diff) string {
+	if d == nil {
+		return ""
+	}
+	want, got := "right:  ", "target: "
+	if d.Signed {
+		want, got = "sent:   ", "signed: "
+	}
+	return s.row("differs", s.Width, fmt.Sprintf("at line %d, byte %d", d.Line, d.Byte), want+d.Want, got+d.Got)
 }
 
 // pair puts two texts on one line if they fit, and otherwise on two.
@@ -109,17 +113,6 @@ func sentLines(f *core.Failure) (lines []string) {
 // severity lists the outcomes, the worst first.
 var severity = []core.Outcome{core.Fail, core.Error, core.Blocked, core.Warn, core.Known, core.Pass, core.Skipped}
 
-// worseFirst orders results by outcome, and within one puts first what was let through.
-func worseFirst(a, b core.Result) int {
-	rank := func(c core.Result) int {
-		if c.LetThrough {
-			return 2 * slices.Index(severity, c.Outcome)
-		}
-		return 2*slices.Index(severity, c.Outcome) + 1
-	}
-	return cmp.Compare(rank(a), rank(b))
-}
-
 // Failures returns the results that have a failure which is not known, the worst first and otherwise in order.
 func Failures(r *core.Report) (failed []core.Result) {
 	for _, c := range r.Cases {
@@ -127,7 +120,7 @@ func Failures(r *core.Report) (failed []core.Result) {
 			failed = append(failed, c)
 		}
 	}
-	slices.SortStableFunc(failed, worseFirst)
+	slices.SortStableFunc(failed, core.WorseFirst)
 	return failed
 }
 

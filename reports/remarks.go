@@ -87,6 +87,15 @@ func notes(r *core.Report) (lines []string) {
 	for _, g := range gaps(r) {
 		lines = append(lines, Clean(fmt.Sprintf("%s skipped: %s%s.", count(g.cases, "must case"), g.reason, strings.Join(g.names, " or "))))
 	}
+	if unsent := slices.DeleteFunc(slices.Clone(r.Cases), func(c core.Result) bool { return c.Outcome != core.Blocked || c.Failure != nil }); len(unsent) > 0 {
+		lines = append(lines, Clean(fmt.Sprintf("No cause counts %s: %s.", count(len(unsent), "blocked case"), unsent[0].Reason)))
+	}
+	for _, s := range r.Suites {
+		if s.ExtraRuns > 0 {
+			lines = append(lines, Clean(fmt.Sprintf("%s: what was let through includes %s of the handler that no case is named for.",
+				s.Name, count(s.ExtraRuns, "run"))))
+		}
+	}
 	for _, c := range r.Cases {
 		if c.Flooded > 0 && c.Outcome == core.Pass {
 			lines = append(lines, Clean(fmt.Sprintf("%s: replays were still refused after a flood of %s.",

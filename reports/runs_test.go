@@ -167,7 +167,7 @@ func large(t testing.TB, cases, failEvery int) *core.Report {
 			own := *failed.Failure
 			own.Sent = append([]core.Line{{Text: fmt.Sprintf("field: %d", i), Role: core.Differs}}, own.Sent...)
 			c = failed
-			c.Failure = &own
+			c.Failure, c.Cause = &own, fmt.Sprint("accepts a message of the kind ", i)
 		}
 		c.ID, c.Rules, c.Claim = fmt.Sprintf("gtp/large/case-%d", i), []string{rule}, rule
 		r.Cases = append(r.Cases, c)

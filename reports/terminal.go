@@ -132,8 +132,7 @@ func (t *terminal) failures(r *core.Report) {
 			t.line(t.failure(c))
 		}
 	} else if lists[0].Kind == failing {
-		worst, _ := firstOf(lists[0].Causes, causesInFull)
-		for _, c := range worst {
+		for _, c := range worstOf(lists[0].Causes, causesInFull) {
 			t.line(t.cause(c))
 		}
 	}
@@ -146,9 +145,19 @@ func (t *terminal) failures(r *core.Report) {
 	}
 }
 
+// worstOf returns so many of the first causes, and every later one that is a crash.
+func worstOf(causes []Cause, limit int) (worst []Cause) {
+	for i, c := range causes {
+		if i < limit || c[0].Outcome == core.Error || c[0].Failure.Kind == core.Crashed {
+			worst = append(worst, c)
+		}
+	}
+	return worst
+}
+
 // causes gives each cause a line: how many cases it has, the first of them, and what is wrong.
 func (t *terminal) causes(list causeList) {
-	shown, more := firstOf(list.Causes, causesListed)
+	shown := worstOf(list.Causes, causesListed)
 	idWidth := 0
 	for _, c := range shown {
 		idWidth = max(idWidth, len(c[0].ID))
@@ -158,7 +167,7 @@ func (t *terminal) causes(list causeList) {
 		line := fmt.Sprintf("%5d × %-*s  %s", len(c), idWidth, Clean(c[0].ID), c.Summary())
 		t.line(shorten(line, cmp.Or(t.Width, width(line))))
 	}
-	if more > 0 {
+	if more := len(list.Causes) - len(shown); more > 0 {
 		t.line(fmt.Sprintf("        and %s", count(more, "more cause")))
 	}
 }

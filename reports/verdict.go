@@ -56,10 +56,8 @@ func totals(r *core.Report) string {
 			text += fmt.Sprintf(format, n)
 		}
 	}
-	add(", %d in error", tally[core.Error])
-	add(", %d blocked", tally[core.Blocked])
-	add(", %d warned", tally[core.Warn])
-	add(", %d known to fail", tally[core.Known])
+	tally[core.Fail] = 0
+	text = strings.Join(append([]string{text}, failureCounts(tally)...), ", ")
 	add(", %d skipped", tally[core.Skipped])
 	add("; %d wrongly let through", letThrough(r))
 	add("; %d not as recorded", len(r.Stale))
@@ -68,6 +66,16 @@ func totals(r *core.Report) string {
 		text += "; the run was interrupted"
 	}
 	return text
+}
+
+// failureCounts says how many cases went wrong in each way.
+func failureCounts(tally core.Tally) (counts []string) {
+	for i, word := range []string{"failed", "in error", "blocked", "warned", "known to fail"} {
+		if n := tally[severity[i]]; n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", word))
+		}
+	}
+	return counts
 }
 
 // letThrough counts all that went ahead and should not have, whether or not it fails the run.

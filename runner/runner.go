@@ -125,7 +125,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		if results[i], err = runs[i].Cases(ctx, s.comingLast(false)); err != nil {
 			return err
 		}
-		runs[i].Review(ctx, results[i])
+		runs[i].Review(ctx, results[i], referenceOf(s.Suite))
 	}
 	for i, s := range selections {
 		run := runs[i]
@@ -135,6 +135,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 			if err != nil {
 				return err
 			}
+			run.Review(ctx, last, referenceOf(s.Suite))
 			results[i] = append(results[i], last...)
 		}
 		report.Suites = append(report.Suites, core.SuiteReport{
@@ -147,7 +148,12 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		report.Diagnoses = appendNew(report.Diagnoses, run.Diagnoses)
 		report.Notes = appendNew(report.Notes, run.Notes)
 	}
+	session.NameCauses(report.Cases)
 	return nil
+}
+
+func referenceOf(s *suite.Suite) core.Target {
+	return Library(ReferenceName, core.Library{s.Name: s.Reference})
 }
 
 // comingLast returns the cases that wait for all others, or those that do not.

@@ -47,11 +47,17 @@ func flagWords(flag *pflag.Flag) (words []string) {
 // repeatLine returns the command that repeats this run. It leaves the known failures as they are.
 func repeatLine(cmd *cobra.Command) string { return commandLine(cmd, "write-known-failures") }
 
-// sayHowToRepeat gives each failure the command that runs its case alone.
+// sayHowToRepeat gives each failure the command that shows it again: its case alone, if that is enough.
 func sayHowToRepeat(report *core.Report, command string) {
 	for _, result := range report.Cases {
-		if result.Failure != nil {
-			result.Failure.Again = command + " --case " + result.ID
+		switch f := result.Failure; {
+		case f == nil:
+		case f.NeedsOthers:
+			f.Again = command + " --suite " + result.Suite
+		case result.Flooded > 0 && !strings.Contains(command, " --thorough"): // alone, it lacks the nonces of the other cases
+			f.Again = command + " --thorough --case " + result.ID
+		default:
+			f.Again = command + " --case " + result.ID
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Info struct {
 	Fixed bool
 	// InProcess is true for a gate that is Go code in the runner's own process.
 	InProcess bool
+	// Stdio is true for a server that reads its messages from stdin.
+	Stdio bool
 	// WitnessHint tells the user how to have the target's handler write a witness, if it has a handler.
 	WitnessHint string
 	// SilenceHint tells the user why a target of this kind usually gives no answer.

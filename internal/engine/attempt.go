@@ -33,6 +33,9 @@ type sending struct {
 	// replied is true if the target gave a reply, even one that makes no sense.
 	replied bool
 	err     error
+	// because is that of its [suite.Move]. before holds the earlier sendings that one which went wrong may need.
+	because string
+	before  []sending
 }
 
 // attempt is one sending of all of a case's messages.

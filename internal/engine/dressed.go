@@ -119,6 +119,8 @@ func (r *Run) narrow(ctx context.Context, c *suite.Case, a attempt) attempt {
 // blameWay names the way in as the cause of a result, if a message went ahead through one.
 func blameWay(result *core.Result, c *suite.Case, a attempt) {
 	if a.letThrough() && a.wrong.Plain != nil {
-		result.Cause, result.Hint = a.wrong.Plain.Fault+" when "+a.wrong.Dress.String(), c.Hint
+		result.Cause, result.Hint = a.wrong.blame(), c.Hint
 	}
 }
+
+func (s *sending) blame() string { return s.Plain.Fault + " when " + s.Dress.String() }

@@ -113,22 +113,39 @@ func compareWithControl(c *suite.Case, s *sending) []core.Line {
 	if c.Control != nil {
 		valid, _ = c.Control.Recipe.Build(s.context) // without it nothing is marked
 	}
-	lines := slices.Clone(s.message.Lines)
-	for i, line := range lines {
-		inValid := slices.ContainsFunc(valid.Lines, func(v core.Line) bool { return v.Text == line.Text })
-		if valid.Lines != nil && line.Role != core.Noise && !inValid {
-			lines[i].Role = core.Differs
-		}
-	}
-	for _, v := range valid.Lines {
-		if !slices.ContainsFunc(s.message.Lines, func(l core.Line) bool { return nameOf(l) == nameOf(v) }) {
-			lines = append(lines, core.Line{Text: v.Text, Role: core.Missing})
-		}
-	}
+	lines := markChanges(s.message.Lines, valid.Lines)
 	for i := range lines {
 		lines[i].Text = clip.Text(lines[i].Text, maxLine)
 	}
 	return lines
+}
+
+// markChanges marks the lines that a valid message lacks or has fewer times, and adds those that only it has.
+func markChanges(sent, valid []core.Line) []core.Line {
+	lines, unmatched := slices.Clone(sent), slices.Clone(valid)
+	for i, line := range lines {
+		if at := slices.IndexFunc(unmatched, func(v core.Line) bool { return v.Text == line.Text }); at >= 0 {
+			unmatched = slices.Delete(unmatched, at, at+1)
+		} else if valid != nil && (line.Role != core.Noise || slices.ContainsFunc(sent[:i], isNamedAs(line))) {
+			lines[i].Role = core.Differs
+		}
+	}
+	for i, line := range lines { // a repeated header makes sense only beside its twin
+		isTwin := func(other core.Line) bool { return other.Role == core.Differs && isNamedAs(line)(other) }
+		if line.Role != core.Differs && slices.ContainsFunc(lines, isTwin) {
+			lines[i].Role = core.Essential
+		}
+	}
+	for _, v := range unmatched {
+		if !slices.ContainsFunc(sent, isNamedAs(v)) {
+			lines = append(lines, core.Line{Text: v.Text, Role: core.Missing})
+		}
+	}
+	return lines
+}
+
+func isNamedAs(line core.Line) func(core.Line) bool {
+	return func(other core.Line) bool { return nameOf(other) == nameOf(line) }
 }
 
 func nameOf(line core.Line) string {

@@ -23,12 +23,12 @@ type instance struct {
 
 type setupKey struct {
 	described, recorded string
-	frozen              bool
+	frozen, apart       bool
 }
 
 // open returns the instance for a case's set-up, and opens it on first use. The set-up is rendered unless it is recorded.
 func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*instance, error) {
-	key := setupKey{string(c.Setup), string(recorded), c.Frozen}
+	key := setupKey{string(c.Setup), string(recorded), c.Frozen, r.apart}
 	return r.instances.get(key, func() (_ *instance, err error) {
 		text := recorded
 		if text == nil {
@@ -43,7 +43,7 @@ func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*ins
 		if r.Info.Fixed {
 			text = nil // whatever the suite, it is the same server with the same witness
 		}
-		return r.servers.get(string(text), func() (*instance, error) { return r.newInstance(ctx, setup) })
+		return r.servers.get(fmt.Sprint(r.apart, string(text)), func() (*instance, error) { return r.newInstance(ctx, setup) })
 	})
 }
 

@@ -84,14 +84,25 @@ func (r *Run) whyStuck(ctx context.Context) string {
 	}
 	var advice []string
 	if r.suite.Diagnose != nil {
+		found := false
 		advice = append(advice, r.suite.Diagnose(r.Env, func(recipe suite.Recipe) bool {
-			return r.hangs.get() == 0 && r.try(ctx, single(suite.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
+			found = r.hangs.get() == 0 && r.try(ctx, single(suite.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
+			return found
 		}))
+		if !found && r.getsPastSignature(ctx) {
+			return "Its signature verifies, since a forged copy gets another answer. Look at the later check that the answer names."
+		}
 	}
 	if r.Info.Fixed {
 		advice = append(advice, "Check that it was started on the folder given to --fixtures: every folder has its own keys.")
 	}
 	return strings.Join(advice, " ")
+}
+
+// getsPastSignature reports whether the target refuses the plainest exchange in another way than a forgery of it.
+func (r *Run) getsPastSignature(ctx context.Context) bool {
+	a := r.try(ctx, r.forgery(), unwatched)
+	return r.hangs.get() == 0 && a.passed() && a.refused() && r.stuck.wrong != nil && a.sendings[0].answer.String() != r.stuck.wrong.answer.String()
 }
 
 // ignoresClock reports whether a target that refuses the plainest exchange at the runner's time accepts it at its own.

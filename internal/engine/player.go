@@ -85,7 +85,12 @@ func (p *player) Send(moves ...suite.Move) bool {
 	for i := range group {
 		s := &group[i]
 		s.number = len(a.sendings) + 1
-		a.sendings = append(a.sendings, sending{answer: s.answer}) // without its message, which may be large
+		s.because = moves[i].Because
+		if moves[i].Context != nil || moves[i].KeepAlive {
+			a.sendings = append(a.sendings, *s)
+		} else {
+			a.sendings = append(a.sendings, sending{answer: s.answer}) // no later message needs this one, which may be large
+		}
 		if moves[i].Because != "" {
 			s.Want = notAhead[:1]
 			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + moves[i].Because, Role: core.Essential})

@@ -21,6 +21,8 @@ type record struct {
 	// These are as in the attempt of the case itself.
 	refused  bool
 	accepted int
+	// wrong is the sending that went wrong, in the case or its control.
+	wrong *sending
 	// invalid is the fault of the case itself.
 	invalid error
 }
@@ -44,6 +46,7 @@ func (r *Run) recordOf(c *suite.Case, a attempt) *record {
 
 func (c *record) noteBreak(a attempt) {
 	c.broke, c.hung, c.crashed, c.late = a.broke(), a.hung(), a.crashed(), a.late
+	c.wrong = a.culprit()
 }
 
 // replace takes the record of a later attempt. What was let through stays let through.

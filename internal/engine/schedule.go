@@ -62,7 +62,9 @@ func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]
 		if c.invalid != nil {
 			return nil, c.invalid
 		}
-		results[i] = c.result
+		if results[i] = c.result; c.result.Failure != nil {
+			r.failed[c.result.ID] = c
+		}
 	}
 	return results, r.trouble()
 }

@@ -37,7 +37,12 @@ type Session struct {
 	// answered is set once the target has accepted a plainest exchange, and gone once it has then stopped answering for good.
 	answered, gone bool
 	// servers holds the instances of a server by their set-up, which all suites share.
-	servers  memo[string, *instance]
+	servers memo[string, *instance]
+	// failed holds the cases that await [Run.Review], and symptoms what that has found, by id.
+	failed   map[string]*record
+	symptoms map[string]*symptom
+	// apart is true while cases go to a second server of their set-up.
+	apart    bool
 	troubled atomic.Pointer[error]
 }
 
@@ -53,6 +58,7 @@ func Start(ctx context.Context, given core.Target, opts core.Options) (*Session,
 	}
 	s := &Session{
 		target: target, opts: opts, secrets: secret.HeaderValues(opts.Secrets...), stuckFor: map[string]bool{},
+		failed: map[string]*record{}, symptoms: map[string]*symptom{},
 		frozen: time.Now().AddDate(0, 0, 30).Truncate(time.Second), readyBy: time.Now().Add(opts.Wait),
 	}
 	if s.Info, err = target.Start(ctx); err != nil {

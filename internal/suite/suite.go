@@ -56,9 +56,12 @@ type Suite struct {
 	Survey func(env *Env, passes func(*Case) bool) (variants []string, note string)
 	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
 	Diagnose func(env *Env, accepts func(Recipe) bool) string
-	// Review, if set, returns a diagnosis for each cause that it finds behind
-	// some failures, and names the cause in their results. It can try other exchanges.
-	Review func(env *Env, results []core.Result, try Try) []string
+	// Suspects, if set, returns the protocol's own faults that may be behind some results.
+	Suspects func(*Env) []Suspect
+	// Unenforced, if set, adds to the advice for a target that enforces nothing.
+	Unenforced string
+	// Spec, if set, returns a link to the source of a rule.
+	Spec func(rule string) string
 
 	// Samples, if set, returns the messages that are sent through each way in of the suite's carriers.
 	Samples func(carrier.Shape) Samples
@@ -131,9 +134,6 @@ type Step struct {
 	Form     string
 	Examples []string
 }
-
-// Try sends exchanges as one case, whatever they want, and returns their answers, or nil unless each got a verdict.
-type Try func(exchanges ...Exchange) []Answer
 
 // Capability is something that not every implementation has.
 type Capability struct {

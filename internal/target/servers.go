@@ -20,7 +20,8 @@ type Server interface {
 type Servers struct {
 	Command child.Command
 	Carrier core.Carrier
-	// SilenceHint is that of [core.Info].
+	// Stdio and SilenceHint are those of [carrier.Info].
+	Stdio       bool
 	SilenceHint string
 	// Launch starts the command with the variables that name its substrate and its witness, and waits until it is ready.
 	Launch func(ctx context.Context, env map[string]string) (Server, error)
@@ -31,7 +32,7 @@ type Servers struct {
 // Start implements [core.Target].
 func (s *Servers) Start(context.Context) (carrier.Info, error) {
 	return carrier.Info{
-		Name: s.Command.Line, Carrier: s.Carrier, SilenceHint: s.SilenceHint,
+		Name: s.Command.Line, Carrier: s.Carrier, Stdio: s.Stdio, SilenceHint: s.SilenceHint,
 		WitnessHint: "To check that, have the handler append a line to the file named in GTP_WITNESS.",
 	}, nil
 }

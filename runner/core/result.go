@@ -1,5 +1,10 @@
 package core
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Outcome is how a case ended.
 type Outcome string
 
@@ -33,8 +38,10 @@ type Result struct {
 	LetThrough bool `json:"letThrough,omitempty"`
 	// Flooded is how many valid messages went ahead in the case's flood, if it has one.
 	Flooded int `json:"flooded,omitempty"`
-	// Cause names the fault behind this failure and others, where the suite can tell. A diagnosis may say more.
-	Cause   string   `json:"cause,omitempty"`
+	// Cause says what the target does. Failures with the same one probably have one fault behind them. A diagnosis may say more.
+	Cause string `json:"cause,omitempty"`
+	// Rank counts a run's failures from 1, cause by cause, with the one to start with first.
+	Rank    int      `json:"rank,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
 }
 
@@ -63,8 +70,37 @@ type Failure struct {
 	Versions []string `json:"versions,omitempty"`
 	// Log is the end of the target's stderr.
 	Log string `json:"log,omitempty"`
-	// Again is the command that repeats this case.
+	// NeedsOthers marks a failure that the case does not show when it runs alone.
+	NeedsOthers bool `json:"needsOthers,omitempty"`
+	// Again is the command that repeats this failure.
 	Again string `json:"again,omitempty"`
+	// Reproduction is set for the first failure of a cause.
+	Reproduction *Reproduction `json:"reproduction,omitempty"`
+}
+
+// Reproduction shows a failure to somebody who lacks the runner. Its messages are made again, with published test keys.
+type Reproduction struct {
+	// Spec links to the source of the rule.
+	Spec string `json:"spec,omitempty"`
+	// Setup is what the target is started on, and Time is the Unix time that its clock must show.
+	Setup string `json:"setup,omitempty"`
+	Time  int64  `json:"time,omitempty"`
+	// Messages ends with the one that went wrong, whose signature base is Base. They are cut to a bound.
+	Messages []string `json:"messages,omitempty"`
+	Base     string   `json:"base,omitempty"`
+	// Script sends them whole, from a POSIX shell.
+	Script string `json:"script,omitempty"`
+}
+
+// WorseFirst orders failures. Those that fail a run come first, then warnings, then known failures. Then they
+// go by rank, or else by what went wrong: something let through, a crash, a wrongful refusal, the form of an answer.
+func WorseFirst(a, b Result) int {
+	tier := func(r Result) int { return slices.Index([]Outcome{Warn, Known}, r.Outcome) }
+	harm := func(r Result) int {
+		refuses := slices.Contains(r.Failure.WantedVerdicts, "accepted") && r.Failure.Verdict != "accepted"
+		return slices.Index([]bool{r.LetThrough, r.Failure.Kind != "" && r.Failure.Kind.Broke(), refuses && r.Outcome != Blocked, refuses, true}, true)
+	}
+	return cmp.Or(cmp.Compare(tier(a), tier(b)), cmp.Compare(a.Rank, b.Rank), cmp.Compare(harm(a), harm(b)))
 }
 
 // FailureKind says in what way an exchange went wrong.

@@ -23,7 +23,7 @@ var renderers = map[string]func(io.Writer, core.Results) error{
 }
 
 // Formats names the formats of a report.
-func Formats() []string { return slices.Sorted(maps.Keys(renderers)) }
+func Formats() []string { return append(slices.Sorted(maps.Keys(renderers)), issuesFormat) }
 
 // stdoutPath is the path that sends a report to stdout.
 const stdoutPath = "-"
@@ -77,9 +77,13 @@ func parseFiles(asked, inputs []string) (files []file, err error) {
 	for _, value := range asked {
 		format, path, _ := strings.Cut(value, ":")
 		format = strings.ToLower(format)
-		if renderers[format] == nil || path == "" {
+		if !slices.Contains(Formats(), format) || path == "" {
 			return nil, fmt.Errorf("--report takes FORMAT:PATH, such as html:report.html, not %q; the formats are %s",
 				value, strings.Join(Formats(), ", "))
+		}
+		if format == issuesFormat {
+			files = append(files, file{format, path})
+			continue
 		}
 		info, err := os.Stat(path)
 		if err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]) {
@@ -106,10 +110,13 @@ func parseFiles(asked, inputs []string) (files []file, err error) {
 // isStream reports whether the file can be written only once.
 func (f file) isStream() bool {
 	info, err := os.Stat(f.path)
-	return f.path == stdoutPath || err == nil && !info.Mode().IsRegular()
+	return f.format != issuesFormat && (f.path == stdoutPath || err == nil && !info.Mode().IsRegular())
 }
 
 func (f file) write(results core.Results) error {
+	if f.format == issuesFormat {
+		return writeIssues(f.path, results)
+	}
 	if f.path == stdoutPath {
 		return renderers[f.format](os.Stdout, results)
 	}

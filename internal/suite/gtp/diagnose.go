@@ -2,9 +2,11 @@ package gtp
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/gtp/internal/deploy"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -22,15 +24,24 @@ func callTargets() (dialects []ref.Dialect) {
 	return dialects
 }
 
+// Mistakes implements [forge.Fallible].
+func (Turn) Mistakes() forge.Mistakes { return Mistakes }
+
+// SignedWith implements [forge.Fallible].
+func (t Turn) SignedWith(mistake string) suite.Recipe {
+	t.Mistake = mistake
+	return t
+}
+
 // diagnose returns the function that says why a target refuses plainest.
 func diagnose(plainest Turn) func(*suite.Env, func(suite.Recipe) bool) string {
 	return func(env *suite.Env, accepts func(suite.Recipe) bool) string {
-		guesses := Mistakes.Guesses(env, func(name string) suite.Recipe {
-			mistaken := plainest
-			mistaken.Mistake = name
-			return mistaken
-		})
+		guesses := forge.Guesses(env, plainest)
 		if plainest.Call || env.Carrier == core.MCP {
+			spaced := plainest
+			spaced.Hashed = new(core.Bytes(strings.ReplaceAll(deploy.UsualBody, ":", ": ")))
+			guesses = append(guesses, forge.Guess{Recipe: spaced, Advice: "It does accept that call if the arguments are hashed with " +
+				"a space after each colon, as json.dumps writes them. The canonical form has no white space between tokens."})
 			return forge.Diagnose(accepts, append(guesses, otherDialects(plainest)...),
 				openSettings+"To find this target's settings, give `gtp-conform explain` one call that its own signer made.")
 		}

@@ -51,6 +51,7 @@ func Suite() *suite.Suite {
 	s := &suite.Suite{
 		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Unasked: []core.Carrier{core.Adapter},
 		Rules: rules, Capabilities: capabilities,
+		Spec:       func(string) string { return "https://www.npmjs.com/package/@emilia-protocol/mcp-guard" },
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
@@ -108,9 +109,18 @@ func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
 		},
 		{Recipe: changed(func(c *callRecipe) { c.Receipt.Hashed = defaultArgs }), Advice: `It hashes the arguments alone. Hash {"args":…,"tool":…}.`},
 	}
-	mistaken := forge.OfAnySignature.Guesses(env, func(name string) suite.Recipe { return changed(func(c *callRecipe) { c.Receipt.Mistake = name }) })
+	mistaken := forge.Guesses(env, valid("pay", "1"))
 	return forge.Diagnose(accepts, append(guesses, mistaken...),
 		"Check that it trusts verifyOpts.trustedKeys, which are SubjectPublicKeyInfo in base64url, and verifies the payload in RFC 8785 form.")
+}
+
+// Mistakes implements [forge.Fallible].
+func (callRecipe) Mistakes() forge.Mistakes { return forge.OfAnySignature }
+
+// SignedWith implements [forge.Fallible].
+func (c callRecipe) SignedWith(mistake string) suite.Recipe {
+	c.Receipt.Mistake = mistake
+	return c
 }
 
 // rules are in the order that a call meets them. The numbers are this

@@ -1,7 +1,6 @@
 package rfc9421_test
 
 import (
-	"cmp"
 	"maps"
 	"os/exec"
 	"path/filepath"
@@ -31,75 +30,40 @@ func TestPeerYaronfHTTPSign(t *testing.T) {
 	require.NoError(t, err, "%s", log)
 
 	checkPeer(t, []string{program},
-		"@authority is not normalized",
-		"@query-param is not percent-encoded as the RFC says",
-		"@request-target is rebuilt from a parsed URL",
-		"a component that is covered twice is accepted",
-		"a repeated query parameter can be covered",
-		"a value is not checked to be printable ASCII",
-		"an alg that contradicts the key is accepted",
-		"an unknown, misplaced or contradictory component parameter is accepted",
-		"repeated and unpaired labels are accepted",
-		"the Host field cannot be covered",
-		"the RSA-PSS salt is not held to 64 bytes",
-		"the body is checked against a digest that is not the covered one",
-		"the query is not parsed as form data",
-		"the type of a Structured Field is guessed",
-		"the types of signature parameters are not checked",
-		"corners/negative-zero", "corners/no-host", "derived/path-empty",
-		"examples/2.1.4-trailer", "signing/bad-label", "signing/escaped-string", "structured/sf-long-integer",
+		"algorithms/alg-other", "algorithms/rsa-pss-salt-32", "base/derived-twice", "corners/bare-mark-dropped",
+		"corners/negative-zero", "corners/no-host", "derived/authority-case", "derived/path-empty", "derived/query-semicolon",
+		"examples/2.1.4-trailer", "fields/non-ascii", "labels/repeated-value", "parameters/created-string",
+		"policy/digest-member-uncovered", "query-param/repeated-two-lines", "query-param/semicolon", "signing/bad-label",
+		"signing/escaped-string", "structured/key-on-list", "structured/sf-other-type",
 	)
 }
 
 func TestPeerHTTPMessageSignatures(t *testing.T) {
 	checkPeer(t, node(t, "http-message-signatures"),
-		"@method is uppercased",
-		"@request-target is rebuilt from a parsed URL",
-		"a Token or a String is taken for another type in a component identifier",
-		"a URL parser rewrites the target",
-		"a component that is covered twice is accepted",
-		"a repeated query parameter can be covered",
-		"a value is not checked to be printable ASCII",
-		"a whole Decimal is written as an Integer",
-		"an unknown, misplaced or contradictory component parameter is accepted",
-		"an uppercase component name is accepted",
-		"repeated and unpaired labels are accepted",
-		"the RSA-PSS salt is not held to 64 bytes",
-		"the type of a Structured Field is guessed",
-		"the types of signature parameters are not checked",
-		"tr is ignored",
-		"base/parameters-listed", "labels/in-trailer", "policy/ageless", "policy/bad-then-good",
-		"parity/response-covers-the-requests", "policy/member-covered", "query-param/punctuation", "signing/other-algorithm",
+		"algorithms/rsa-pss-salt-32", "base/parameters-listed", "corners/bare-mark-dropped", "derived/method-uppercased",
+		"derived/path-dot-segments", "derived/query-apostrophe", "fields/tr-only-header", "fields/uppercase-name",
+		"labels/in-trailer", "labels/repeated-value", "parameters/created-string", "parameters/unknown-decimal",
+		"parity/response-covers-the-requests", "policy/ageless", "policy/bad-then-good", "query-param/punctuation",
+		"query-param/token-name", "signing/rsa-pss", "signing/twice", "structured/key-token",
+		"structured/sf-decimal-as-integer",
 	)
 }
 
 func TestPeerHTTPMessageSig(t *testing.T) {
 	checkPeer(t, node(t, "http-message-sig"),
-		"a whole Decimal is written as an Integer",
-		"corners/tab-in-target", "fields/uncovered-field", "labels/in-trailer", "structured/key-on-list",
+		"corners/tab-in-target", "fields/uncovered-field", "labels/in-trailer", "parameters/unknown-decimal",
+		"structured/key-whole-decimal",
 	)
 }
 
 func TestPeerWebBotAuth(t *testing.T) {
 	checkPeer(t, node(t, "web-bot-auth"),
-		"@method is uppercased",
-		"@query has no ? when there is no query",
-		"@request-target is rebuilt from a parsed URL",
-		"Signature-Input is copied into the base, not serialized",
-		"a URL parser rewrites the target",
-		"a component that is covered twice is accepted",
-		"a value is not checked to be printable ASCII",
-		"an alg that contradicts the key is accepted",
-		"an absent field counts as empty",
-		"an unknown, misplaced or contradictory component parameter is accepted",
-		"bs is ignored",
-		"key is ignored",
-		"ports 80 and 443 are dropped under either scheme",
-		"runs of whitespace inside a value are collapsed",
-		"sf is ignored",
-		"the types of signature parameters are not checked",
-		"tr is ignored",
-		"fields/uppercase-name-lowered", "labels/in-trailer", "labels/label-characters", "signing/bad-label", "signing/escaped-string",
+		"algorithms/alg-other", "aliases/parameter", "base/derived-twice", "corners/bare-mark-dropped",
+		"derived/authority-port-80-added", "derived/method-uppercased", "derived/path-dot-segments",
+		"derived/query-absent-as-empty", "examples/2.1-field-example-dict", "fields/absent-as-empty", "fields/bs-ignored",
+		"fields/spaces-collapsed", "fields/tr-ignored", "labels/label-characters", "parameters/created-string",
+		"parameters/text-copied", "response/req-first", "signing/bad-label", "signing/escaped-string", "structured/key-ignored",
+		"structured/sf-ignored",
 	)
 }
 
@@ -108,7 +72,7 @@ func node(t *testing.T, library string) []string {
 }
 
 // checkPeer holds a library to exactly the deviations that have been confirmed against the
-// RFC: each is a cause, or the id of a case that has none. docs/rfc9421.md lists the same.
+// RFC: each is the first case of a cause. docs/rfc9421.md lists the same.
 func checkPeer(t *testing.T, command []string, confirmed ...string) {
 	t.Parallel()
 	target, opts, err := runner.Spec{Adapter: shellquote.Join(command...)}.Open()
@@ -116,8 +80,8 @@ func checkPeer(t *testing.T, command []string, confirmed ...string) {
 	_, results := run(t, target, runner.Options{Options: opts})
 	found := map[string]bool{}
 	for id, result := range results {
-		if result.Failure != nil {
-			found[cmp.Or(result.Cause, id)] = true
+		if result.Failure != nil && result.Failure.Reproduction != nil {
+			found[id] = true
 		}
 	}
 	assert.ElementsMatch(t, confirmed, slices.Collect(maps.Keys(found)), "confirm a new failure against the RFC, or correct its case")

@@ -59,7 +59,7 @@ func (p demands) suite(file string) *suite.Suite {
 	if p.Digests == nil {
 		s.Fallbacks = append(s.Fallbacks, []string{takesSHA512}, []string{isCleartext, takesSHA512})
 	}
-	s.Survey, s.Diagnose, s.Review = p.survey, p.diagnose, reviewProfiled
+	s.Survey, s.Diagnose, s.Suspects = p.survey, p.diagnose, unmetDemands
 	s.Samples, s.Grammars = p.samples, p.grammars
 	s.Plays = nil
 	depth.Add(s, func() depth.Subject { return depth.OfGate(s, cmp.Or(p.MaxAge.Least, time.Minute)) })
@@ -151,7 +151,7 @@ func (p demands) samples(shape carrier.Shape) suite.Samples {
 
 // diagnose says why a server refuses the valid request.
 func (p demands) diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
-	guesses := forge.RFC9421.Guesses(env, func(mistake string) suite.Recipe { return p.valid().with(func(r *profiled) { r.Mistake = mistake }) })
+	guesses := forge.Guesses(env, p.valid())
 	demanding := func(what string, change func(*profiled)) {
 		advice := "It does accept that request with " + what + ", which the profile does not ask for. Correct the server or the profile."
 		guesses = append(guesses, forge.Guess{Recipe: p.valid().with(change), Advice: advice})
@@ -176,18 +176,17 @@ func (p demands) diagnose(env *suite.Env, accepts func(suite.Recipe) bool) strin
 	return forge.Diagnose(accepts, guesses, otherwise)
 }
 
-// reviewProfiled names the demand behind each request that was let through, and then looks for the faults of libraries.
-func reviewProfiled(env *suite.Env, results []core.Result, try suite.Try) []string {
-	for i, r := range results {
-		for d, text := range demandTexts {
-			switch {
-			case r.Failure == nil || r.Outcome == core.Blocked || r.Cause != "" || !slices.Contains(r.Rules, ruleOf(d)):
-			case d == profile.Signatures:
-				results[i].Cause = "a good signature is refused beside another"
-			case r.LetThrough && !strings.Contains(r.ID, "/changed.") && !strings.Contains(r.ID, "/shortened."):
-				results[i].Cause = text.fault
-			}
+// unmetDemands names the demand behind each request that was let through.
+func unmetDemands(*suite.Env) (suspects []suite.Suspect) {
+	for d, text := range demandTexts {
+		title := text.fault
+		if d == profile.Signatures {
+			title = "a good signature is refused beside another"
 		}
+		suspects = append(suspects, suite.Suspect{Title: title, Explains: func(r *core.Result) bool {
+			isTampered := strings.Contains(r.ID, "/changed.") || strings.Contains(r.ID, "/shortened.")
+			return slices.Contains(r.Rules, ruleOf(d)) && (r.LetThrough && !isTampered || d == profile.Signatures && r.Outcome == core.Fail)
+		}})
 	}
-	return review(env, results, try)
+	return suspects
 }

@@ -56,7 +56,7 @@ func Suite() *suite.Suite {
 		Diagnose:   diagnose,
 		Judge:      examine.Capture,
 		Fits:       examine.Fits,
-		Review:     review,
+		Spec:       linkTo,
 	}
 	s.Under, s.Profiles, s.ProfileText, s.Unprofiled = under, profile.Names(), profile.Text, unprofiled()
 	s.Survey, s.Gate, s.Reference.Open = surveyLibrary, serveGate, openReference
@@ -159,11 +159,7 @@ func rules() (list []core.Rule) {
 
 // diagnose looks for a signer's mistake that the target shares.
 func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
-	guesses := forge.RFC9421.Guesses(env, func(mistake string) suite.Recipe {
-		recipe := plainest
-		recipe.Mistake = mistake
-		return recipe
-	})
+	guesses := forge.Guesses(env, plainest)
 	return forge.Diagnose(accepts, guesses,
 		`Check that the adapter passes on the key from "keys" and the time, and applies no policy unless it is given one.`)
 }

@@ -37,6 +37,27 @@ var suspects = []struct {
 	},
 }
 
+// Mistakes implements [forge.Fallible].
+func (verifyRecipe) Mistakes() forge.Mistakes { return forge.RFC9421 }
+
+// SignedWith implements [forge.Fallible].
+func (r verifyRecipe) SignedWith(mistake string) suite.Recipe {
+	r = r.clone()
+	for i := range r.Signatures {
+		r.Signatures[i].Mistake = mistake
+	}
+	return r
+}
+
+// linkTo returns a link to the draft, at the section of a rule if it has one.
+func linkTo(rule string) string {
+	return "https://datatracker.ietf.org/doc/html/draft-ietf-webbotauth-httpsig-protocol" + map[string]string{
+		"WBA-PARAMS": "#section-5.2", "WBA-KEY": "#section-5.2", "WBA-COVERAGE": "#section-5.2", "WBA-SIGN": "#section-5.2",
+		"WBA-BODY": "#section-5.2", "WBA-AGENT": "#section-5.2.1", "WBA-IDENTITY": "#section-5.2.2", "WBA-SIGNATURE": "#section-5.4",
+		"WBA-DISCOVERY": "#section-5.5", "WBA-DIRECTORY": "#section-5.5.1", "WBA-TLS": "#section-6.1", "WBA-TIME": "#section-6.9",
+	}[rule]
+}
+
 // diagnose says why a target refuses the valid request.
 func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
 	changed := func(change func(*script)) suite.Recipe {
@@ -44,7 +65,7 @@ func diagnose(env *suite.Env, accepts func(suite.Recipe) bool) string {
 		change(&s)
 		return s.request
 	}
-	guesses := forge.RFC9421.Guesses(env, func(name string) suite.Recipe { return changed(func(s *script) { s.makeMistake(name) }) })
+	guesses := forge.Guesses(env, valid("", 1))
 	for _, suspect := range suspects {
 		guesses = append(guesses, forge.Guess{Recipe: changed(suspect.change), Advice: suspect.advice})
 	}

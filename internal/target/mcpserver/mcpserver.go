@@ -23,7 +23,7 @@ import (
 func Command(command child.Command, timeout time.Duration) carrier.Target {
 	l := &launcher{name: command.Line, timeout: timeout}
 	return &target.Servers{
-		Command: command, Carrier: core.MCP,
+		Command: command, Carrier: core.MCP, Stdio: true,
 		SilenceHint: "A server on stdio answers each call with one flushed line on stdout that has the same id.",
 		Launch: func(ctx context.Context, env map[string]string) (target.Server, error) {
 			return l.launch(ctx, env[child.WitnessVariable], func(context.Context) (transport, error) { return startStdio(command, env) })

@@ -1,0 +1,255 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gtp-conform/gtp-conform/internal/carrier/ways"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+	"github.com/gtp-conform/gtp-conform/runner/core"
+)
+
+// sign points to a fault. Failures that have one in common have one cause.
+type sign struct{ kind, value string }
+
+// symptom is what is known of one failure.
+type symptom struct {
+	// title says what the target does. It is exact if it also says when.
+	title string
+	exact bool
+	isWay bool
+	// signs has the surest first.
+	signs []sign
+	// weight is less for a plainer failure.
+	weight int
+	// reproduce describes the failure to somebody who has nothing of ours.
+	reproduce func() *core.Reproduction
+}
+
+func (y *symptom) add(kind string, values ...string) {
+	for _, value := range values {
+		y.signs = append(y.signs, sign{kind, value})
+	}
+}
+
+// name gives the symptom a title that is its surest sign.
+func (y *symptom) name(title string) {
+	y.title, y.exact, y.signs = title, true, slices.Insert(y.signs, 0, sign{"title", title})
+}
+
+// large is more than any message has that is not about size.
+const large = 4 << 10
+
+// examine finds the symptom of a failure, and takes away a hint that does not fit it.
+func (e *experiments) examine(result *core.Result, one *record) *symptom {
+	c, s, f := one.sent, one.wrong, result.Failure
+	y := &symptom{weight: 10 * f.Message, reproduce: func() *core.Reproduction { return e.reproduce(result.Rules, s) }}
+	switch {
+	case result.Cause != "" && (s == nil || s.Plain == nil || result.Cause != s.blame()):
+		y.name(result.Cause)
+		return y
+	case f.Kind.Broke() || s == nil || s.message.Client != nil:
+		y.name(breakdown(f))
+		if s == nil || s.answer.Hint == "" {
+			result.Hint = ""
+		}
+		return y
+	case s.Plain != nil:
+		y.name(cmp.Or(result.Cause, "stops a valid message when "+s.Dress.String()))
+		y.add("way", path.Base(c.ID))
+		y.add("word", ways.RareWords(append(e.openForms(c), s.Dress.String())...)...)
+		y.weight, y.isWay = 0, true
+	default:
+		e.compare(y, result, c, s)
+	}
+	if len(s.message.Wire()) > large {
+		y.weight += 1000
+		y.add("large", fmt.Sprint(result.LetThrough))
+	}
+	if s.Plain == nil {
+		y.add("claim", cmp.Or(c.Claim, strings.Join(c.Rules, " ")))
+	}
+	others := "the verdict on a message depends on others, sent before it or at the same time"
+	if result.Outcome != core.Blocked && e.passesAlone(c) {
+		y.name(others)
+		f.NeedsOthers, result.Hint = true, "Alone, this case passes. Look for a cache of verdicts, and for state that requests share."
+	} else if c.Races {
+		y.add("title", others)
+	}
+	return y
+}
+
+// compare finds what sets a message apart from a valid one, and what the reference has against it.
+func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s *sending) {
+	reason, _ := e.reason(with(c, s.history()...))
+	control := cmp.Or(c.Control, &e.suite.Plainest).Recipe
+	why, least := errorCode.ReplaceAllString(reason.Detail, ""), s.Recipe
+	forged, _ := e.reason(e.forgery())
+	wantsStop := !suite.Allows(s.Want, suite.Accepted)
+	hasOwnReason := wantsStop && why != "" && (gist(reason.Detail) != gist(forged.Detail) || e.acceptsForgery())
+	if c.Play == nil && !(hasOwnReason && e.tried[sign{"reason", gist(why)}]) {
+		least = e.smallest(c, s, control)
+	}
+	lines, signed, words := e.changes(c, least, control)
+	if result.Failure.Diff != nil && s.mustPass() {
+		signed = []string{component(result.Failure.Diff.Want)}
+	}
+	y.weight += len(lines)
+	place, change := sign{"signed", cmp.Or(reason.Rule, s.answer.Rule) + strings.Join(signed, " ")}, ""
+	if len(lines) > 0 {
+		slices.SortStableFunc(lines, func(a, b string) int { return len(a) - len(b) })
+		at := slices.IndexFunc(lines, func(line string) bool { return signed != nil && strings.Contains(line, signed[0]) })
+		change = " with " + clip.Text(lines[max(0, at)], 100)
+	}
+
+	switch {
+	case hasOwnReason:
+		y.add("reason", gist(why))
+		e.tried[y.signs[0]], change = true, ""
+		if !s.wentAhead() {
+			change = " that is wrong because " + why
+		}
+	case signed != nil && (!wantsStop || s.wentAhead()):
+		y.signs = append(y.signs, place)
+	}
+	switch {
+	case s.because != "":
+		y.title, y.weight = "accepts a message that must be stopped: "+s.because, y.weight+100
+	case wantsStop && s.wentAhead():
+		y.title = "accepts a message" + change + " although " + cmp.Or(why, "it must be stopped")
+		if !hasOwnReason && why != "" {
+			y.title = "accepts a wrong signature" + change
+		}
+		y.add("word", words...)
+	case wantsStop || s.wentAhead():
+		y.title = fmt.Sprintf("answers %q to a message%s", result.Failure.Got, change)
+		y.add("answer", result.Failure.Got+" for "+s.Want[0].String())
+		if s.answer.Status != 0 && s.answer.Status != s.Want[0].Status && slices.Contains(s.Want[0].Rules, s.answer.Rule) {
+			y.add("status", fmt.Sprint(s.answer.Status, s.Want[0].Status))
+		}
+	default:
+		y.title = "refuses a valid message" + change
+		y.add("refused", strings.Join(lines, "\n"))
+		if a := e.answerToForgery(); gist(s.answer.Detail) != gist(a.Detail) {
+			y.add("refusal", s.answer.String()+gist(s.answer.Detail))
+		}
+		if result.Outcome == core.Blocked || len(lines) == 0 { // what the case is about has no part in it
+			result.Hint = s.answer.Hint
+		}
+		if !e.tried[place] {
+			e.tried[place] = true
+			if guess, found := e.mistake(c, least); found {
+				y.name("accepts a valid message only if its signer " + guess.Name)
+				result.Hint = guess.Advice
+			}
+		}
+	}
+}
+
+func (e *experiments) acceptsForgery() bool { return e.answerToForgery().Verdict == suite.Accepted }
+
+func (e *experiments) answerToForgery() suite.Answer {
+	if e.forged == nil {
+		e.forged = &append(e.answers(e.ctx, e.forgery().Exchanges), suite.Answer{})[0]
+	}
+	return *e.forged
+}
+
+// changes returns the lines that a message does not share with its control, the components of its base that differ,
+// and the words of ways in that only it has.
+func (e *experiments) changes(c *suite.Case, recipe, control suite.Recipe) (lines, signed, words []string) {
+	m, _ := recipe.Build(e.Env.Golden(c.Setup)) // what cannot be built has no lines
+	valid, _ := control.Build(e.Env.Golden(c.Setup))
+	for _, line := range markChanges(m.Lines, valid.Lines) {
+		if line.Role == core.Differs {
+			lines = append(lines, line.Text)
+		}
+	}
+	for line := range strings.Lines(string(m.Base)) {
+		// The parameters list the components, and so change with them.
+		if !strings.Contains(string(valid.Base), line) && !strings.HasPrefix(line, `"@signature-params"`) {
+			signed = append(signed, component(line))
+		}
+	}
+	usual := ways.RareWords(fmt.Sprint(valid.Lines))
+	return lines, slices.Compact(signed), slices.DeleteFunc(ways.RareWords(lines...), func(w string) bool { return slices.Contains(usual, w) })
+}
+
+// component names a line of a signature base: by its first parameter, which is what a verifier gets wrong, or else by its name.
+func component(line string) string {
+	name, _, _ := strings.Cut(line, ": ")
+	return cmp.Or(parameter.FindString(name), name)
+}
+
+var (
+	parameter  = regexp.MustCompile(`;\w+`)
+	errorCode  = regexp.MustCompile(`^[a-z_-]+: `)
+	particular = regexp.MustCompile(`"[^" ]*"(;[^ :]*)?|'[^' ]*'|[\w-]{32,}|[\w-]*\d[\w-]*`)
+	errorLine  = regexp.MustCompile(`(?m)^\S*(Error|Exception|panic)\b.*`)
+)
+
+// gist is a text without the names and numbers that vary from one message to the next.
+func gist(text string) string { return particular.ReplaceAllString(text, "…") }
+
+// breakdown says how a target broke, with its own error if it wrote one.
+func breakdown(f *core.Failure) string {
+	title := "gives no verdict (" + f.Got + ")"
+	if own := errorLine.FindAllString(f.Log, -1); own != nil {
+		return title + ": " + clip.Text(gist(own[len(own)-1]), 120)
+	}
+	if f.Kind == core.NoVerdict && f.Detail != "" {
+		return title + ": " + clip.Text(gist(strings.Trim(f.Detail, `"`)), 120)
+	}
+	return title
+}
+
+// NameCauses gives every failure its cause and its rank. The plainest failures
+// come first, and each joins the cause of the first of its signs that is known.
+func (s *Session) NameCauses(results []core.Result) {
+	var failures []*core.Result
+	for i := range results {
+		if s.symptoms[results[i].ID] != nil {
+			failures = append(failures, &results[i])
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b *core.Result) int {
+		return cmp.Or(core.WorseFirst(*a, *b), cmp.Compare(s.symptoms[a.ID].weight, s.symptoms[b.ID].weight))
+	})
+	var causes [][]*core.Result
+	bySign := map[sign]int{}
+	for _, result := range failures {
+		signs, at := s.symptoms[result.ID].signs, len(causes)
+		if first := slices.IndexFunc(signs, func(x sign) bool { return bySign[x] > 0 }); first >= 0 {
+			at = bySign[signs[first]] - 1
+		} else {
+			causes = append(causes, nil)
+		}
+		causes[at] = append(causes[at], result)
+		for _, x := range signs {
+			// The weak signs would chain one fault to the next, if every failure passed them on.
+			if (x.kind != "claim" || len(causes[at]) == 1) && (x.kind != "word" || s.symptoms[result.ID].isWay) {
+				bySign[x] = cmp.Or(bySign[x], at+1)
+			}
+		}
+	}
+	rank, taken := 0, map[string]bool{}
+	for _, cause := range causes {
+		isExact := func(r *core.Result) bool { return s.symptoms[r.ID].exact && core.WorseFirst(*r, *cause[0]) == 0 }
+		at := max(0, slices.IndexFunc(cause, isExact))
+		first := cause[at]
+		title := s.secrets.Hide(s.symptoms[first.ID].title)
+		if taken[title] {
+			title += ", as in " + first.ID
+		}
+		taken[title], first.Failure.Reproduction = true, s.symptoms[first.ID].reproduce()
+		for _, result := range slices.Insert(slices.Delete(cause, at, at+1), 0, first) {
+			rank++
+			result.Cause, result.Rank = title, rank
+		}
+	}
+}
