@@ -79,7 +79,7 @@ func FindProfile(ctx context.Context, target core.Target, opts core.Options) (_ 
 	return found.Found, nil
 }
 
-// profileOf returns the profile that an entry of a matrix is run under: its own, or the filter's if it is a gate or a library that may take it.
+// profileOf returns the profile that an entry of a matrix is run under: its own, or the filter's if it can take that.
 func (e Entry) profileOf(f Filter) string {
 	takes := (e.Gate != "" || e.Adapter != "" || e.Reference) && (len(e.Suites) == 0 || slices.Contains(e.Suites, WithProfiles().Name))
 	if !takes {

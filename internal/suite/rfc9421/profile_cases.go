@@ -117,7 +117,8 @@ func (g *demandCases) ofComponents() {
 		g.keeps(profile.Covers, "request-"+number, "Valid request "+number+" is accepted", ofSample)
 		g.cases[len(g.cases)-1].Hint = "If the server has no such route, give its own with --route, or change the profile's requests."
 		if len(g.Covers) > 0 {
-			g.breaks(profile.Covers, "nothing-"+number, "A signature of request "+number+" that covers nothing is refused", hint, ofSample, dropping("*"))
+			g.breaks(profile.Covers, "nothing-"+number, "A signature of request "+number+" that covers nothing is refused",
+				hint, ofSample, dropping("*"))
 		}
 	}
 	if len(g.Covers) > 0 {
@@ -143,7 +144,8 @@ func (g *demandCases) ofComponents() {
 			continue
 		}
 		absent := []edit{{Part: name}}
-		g.keeps(profile.CoversIfSent, "not-sent."+name, name+" need not be covered if it is not sent", optional, func(r *profiled) { r.Before = absent })
+		g.keeps(profile.CoversIfSent, "not-sent."+name, name+" need not be covered if it is not sent",
+			optional, func(r *profiled) { r.Before = absent })
 	}
 	if d := g.covering("@query"); d == profile.CoversWithQuery {
 		g.keeps(d, "signed", "A request whose query is signed is accepted", having(withQuery))
@@ -210,7 +212,8 @@ func (g *demandCases) ofParameters() {
 		case g.forbids(name):
 			g.breaks(profile.Forbids, "with."+name, "A signature with "+name+" is refused", "Refuse it even if its value is right.", sending(name))
 		case name == "created" && g.MaxAge.Most != 0:
-			g.breaks(profile.MaxAge, "ageless", "A signature with no created is refused", "It has no age to limit.", setting("created=")).Level = core.Should
+			c := g.breaks(profile.MaxAge, "ageless", "A signature with no created is refused", "It has no age to limit.", setting("created="))
+			c.Level = core.Should
 		case g.params().Get(name) != "" && name != "keyid":
 			g.keeps(profile.Requires, "without."+name, "A signature with no "+name+" may be accepted", optional, setting(name+"="))
 		case name != "keyid":

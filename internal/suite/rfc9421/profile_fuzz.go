@@ -15,7 +15,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// grammars returns the fuzzer's grammar under a profile. Its oracle reads the profile's data, and compares what was signed with what is sent.
+// grammars returns the fuzzer's grammar under a profile.
+// Its oracle reads the profile's data, and compares what was signed with what is sent.
 func (p demands) grammars(*suite.Suite, *suite.Env) ([]*suite.Grammar, error) {
 	return []*suite.Grammar{grammar.New(OpVerify, 1, "RFC9421-3.2", p.kinds(), p.valid, p.judge)}, nil
 }
@@ -31,7 +32,8 @@ func (p demands) kinds() []grammar.Kind[profiled] {
 	demanded := slices.Concat(p.Covers, p.CoversWithBody, p.CoversWithQuery, p.CoversIfSent)
 	headers := append(slices.DeleteFunc(slices.Clone(demanded), isMade), "x-extra")
 	params := []string{"created", "expires", "keyid", "alg", "nonce", "tag"}
-	ages := []time.Duration{-year, -time.Hour, 0, time.Hour, year, p.MaxAge.Most + margin, 2 * (p.MaxAge.Most + margin), max(0, p.MaxAge.Least-margin)}
+	tooOld := p.MaxAge.Most + margin
+	ages := []time.Duration{-year, -time.Hour, 0, time.Hour, year, tooOld, 2 * tooOld, max(0, p.MaxAge.Least-margin)}
 
 	return []grammar.Kind[profiled]{
 		{Name: "the request has %s", Parts: []string{withBody, withoutBody, withQuery, withoutQuery}, Opens: true, Weight: 2,

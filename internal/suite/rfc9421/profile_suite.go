@@ -138,8 +138,9 @@ func (p demands) samples(shape carrier.Shape) suite.Samples {
 		s.Stopped = append(s.Stopped, suite.Sample{Fault: "a replay is accepted", Recipe: r, Replayed: true, Needs: []string{canReplay}})
 	}
 	for part, components := range map[ways.Part][]string{
-		ways.Method: {"@method"}, ways.Path: {"@target-uri", "@request-target", "@path"}, ways.Query: {"@target-uri", "@request-target", "@query"},
-		ways.Host: {"@target-uri", "@authority", "host"}, ways.Site: {"@target-uri", "@authority", "host"},
+		ways.Method: {"@method"}, ways.Path: {"@target-uri", "@request-target", "@path"},
+		ways.Query: {"@target-uri", "@request-target", "@query"},
+		ways.Host:  {"@target-uri", "@authority", "host"}, ways.Site: {"@target-uri", "@authority", "host"},
 		ways.Body: {contentDigest}, ways.NoBody: {contentDigest},
 	} {
 		if p.binds(p.covering(components...)) {
@@ -164,7 +165,8 @@ func (p demands) diagnose(env *suite.Env, accepts func(suite.Recipe) bool) strin
 	}
 
 	first := p.requestsTo(env.Settings.Deployment)[0]
-	otherwise := fmt.Sprintf("Check that it serves %s %s, or give your own with --route, and that it trusts the keys in its set-up.", first.Method, first.Path)
+	otherwise := fmt.Sprintf("Check that it serves %s %s, or give your own with --route, and that it trusts the keys in its set-up.",
+		first.Method, first.Path)
 	if env.Carrier == core.Gate {
 		scheme, authority := originFor(env)
 		otherwise += fmt.Sprintf(" The request is for %s://%s; --header 'Host: NAME' changes that.", scheme, authority)

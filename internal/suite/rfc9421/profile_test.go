@@ -91,6 +91,14 @@ func runUnder(t *testing.T, target core.Target, opts runner.Options) *core.Repor
 	return report
 }
 
+func fuzzUnder(t *testing.T, target core.Target, name string, cases int) []*fuzz.Finding {
+	opts := fuzz.Options{Cases: cases, Seed: 1}
+	opts.Settings.Profile = name
+	report, err := fuzz.Run(t.Context(), target, opts)
+	require.NoError(t, err)
+	return report.Findings
+}
+
 func requireConforms(t *testing.T, report *core.Report) {
 	t.Helper()
 	for _, result := range reports.Failures(report) {
@@ -107,9 +115,7 @@ func TestTheReferenceConformsToEveryProfile(t *testing.T) {
 			requireConforms(t, report)
 			assert.GreaterOrEqual(t, report.Tally()[core.Pass], 150)
 
-			found, err := fuzz.Run(t.Context(), runner.Reference(), fuzz.Options{Options: core.Options{Settings: core.Settings{Profile: name}}, Cases: 100})
-			require.NoError(t, err)
-			for _, finding := range found.Findings {
+			for _, finding := range fuzzUnder(t, runner.Reference(), name, 100) {
 				t.Error(reports.Failure(finding.Result))
 			}
 		})
@@ -161,13 +167,12 @@ func TestTheFuzzerFindsAMissingDemand(t *testing.T) {
 	t.Parallel()
 	lax := load(t, "ucp")
 	lax.CoversWithQuery = nil
-	found, err := fuzz.Run(t.Context(), gateBy(lax), fuzz.Options{Options: core.Options{Settings: core.Settings{Profile: "ucp"}}, Cases: 400, Seed: 1})
-	require.NoError(t, err)
-	require.NotEmpty(t, found.Findings)
-	for _, finding := range found.Findings {
+	var rules []string
+	for _, finding := range fuzzUnder(t, gateBy(lax), "ucp", 400) {
 		assert.True(t, finding.Result.LetThrough, finding.Result.Title)
-		assert.Contains(t, string(finding.Result.Failure.Wire), "?", "only a query gets through")
+		rules = append(rules, finding.Result.Rules...)
 	}
+	assert.Contains(t, rules, "PROFILE-COVERS-WITH-QUERY")
 }
 
 func TestAProfileIsFoundByTrying(t *testing.T) {
@@ -226,7 +231,8 @@ func TestADeployedServerFetchesItsKeys(t *testing.T) {
 		}
 		defer response.Body.Close() //nolint:errcheck // only read
 		text, _ := io.ReadAll(response.Body)
-		gate, _ := guard(lax, append([]byte(`{"origins":["https://shop.example"],`), text[1:]...), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		text = append([]byte(`{"origins":["https://shop.example"],`), text[1:]...)
+		gate, _ := guard(lax, text, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 		gate.ServeHTTP(w, r)
 	}))
 	defer server.Close()
@@ -269,7 +275,8 @@ func TestPeerFedify(t *testing.T) {
 // checkServer holds a server to exactly the demands of its profile that it is known to break. `make interop` runs every case.
 func checkServer(t *testing.T, library, program, name, note string, confirmed ...string) {
 	t.Parallel()
-	target, opts, err := runner.Spec{Gate: shellquote.Join(testenv.NeedNPM(t, library), testenv.Path(t, "interop", "servers", program+".mjs"))}.Open()
+	command := shellquote.Join(testenv.NeedNPM(t, library), testenv.Path(t, "interop", "servers", program+".mjs"))
+	target, opts, err := runner.Spec{Gate: command}.Open()
 	require.NoError(t, err)
 	ids := []string{"rfc9421/covers*", "rfc9421/requires", "rfc9421/keyid", "rfc9421/digest", "*/freshness/year-old", "*/labels/chosen-first"}
 	report := runUnder(t, target, runner.Options{Options: opts, Filter: runner.Filter{Profile: name, IDs: ids}})

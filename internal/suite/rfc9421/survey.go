@@ -54,11 +54,12 @@ func (p demands) survey(env *suite.Env, passes func(*suite.Case) bool) (found []
 	}
 	// A check is there if the request that keeps it is accepted, and the one that breaks it is not.
 	checks := func(capability, gap string, kept, broken profiled) {
-		if passes(inTurn(refused, kept, broken)) {
+		switch {
+		case passes(inTurn(refused, kept, broken)):
 			found = append(found, capability)
-		} else if capability == canReplay {
+		case capability == canReplay:
 			accepts(gap, kept, broken)
-		} else {
+		default:
 			accepts(gap, broken)
 		}
 	}

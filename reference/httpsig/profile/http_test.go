@@ -28,12 +28,15 @@ func Example() {
 	verifier, _ := profile.NewVerifier(profile.Config{
 		Profile: gnap, Keys: httpsig.Keys{"client-1": key}, Origins: []string{"https://shop.example"},
 	})
-	server := httptest.NewServer(verifier.Middleware(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {})))
+	server := httptest.NewServer(verifier.Middleware(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
 	defer server.Close()
 
 	client := http.Client{Transport: &profile.Transport{Signer: &profile.Signer{Profile: gnap, Key: key, KeyID: "client-1"}}}
-	response, _ := client.Get(server.URL) // which is not the server's origin
-	defer response.Body.Close()           //nolint:errcheck // only read
+	response, err := client.Get(server.URL) // which is not the server's origin
+	if err != nil {
+		return
+	}
+	defer response.Body.Close() //nolint:errcheck // only read
 	text, _ := io.ReadAll(response.Body)
 	fmt.Print(response.StatusCode, " ", string(text))
 	// Output: 401 wrong-origin: the request is not for one of this server's origins
@@ -147,7 +150,7 @@ func TestAnUnsafeConfigurationIsRefused(t *testing.T) {
 	} {
 		c.Profile, c.Keys = load(t, "gnap"), httpsig.Keys{}
 		_, err := profile.NewVerifier(c)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	_, err := (&profile.Signer{Profile: load(t, "ucp"), Key: key, KeyID: "k"}).Sign(&httpsig.Message{Method: "GET", Target: "https://a/"})
 	assert.ErrorIs(t, err, httpsig.ErrAlgorithm)

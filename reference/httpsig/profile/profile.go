@@ -75,10 +75,14 @@ type Profile struct {
 
 // The values of a profile's keys that take a word.
 const (
-	// KeyIDName is any text, KeyIDURL the URL of the key, and KeyIDThumbprint its RFC 7638 thumbprint.
-	KeyIDName, KeyIDURL, KeyIDThumbprint = "name", "url", "thumbprint"
-	// KeysActor is an ActivityPub actor, KeysWallet a wallet address with its jwks.json, and KeysUCP a UCP profile.
-	KeysActor, KeysWallet, KeysUCP = "actor", "wallet", "ucp"
+	KeyIDName       = "name"       // any text
+	KeyIDURL        = "url"        // the URL of the key
+	KeyIDThumbprint = "thumbprint" // that of RFC 7638
+
+	KeysActor  = "actor"  // an ActivityPub actor
+	KeysWallet = "wallet" // a wallet address, with its jwks.json
+	KeysUCP    = "ucp"    // a UCP profile
+
 	// Enforced refuses a signature once its expires parameter has passed.
 	Enforced = "enforced"
 	// Once has signers send a nonce, and servers refuse one that they have seen.

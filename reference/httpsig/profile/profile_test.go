@@ -62,14 +62,14 @@ func TestAMistakeHasItsLine(t *testing.T) {
 		"requests:\n- {method: GET, path: /, headers: {Host: a}}": `line 4: "Host": it is added when`,
 	} {
 		_, err := profile.Parse([]byte("name: shop\nalgorithms: [ed25519]\n" + rest))
-		assert.ErrorContains(t, err, want, rest)
+		require.ErrorContains(t, err, want, rest)
 	}
 	for text, want := range map[string]string{"": "empty", "- a": "line 1: wanted keys and values", "name: a": `"algorithms"`} {
 		_, err := profile.Parse([]byte(text))
-		assert.ErrorContains(t, err, want, text)
+		require.ErrorContains(t, err, want, text)
 	}
 	_, err := profile.Load("upc")
-	assert.ErrorContains(t, err, "one of activitypub, gnap")
+	require.ErrorContains(t, err, "one of activitypub, gnap")
 }
 
 func TestViolationsListsEveryDemandThatIsBroken(t *testing.T) {

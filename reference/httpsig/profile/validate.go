@@ -102,7 +102,8 @@ func (p *Profile) checkComponents(d Demand, names []string) (err error) {
 
 func (p *Profile) checkLimit(d Demand, l Limit) error {
 	inOrder := time.Second <= l.Least && l.Least <= l.Most && l.Most <= longestLimit
-	return p.check(inOrder || l == Limit{} && p.Line(d) == 0, string(d), "a time is from 1s to %s, and the shorter comes first", short(longestLimit))
+	return p.check(inOrder || l == Limit{} && p.Line(d) == 0, string(d),
+		"a time is from 1s to %s, and the shorter comes first", short(longestLimit))
 }
 
 // checkAgreement finds demands that no signature can meet together.
