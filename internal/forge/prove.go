@@ -216,7 +216,8 @@ func (r reading) fromDER(key suite.PublicKey) reading {
 		return r
 	}
 	var pair scalars
-	if rest, err := asn1.Unmarshal(r.signature, &pair); err != nil || len(rest) > 0 || max(pair.R.BitLen(), pair.S.BitLen()) > public.Params().BitSize {
+	rest, err := asn1.Unmarshal(r.signature, &pair)
+	if err != nil || len(rest) > 0 || max(pair.R.BitLen(), pair.S.BitLen()) > public.Params().BitSize {
 		return r
 	}
 	mistake, _ := inAlgorithm.Find(inDER)

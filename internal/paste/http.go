@@ -16,7 +16,8 @@ import (
 
 var (
 	// startLine is the first line of a request or a response, behind the indent or the mark that pasting may have added.
-	startLine = regexp.MustCompile(`(?m)^([ \t]*(?:[<>] )?)(?:HTTP/[\d.]+ (\d{3})\b.*|([\w-]+) (\S+) HTTP/[\d.]+|([A-Z]+) ((?:/|https?://)\S*))[ \t\r]*$`)
+	startLine = regexp.MustCompile(`(?m)^([ \t]*(?:[<>] )?)` +
+		`(?:HTTP/[\d.]+ (\d{3})\b.*|([\w-]+) (\S+) HTTP/[\d.]+|([A-Z]+) ((?:/|https?://)\S*))[ \t\r]*$`)
 	// statusLine starts the response that follows a request.
 	statusLine = regexp.MustCompile(`(?m)^HTTP/[\d.]+ \d{3}\b`)
 	headerLine = regexp.MustCompile("\\A([\\w!#$%&'*+.^`|~-]+):[ \\t]*(.*)")
@@ -124,10 +125,14 @@ var (
 	chunkSize = regexp.MustCompile(`\A[[:xdigit:]]+\r?\n`)
 	// meter is curl's progress meter, and remark a line of its own, which may follow a body on the same line.
 	meter  = regexp.MustCompile(`(?m)^ +% Total .*\n.*Dload.*\n|\r? *\d+ +[\d.]+[kM]? .*(?:--:--:--|\d:\d\d:\d\d) +[\d.]+[kM]?(?:\r?\n)?`)
-	remark = regexp.MustCompile(`(?m)^(?:\*(?: .*)?|[{}] \[\d+ bytes data\]|\$ .*)\r?(?:\n|\z)|\* (?:Connection #\d+ to host|Closing connection).*\n?`)
+	remark = regexp.MustCompile(`(?m)^(?:\*(?: .*)?|[{}] \[\d+ bytes data\]|\$ .*)\r?(?:\n|\z)|` +
+		`\* (?:Connection #\d+ to host|Closing connection).*\n?`)
 	// curlScheme is what shows the scheme in curl's output.
 	curlScheme = regexp.MustCompile(`\[:scheme: (https?)\]|(?m)^\W*curl .*\b(https?)://|(?m)^\* Connected to .* port (80)\b`)
 )
+
+// maxMessagesRead is far more than curl sends in following redirects.
+const maxMessagesRead = 1000
 
 // inTranscript reads what curl -v prints: requests behind ">", responses behind "<", and their bodies behind nothing.
 func inTranscript(text string) (messages Reading, err error) {
@@ -135,28 +140,28 @@ func inTranscript(text string) (messages Reading, err error) {
 	if found := curlScheme.FindStringSubmatch(text); found != nil {
 		scheme = cmp.Or(found[1], found[2], "http")
 	}
-	var heads, bodies []string
+	var heads, bodies [][]byte
 	inHead := false
 	for line := range strings.Lines(remark.ReplaceAllString(meter.ReplaceAllString(text, ""), "")) {
 		marked := strings.TrimLeft(line, " \t")
 		content, last := strings.TrimPrefix(marked[min(1, len(marked)):], " "), len(heads)-1
 		switch isMarked := strings.HasPrefix(marked, ">") || strings.HasPrefix(marked, "<"); {
 		case isMarked && startLine.MatchString(marked):
-			heads, bodies, inHead = append(heads, content), append(bodies, ""), true
+			heads, bodies, inHead = append(heads, []byte(content)), append(bodies, nil), true
 		case isMarked && inHead:
-			heads[last] += content
+			heads[last] = append(heads[last], content...)
 			inHead = strings.TrimSpace(content) != ""
-		case last >= 0 && len(heads) < maxMessagesRead:
-			bodies[last] += strings.TrimPrefix(line, "> ") // a quoted request has its body behind the mark too
+		case last >= 0: // a quoted request has its body behind the mark too
+			bodies[last] = append(bodies[last], strings.TrimPrefix(line, "> ")...)
 		}
-		if len(heads) == maxMessagesRead || last >= 0 && len(heads[last])+len(bodies[last]) > maxDumpBytes {
-			return nil, errors.New("it is too long for the output of curl -v: keep only the signed message")
+		if len(heads) > maxMessagesRead {
+			return nil, fmt.Errorf("it holds more than %d messages: keep those that matter", maxMessagesRead)
 		}
 	}
 
 	var asked Message
 	for i, head := range heads {
-		p, _, err := readHead(head, asked)
+		p, _, err := readHead(string(head), asked)
 		if err != nil {
 			return nil, err
 		}
@@ -167,7 +172,7 @@ func inTranscript(text string) (messages Reading, err error) {
 		if length, err := strconv.Atoi(p.header("Content-Length")); err == nil && length >= 0 && p.header("Content-Encoding") == "" {
 			bodies[i] = bodies[i][:min(length, len(bodies[i]))] // a prompt may follow it
 		}
-		framed, err := p.framed(bodies[i])
+		framed, err := p.framed(string(bodies[i]))
 		if err != nil { // curl shows only the size of some bodies
 			framed.BodyLeftOut = true
 		}

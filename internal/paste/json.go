@@ -11,10 +11,12 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 )
 
-// maxJSONDepth is deeper than any log keeps its headers, and maxMessagesRead more than a page's HAR file has.
 const (
-	maxJSONDepth    = 10
-	maxMessagesRead = 10_000
+	// maxJSONDepth is deeper than any log keeps its headers, and maxSaid more members than it has beside them.
+	maxJSONDepth = 10
+	maxSaid      = 200
+	// minHeadersBytes is less than the signature fields take.
+	minHeadersBytes = 40
 )
 
 func jsonString(escaped string) string { return gjson.Parse(`"` + escaped + `"`).Str }
@@ -23,7 +25,7 @@ func jsonString(escaped string) string { return gjson.Parse(`"` + escaped + `"`)
 func inJSON(text string) (messages Reading) {
 	var search func(value gjson.Result, above []pair, depth int)
 	search = func(value gjson.Result, above []pair, depth int) {
-		if !value.IsObject() && !value.IsArray() || depth > maxJSONDepth || len(messages) > maxMessagesRead {
+		if value.Type != gjson.JSON || len(value.Raw) < minHeadersBytes || depth > maxJSONDepth {
 			return
 		}
 		if entry := inHAR(value); entry != nil {
@@ -35,6 +37,7 @@ func inJSON(text string) (messages Reading) {
 			return
 		}
 		beside, before := slices.Concat(saidIn(value), above), len(messages)
+		beside = beside[:min(len(beside), maxSaid)]
 		for _, member := range value.ForEach {
 			// An event may have the same headers in two forms.
 			if search(member, beside, depth+1); value.IsObject() && len(messages) > before {
@@ -55,7 +58,7 @@ func saidIn(object gjson.Result) (pairs []pair) {
 		switch {
 		case name.Str == "body" && object.Get("isBase64Encoded").Bool():
 			pairs = append(pairs, pair{"body", fromBase64(value.Str)})
-		case value.Type == gjson.String && len(pairs) < maxHeaders:
+		case value.Type == gjson.String:
 			pairs = append(pairs, pair{name.Str, value.Str})
 		}
 	}

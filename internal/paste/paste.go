@@ -43,7 +43,8 @@ func Read(text []byte) ([]Reading, error) {
 	if len(trimmed) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	if first, _, _ := bytes.Cut(trimmed, []byte("\n")); bytes.ContainsRune(bytes.TrimSpace(first), '\r') && !meter.Match(trimmed) && !json.Valid(text) {
+	first, _, _ := bytes.Cut(trimmed, []byte("\n"))
+	if bytes.ContainsRune(bytes.TrimSpace(first), '\r') && !meter.Match(trimmed) && !json.Valid(text) {
 		return nil, errors.New("a line ends in CR alone: save it with LF or CRLF")
 	}
 	return readText(string(text), maxNesting)
@@ -66,7 +67,8 @@ func readText(text string, nesting int) (readings []Reading, err error) {
 			return nil, err
 		}
 	case strings.ContainsAny(strings.TrimSpace(text)[:1], "{["):
-		err = fmt.Errorf("not one JSON value, at line %d: %w", textfile.LineAt([]byte(text), syntax.Offset), syntax)
+		line := textfile.LineAt([]byte(text), syntax.Offset)
+		err = fmt.Errorf("neither the headers of a signed message nor one JSON value, at line %d: %w", line, syntax)
 	}
 	readings = append(readings, strict)
 	if len(text) <= maxDumpBytes && anchor.MatchString(text) {
@@ -86,7 +88,7 @@ func request(method, target string, headers []carrier.Header) (p Message) {
 		p.Scheme, p.Request.Target = strings.ToLower(parts[1]), "/"+parts[3]
 		if p.Request.Header("Host") == "" {
 			host := strings.TrimSuffix(parts[2], map[string]string{"http": ":80", "https": ":443"}[p.Scheme])
-			p.Request.Headers = append(headers, carrier.Header{Name: "Host", Value: host})
+			p.Request.Headers = append(p.Request.Headers, carrier.Header{Name: "Host", Value: host})
 		}
 	}
 	return p
@@ -128,9 +130,9 @@ func (p Message) WithBody(body []byte) Message {
 
 // withShownBody is WithBody for one that a tool has shown, and so may have decompressed or left out.
 func (p Message) withShownBody(body string) Message {
-	// Only the digest can tell whether a final newline was sent.
+	// Only the digest can tell which of its final blanks and line ends were sent.
 	bare := strings.TrimRight(body, "\r\n")
-	forms := []string{bare, body, bare + "\n"}
+	forms := []string{bare, body, bare + "\n", strings.TrimSpace(body), strings.ReplaceAll(bare, "\r\n", "\n")}
 	body = forms[max(0, slices.IndexFunc(forms, func(form string) bool {
 		return httpsig.CheckContentDigest([]string{p.header(httpsig.FieldContentDigest)}, []byte(form)) == nil
 	}))]

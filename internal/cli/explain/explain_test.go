@@ -53,6 +53,13 @@ func FuzzCapture(f *testing.F) {
 	f.Add(request(make([]byte, 64)))
 	f.Add(`{"name":"\u001b[2J"}`)
 
+	h := fields("Host", "a.example", "Content-Digest", "sha-256=:AAAA:", "Signature-Input", `s=("@authority");tag="web-bot-auth"`, "Signature", "s=:AAAA:")
+	for _, text := range dumps(h) {
+		f.Add(text)
+	}
+	f.Add("> GET / HTTP/2\n>\n< HTTP/2 200\n" + each(h, "< %s: %s\n", "") + "<\n" + `{"keys":[{"kty":"OKP"}]}`)
+	f.Add("curl -XPUT $'http://a/\\x41' -d a " + each(h, "-H '%s: %s'", " "))
+
 	o := plain(f)
 	o.Keys = pemKey(f, suite.GoldenKeys.Public("k1"))
 	f.Fuzz(func(t *testing.T, text string) {

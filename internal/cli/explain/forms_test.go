@@ -104,6 +104,7 @@ func dumps(h forge.Fields) map[string]string {
 		"Node's rawHeaders":      "[\n" + each(h, "  '%s',\n  '%s'", ",\n") + "\n]",
 		"Node's entries":         "[\n" + each(h, "  [\n    '%s',\n    '%s'\n  ]", ",\n") + "\n]",
 		"Python":                 "{" + each(h, "'%s': '%s'", ", ") + "}",
+		"Python's pprint":        "{" + strings.Replace(each(h, "'%s': '%s'", ",\n "), `" "`, "\" '\n     '\"", 1) + "}",
 		"Flask":                  "EnvironHeaders([" + each(h, "('%s', '%s')", ", ") + "])",
 		"ASGI":                   "[" + each(lower, "(b'%s', b'%s')", ", ") + "]",
 		"aiohttp":                "<CIMultiDictProxy(" + each(h, "'%s': '%s'", ", ") + ")>",

@@ -131,7 +131,8 @@ func (t *judged) prove(c suite.Capture, given []suite.PublicKey) {
 		}
 		claims, _ := ref.ParseTurn(t.envelope) // the checks report what cannot be read
 		registry := t.Keys
-		t.Keys = map[string]ref.Key{t.params.KeyID: {Public: key.Public().(ed25519.PublicKey), DriverID: claims.Driver.ID, DriverType: claims.Driver.Type}}
+		public, _ := key.Public().(ed25519.PublicKey)
+		t.Keys = map[string]ref.Key{t.params.KeyID: {Public: public, DriverID: claims.Driver.ID, DriverType: claims.Driver.Type}}
 		maps.Copy(t.Keys, registry)
 	}
 }
@@ -227,7 +228,7 @@ func (t *judged) passed(step, deciding ref.Step) suite.Check {
 		check.Detail = "not reached"
 	case step == ref.StepDriver && t.keyAssumed:
 		check.Detail = "taken on trust, since the key is from --key"
-	case step == ref.StepBody && t.has(ref.FieldDigest) && t.call == nil && t.body == nil:
+	case step == ref.StepBody && t.hasDigest() && t.call == nil && t.body == nil:
 		check.Detail = forge.NoBody
 	case step == ref.StepNonce && t.nonces == nil:
 		check.Detail = "only the verifier that received it knows"
@@ -271,7 +272,7 @@ func (t *judged) blameDigest(check *suite.Check, c suite.Capture) {
 	if isJSON {
 		right, _ = canon.Lossless(body) // the check has said why there is none
 	}
-	if digest := t.field(ref.FieldDigest); t.has(ref.FieldDigest) && right != nil && digest != ref.Digest(right) {
+	if digest := t.field(ref.FieldDigest); t.hasDigest() && right != nil && digest != ref.Digest(right) {
 		check.Detail += fmt.Sprintf("; it needs %s, of %d bytes", ref.Digest(right), len(right))
 		forge.Digest{Field: digest, Body: body, Right: right, Asked: c.Asked, Algorithms: []crypto.Hash{crypto.SHA256}}.Blame(check)
 	}

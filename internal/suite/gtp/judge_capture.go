@@ -61,7 +61,7 @@ func inRequest(c suite.Capture) (captured, suite.Fit) {
 		r.Header.Add(h.Name, h.Value)
 	}
 	found := captured{kind: "an HTTP request", envelope: ref.FromRequest(r)}
-	if found.has(ref.FieldDigest) && !c.BodyLeftOut || len(c.Request.Body) > 0 {
+	if found.hasDigest() && !c.BodyLeftOut || len(c.Request.Body) > 0 {
 		found.body = append([]byte{}, c.Request.Body...)
 	}
 	for name := range found.envelope.Fields {
@@ -119,9 +119,9 @@ func (c captured) field(name string) string {
 	return ""
 }
 
-func (c captured) has(name string) bool {
+func (c captured) hasDigest() bool {
 	for given := range c.envelope.Fields {
-		if strings.EqualFold(given, name) {
+		if strings.EqualFold(given, ref.FieldDigest) {
 			return true
 		}
 	}

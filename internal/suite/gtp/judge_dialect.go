@@ -26,7 +26,7 @@ func (t *judged) shown() (d ref.Dialect) {
 	if at := strings.LastIndex(t.envelope.Path, t.call.Tool); at >= 0 {
 		d.CallPath = t.envelope.Path[:at] + "{tool}" + t.envelope.Path[at+len(t.call.Tool):]
 	}
-	digest, hasDigest := t.field(ref.FieldDigest), t.has(ref.FieldDigest)
+	digest, hasDigest := t.field(ref.FieldDigest), t.hasDigest()
 	for _, form := range ref.AbsentArgumentForms() {
 		body, hashed := ref.Dialect{AbsentArguments: form}.AbsentBody()
 		if t.arguments() == nil && hashed == hasDigest && (!hashed || digest == ref.Digest(body)) {

@@ -119,7 +119,8 @@ func (p published) unusable() error {
 		return (jwk.KeyOps == nil || slices.Contains(jwk.KeyOps, "verify")) &&
 			slices.ContainsFunc(p.keys, func(k httpsig.Key) bool { return thumbprintOf(k) == thumbprint(jwk) })
 	}
-	return unless(slices.ContainsFunc(p.listed, verifies), "of its %d keys, none has a type, alg, use and key_ops that let it verify", len(p.listed))
+	return unless(slices.ContainsFunc(p.listed, verifies),
+		"of its %d keys, none has a type, alg, use and key_ops that let it verify", len(p.listed))
 }
 
 func (p published) listsTestKey() error {

@@ -133,7 +133,7 @@ func TestEachFaultOfADirectoryIsFoundByRunAndByExplain(t *testing.T) {
 
 		recorder := httptest.NewRecorder()
 		s.ServeHTTP(recorder, &http.Request{Host: "agent.example"})
-		response, err := httputil.DumpResponse(recorder.Result(), true) //nolint:bodyclose // it is in memory
+		response, err := httputil.DumpResponse(recorder.Result(), true)
 		require.NoError(t, err)
 		shown := explainText(t, "GET https://agent.example"+s.path+"\n\n"+string(response)).String()
 		assert.Equal(t, strings.Count(c.want, "?"), strings.Count(shown, "\n  note "), shown)
@@ -174,7 +174,7 @@ func TestADirectoryThatNeverEndsIsGivenUpOn(t *testing.T) {
 func TestADirectoryInAFileIsCheckedAsFarAsItShows(t *testing.T) {
 	s, recorder := rightKeyServer(), httptest.NewRecorder()
 	s.ServeHTTP(recorder, &http.Request{Host: "agent.example"})
-	response, err := httputil.DumpResponse(recorder.Result(), true) //nolint:bodyclose // it is in memory
+	response, err := httputil.DumpResponse(recorder.Result(), true)
 	require.NoError(t, err)
 	head, body, _ := strings.Cut(string(response), "\r\n\r\n")
 	verbose := "> GET " + ref.DirectoryPath + " HTTP/1.1\n> Host: agent.example\n>\n< " + strings.ReplaceAll(head, "\n", "\n< ") + "\n<\n" + body + "\n"

@@ -150,7 +150,7 @@ func demands(s examine.Signed, v ref.Verdict) (checks []suite.Check) {
 		return append(checks, check)
 	}
 	if !sound && !s.Lacking {
-		return []suite.Check{suite.Require("a verifier can read it", fmt.Errorf("%s (%s)", v.Detail, v.Reason))}
+		return []suite.Check{suite.Require("a verifier can read it", fmt.Errorf("%s (%w)", v.Detail, v.Reason))}
 	}
 	return checks
 }
@@ -179,7 +179,9 @@ func keyIDMistake(s examine.Signed, detail *string) *suite.Mistake {
 	right, _ := base64.RawURLEncoding.DecodeString(s.Key.Thumbprint)
 	raw, _ := s.Key.Public().(ed25519.PublicKey)
 	hashed := sha256.Sum256(raw)
-	mistake := &suite.Mistake{Name: "names its key otherwise than by thumbprint", Fix: "keyid is the key's SHA-256 thumbprint (RFC 7638), in unpadded base64url"}
+	mistake := &suite.Mistake{
+		Name: "names its key otherwise than by thumbprint", Fix: "keyid is the key's SHA-256 thumbprint (RFC 7638), in unpadded base64url",
+	}
 	switch {
 	case spells(right):
 		mistake.Name = "writes the thumbprint in another encoding"

@@ -61,7 +61,8 @@ func (d capturedDirectory) check(demand directoryCheck) suite.Check {
 		check.Outcome, check.Detail = "", "the response is not the directory"
 	case demand.fault == nil && d.signatures == nil:
 		check.Outcome, check.Detail = "", "the directory has no signature that can be read"
-	case c.BodyLeftOut && (d.listed == nil && !slices.Contains(ofHeadAlone, demand.id) || demand.id == "digest" && all(d.signatures, signed.listsDigest)):
+	case c.BodyLeftOut && d.listed == nil && !slices.Contains(ofHeadAlone, demand.id),
+		c.BodyLeftOut && demand.id == "digest" && all(d.signatures, signed.listsDigest) && d.fault(demand) != nil:
 		check.Detail = "the capture lacks the body as it was sent: see --body"
 	case c.Request == nil && (demand.needs == needsRequest || demand.needs == needsRequestIfSigned):
 		check.Detail = "the capture lacks the request that it answers, as curl -v or a HAR file shows it"

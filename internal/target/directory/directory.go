@@ -46,7 +46,9 @@ func Remote(endpoint wire.Endpoint, timeout time.Duration) carrier.Target {
 
 func fetch(ctx context.Context, endpoint wire.Endpoint) (suite.Capture, error) {
 	request := &carrier.Request{Method: http.MethodGet, Target: endpoint.URL.RequestURI()}
-	request.Headers = []carrier.Header{{Name: "Host", Value: endpoint.URL.Host}, {Name: "Accept", Value: "*/*"}, {Name: "User-Agent", Value: "gtp-conform"}}
+	request.Headers = []carrier.Header{
+		{Name: "Host", Value: endpoint.URL.Host}, {Name: "Accept", Value: "*/*"}, {Name: "User-Agent", Value: "gtp-conform"},
+	}
 	for i, usual := range request.Headers {
 		if at := slices.IndexFunc(endpoint.Headers, func(h carrier.Header) bool { return h.Is(usual.Name) }); at >= 0 {
 			request.Headers[i] = endpoint.Headers[at]
