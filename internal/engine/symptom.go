@@ -75,7 +75,7 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 		y.add("claim", cmp.Or(c.Claim, strings.Join(c.Rules, " ")))
 	}
 	others := "the verdict on a message depends on others, sent before it or at the same time"
-	if result.Outcome != core.Blocked && e.passesAlone(c) {
+	if result.Outcome != core.Blocked && f.Kind != core.HandlerRan && e.passesAlone(c) {
 		y.name(others)
 		f.NeedsOthers, result.Hint = true, "Alone, this case passes. Look for a cache of verdicts, and for state that requests share."
 	} else if c.Races {
@@ -99,7 +99,10 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 	if result.Failure.Diff != nil && s.mustPass() {
 		signed = []string{component(result.Failure.Diff.Want)}
 	}
-	y.weight += len(lines)
+	y.weight += len(lines) + len(c.Scenario)
+	if c.Setup != nil || reason.Rule != "" && !slices.Contains(c.Rules, reason.Rule) { // the case is about something else
+		y.weight += 50
+	}
 	place, change := sign{"signed", cmp.Or(reason.Rule, s.answer.Rule) + strings.Join(signed, " ")}, ""
 	if len(lines) > 0 {
 		slices.SortStableFunc(lines, func(a, b string) int { return len(a) - len(b) })
@@ -249,7 +252,9 @@ func (s *Session) NameCauses(results []core.Result) {
 		taken[title], first.Failure.Reproduction = true, s.symptoms[first.ID].reproduce()
 		for _, result := range slices.Insert(slices.Delete(cause, at, at+1), 0, first) {
 			rank++
-			result.Cause, result.Rank = title, rank
+			if result.Cause, result.Rank = title, rank; result.Claim != first.Claim {
+				result.Hint = first.Hint // its own is about a rule that the target may well keep
+			}
 		}
 	}
 }

@@ -25,19 +25,19 @@ import (
 // httpGap is a fault around a right GTP verifier. It reports whether the request goes ahead unchecked, and may change it first.
 type httpGap func(*http.Request, *ref.Verifier) bool
 
-func (gap httpGap) gate() core.Target {
-	return runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
-		substrate, err := ref.ParseSubstrate(text)
-		verifier := &ref.Verifier{Substrate: substrate, Nonces: replay.NewMemory(0)}
-		guarded := verifier.Middleware(app)
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if gap(r, verifier) {
-				app.ServeHTTP(w, r)
-			} else {
-				guarded.ServeHTTP(w, r)
-			}
-		}), err
-	})
+func (gap httpGap) gate() core.Target { return runner.Middleware(gap.around) }
+
+func (gap httpGap) around(text []byte, app http.Handler) (http.Handler, error) {
+	substrate, err := ref.ParseSubstrate(text)
+	verifier := &ref.Verifier{Substrate: substrate, Nonces: replay.NewMemory(0)}
+	guarded := verifier.Middleware(app)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if gap(r, verifier) {
+			app.ServeHTTP(w, r)
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	}), err
 }
 
 func exempting(holds func(*http.Request) bool) httpGap {
