@@ -62,7 +62,8 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 	case s.Plain != nil:
 		y.name(cmp.Or(result.Cause, "stops a valid message when "+s.Dress.String()))
 		y.add("way", path.Base(c.ID))
-		y.add("word", ways.RareWords(append(e.openForms(c), s.Dress.String())...)...)
+		y.add("word", ways.RareWords(s.Dress.String())...)
+		y.add("form, when "+s.Plain.Fault, ways.RareWords(e.openForms(c)...)...)
 		y.weight, y.isWay = 0, true
 	default:
 		e.compare(y, result, c, s)
@@ -131,6 +132,7 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 		y.add("word", words...)
 	case wantsStop || s.wentAhead():
 		y.title = fmt.Sprintf("answers %q to a message%s", result.Failure.Got, change)
+		y.add("refusal", e.ownWords(s.answer)...)
 		y.add("answer", result.Failure.Got+" for "+s.Want[0].String())
 		if s.answer.Status != 0 && s.answer.Status != s.Want[0].Status && slices.Contains(s.Want[0].Rules, s.answer.Rule) {
 			y.add("status", fmt.Sprint(s.answer.Status, s.Want[0].Status))
@@ -138,9 +140,7 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 	default:
 		y.title = "refuses a valid message" + change
 		y.add("refused", strings.Join(lines, "\n"))
-		if a := e.answerToForgery(); gist(s.answer.Detail) != gist(a.Detail) {
-			y.add("refusal", s.answer.String()+gist(s.answer.Detail))
-		}
+		y.add("refusal", e.ownWords(s.answer)...)
 		if result.Outcome == core.Blocked || len(lines) == 0 { // what the case is about has no part in it
 			result.Hint = s.answer.Hint
 		}
@@ -152,6 +152,14 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 			}
 		}
 	}
+}
+
+// ownWords returns a refusal, unless it is the one that the target gives to any bad signature.
+func (e *experiments) ownWords(a suite.Answer) []string {
+	if a.Verdict == suite.Accepted || gist(a.Detail) == gist(e.answerToForgery().Detail) {
+		return nil
+	}
+	return []string{a.String() + gist(a.Detail)}
 }
 
 func (e *experiments) acceptsForgery() bool { return e.answerToForgery().Verdict == suite.Accepted }
