@@ -100,7 +100,7 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 	if result.Failure.Diff != nil && s.mustPass() {
 		signed = []string{component(result.Failure.Diff.Want)}
 	}
-	y.weight += len(lines) + len(c.Scenario)
+	y.weight += len(lines)
 	if c.Setup != nil || reason.Rule != "" && !slices.Contains(c.Rules, reason.Rule) { // the case is about something else
 		y.weight += 50
 	}
