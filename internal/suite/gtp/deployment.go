@@ -36,6 +36,9 @@ func (t Turn) place(c *suite.Context) (Turn, error) {
 	if err != nil {
 		return t, err
 	}
+	if len(setup.Own.catalog()) > 0 {
+		return t, &carrier.Skip{Reason: "it has capabilities of its own, which no listed route or tool stands for"}
+	}
 	mapping := fixtures.Map(d, setup.StandIn)
 	if t.Via != "" {
 		if mapping, err = mapping.Only(t.Via, t.calledSlug()); err != nil {

@@ -37,7 +37,7 @@ var (
 
 // begin starts a new turn or call. The first is also the control.
 func (s *script) begin(kind, key, slug, sameNonce string) error {
-	t, err := Valid(key, slug)
+	t, err := validAmong(s.setup.Own, key, slug)
 	if err != nil {
 		return err
 	}
@@ -54,8 +54,8 @@ func (s *script) begin(kind, key, slug, sameNonce string) error {
 		return nil
 	}
 	s.control = new(t.Clone())
-	if fixtures.Role(slug) == core.Irreversible {
-		return s.control.use("cart.add") // the nearest write that can pass
+	if entry, _ := s.setup.Own.entry(slug); entry.Verb == ref.CanAct && entry.Reversibility == ref.Irreversible {
+		return s.control.useAmong(s.setup.Own, "cart.add") // the nearest write that can pass
 	}
 	return nil
 }
@@ -65,10 +65,10 @@ func (s *script) useInstead(slug string) error {
 	if s.control == nil {
 		return errNoTurn
 	}
-	if Catalog[slug].Verb == ref.CanAct && s.control.Key == "clerk" {
-		_ = s.control.use("cart.add") // it is a fixture
+	if entry, _ := s.setup.Own.entry(slug); entry.Verb == ref.CanAct && s.control.Key == "clerk" {
+		_ = s.control.useAmong(s.setup.Own, "cart.add") // it is a fixture
 	}
-	return s.turn.use(slug)
+	return s.turn.useAmong(s.setup.Own, slug)
 }
 
 // fillIn gives the turn, and so its control, every field that a valid write may have.

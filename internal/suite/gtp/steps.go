@@ -18,7 +18,7 @@ const (
 // vocabulary lists the steps of both suites.
 func vocabulary(s *script) []scenario.Step {
 	t := &s.turn
-	return []scenario.Step{
+	return append([]scenario.Step{
 		// The substrate.
 		{Phrase: `the level is (L[0-4])`, Do: func(level string) { s.setup.Level = level }},
 		{Phrase: `the window is ` + duration, Do: func(n int64, unit string) { s.setup.WindowMs = new(milliseconds(n, unit)) }},
@@ -83,7 +83,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `the answer (has|should have|may have):`, Do: s.expectFacts},
 		{Phrase: `its envelope verifies(, or it refuses)?`, Do: s.expectSignature},
 		{Phrase: `it gives ` + text, Do: s.expectValue},
-	}
+	}, ownSteps(s)...)
 }
 
 func milliseconds(n int64, unit string) int64 {

@@ -26,6 +26,8 @@ type caseSetup struct {
 	Replacement string `json:"replacement,omitempty"`
 	// StandIn is a fixture slug whose catalog entry goes to one of the user's own tools, for a case that needs it.
 	StandIn string `json:"standIn,omitempty"`
+	// Own is what a user's scenario adds.
+	Own *ownFixtures `json:"own,omitempty"`
 }
 
 type keyEntry struct {
@@ -46,7 +48,7 @@ type substrate struct {
 // render writes the substrate of a case.
 func render(c *suite.Context) (json.RawMessage, error) {
 	setup, err := suite.SetupOf[caseSetup](c)
-	if err != nil {
+	if err = cmp.Or(err, setup.Own.checkBits()); err != nil {
 		return nil, err
 	}
 	s := substrate{
@@ -56,7 +58,7 @@ func render(c *suite.Context) (json.RawMessage, error) {
 	if c.Frozen && c.Carrier != core.Adapter {
 		s.Now = c.Now.UnixMilli()
 	}
-	for name, driver := range Drivers {
+	for name, driver := range setup.Own.drivers() {
 		if name == setup.Replaced {
 			name = setup.Replacement
 		}
@@ -72,6 +74,8 @@ func render(c *suite.Context) (json.RawMessage, error) {
 		maps.Copy(s.Catalog, wideCatalog)
 	}
 	s.Catalog = fixtures.Map(c.Settings.Deployment, setup.StandIn).Catalog(s.Catalog)
+	maps.Copy(s.Catalog, setup.Own.catalog())
+	setup.Own.addSessions(listed)
 	for name, entry := range listed {
 		s.Sessions[name] = entry.members(write)
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -73,10 +72,13 @@ type Turn struct {
 
 // Valid returns a turn in the open session, from the driver of a fixture key,
 // with all that the capability needs.
-func Valid(key, slug string) (Turn, error) {
-	driver, registered := Drivers[key]
-	if !registered {
-		return Turn{}, fmt.Errorf("there is no driver %q: choose from %s", key, strings.Join(slices.Sorted(maps.Keys(Drivers)), ", "))
+func Valid(key, slug string) (Turn, error) { return validAmong(nil, key, slug) }
+
+// validAmong is [Valid] where a scenario has added fixtures of its own.
+func validAmong(own *ownFixtures, key, slug string) (Turn, error) {
+	driver, err := own.driver(key)
+	if err != nil {
+		return Turn{}, err
 	}
 	t := Turn{Key: key, NonceName: "1", Fields: map[string]string{
 		ref.FieldVersion: ref.Version,
@@ -84,14 +86,21 @@ func Valid(key, slug string) (Turn, error) {
 		ref.FieldDriver:  fmt.Sprintf(`type=%s; id="%s"; keyid="%s"`, driver.Type, driver.ID, driver.KeyID),
 		ref.FieldSession: `cred="open"`,
 	}}
-	return t, t.use(slug)
+	return t, t.useAmong(own, slug)
 }
 
 // use makes the turn use a capability of the catalog, with an intent if it is a write.
-func (t *Turn) use(slug string) error {
-	entry, listed := fixtures.Entry(slug)
+func (t *Turn) use(slug string) error { return t.useAmong(nil, slug) }
+
+func (t *Turn) useAmong(own *ownFixtures, slug string) error {
+	entry, listed := own.entry(slug)
 	if !listed {
-		return fmt.Errorf("there is no capability %q: choose from %s", slug, strings.Join(slices.Sorted(maps.Keys(Catalog)), ", "))
+		return own.errNoCapability(slug)
+	}
+	if !fixtures.Has(slug) { // a call finds its tool by itself only among the fixtures
+		t.Tool = slug
+	} else if _, stale := own.catalog()[t.Tool]; stale {
+		t.Tool = ""
 	}
 	t.Fields[ref.FieldCapability] = fmt.Sprintf(`service=shop; slug="%s"; verb=%s; bit=%d`, slug, entry.Verb, entry.Bit)
 	if entry.Verb == ref.CanAct {
