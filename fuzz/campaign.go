@@ -9,6 +9,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/engine"
+	"github.com/gtp-conform/gtp-conform/internal/engine/known"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner"
@@ -19,8 +20,10 @@ import (
 type campaign struct {
 	opts     Options
 	subjects []*subject
-	started  time.Time
-	report   Report
+	// knownFile is nil if there is none.
+	knownFile *known.File
+	started   time.Time
+	report    Report
 	// batch is how many cases the engine is given at once, and idle counts rounds in which it sent none.
 	batch, idle int
 }
@@ -30,6 +33,9 @@ type subject struct {
 	*engine.Run
 	suite    *suite.Suite
 	explorer *explorer
+	// knownCases are found when there is first something to compare with them.
+	knownCases []knownCase
+	triedKnown bool
 }
 
 func start(ctx context.Context, target core.Target, opts Options) (*campaign, error) {
@@ -37,6 +43,10 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 		return nil, errors.New("the duration and the number of cases cannot be negative")
 	}
 	if err := runner.CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
+		return nil, err
+	}
+	knownFile, err := readKnown(opts.KnownFailures)
+	if err != nil {
 		return nil, err
 	}
 	session, err := engine.Start(ctx, target, opts.Options)
@@ -50,7 +60,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	if err != nil {
 		return nil, err
 	}
-	c := &campaign{opts: opts, batch: minBatch, report: Report{Target: session.Info.Name, strict: opts.Strict}}
+	c := &campaign{opts: opts, knownFile: knownFile, batch: minBatch, report: Report{Target: session.Info.Name, strict: opts.Strict}}
 	for _, suite := range suites {
 		suite = suite.For(session.Info.Carrier)
 		stop, err := session.Publish(suite)
@@ -67,7 +77,7 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 			return nil, err
 		}
 		if len(grammars) > 0 {
-			c.subjects = append(c.subjects, &subject{run, suite, newExplorer(opts.Seed, run.Env, grammars)})
+			c.subjects = append(c.subjects, &subject{Run: run, suite: suite, explorer: newExplorer(opts.Seed, run.Env, grammars)})
 			c.report.Suites = append(c.report.Suites, suite.Name)
 		}
 	}

@@ -24,6 +24,8 @@ type Finding struct {
 	Result core.Result
 	// Times counts the cases that failed for this cause.
 	Times int
+	// ShownBy is the id of the known failure that shows it already, if one does.
+	ShownBy string
 
 	suite    *suite.Suite
 	settings core.Settings
@@ -43,7 +45,7 @@ func (f *Finding) Save(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, strings.Replace(f.Case.ID, "/fuzz/", "-", 1)+".json")
+	path := filepath.Join(dir, strings.Replace(f.Case.ID, suite.FindingTopic, "-", 1)+".json")
 	return path, textfile.Write(path, text, 0o644)
 }
 
@@ -123,6 +125,13 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 		return err
 	}
 	finding := s.finding(found.best, found.result)
+	if finding.ShownBy, err = c.shownBy(ctx, s, found.best, finding); err != nil {
+		return err
+	}
+	if finding.ShownBy != "" {
+		c.report.Known = append(c.report.Known, finding)
+		return nil
+	}
 	c.report.Findings = append(c.report.Findings, finding)
 	if c.opts.OnFinding != nil {
 		return c.opts.OnFinding(finding)
@@ -132,9 +141,10 @@ func (c *campaign) triage(ctx context.Context, s *subject, t trial, result core.
 
 // known counts a wrong answer under the finding that explains it, if one does.
 func (c *campaign) known(t trial, result core.Result) bool {
-	at := slices.IndexFunc(c.report.Findings, func(f *Finding) bool { return f.cause.explains(t, result) })
+	all := slices.Concat(c.report.Findings, c.report.Known)
+	at := slices.IndexFunc(all, func(f *Finding) bool { return f.cause.explains(t, result) })
 	if at >= 0 {
-		c.report.Findings[at].Times++
+		all[at].Times++
 	}
 	return at >= 0
 }
@@ -151,7 +161,7 @@ func (s *subject) finding(t trial, result core.Result) *Finding {
 	name := strings.Trim(clip.Text(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-…")
 
 	c := &f.Case
-	c.ID = fmt.Sprintf("%s/fuzz/%s-%.3x", s.suite.Name, name, sha256.Sum256(fmt.Append(nil, f.cause)))
+	c.ID = fmt.Sprintf("%s-%.3x", s.suite.Name+suite.FindingTopic+name, sha256.Sum256(fmt.Append(nil, f.cause)))
 	c.Suite = s.suite.Name
 	c.Title = strings.ToUpper(title[:1]) + title[1:]
 	c.Basis = cmp.Or(c.Basis, core.Observed)

@@ -24,6 +24,8 @@ type Options struct {
 	Cases    int
 	// Strict makes a should finding fail the run.
 	Strict bool
+	// KnownFailures names a known-failures file. What its cases already show is no finding.
+	KnownFailures string
 	// OnProgress, if set, is called after each batch of cases, about once a second.
 	OnProgress func(*Report)
 	// OnFinding, if set, is called with each new finding. An error ends the run.
@@ -39,6 +41,8 @@ type Report struct {
 	Elapsed      time.Duration
 	// Findings are in the order that they were found.
 	Findings []*Finding
+	// Known holds what was left out because a known failure shows it.
+	Known []*Finding
 	// Unconfirmed counts wrong answers that did not come again, and Flukes holds the first few of them.
 	Unconfirmed int
 	Flukes      []core.Result

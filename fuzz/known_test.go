@@ -32,9 +32,10 @@ func FuzzKnownFailures(f *testing.F) {
 			require.Contains(t, written, strings.TrimSpace(comment))
 		}
 
-		left := func(string) bool { return false }
+		no := func(string) bool { return false }
+		left := known.Scope{Gone: no, BuiltIn: no}
 		report := &core.Report{Cases: []core.Result{{About: core.About{ID: "gtp/a/a"}, Outcome: core.Fail, Failure: &core.Failure{Got: answer}}}}
-		file.Update(report, left)
+		file.Update(report, left, false)
 		file, err = known.Parse("known.txt", file.Text())
 		require.NoError(t, err)
 		file.Apply(report, left)

@@ -13,8 +13,6 @@ const (
 	// maxShrinks bounds the cases sent to shrink one finding. Where time is short,
 	// fewShrinks is enough to take out the changes that do not matter.
 	maxShrinks, fewShrinks = 300, 10
-	// raceTries is how often a race is run before it counts as won.
-	raceTries = 5
 )
 
 // shrinker holds the smallest case so far that goes wrong in one way.
@@ -46,7 +44,7 @@ func (s *shrinker) try(ctx context.Context, t trial) (bool, error) {
 	sent, tries := t, 1
 	sent.Case.Control = s.control(t)
 	if t.Case.Races {
-		tries = raceTries
+		tries = suite.RaceTries
 	}
 	for range tries {
 		r, err := s.sendOne(ctx, sent)

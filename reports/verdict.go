@@ -61,7 +61,11 @@ func totals(r *core.Report) string {
 	add(", %d skipped", tally[core.Skipped])
 	add("; %d wrongly let through", letThrough(r))
 	add("; %d not as recorded", len(r.Stale))
+	add("; %d in cases newer than the known failures", newCases(r))
 	text += unchecked(r)
+	if r.OnlyFailed {
+		text += "; only what failed last time was run"
+	}
 	if r.Incomplete {
 		text += "; the run was interrupted"
 	}
@@ -87,6 +91,15 @@ func letThrough(r *core.Report) (count int) {
 	}
 	for _, s := range r.Suites {
 		count += s.ExtraRuns
+	}
+	return count
+}
+
+func newCases(r *core.Report) (count int) {
+	for _, c := range r.Cases {
+		if c.NewCase {
+			count++
+		}
 	}
 	return count
 }

@@ -1,9 +1,9 @@
 package runner
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -15,21 +15,19 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+var errAcceptNeedsWrite = errors.New("--accept-let-through needs --write-known-failures")
+
 // readKnown reads the known-failures file, if there is one, before anything is started.
 func readKnown(opts Options) (*known.File, error) {
-	if opts.KnownFailures == "" {
-		if opts.WriteKnownFailures {
-			return nil, errors.New("--write-known-failures needs --known-failures FILE")
-		}
+	switch {
+	case opts.AcceptLetThrough && !opts.WriteKnownFailures:
+		return nil, errAcceptNeedsWrite
+	case opts.KnownFailures == "" && opts.WriteKnownFailures:
+		return nil, errors.New("--write-known-failures needs --known-failures FILE")
+	case opts.KnownFailures == "":
 		return nil, nil
 	}
-	text, err := textfile.Read(opts.KnownFailures)
-	if missing := errors.Is(err, fs.ErrNotExist); missing && !opts.WriteKnownFailures {
-		return nil, fmt.Errorf("there is no known-failures file %s; --write-known-failures makes it", opts.KnownFailures)
-	} else if err != nil && !missing {
-		return nil, fmt.Errorf("known failures: %w", err)
-	}
-	file, err := known.Parse(opts.KnownFailures, text)
+	file, err := known.Read(opts.KnownFailures, opts.WriteKnownFailures)
 	if err != nil {
 		return nil, err
 	}
@@ -45,31 +43,38 @@ func readKnown(opts Options) (*known.File, error) {
 
 // applyKnown judges a report by the known-failures file, which it first rewrites if asked to.
 func applyKnown(file *known.File, opts Options, report *core.Report) error {
-	gone := opts.gone(report)
+	scope := known.Scope{Gone: opts.gone(report), BuiltIn: func(id string) bool { return builtInIDs()[id] }, Narrowed: opts.Narrows()}
 	why := known.Unsound(report)
 	switch {
 	case !opts.WriteKnownFailures:
 	case why != "":
 		report.Notes = append(report.Notes, fmt.Sprintf("%s was not written: %s.", file.Path, why))
 	default:
-		file.Update(report, gone)
-		text := file.Text()
-		err := textfile.Write(file.Path, text, 0o644)
-		if err != nil {
-			return err
+		before := file.Text()
+		report.Notes = append(report.Notes, known.Describe(file.Update(report, scope, opts.AcceptLetThrough))...)
+		done := "%s is unchanged. Cases recorded: %d."
+		if text := file.Text(); !bytes.Equal(text, before) {
+			if err := textfile.Write(file.Path, text, 0o644); err != nil {
+				return err
+			}
+			done = "Wrote %s. Cases recorded: %d."
 		}
-		if file, err = known.Parse(file.Path, text); err != nil { // for its new line numbers
-			return err
-		}
-		report.Notes = append(report.Notes, fmt.Sprintf("Wrote %s. Cases recorded: %d.", file.Path, len(file.Entries)))
+		report.Notes = append(report.Notes, fmt.Sprintf(done, file.Path, len(file.Entries)))
 	}
-	file.Apply(report, gone)
+	file.Apply(report, scope)
 	return nil
 }
 
+// Narrows reports whether the filter leaves out some built-in cases of the suites that it chooses.
+func (f Filter) Narrows() bool {
+	return len(f.Rules)+len(f.IDs) > 0 || f.Only != nil || !f.choosesBuiltIn()
+}
+
+func (f Filter) choosesBuiltIn() bool { return len(f.Paths) == 0 || f.BuiltIn }
+
 // gone tells a case that no longer exists from one that was not chosen: the
 // filter would have let it in, and yet it has no result.
-func (f Filter) gone(report *core.Report) known.Gone {
+func (f Filter) gone(report *core.Report) func(id string) bool {
 	patterns := globPatterns(f.IDs)
 	ran := map[string]bool{} // suites, and topics as suite/topic
 	for _, c := range report.Cases {
@@ -79,9 +84,9 @@ func (f Filter) gone(report *core.Report) known.Gone {
 		name, _, _ := strings.Cut(id, "/")
 		_, noSuchSuite := FindSuite(name)
 		switch {
-		case len(f.Rules) > 0 || !patterns.admit(id): // an id does not tell its rules
+		case len(f.Rules) > 0 || !patterns.admit(id) || f.Only != nil && !f.Only(id): // an id does not tell its rules
 			return false
-		case len(f.Paths) > 0: // the user's files speak only for their own topics
+		case !f.choosesBuiltIn() || suite.IsFinding(id): // the user's files speak only for their own topics
 			return ran[path.Dir(id)] && !builtInIDs()[id]
 		default:
 			return ran[name] || noSuchSuite != nil && len(f.Suites) == 0

@@ -23,6 +23,8 @@ type MatrixOptions struct {
 	Thorough bool
 	// WriteKnownFailures rewrites the known-failures file of each target that has one.
 	WriteKnownFailures bool
+	// AcceptLetThrough is [Options.AcceptLetThrough] for each of them.
+	AcceptLetThrough bool
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(target string, done, total int)
 }
@@ -33,6 +35,9 @@ var errNoCase = errors.New(`no target can be sent a case that is selected; a ser
 // every verifier. A target that cannot be tested has a report that says why, and
 // does not stop the others.
 func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.Matrix, error) {
+	if opts.AcceptLetThrough && !opts.WriteKnownFailures {
+		return nil, errAcceptNeedsWrite
+	}
 	started := time.Now()
 	// What the filter names may be only in the profile of some target.
 	all, unmatched := Select(opts.Filter, nil)
@@ -93,13 +98,16 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 		Filter: shared.Filter, Options: options, Strict: shared.Strict,
 		KnownFailures: e.KnownFailures, WriteKnownFailures: shared.WriteKnownFailures && e.KnownFailures != "",
 	}
+	opts.AcceptLetThrough = shared.AcceptLetThrough && opts.WriteKnownFailures
 	if shared.OnProgress != nil {
 		opts.OnProgress = func(done, total int) { shared.OnProgress(e.Name, done, total) }
 	}
 	return run(ctx, target, opts, func(session *engine.Session) ([]Selection, error) {
-		if len(shared.Suites)+len(shared.Rules)+len(shared.IDs)+len(shared.Paths) == 0 {
+		if len(shared.Suites) == 0 && !shared.Narrows() {
 			// This adds the cases for the target's own routes and tools.
-			return Filter{Suites: e.Suites, Profile: shared.Profile}.selectFor(ctx, session)
+			filter := shared.Filter
+			filter.Suites = e.Suites
+			return filter.selectFor(ctx, session)
 		}
 		return e.carried(&session.Info, wanted)
 	})

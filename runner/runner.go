@@ -27,6 +27,8 @@ type Options struct {
 	KnownFailures string
 	// WriteKnownFailures first makes that file describe this run.
 	WriteKnownFailures bool
+	// AcceptLetThrough lets it record what is newly let through, as it otherwise does only in a file that no run has written.
+	AcceptLetThrough bool
 	// OnProgress, if set, is called after each case, from any goroutine.
 	OnProgress func(done, total int)
 	// OnFailure, if set, is called in the same way for each wrong answer that fails the run.
@@ -129,6 +131,9 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	}
 	for i, s := range selections {
 		run := runs[i]
+		if err := holdToFindings(ctx, run, s.comingLast(false), results[i]); err != nil {
+			return err
+		}
 		run.Env.Floods = floods
 		if cases := s.comingLast(true); len(cases) > 0 {
 			last, err := run.Cases(ctx, cases)

@@ -27,6 +27,10 @@ type Filter struct {
 	Suites, Rules, IDs []string
 	// Paths are .feature and .json files, or folders of them, to run instead of the built-in cases.
 	Paths []string
+	// BuiltIn runs the built-in cases too, beside those of Paths.
+	BuiltIn bool
+	// Only, if set, keeps the cases whose id it accepts.
+	Only func(id string) bool
 	// Profile is an application profile of RFC 9421, by its name or its file. Alone, it chooses that suite.
 	// For a run it is that of the target's settings if empty.
 	Profile string
@@ -34,6 +38,9 @@ type Filter struct {
 	// under is the suite under that profile, or under one that was found.
 	under *suite.Suite
 }
+
+// ErrNoSelection is the error for a filter whose entries each match some case, but never the same one.
+var ErrNoSelection = errors.New("no case is selected: none matches every filter in a suite that the target has")
 
 // Selection is the cases chosen from one suite.
 type Selection struct {
@@ -101,7 +108,11 @@ func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Sel
 	for i := range chosen {
 		own := files[chosen[i].Suite]
 		chosen[i].Suite = f.profiled(chosen[i].Suite)
-		loading.Go(func() error { return chosen[i].load(info, own, wanted) })
+		load := chosen[i].load
+		if f.BuiltIn && own != nil {
+			load = chosen[i].loadBeside
+		}
+		loading.Go(func() error { return load(info, own, wanted) })
 	}
 	if err := loading.Wait(); err != nil {
 		return nil, err
@@ -114,10 +125,10 @@ func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Sel
 func (f Filter) chooseSuites(info *carrier.Info, named []*suite.Suite, files map[*suite.Suite][]suite.File) (chosen []Selection, err error) {
 	suitesOfIDs, everyIDHasSuite := f.suitesOfIDs()
 	for _, suite := range Suites() {
-		if len(named) > 0 && !slices.Contains(named, suite) || len(f.Paths) > 0 && files[suite] == nil {
+		if len(named) > 0 && !slices.Contains(named, suite) || !f.choosesBuiltIn() && files[suite] == nil {
 			continue
 		}
-		asked := len(named) > 0 || suitesOfIDs[suite] || len(files) == 1
+		asked := len(named) > 0 || suitesOfIDs[suite] || len(files) == 1 && files[suite] != nil
 		var unfit error
 		if info != nil {
 			unfit = engine.Carries(info, f.profiled(suite), asked)
@@ -187,7 +198,7 @@ func (f Filter) admits() func(*core.About) bool {
 	patterns := globPatterns(f.IDs)
 	return func(c *core.About) bool {
 		hasRule := slices.ContainsFunc(c.Rules, func(rule string) bool { return containsFold(f.Rules, rule) })
-		return patterns.admit(c.ID) && (hasRule || len(f.Rules) == 0)
+		return patterns.admit(c.ID) && (hasRule || len(f.Rules) == 0) && (f.Only == nil || f.Only(c.ID))
 	}
 }
 
@@ -217,7 +228,7 @@ func (f Filter) narrow(chosen []Selection) ([]Selection, error) {
 	}
 	chosen = slices.DeleteFunc(chosen, func(s Selection) bool { return len(s.Cases) == 0 })
 	if len(chosen) == 0 {
-		return nil, errors.New("no case is selected: none matches every filter in a suite that the target has")
+		return nil, ErrNoSelection
 	}
 	return chosen, nil
 }

@@ -7,11 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // readCaseFiles reads the user's .feature and .json files, and groups them by
@@ -40,6 +43,21 @@ func readCaseFiles(paths []string, otherwise string) (map[*suite.Suite][]suite.F
 		}
 	}
 	return grouped, nil
+}
+
+// loadBeside fills in the built-in cases, and after them those of the user's files.
+func (s *Selection) loadBeside(info *carrier.Info, userFiles []suite.File, wanted func(*core.About) bool) error {
+	own := *s
+	if err := cmp.Or(own.load(info, userFiles, wanted), s.load(info, nil, wanted)); err != nil {
+		return err
+	}
+	for _, c := range own.Cases {
+		if slices.ContainsFunc(s.Cases, func(builtIn suite.Case) bool { return builtIn.ID == c.ID }) {
+			return fmt.Errorf("%s: the id %s is taken by a built-in case", c.Source, c.ID)
+		}
+	}
+	s.Cases = append(s.Cases, own.Cases...)
+	return nil
 }
 
 // caseFileNames returns root if it is a file, and otherwise the case files at any depth below it.

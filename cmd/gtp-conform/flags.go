@@ -18,10 +18,16 @@ func addFilterFlags(cmd *cobra.Command, filter *runner.Filter) {
 		flags.StringSliceVar(&filter.Rules, "rule", nil, "only the cases of the rule `ID`")
 		flags.StringSliceVar(&filter.IDs, "case", nil, "only the cases whose id matches `GLOB`, such as gtp/commit or '*replay*'")
 		flags.StringArrayVar(&filter.Paths, "cases", nil, "the .feature or .json files at `PATH`, instead of the built-in cases")
+		flags.BoolVar(&filter.BuiltIn, "built-in", false, "the built-in cases too, beside those of --cases")
 	})
 	completeWith(cmd, "suite", suiteNames()...)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", completeListed("rules", 1)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("case", completeListed("cases", 0)))
+}
+
+// addAcceptFlag adds the flag that goes with --write-known-failures.
+func addAcceptFlag(cmd *cobra.Command, accept *bool) {
+	cmd.Flags().BoolVar(accept, "accept-let-through", false, "with --write-known-failures, also record what is newly let through")
 }
 
 func suiteNames() (names []string) {

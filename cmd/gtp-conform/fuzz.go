@@ -50,6 +50,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 	flags.DurationVar(&f.Duration, "duration", 30*time.Second, "how long to fuzz; 0 is until Ctrl-C")
 	flags.IntVar(&f.Cases, "count", 0, "stop after `N` cases rather than after a time")
 	flags.StringVar(&f.out, "out", "findings", "the `DIR` to save findings in")
+	flags.StringVar(&f.KnownFailures, "known-failures", "", "leave out what the failures recorded in `FILE` already show")
 	flags.BoolVar(&f.Strict, "strict", false, "fail on should findings too")
 	return cmd
 }
@@ -88,7 +89,7 @@ func (f *fuzzFlags) search(cmd *cobra.Command) (*fuzz.Report, error) {
 	}
 	progress := newProgress()
 	defer progress.clear()
-	replay := strings.Replace(commandLine(cmd, "suite", "seed", "duration", "count", "out", "jobs"), " fuzz", " run", 1)
+	replay := strings.Replace(commandLine(cmd, "suite", "seed", "duration", "count", "out", "jobs", "known-failures"), " fuzz", " run", 1)
 
 	opts := f.Options
 	opts.Options = options
@@ -124,6 +125,13 @@ func (f *fuzzFlags) summarize(w io.Writer, r *fuzz.Report) error {
 		verdict = "FAILED, though in no single case"
 	}
 
+	for _, finding := range r.Known {
+		line := fmt.Sprintf("Left out: %d × %s, as %s is a known failure.", finding.Times, finding.Result.Title, finding.ShownBy)
+		fmt.Fprintln(w, reports.Clean(line))
+	}
+	if len(r.Known) > 0 && len(r.Findings) == 0 && len(r.Diagnoses) == 0 {
+		verdict += " APART FROM KNOWN FAILURES"
+	}
 	for _, remark := range slices.Concat(r.Notes, r.Diagnoses) {
 		fmt.Fprintln(w, reports.Clean(remark))
 	}

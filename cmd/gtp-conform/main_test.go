@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/cli/lastrun"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
 )
 
@@ -38,6 +39,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
+			env.Setenv(lastrun.FolderVariable, filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("PATH", programs+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Values[testingKey{}] = env.T()
 			return nil

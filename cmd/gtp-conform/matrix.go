@@ -67,6 +67,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "fail on warnings and skipped must cases too")
 	cmd.Flags().BoolVar(&f.Thorough, "thorough", false, thoroughUsage)
 	cmd.Flags().BoolVar(&f.WriteKnownFailures, "write-known-failures", false, "first record each target's failures in its known-failures file")
+	addAcceptFlag(cmd, &f.AcceptLetThrough)
 	cmd.Flags().BoolVar(&f.reproducible, "reproducible", false, "leave out all that differs from run to run, for a report that is committed")
 	return cmd
 }
@@ -96,6 +97,9 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 		for _, cases := range f.Paths {
 			words = append(words, "--cases", cases)
 		}
+		if f.BuiltIn {
+			words = append(words, "--built-in")
+		}
 		if len(f.Paths) > 0 && len(f.Suites) > 0 { // --suite may be all that gives a file its suite
 			words = append(words, "--suite", strings.Join(f.Suites, ","))
 		}
@@ -103,7 +107,7 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 		sayHowToRepeat(report, report.Command)
 	}
 	if f.reproducible {
-		m.Command = commandLine(cmd, "report", "write-known-failures")
+		m.Command = repeatLine(cmd, "report")
 		m.MakeReproducible()
 	}
 	return m, nil

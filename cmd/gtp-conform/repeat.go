@@ -44,8 +44,10 @@ func flagWords(flag *pflag.Flag) (words []string) {
 	}
 }
 
-// repeatLine returns the command that repeats this run. It leaves the known failures as they are.
-func repeatLine(cmd *cobra.Command) string { return commandLine(cmd, "write-known-failures") }
+// repeatLine returns the command that repeats this run, without some of its flags. It leaves the known failures as they are.
+func repeatLine(cmd *cobra.Command, without ...string) string {
+	return commandLine(cmd, append(without, "write-known-failures", "accept-let-through")...)
+}
 
 // sayHowToRepeat gives each failure the command that shows it again: its case alone, if that is enough.
 func sayHowToRepeat(report *core.Report, command string) {

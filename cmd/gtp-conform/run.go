@@ -18,6 +18,8 @@ func runCommand() *cobra.Command {
 		spec runner.Spec
 		opts runner.Options
 		job  publish.Job
+
+		onlyFailed bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -53,7 +55,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 				}
 			}
 			job.Inputs = inputsOf(cmd, opts.Paths, spec)
-			job.Run = func() (core.Results, error) { return check(cmd, spec, opts) }
+			job.Run = func() (core.Results, error) { return checkAndRemember(cmd, spec, opts, onlyFailed) }
 			job.NotRun = func(err error) core.Results {
 				return notRun(cmd, withoutSecrets(cmp.Or(spec.Given(), runner.ReferenceName)), err)
 			}
@@ -62,11 +64,13 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 	}
 	addTargetFlags(cmd, &spec)
 	addFilterFlags(cmd, &opts.Filter)
+	addFailedFlag(cmd, &onlyFailed)
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings and skipped must cases too")
 	cmd.Flags().BoolVar(&spec.Thorough, "thorough", false, thoroughUsage)
 	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
 	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
+	addAcceptFlag(cmd, &opts.AcceptLetThrough)
 	return cmd
 }
 
@@ -86,11 +90,11 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 		return nil, err
 	}
 	report.Command = repeatLine(cmd)
-	leftOut := []string{"rule", "case", "report", "jobs", "known-failures", "write-known-failures"}
+	leftOut := []string{"rule", "case", "report", "jobs", "known-failures", "failed"}
 	if len(opts.Paths) == 0 { // otherwise --suite may be all that gives a file its suite
 		leftOut = append(leftOut, "suite")
 	}
-	sayHowToRepeat(report, commandLine(cmd, leftOut...))
+	sayHowToRepeat(report, repeatLine(cmd, leftOut...))
 	return report, nil
 }
 

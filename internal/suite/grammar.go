@@ -19,6 +19,8 @@ type Grammar struct {
 	Labels func(Plan) []string
 	// Build returns the case that a plan makes for a target, or false if that is not worth sending.
 	Build func(*Env, Plan) (Fuzzed, bool)
+	// Sees, if set, returns the reasons that the oracle sees in a scenario, as it does in a fuzzed case.
+	Sees func(*Env, *Case) []string
 }
 
 // Plan is the changes that make one case, in order. Shrinking a finding is only taking changes out of its plan.

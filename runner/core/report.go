@@ -23,6 +23,8 @@ type Report struct {
 	Seconds float64   `json:"seconds"`
 	// Strict makes warnings fail the run, and skipped must cases.
 	Strict bool `json:"strict,omitempty"`
+	// OnlyFailed marks a run of only the cases that failed last time.
+	OnlyFailed bool `json:"onlyFailed,omitempty"`
 	// Incomplete marks a run that was interrupted.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Error says why the target could not be tested at all.

@@ -36,6 +36,10 @@ type Result struct {
 	Inapplicable bool `json:"inapplicable,omitempty"`
 	// LetThrough marks the worst result: something went ahead that should not have.
 	LetThrough bool `json:"letThrough,omitempty"`
+	// NewCase marks a failure that is no regression: its case is newer than the known-failures file.
+	NewCase bool `json:"newCase,omitempty"`
+	// Finding marks a case that the fuzzer has saved. Even a warning from it fails the run.
+	Finding bool `json:"finding,omitempty"`
 	// Flooded is how many valid messages went ahead in the case's flood, if it has one.
 	Flooded int `json:"flooded,omitempty"`
 	// Cause says what the target does. Failures with the same one probably have one fault behind them. A diagnosis may say more.
@@ -133,6 +137,6 @@ func (r Result) FailsRun(strict bool) bool {
 	case Blocked:
 		return r.Level == Must
 	default:
-		return strict && r.Outcome == Warn
+		return (strict || r.Finding) && r.Outcome == Warn
 	}
 }

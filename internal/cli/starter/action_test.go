@@ -64,6 +64,7 @@ func TestTheActionBuildsAndRuns(t *testing.T) {
 	t.Setenv("GITHUB_ACTION_PATH", testenv.Path(t))
 	t.Setenv("GITHUB_OUTPUT", filepath.Join(temp, "output"))
 	t.Setenv("RUNNER_TEMP", temp)
+	t.Setenv("GTP_CONFORM_CACHE", temp)
 	t.Chdir(t.TempDir())
 
 	out, err := steps["build"].execute(t, nil)

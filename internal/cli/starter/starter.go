@@ -89,7 +89,7 @@ func (l Language) Write(dir, action string) ([]File, error) {
 	if err = cmp.Or(err, problem); err != nil {
 		return nil, err
 	}
-	files := []File{{Path: l.Adapter, text: adapter}, {Path: KnownFailures, text: new(known.File).Text()}, {Path: workflowPath, text: workflow}}
+	files := []File{{Path: l.Adapter, text: adapter}, {Path: KnownFailures, text: []byte(known.Empty)}, {Path: workflowPath, text: workflow}}
 	for i, file := range files {
 		err := textfile.Create(filepath.Join(dir, filepath.FromSlash(file.Path)), file.text, 0o644)
 		files[i].Kept = errors.Is(err, fs.ErrExist)

@@ -27,7 +27,7 @@ func run(t *testing.T, dir string, env []string, command ...string) string {
 func TestInstalledProgramsRunOutsideTheCheckout(t *testing.T) {
 	bin := t.TempDir()
 	run(t, testenv.Path(t), []string{"GOBIN=" + bin}, "go", "install", "./cmd/...")
-	out := run(t, bin, nil, filepath.Join(bin, "gtp-conform"), "run", "--hook", "./gtp-check", "--rule", "GTP-009")
+	out := run(t, bin, []string{"GTP_CONFORM_CACHE=" + bin}, filepath.Join(bin, "gtp-conform"), "run", "--hook", "./gtp-check", "--rule", "GTP-009")
 	assert.Contains(t, out, "CONFORMS")
 }
 

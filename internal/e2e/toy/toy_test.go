@@ -41,6 +41,7 @@ func build(t *testing.T) string {
 
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
+	t.Setenv("GTP_CONFORM_CACHE", t.TempDir())
 	out, err := exec.Command(program, args...).CombinedOutput()
 	require.NoError(t, err, string(out))
 	return string(out)

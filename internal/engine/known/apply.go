@@ -4,13 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Gone reports whether a case that has no result no longer exists, rather than was left out of the run.
-type Gone func(id string) bool
+// Scope is what a report does not say of how its cases were chosen.
+type Scope struct {
+	// Gone reports whether a case that has no result no longer exists, rather than was left out of the run.
+	Gone func(id string) bool
+	// BuiltIn reports whether a case comes with this release.
+	BuiltIn func(id string) bool
+	// Narrowed is true if some built-in cases of the run's suites were left out.
+	Narrowed bool
+}
 
 // entryFor returns the entry that would record a result. A pass has no answer.
 func entryFor(c core.Result) Entry {
@@ -27,6 +34,11 @@ func entryFor(c core.Result) Entry {
 }
 
 func (e Entry) same(other Entry) bool { return e.Outcome == other.Outcome && e.Answer == other.Answer }
+
+// letsThroughAnew reports whether something went ahead in a way that a case's entry, which may be zero, does not record.
+func letsThroughAnew(c core.Result, was Entry) bool {
+	return c.LetThrough && entryFor(c).Answer != was.Answer
+}
 
 // lucky reports whether a pass may be down to timing, and so says nothing of a fix.
 func lucky(c core.Result) bool { return c.Outcome == core.Pass && c.Races }
@@ -49,8 +61,8 @@ func Unsound(r *core.Report) string {
 
 // Apply marks the failures that are exactly as recorded [core.Known], and
 // lists in r.Stale each way in which the file does not describe the run.
-func (f *File) Apply(r *core.Report, gone Gone) {
-	sound, entries := Unsound(r) == "", f.byID()
+func (f *File) Apply(r *core.Report, scope Scope) {
+	sound, entries, isNew := Unsound(r) == "", f.byID(), f.newSince(scope.BuiltIn)
 	r.KnownFailures = f.Path
 	stale := func(e Entry, format string, args ...any) {
 		if sound {
@@ -62,6 +74,8 @@ func (f *File) Apply(r *core.Report, gone Gone) {
 		was, listed := entries[c.ID]
 		delete(entries, c.ID)
 		switch {
+		case !listed && c.LeavesGap() && isNew(c.ID):
+			stale(now, "is a must case that is newer than the file, and is skipped: %s", now.Answer)
 		case !listed && c.LeavesGap():
 			stale(now, "is a must case that is newly skipped: %s", now.Answer)
 		case !listed:
@@ -75,73 +89,56 @@ func (f *File) Apply(r *core.Report, gone Gone) {
 			stale(was, "now passes: remove its line")
 		case !recordable(c):
 			stale(was, "is no longer run (%s): remove its line", now.Answer)
+		case letsThroughAnew(c, was):
+			stale(was, "was `%s %s`, and is now wrongly let through: only --accept-let-through records that", was.Outcome, was.Answer)
 		default:
 			stale(was, "has changed from `%s %s` to `%s %s`", was.Outcome, was.Answer, now.Outcome, now.Answer)
 		}
 	}
 	for _, e := range f.Entries {
-		if _, unmet := entries[e.ID]; unmet && gone(e.ID) {
+		if _, unmet := entries[e.ID]; unmet && scope.Gone(e.ID) {
 			stale(e, "no longer exists: remove its line")
 		}
+	}
+	if sound {
+		f.sortUnlisted(r, isNew)
 	}
 	slices.SortStableFunc(r.Stale, func(a, b core.Stale) int { return cmp.Compare(a.Line, b.Line) })
 }
 
-// Update makes the file describe a run to which it has not been applied. Entries
-// for cases that were left out stay. A warning is added only in a strict run.
-func (f *File) Update(r *core.Report, gone Gone) {
-	results := make(map[string]core.Result, len(r.Cases))
-	for _, c := range r.Cases {
-		results[c.ID] = c
-	}
-	var kept []Entry
-	var orphans []string
-	for _, e := range f.Entries {
-		c, ran := results[e.ID]
-		switch {
-		case ran && recordable(c):
-			now := entryFor(c)
-			e.Outcome, e.Answer = now.Outcome, now.Answer
-		case ran && !lucky(c), !ran && gone(e.ID):
-			// Its comment may head a group, so it stays, set apart from the next entry.
-			if slices.ContainsFunc(e.above, func(line string) bool { return line != "" }) {
-				orphans = append(append(orphans, e.above...), "")
-			}
+// sortUnlisted tells the failures that have no entry apart: regressions, and those of cases that are newer than the file.
+func (f *File) sortUnlisted(r *core.Report, isNew func(id string) bool) {
+	var regressions, added []string
+	listed := f.byID()
+	for i, c := range r.Cases {
+		if _, has := listed[c.ID]; has || !c.FailsRun(r.Strict) {
 			continue
 		}
-		e.above = slices.Concat(orphans, e.above)
-		orphans = nil
-		kept = append(kept, e)
-	}
-	listed := f.byID()
-	for _, c := range r.Cases {
-		if _, has := listed[c.ID]; !has && (c.FailsRun(r.Strict) || c.LeavesGap()) {
-			kept = append(kept, entryFor(c))
+		if r.Cases[i].NewCase = isNew(c.ID); r.Cases[i].NewCase {
+			added = append(added, c.ID)
+		} else {
+			regressions = append(regressions, c.ID)
 		}
 	}
-	f.Entries = kept
-	f.foot = slices.Concat(orphans, f.foot)
-	f.nameCauses(r)
+	if added == nil {
+		return
+	}
+	r.Notes = append(r.Notes, fmt.Sprintf("Not regressions: %d failed in cases that are newer than %s (%s).", len(added), f.Path, some(added)))
+	if regressions != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("Regressions, unless this release made the case stricter: %d (%s).",
+			len(regressions), some(regressions)))
+	}
 }
 
-// nameCauses gives the entry of each case in a run its likely cause, if it failed.
-func (f *File) nameCauses(r *core.Report) {
-	causes := make(map[string]string, len(r.Cases))
-	for _, c := range r.Cases {
-		if !lucky(c) {
-			causes[c.ID] = ""
-		}
+// maxNamed bounds the ids in a note. The file and the reports have them all.
+const maxNamed = 3
+
+// some names the first few of some ids.
+func some(ids []string) string {
+	if len(ids) <= maxNamed+1 {
+		return strings.Join(ids, ", ")
 	}
-	for _, cause := range reports.Causes(r) {
-		for _, c := range cause {
-			causes[c.ID] = oneLine(cause.Summary())
-		}
-	}
-	for i, e := range f.Entries {
-		if cause, ran := causes[e.ID]; ran {
-			f.Entries[i].cause = cause
-		}
-	}
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:maxNamed], ", "), len(ids)-maxNamed)
 }
 
 func (f *File) byID() map[string]Entry {

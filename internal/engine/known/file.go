@@ -9,14 +9,13 @@
 //
 // An entry is a case id, an outcome and the answer, separated by white space.
 // A comment runs from # to the end of its line. One that starts with #> is ours,
-// and names a likely cause; the user's own are kept when the file is rewritten.
+// and names a likely cause, or the set of built-in cases that the file was written for.
 //
 // [File.Apply] excuses the results that are exactly as recorded and reports every
-// other difference. [File.Update] records a run.
+// other difference. [File.Update] records a run, and touches no line that need not change.
 package known
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -28,10 +27,13 @@ import (
 )
 
 const (
-	formatLine  = "format 1"
-	causeMark   = "#>"
-	defaultHead = "# Known failures: case id, outcome, answer. Any change fails the run.\n" +
-		"# gtp-conform rewrites this file with --write-known-failures. It keeps your # comments, and writes the #> ones afresh."
+	formatLine = "format 1"
+	causeMark  = "#>"
+	setLine    = causeMark + " Case set %d"
+	// Empty is the text of a new file.
+	Empty = "# Known failures: case id, outcome, answer. Any change fails the run.\n" +
+		"# gtp-conform rewrites this file with --write-known-failures. It keeps your # comments, and writes the #> ones afresh.\n" +
+		formatLine + "\n"
 )
 
 // maxBytes is about ten times a file that lists every built-in case.
@@ -42,9 +44,30 @@ type File struct {
 	// Path is what messages call the file.
 	Path    string
 	Entries []Entry
-	// head and foot are the comments and blank lines before the format line and after the last entry.
-	head, foot []string
+
+	lines []line
+	crlf  bool
+	// set is the number of the case set that the file names, or 0.
+	set int
 }
+
+// line is a line as it was read.
+type line struct {
+	text string
+	kind lineKind
+	// Entry is set for an entryLine.
+	Entry
+}
+
+type lineKind int
+
+const (
+	blankLine lineKind = iota
+	versionLine
+	usersComment
+	ourComment
+	entryLine
+)
 
 // Entry is what is known of one case.
 type Entry struct {
@@ -55,11 +78,8 @@ type Entry struct {
 	// Line counts from 1.
 	Line int
 
-	// cause is the likely cause, when the file was last written.
-	cause string
-	// above holds the comments and blank lines since the entry before, and beside is the comment on its own line.
-	above  []string
-	beside string
+	// cause is the likely cause when the line was written, and beside is the user's comment on it.
+	cause, beside string
 }
 
 // Parse reads a file's text. An error starts with path:line.
@@ -67,60 +87,64 @@ func Parse(path string, text []byte) (*File, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxBytes>>20)
 	}
-	f := &File{Path: path}
+	f := &File{Path: path, crlf: strings.Contains(string(text), "\r\n")}
 	lineOf := map[string]int{}
-	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
-		if err := f.addLine(strings.TrimSpace(line), i+1, lineOf); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
+	for text := range strings.Lines(lineEnds.Replace(string(text))) {
+		number := len(f.lines) + 1
+		l, err := parseLine(strings.TrimSuffix(text, "\n"))
+		if earlier, twice := lineOf[l.ID]; twice {
+			err = fmt.Errorf("%s is already on line %d", l.ID, earlier)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
+		}
+		switch l.kind {
+		case entryLine:
+			lineOf[l.ID] = number
+		case ourComment:
+			_, _ = fmt.Sscanf(strings.TrimSpace(text), setLine, &f.set) // any other names a cause
+		}
+		f.lines = append(f.lines, l)
 	}
+	f.index()
 	return f, nil
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// addLine reads one line. Comments collect in the foot until the format line or an entry takes them.
-// lineOf holds the line of each entry so far.
-func (f *File) addLine(line string, number int, lineOf map[string]int) error {
-	content, _, _ := strings.Cut(line, "#")
-	words := strings.Fields(content)
-	cause, comment := cutCause(line[len(content):])
-	switch {
-	case len(words) == 0 && cause != "" && comment == "": // our own comment, which is written afresh
-		return nil
-	case len(words) == 0:
-		f.foot = append(f.foot, comment)
-		return nil
-	case strings.EqualFold(words[0], "format"):
-		return f.addFormatLine(content, comment)
+// index lists the entries of the lines.
+func (f *File) index() {
+	f.Entries = nil
+	for i, l := range f.lines {
+		if l.kind == entryLine {
+			l.Line = i + 1
+			f.Entries = append(f.Entries, l.Entry)
+		}
 	}
-
-	e, err := parseEntry(words)
-	if err != nil {
-		return err
-	}
-	if earlier, twice := lineOf[e.ID]; twice {
-		return fmt.Errorf("%s is already on line %d", e.ID, earlier)
-	}
-	lineOf[e.ID] = number
-	e.Line, e.cause, e.beside = number, cause, comment
-	e.above, f.foot = f.foot, nil
-	f.Entries = append(f.Entries, e)
-	return nil
 }
 
-func (f *File) addFormatLine(content, comment string) error {
-	if !strings.EqualFold(strings.Join(strings.Fields(content), " "), formatLine) {
-		return fmt.Errorf("this version of gtp-conform reads %q, not %.80q", formatLine, content)
+func parseLine(text string) (l line, err error) {
+	content, _, _ := strings.Cut(text, "#")
+	words := strings.Fields(content)
+	cause, comment := cutCause(text[len(content):])
+	l.text = text
+	switch {
+	case len(words) == 0 && comment != "":
+		l.kind = usersComment
+	case len(words) == 0 && cause != "":
+		l.kind = ourComment
+	case len(words) == 0:
+		l.kind = blankLine
+	case strings.EqualFold(strings.Join(words, " "), formatLine):
+		l.kind = versionLine
+	case strings.EqualFold(words[0], "format"):
+		err = fmt.Errorf("this version of gtp-conform reads %q, not %.80q", formatLine, strings.TrimSpace(content))
+	default:
+		l.kind = entryLine
+		l.Entry, err = parseEntry(words)
+		l.cause, l.beside = cause, comment
 	}
-	if comment != "" {
-		f.foot = append(f.foot, comment)
-	}
-	if len(f.Entries) == 0 {
-		f.head = append(f.head, f.foot...)
-		f.foot = nil
-	}
-	return nil
+	return l, err
 }
 
 // cutCause splits our own comment from any of the user's that follows it.
@@ -154,40 +178,25 @@ func oneLine(answer string) string {
 	return cmp.Or(reports.Clean(strings.ReplaceAll(answer, "#", `\x23`)), "(nothing)")
 }
 
-// Text returns the file sorted by id. Each comment stays with the entry that it was above or beside.
-func (f *File) Text() []byte {
-	lines := slices.Clone(f.head)
-	if strings.Join(lines, "") == "" {
-		lines = []string{defaultHead}
-	}
-	entries := slices.SortedFunc(slices.Values(f.Entries), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) })
-	lines = slices.Concat(lines, []string{formatLine, ""}, listCauses(entries), []string{""})
-	for _, e := range entries {
-		lines = append(append(lines, e.above...), e.text())
-	}
-	lines = slices.CompactFunc(append(lines, f.foot...), func(a, b string) bool { return a == "" && b == "" })
-	return append(bytes.TrimSpace([]byte(strings.Join(lines, "\n"))), '\n')
-}
-
-func (e Entry) text() string {
-	text := fmt.Sprintf("%s  %s  %s", e.ID, e.Outcome, e.Answer)
-	if e.cause != "" {
-		text += "  " + causeMark + " " + e.cause
-	}
-	return strings.TrimSpace(text + "  " + e.beside)
-}
-
-// listCauses returns comments that name each cause once. They have no counts, on which two branches would conflict.
-func listCauses(entries []Entry) []string {
-	var lines []string
-	for _, e := range entries {
-		if e.cause != "" {
-			lines = append(lines, causeMark+"   "+e.cause)
+// Text returns the file's lines as they are now.
+func (f *File) Text() (text []byte) {
+	for _, l := range f.lines {
+		text = append(text, l.text...)
+		if f.crlf {
+			text = append(text, '\r')
 		}
+		text = append(text, '\n')
 	}
-	if lines == nil {
-		return nil
-	}
-	slices.Sort(lines)
-	return append([]string{causeMark + " The likely causes of these failures:"}, slices.Compact(lines)...)
+	return text
+}
+
+// Lists reports whether a case has an entry. A nil File has none.
+func (f *File) Lists(id string) bool {
+	return f != nil && slices.ContainsFunc(f.Entries, func(e Entry) bool { return e.ID == id })
+}
+
+// Excuses reports whether a result is a failure that is exactly as recorded.
+func (f *File) Excuses(c core.Result) bool {
+	now := entryFor(c)
+	return f != nil && c.Failure != nil && slices.ContainsFunc(f.Entries, func(e Entry) bool { return e.ID == c.ID && e.same(now) })
 }

@@ -24,7 +24,7 @@ func parse(t *testing.T, text string) *known.File {
 }
 
 func result(id string, outcome core.Outcome, answer string) core.Result {
-	c := core.Result{About: core.About{ID: id, Level: core.Must, Claim: "A claim"}, Outcome: outcome}
+	c := core.Result{About: core.About{ID: id, Level: core.Must, Claim: "A claim"}, Outcome: outcome, Cause: "A cause"}
 	if outcome == core.Skipped {
 		c.Reason = answer
 	} else if outcome != core.Pass {
@@ -44,8 +44,10 @@ func report(cases ...core.Result) *core.Report {
 
 var ourComments = regexp.MustCompile(` *#>.*`)
 
-func allGone(string) bool  { return true }
-func noneGone(string) bool { return false }
+func yes(string) bool { return true }
+func no(string) bool  { return false }
+
+var allGone, noneGone = known.Scope{Gone: yes, BuiltIn: no}, known.Scope{Gone: no, BuiltIn: no}
 
 func TestApplyAndUpdate(t *testing.T) {
 	const failing, skipping, warning = id + "  fail  accepted 200", id + "  skip  no body", id + "  warn  refused 400"
@@ -107,8 +109,8 @@ func TestApplyAndUpdate(t *testing.T) {
 				assert.Contains(t, r.Stale[0].Problem, c.stale)
 			}
 
-			file.Update(run(), allGone)
-			_, entries, _ := strings.Cut(ourComments.ReplaceAllString(string(file.Text()), ""), "format 1")
+			file.Update(run(), allGone, false)
+			entries := ourComments.ReplaceAllString(strings.TrimPrefix(string(file.Text()), known.Empty), "")
 			assert.Equal(t, c.after, strings.TrimSpace(entries))
 			r = run()
 			parse(t, string(file.Text())).Apply(r, allGone)
@@ -124,9 +126,9 @@ func TestAnEntryWithNoResult(t *testing.T) {
 	file.Apply(removed, allGone)
 	assert.Equal(t, []core.Stale{{ID: id, Line: 2, Problem: "no longer exists: remove its line"}}, removed.Stale)
 
-	file.Update(report(), noneGone)
+	file.Update(report(), noneGone, false)
 	assert.Len(t, file.Entries, 1)
-	file.Update(report(), allGone)
+	file.Update(report(), allGone, false)
 	assert.Empty(t, file.Entries)
 }
 
@@ -146,50 +148,13 @@ func TestAnUnsoundRunIsNeitherExcusedNorStale(t *testing.T) {
 	}
 }
 
-func TestCommentsSurviveARewrite(t *testing.T) {
-	file := parse(t, `# Ours.
-format 1
-#> An old cause
-# Above z.
-gtp/z/z fail old #> An old cause # beside z
-
-
-# Heads a group.
-gtp/m/fixed fail accepted # goes with its line
-# Above n.
-gtp/n/n fail accepted #> Not run this time
-# The end.`)
-	file.Update(report(
-		result("gtp/z/z", core.Fail, "new"), result("gtp/m/fixed", core.Pass, ""), result("gtp/b/b", core.Error, "no verdict"),
-	), noneGone)
-	assert.Equal(t, `# Ours.
-format 1
-
-#> The likely causes of these failures:
-#>   Breaks: A claim
-#>   Not run this time
-#>   no verdict
-
-gtp/b/b  error  no verdict  #> no verdict
-
-# Heads a group.
-
-# Above n.
-gtp/n/n  fail  accepted  #> Not run this time
-# Above z.
-gtp/z/z  fail  new  #> Breaks: A claim  # beside z
-# The end.
-`, string(file.Text()))
-}
-
 func TestParseReadsWhatPeopleType(t *testing.T) {
-	want := parse(t, "# a\nformat 1\ngtp/a/b fail accepted 200\n").Text()
 	for _, text := range []string{
 		"# a\r\nformat 1\r\ngtp/a/b fail accepted 200\r\n",
 		"# a\rformat 1\rgtp/a/b fail accepted 200",
-		"  # a \n FORMAT  1\n\n\n\tgtp/a/b\tFAIL\u00a0accepted   200 \n\n",
+		"  # a \n FORMAT  1\n\tgtp/a/b\tFAIL\u00a0accepted   200 \n\n",
 	} {
-		assert.Equal(t, string(want), string(parse(t, text).Text()), "%q", text)
+		assert.Equal(t, []known.Entry{{ID: id, Outcome: core.Fail, Answer: "accepted 200", Line: 3}}, parse(t, text).Entries, "%q", text)
 	}
 }
 
@@ -214,7 +179,7 @@ func ExampleFile_Apply() {
 		log.Fatal(err)
 	}
 	fixed := &core.Report{Cases: []core.Result{{About: core.About{ID: "gtp/freshness/too-old"}, Outcome: core.Pass}}}
-	file.Apply(fixed, func(string) bool { return false })
+	file.Apply(fixed, known.Scope{})
 	fmt.Println(fixed.Stale[0].ID, fixed.Stale[0].Problem)
 	// Output: gtp/freshness/too-old now passes: remove its line
 }

@@ -35,6 +35,7 @@ func grammars(tested *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 		return judgeCase(env, &substrate, s)
 	})
 	verify.Reaches = "the checks of a turn" // whether or not it is a tool call
+	verify.Sees = reasonsIn(&substrate)
 	if valid.Call {
 		return []*suite.Grammar{verify, grammar.New(opCanonicalize, 2, ruleCanon, jsonKinds, func() string { return "{}" }, judgeJSON)}, nil
 	}

@@ -1,7 +1,6 @@
 package gtp
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,20 +15,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// fuzzCaseOf returns a scenario as the fuzzer would make it, if it can.
-func fuzzCaseOf(c suite.Case) (s fuzzCase, ok bool) {
-	for _, x := range c.Exchanges {
-		t, isTurn := x.Recipe.(Turn)
-		if !isTurn || c.Setup != nil || x.Repeat > 0 || x.Together || x.At < 0 ||
-			t.Ask != "" || t.Mistake != "" || t.Padding > 0 || t.Inspect || !reflect.DeepEqual(t.Carry, carrierOptions{}) {
-			return s, false
-		}
-		s.earlier, s.turn, s.at = append(s.earlier, suite.Exchange{Recipe: t, At: x.At}), t, x.At
-	}
-	s.earlier = s.earlier[:len(s.earlier)-1]
-	return s, true
-}
-
 // The scenarios and the oracle were written apart. Wherever the oracle makes
 // an answer a must, the scenario for the same turns has to demand as much.
 func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
@@ -43,7 +28,7 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 		require.NoError(t, err)
 		for _, c := range cases {
 			for _, carrier := range tested.Carriers {
-				s, ok := fuzzCaseOf(c)
+				s, ok := fuzzCaseOf(&c)
 				env := &suite.Env{Carrier: carrier, Keys: suite.GoldenKeys, Capabilities: []string{suite.Clock, capabilityBody}}
 				// The order of checks is a should that the oracle leaves to the scenarios.
 				if !ok || strings.HasPrefix(c.ID, "gtp/order/") || c.On != nil && !slices.Contains(c.On, carrier) {
