@@ -115,6 +115,9 @@ type Suite struct {
 	Gate      func(Server) (http.Handler, error)
 	MCP       func(Server) (*mcp.Server, error)
 
+	// Starter fills in the programs that `init` writes.
+	Starter Starter
+
 	// SetupFile names the plain set-up in a fixtures folder. It is NAME.json if empty.
 	SetupFile string
 	// KeyFiles, if set, returns more files for a fixtures folder. Secrets go under [PrivateDir].

@@ -1,5 +1,7 @@
-// Package starter writes what a project needs to begin: an adapter whose
-// answers are all "unsupported", an empty list of known failures, and a CI workflow.
+// Package starter writes what a project needs to begin: a target that admits
+// nothing until it is filled in, an empty list of known failures, and a CI workflow.
+//
+// There is one template for each language and kind of target. What differs by protocol comes from [suite.Starter].
 package starter
 
 import (
@@ -11,60 +13,20 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/gtp-conform/gtp-conform/internal/engine/known"
+	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 //go:embed templates
 var templates embed.FS
 
-// Paths are relative to the project, and use slashes.
-const (
-	// KnownFailures is the file that the workflow reads them from.
-	KnownFailures = "conformance/known-failures.txt"
-	// LocalAction is where the workflow looks for gtp-conform unless told otherwise.
-	LocalAction = "./.github/gtp-conform"
-
-	workflowPath = ".github/workflows/gtp-conform.yml"
-)
-
-// Language is a language that there is a starter for.
-type Language struct {
-	Name string
-	// Adapter is the adapter's path, and Command runs it.
-	Adapter, Command string
-	// SetupAction installs the language in CI, given SetupInput.
-	SetupAction, SetupInput string
-
-	template string
-}
-
-var languages = []Language{
-	{"node", "conformance/adapter.mjs", "node conformance/adapter.mjs", "actions/setup-node@v7", "node-version: lts/*", "adapter.mjs"},
-	{"python", "conformance/adapter.py", "python3 conformance/adapter.py", "actions/setup-python@v7", "python-version: 3.x", "adapter.py"},
-	{"go", "conformance/adapter.go", "go run conformance/adapter.go", "actions/setup-go@v7", "go-version: stable", "adapter.go.txt"},
-}
-
-// Names lists the languages.
-func Names() (names []string) {
-	for _, language := range languages {
-		names = append(names, language.Name)
-	}
-	return names
-}
-
-// Find returns the language of that name.
-func Find(name string) (Language, error) {
-	at := slices.Index(Names(), strings.ToLower(name))
-	if at < 0 {
-		return Language{}, fmt.Errorf("there is no starter for %q: choose from %s", name, strings.Join(Names(), ", "))
-	}
-	return languages[at], nil
-}
+// LocalAction is where the workflow looks for gtp-conform unless told otherwise.
+const LocalAction = "./.github/gtp-conform"
 
 // File is one of a starter's files.
 type File struct {
@@ -80,16 +42,16 @@ var actionPattern = regexp.MustCompile(`\A(\./[\w./-]*|[\w-]+/[\w./-]+@[\w./-]+)
 
 // Write adds the files that the project in dir lacks. action is what the
 // workflow uses to run gtp-conform: OWNER/REPO@REF, or ./PATH in the project.
-func (l Language) Write(dir, action string) ([]File, error) {
+func (p Project) Write(dir, action string) ([]File, error) {
 	if !actionPattern.MatchString(action) {
 		return nil, fmt.Errorf("the action %q is neither OWNER/REPO@REF nor ./PATH", action)
 	}
-	adapter, err := templates.ReadFile("templates/" + l.template)
-	workflow, problem := l.workflow(action)
+	source, err := p.render(string(p.Kind)+p.extension+".tmpl", action)
+	workflow, problem := p.render("workflow.yml", action)
 	if err = cmp.Or(err, problem); err != nil {
 		return nil, err
 	}
-	files := []File{{Path: l.Adapter, text: adapter}, {Path: KnownFailures, text: []byte(known.Empty)}, {Path: workflowPath, text: workflow}}
+	files := []File{{Path: p.Source, text: source}, {Path: p.KnownFailures, text: []byte(known.Empty)}, {Path: p.workflow, text: workflow}}
 	for i, file := range files {
 		err := textfile.Create(filepath.Join(dir, filepath.FromSlash(file.Path)), file.text, 0o644)
 		files[i].Kept = errors.Is(err, fs.ErrExist)
@@ -100,30 +62,46 @@ func (l Language) Write(dir, action string) ([]File, error) {
 	return files, nil
 }
 
-func (l Language) workflow(action string) ([]byte, error) {
+func (p Project) render(name, action string) ([]byte, error) {
 	// GitHub's own expressions use the usual delimiters.
-	workflow, err := template.New("workflow.yml").Delims("[[", "]]").ParseFS(templates, "templates/workflow.yml")
+	parsed, err := template.New(name).Delims("[[", "]]").ParseFS(templates, "templates/"+name)
 	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
-	err = workflow.Execute(&text, struct {
-		Language
-		Action, KnownFailures string
-	}{l, action, KnownFailures})
+	err = parsed.Execute(&text, struct {
+		Project
+		Action string
+	}{p, action})
 	return text.Bytes(), err
 }
 
 // NextSteps tells the user what to do with the files.
-func (l Language) NextSteps(action string) string {
-	steps := fmt.Sprintf(`
-Next, in the project's root:
-  1. Fill in the two TODOs in %[1]s.
-  2. See what fails:    gtp-conform run --adapter '%[2]s'
-  3. Accept it for now: gtp-conform run --adapter '%[2]s' --known-failures %[3]s --write-known-failures
-`, l.Adapter, l.Command, KnownFailures)
-	if path, local := strings.CutPrefix(action, "./"); local {
-		steps += "  4. Give CI the tool:  git submodule add URL " + path + "   (URL is where you cloned gtp-conform from)\n"
+func (p Project) NextSteps(action string) string {
+	run := []string{"gtp-conform", "run", "--" + string(p.Kind), p.Command}
+	if p.NamedSuite != "" {
+		run = append(run, "--suite", p.NamedSuite)
 	}
-	return steps
+	if p.Profile != "" {
+		run = append(run, "--profile", p.Profile)
+	}
+	steps := []string{"Fill in the two TODOs in " + p.Source + "."}
+	if p.Kind == core.Client {
+		steps[0] = "Fill in the TODO in " + p.Source + "."
+	}
+	if p.Build != "" {
+		steps = append(steps, "Build it:          "+p.Build)
+	}
+	steps = append(steps,
+		"See what fails:    "+shell.Join(run...),
+		"Accept it for now: "+shell.Join(append(run, "--known-failures", p.KnownFailures, "--write-known-failures")...))
+	if path, local := strings.CutPrefix(action, "./"); local {
+		steps = append(steps, "Give CI the tool:  git submodule add URL "+path+"   (URL is where you cloned gtp-conform from)")
+	}
+	var text strings.Builder
+	text.WriteString("\nNext, in the project's root:\n")
+	for i, step := range steps {
+		fmt.Fprintf(&text, "  %d. %s\n", i+1, step)
+	}
+	return text.String()
 }

@@ -2,9 +2,11 @@ package starter_test
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,46 +22,83 @@ import (
 )
 
 // begin writes a starter in a new project, and makes that the working directory.
-func begin(t *testing.T, name string) starter.Language {
-	language, err := starter.Find(name)
-	require.NoError(t, err)
+func begin(t *testing.T, choice starter.Choice) starter.Project {
 	t.Chdir(t.TempDir())
-	_, err = language.Write(".", starter.LocalAction)
+	p, err := starter.Find(choice, ".")
 	require.NoError(t, err)
-	return language
+	_, err = p.Write(".", starter.LocalAction)
+	require.NoError(t, err)
+	return p
 }
 
-func run(t *testing.T, language starter.Language, ids ...string) (*core.Report, string) {
-	testenv.Need(t, strings.Fields(language.Command)[0])
-	target, options, err := runner.Spec{Adapter: language.Command, Timeout: time.Minute}.Open()
+// run does as the next steps say, with some of the cases.
+func run(t *testing.T, p starter.Project, ids ...string) (*core.Report, string) {
+	first := strings.Fields(cmp.Or(p.Build, p.Command))
+	testenv.Need(t, first[0])
+	if p.Build != "" {
+		out, err := exec.Command(first[0], first[1:]...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	spec := runner.Spec{Timeout: time.Minute, Settings: core.Settings{Profile: p.Profile}}
+	*map[core.Carrier]*string{
+		core.Adapter: &spec.Adapter, core.Gate: &spec.Gate, core.Hook: &spec.Hook, core.MCP: &spec.MCP, core.Client: &spec.Client,
+	}[p.Kind] = p.Command
+	target, options, err := spec.Open()
 	require.NoError(t, err)
-	report, err := runner.Run(t.Context(), target, runner.Options{Filter: runner.Filter{IDs: ids}, Options: options})
-	require.NoError(t, err)
+	filter := runner.Filter{Suites: strings.Fields(p.NamedSuite), IDs: ids}
+	report, err := runner.Run(t.Context(), target, runner.Options{Filter: filter, Options: options})
+	if err != nil {
+		report = runner.NotRun(p.Command, err)
+	}
 	var shown bytes.Buffer
 	require.NoError(t, reports.Terminal(&shown, report, reports.Screen{}))
-	return report, shown.String()
+	return report, strings.Join(strings.Fields(shown.String()), " ")
 }
 
-func TestAStarterSaysWhatToFillIn(t *testing.T) {
-	for _, name := range starter.Names() {
-		t.Run(name, func(t *testing.T) {
-			language := begin(t, name)
-			text, err := os.ReadFile(language.Adapter)
-			require.NoError(t, err)
-			assert.Less(t, bytes.Count(text, []byte("\n")), 50)
-			assert.Equal(t, 2, bytes.Count(text, []byte("TODO:")))
+// choices are every template, and in one language every other suite and a profile, with each kind of target that they test.
+func choices() (all []starter.Choice) {
+	for _, kind := range starter.Kinds() {
+		for _, language := range starter.Names() {
+			all = append(all, starter.Choice{Language: language, Kind: kind})
+		}
+		others := []starter.Choice{{Language: "python", Kind: kind, Profile: runner.WithProfiles().Profiles[0]}}
+		for _, s := range runner.Suites()[1:] {
+			others = append(others, starter.Choice{Language: "python", Kind: kind, Suite: s.Name})
+		}
+		all = append(all, slices.DeleteFunc(others, func(c starter.Choice) bool { _, err := starter.Find(c, "."); return err != nil })...)
+	}
+	return all
+}
 
-			report, shown := run(t, language, "gtp/envelope")
-			assert.Equal(t, 1, report.Conclusion().ExitCode())
+func nameOf(c starter.Choice) string { return c.Language + "-" + c.Kind + "-" + c.Suite + c.Profile }
+
+func TestAStarterFailsClosedAndSaysWhatToFillIn(t *testing.T) {
+	require.Len(t, choices(), 28)
+	for _, choice := range choices() {
+		t.Run(nameOf(choice), func(t *testing.T) {
+			p := begin(t, choice)
+			text, err := os.ReadFile(p.Source)
+			require.NoError(t, err)
+			assert.Less(t, bytes.Count(text, []byte("\n")), 90)
+
+			ids := []string{"*/plainest"}
+			if p.Kind == core.Client {
+				ids = []string{"*/client/nonce"}
+			} else if p.Suite == "rfc9421" {
+				ids = nil
+			}
+			report, shown := run(t, p, ids...)
+			assert.NotZero(t, report.Conclusion().ExitCode())
 			assert.Zero(t, report.Tally()[core.Pass])
-			assert.Contains(t, shown, `It declares "verify" but answers "unsupported"`)
+			assert.NotContains(t, shown, "let through")
+			assert.Regexp(t, `Fill in the (two TODOs|TODO) in `+p.Source, shown)
 		})
 	}
 }
 
-// fillIn replaces the lines with the two TODOs.
-func fillIn(t *testing.T, language starter.Language, answers ...string) {
-	text, err := os.ReadFile(language.Adapter)
+// fillIn replaces the lines with the TODOs.
+func fillIn(t *testing.T, p starter.Project, answers ...string) {
+	text, err := os.ReadFile(p.Source)
 	require.NoError(t, err)
 	lines := strings.Split(string(text), "\n")
 	for i, line := range lines {
@@ -67,33 +106,80 @@ func fillIn(t *testing.T, language starter.Language, answers ...string) {
 			lines[i], answers = answers[0], answers[1:]
 		}
 	}
-	require.NoError(t, os.WriteFile(language.Adapter, []byte(strings.Join(lines, "\n")), 0o644))
+	require.Empty(t, answers)
+	require.NoError(t, os.WriteFile(p.Source, []byte(strings.Join(lines, "\n")), 0o644))
 }
 
 func TestAFilledInStarterPasses(t *testing.T) {
+	const (
+		open = `return { ...substrate, seenNonces: new Map() };`
+		lib  = `const lib = { ...(await import('../lib/verifier.mjs')), ...(await import('../lib/verdict.mjs')) }; `
+		sign = lib + `const signing = { fields: JSON.parse(process.env.GTP_FIELDS), keyid: key.kid,
+			privateKeyPem: (await import('node:crypto')).createPrivateKey({ key, format: 'jwk' }) }; `
+	)
 	example := os.DirFS(testenv.Path(t, "interop", "gtp-node"))
-	language := begin(t, "node")
-	require.NoError(t, os.CopyFS("lib", example))
-	fillIn(t, language,
-		`return { ...substrate, seenNonces: new Map() };`,
-		`return (await import('../lib/verifier.mjs')).checkTurn(input.envelope, { ...verifier, now });`)
-	report, shown := run(t, language)
-	assert.Zero(t, report.Conclusion().ExitCode(), shown)
-	assert.Positive(t, report.Tally()[core.Pass])
+	for _, c := range []struct {
+		kind, suite, ids string
+		answers          []string
+	}{
+		{"adapter", "", "gtp/envelope gtp/replay", []string{open, lib + `return lib.checkTurn(input.envelope, { ...verifier, now });`}},
+		{"hook", "", "gtp/envelope/plainest gtp/envelope/none", []string{open, lib + `const result = lib.checkTurn(input.gtp ?? input, verifier);
+			return { admit: lib.goesAhead(result), result };`}},
+		{"gate", "", "gtp/commit", []string{open, lib + `const { verdict } =
+			lib.checkTurn({ method: request.method, path: request.url, fields: request.headers }, verifier);
+			return { status: verdict.httpCode, body: verdict };`}},
+		{"mcp", "", "gtp/commit", []string{open, lib + `const result = lib.checkMcpCall(params, verifier);
+			return lib.goesAhead(result) ? { arguments: params.arguments ?? {} } : { refusal: result.verdict };`}},
+		{"client", "", "gtp/client/post", []string{
+			sign + `return lib.signEnvelope({ ...signing, method, path: url.pathname + url.search, body }).fields;`,
+		}},
+		{"client", "gtp-mcp", "gtp-mcp/client/call", []string{sign + `return lib.signMcpCall({ ...signing, ...params })._meta;`}},
+	} {
+		t.Run(c.kind+c.suite, func(t *testing.T) {
+			p := begin(t, starter.Choice{Language: "node", Kind: c.kind, Suite: c.suite})
+			require.NoError(t, os.CopyFS("lib", example))
+			fillIn(t, p, c.answers...)
+			report, shown := run(t, p, strings.Fields(c.ids)...)
+			assert.Zero(t, report.Conclusion().ExitCode(), shown)
+			assert.Positive(t, report.Tally()[core.Pass], shown)
+		})
+	}
 }
 
 func TestTheOtherStartersCarryAVerdict(t *testing.T) {
-	for name, answers := range map[string][]string{
-		"python": {"    return substrate", `    return {"verdict": {"status": "PASS"}}`},
-		"go":     {"", "return json.RawMessage(`{\"verdict\":{\"status\":\"PASS\"}}`), nil"},
+	const pass = `{"verdict": {"status": "PASS"}}`
+	for choice, answer := range map[starter.Choice]string{
+		{Language: "python", Kind: "adapter"}: "return " + pass,
+		{Language: "python", Kind: "hook"}:    "return True, " + pass,
+		{Language: "python", Kind: "gate"}:    "return 200, {}",
+		{Language: "python", Kind: "mcp"}:     `return {"arguments": {}}`,
+		{Language: "go", Kind: "adapter"}:     "return json.RawMessage(`" + pass + "`), nil",
+		{Language: "go", Kind: "hook"}:        "return true, json.RawMessage(`" + pass + "`), nil",
+		{Language: "go", Kind: "gate"}:        "return 200, nil",
+		{Language: "go", Kind: "mcp"}:         `return []byte("{}"), nil`,
 	} {
-		t.Run(name, func(t *testing.T) {
-			language := begin(t, name)
-			fillIn(t, language, answers...)
-			report, shown := run(t, language, "gtp/envelope")
-			assert.Positive(t, report.Tally()[core.Pass])
-			assert.Zero(t, report.Tally()[core.Error])
-			assert.Contains(t, shown, "wrongly let through")
+		t.Run(nameOf(choice), func(t *testing.T) {
+			p := begin(t, choice)
+			fillIn(t, p, "", "    "+answer)
+			report, shown := run(t, p, "gtp/envelope/plainest", "gtp/envelope/none")
+			assert.Equal(t, core.Tally{core.Pass: 1, core.Fail: 1}, report.Tally(), shown)
+			assert.Contains(t, shown, "1 wrongly let through")
+		})
+	}
+}
+
+func TestTheOtherClientsSendTheirRequest(t *testing.T) {
+	for choice, answer := range map[starter.Choice]string{
+		{Language: "python", Kind: "client"}:                   `return {"X-Unsigned": "1"}`,
+		{Language: "python", Kind: "client", Suite: "gtp-mcp"}: `return {"unsigned": 1}`,
+		{Language: "go", Kind: "client"}:                       "return nil",
+		{Language: "go", Kind: "client", Suite: "gtp-mcp"}:     "return nil",
+	} {
+		t.Run(nameOf(choice), func(t *testing.T) {
+			p := begin(t, choice)
+			fillIn(t, p, "    "+answer)
+			_, shown := run(t, p, "*/client/body-spaces")
+			assert.Contains(t, shown, "no signature")
 		})
 	}
 }
@@ -103,8 +189,12 @@ func TestTheWorkflowIsValid(t *testing.T) {
 	actionlint := testenv.Need(t, "actionlint")
 	action, err := os.ReadFile(testenv.Path(t, "action.yml"))
 	require.NoError(t, err)
-	for _, name := range starter.Names() {
-		begin(t, name)
+	for _, choice := range []starter.Choice{
+		{Language: "node"},
+		{Language: "python", Kind: "mcp", Suite: "receipt-guard"},
+		{Language: "go", Kind: "gate", Profile: runner.WithProfiles().Profiles[0]},
+	} {
+		begin(t, choice)
 		require.NoError(t, os.Mkdir(".git", 0o755))
 		require.NoError(t, os.Mkdir(starter.LocalAction, 0o755))
 		lint := func(action []byte) (string, error) {

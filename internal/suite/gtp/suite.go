@@ -5,7 +5,7 @@
 // signing. The turn signs itself just before it is sent, and reads the reply.
 //
 //	Gherkin to cases      steps.go, script.go, wants.go
-//	What targets trust    fixtures.go, substrate.go
+//	What targets trust    fixtures.go, own_fixtures.go, substrate.go
 //	A turn to a message   turn.go, draft.go, edit.go, mistakes.go, message.go
 //	A reply to an answer  read.go, read_mcp.go, output.go
 //	Libraries             operations.go, signer.go, library.go
@@ -46,7 +46,7 @@ func Suite() *suite.Suite {
 		suite.Capability{Name: opParse, Means: "show the members of a field"},
 	)
 	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, opParse)
-	s.Gate, s.Samples = serveGate, samples
+	s.Gate, s.Samples, s.Starter = serveGate, samples, turnStarter
 	depth.Add(s, turnsInDepth)
 	return s
 }
@@ -65,7 +65,7 @@ func CallsSuite() *suite.Suite {
 		guardFirst(plainest),
 	)
 	s.Reference = reference(suite.Clock, opVerifyCall, opSignCall, opCanonicalize)
-	s.Samples = callSamples
+	s.Samples, s.Starter = callSamples, callStarter()
 	depth.Add(s, callsInDepth)
 	return s
 }

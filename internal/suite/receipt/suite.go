@@ -56,6 +56,7 @@ func Suite() *suite.Suite {
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   suite.Exchange{Recipe: valid("pay", "1"), Want: runs},
+		Starter:    starter,
 		PlainestID: Name + "/carriers/plainest",
 		Samples:    samples,
 		Grammars:   grammars,

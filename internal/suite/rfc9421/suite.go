@@ -51,6 +51,7 @@ func Suite() *suite.Suite {
 		// Each input carries its own keys, so there is nothing to set up.
 		Render:     func(*suite.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted},
+		Starter:    starter,
 		PlainestID: plainestID,
 		Grammars:   grammars,
 		Diagnose:   diagnose,

@@ -114,6 +114,7 @@ func Suite() *suite.Suite {
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted(agentURL)},
+		Starter:    starter,
 		PlainestID: Name + "/signature/plainest",
 		Diagnose:   diagnose,
 		Judge:      judgeCapture,

@@ -1,4 +1,4 @@
-name: Conformance
+name: Conformance[[with .Variant]] ([[.]])[[end]]
 
 on: [push, pull_request]
 
@@ -17,9 +17,18 @@ jobs:
         with:
           [[.SetupInput]]
       # Install your verifier's dependencies here.
+[[- with .Build]]
+      - run: [[.]]
+[[- end]]
       - uses: [[.Action]]
         with:
-          adapter: [[.Command]]
+          [[.Kind]]: [[.Command]]
+[[- with .NamedSuite]]
+          suite: [[.]]
+[[- end]]
+[[- with .Profile]]
+          args: --profile=[[.]]
+[[- end]]
           known-failures: [[.KnownFailures]]
           reports: gtp-conform-reports
       - uses: actions/upload-artifact@v7
