@@ -53,7 +53,7 @@ func (r *Run) tryWays(ctx context.Context, c *suite.Case, quiet time.Duration) a
 	for a.letThrough() && a.wrong.Plain != nil {
 		wrong, plain := a.wrong, r.tryPlain(ctx, a.wrong.Plain, quiet)
 		showsNothing := func(x suite.Exchange) bool {
-			return x.Plain.Fault == wrong.Plain.Fault && x.Plain.Method == wrong.Plain.Method
+			return x.Plain != nil && x.Plain.Fault == wrong.Plain.Fault && x.Plain.Method == wrong.Plain.Method
 		}
 		switch {
 		case plain.letThrough():
