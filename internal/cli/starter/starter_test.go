@@ -73,7 +73,7 @@ func choices() (all []starter.Choice) {
 func nameOf(c starter.Choice) string { return c.Language + "-" + c.Kind + "-" + c.Suite + c.Profile }
 
 func TestAStarterFailsClosedAndSaysWhatToFillIn(t *testing.T) {
-	require.Len(t, choices(), 28)
+	require.Len(t, choices(), 29)
 	for _, choice := range choices() {
 		t.Run(nameOf(choice), func(t *testing.T) {
 			p := begin(t, choice)
@@ -131,7 +131,7 @@ func TestAFilledInStarterPasses(t *testing.T) {
 		{"mcp", "", "gtp/commit", []string{open, lib + `const result = lib.checkMcpCall(params, verifier);
 			return lib.goesAhead(result) ? { arguments: params.arguments ?? {} } : { refusal: result.verdict };`}},
 		{"client", "", "gtp/client/post", []string{
-			sign + `return lib.signEnvelope({ ...signing, method, path: url.pathname + url.search, body }).fields;`,
+			sign + `return lib.signEnvelope({ ...signing, headers: signing.fields, method, path: url.pathname, body }).fields;`,
 		}},
 		{"client", "gtp-mcp", "gtp-mcp/client/call", []string{sign + `return lib.signMcpCall({ ...signing, ...params })._meta;`}},
 	} {
@@ -179,7 +179,7 @@ func TestTheOtherClientsSendTheirRequest(t *testing.T) {
 			p := begin(t, choice)
 			fillIn(t, p, "    "+answer)
 			_, shown := run(t, p, "*/client/body-spaces")
-			assert.Contains(t, shown, "no signature")
+			assert.Contains(t, shown, "sent a request without a signature")
 		})
 	}
 }
