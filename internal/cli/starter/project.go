@@ -83,6 +83,9 @@ func Find(c Choice, dir string) (p Project, err error) {
 	if err != nil {
 		return p, err
 	}
+	if s.Unprofiled != nil && s.Profile == "" && slices.Contains(s.Unprofiled.Carriers, p.Kind) {
+		return p, fmt.Errorf("%s of the suite %s needs --profile: a file, or %s", p.Kind.Noun(), s.Name, strings.Join(s.Profiles, ", "))
+	}
 	if kinds := kindsOf(s); !slices.Contains(kinds, string(p.Kind)) {
 		return p, fmt.Errorf("the suite %s cannot test %s: choose --kind from %s", s.Name, p.Kind.Noun(), strings.Join(kinds, ", "))
 	}
@@ -116,11 +119,11 @@ func (c Choice) suite() (*suite.Suite, error) {
 	return runner.Suites()[0], nil
 }
 
-// kindsOf lists the kinds of target that a suite can test. For a gate with no profile, a run finds one.
+// kindsOf lists the kinds of target that a suite can test.
 func kindsOf(s *suite.Suite) []string {
 	return slices.DeleteFunc(Kinds(), func(name string) bool {
 		kind := core.Carrier(name)
-		return !slices.Contains(s.For(kind).Carriers, kind) && (s.Unprofiled == nil || !slices.Contains(s.Unprofiled.Carriers, kind))
+		return !slices.Contains(s.For(kind).Carriers, kind)
 	})
 }
 

@@ -73,7 +73,7 @@ func choices() (all []starter.Choice) {
 func nameOf(c starter.Choice) string { return c.Language + "-" + c.Kind + "-" + c.Suite + c.Profile }
 
 func TestAStarterFailsClosedAndSaysWhatToFillIn(t *testing.T) {
-	require.Len(t, choices(), 29)
+	require.Len(t, choices(), 28)
 	for _, choice := range choices() {
 		t.Run(nameOf(choice), func(t *testing.T) {
 			p := begin(t, choice)
@@ -91,7 +91,11 @@ func TestAStarterFailsClosedAndSaysWhatToFillIn(t *testing.T) {
 			assert.NotZero(t, report.Conclusion().ExitCode())
 			assert.Zero(t, report.Tally()[core.Pass])
 			assert.NotContains(t, shown, "let through")
-			assert.Regexp(t, `Fill in the (two TODOs|TODO) in `+p.Source, shown)
+			if p.Kind == core.Adapter { // its stderr may come after its answer
+				assert.Contains(t, shown, `It declares "`+p.Op+`" but answers "unsupported": fill that in`)
+			} else {
+				assert.Regexp(t, `Fill in the (two TODOs|TODO) in `+p.Source, shown)
+			}
 		})
 	}
 }
