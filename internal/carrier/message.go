@@ -60,6 +60,10 @@ type Request struct {
 type Framing struct {
 	// Chunked sends the body in chunks rather than with its length.
 	Chunked bool `json:"chunked,omitempty"`
+	// ChunkSize is the length of each chunk, if it matters.
+	ChunkSize int `json:"chunkSize,omitempty"`
+	// Filler is how many meaningless header lines go before the last one.
+	Filler int `json:"filler,omitempty"`
 	// KeepAlive uses the connection of the case's last such request, and leaves it open.
 	KeepAlive bool `json:"keepAlive,omitempty"`
 	// Absolute writes the target as a whole URL, of the host that the request is for.
@@ -69,7 +73,7 @@ type Framing struct {
 }
 
 func (f Framing) describe() string {
-	text, _ := plainjson.Marshal(f) // only flags
+	text, _ := plainjson.Marshal(f) // only flags and numbers
 	return string(text)
 }
 

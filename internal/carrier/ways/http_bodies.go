@@ -134,7 +134,12 @@ func framingForms() []Form {
 			"X-Content-Digest: sha-256=:{sha-256}:", "X-Amz-Content-Sha256: UNSIGNED-PAYLOAD"),
 		sentWith("the request says it is a GET", carrier.RequestDress{}, each(methodHeaders, "GET")...),
 		sentWith("the request is HTTP/1.0", carrier.RequestDress{Framing: carrier.Framing{HTTP10: true}}),
-		[]Form{altering(Body, signed, "it has been taken away", carrier.RequestDress{Body: new("")})},
+		[]Form{
+			altering(Body, signed, "it has been taken away", carrier.RequestDress{Body: new("")}),
+			altering(Body, signed, "its first chunk is what was signed", carrier.RequestDress{
+				Body: new("{body}{altered}"), Framing: carrier.Framing{Chunked: true, ChunkSize: len(jsonBody.text)},
+			}),
+		},
 	)
 }
 

@@ -58,6 +58,7 @@ func vocabulary(s *script) []scenario.Step {
 
 		// How it is carried.
 		{Phrase: `its body is sent in chunks`, Do: func() { t.Carry.Chunked = true }},
+		{Phrase: `its last header follows ` + number + ` others`, Do: func(n int) { t.Carry.Filler = n }},
 		{Phrase: `its connection is kept open`, Do: func() { t.Carry.KeepAlive = true }},
 		{Phrase: `(?:stdin|_meta) is ` + text, Do: func(wrapper string) error { return setText(&t.Carry.Wrapper, wrapper) }},
 		{Phrase: `the substrate file holds ` + text, Do: func(content string) error { return setText(&t.Carry.Substrate, content) }},

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,6 +16,9 @@ import (
 // chunkSize makes a small body span several chunks.
 const chunkSize = 7
 
+// maxFiller is more header lines than any server reads.
+const maxFiller = 10_000
+
 // frame returns the bytes of a request, or a [*core.Skip] if a server would read them as another request.
 func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	if err := Check(r); err != nil {
@@ -22,6 +26,9 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	}
 	framed := *r
 	framed.Headers = slices.Clone(r.Headers)
+	for i := range min(r.Filler, maxFiller) {
+		framed.Headers = slices.Insert(framed.Headers, max(0, len(framed.Headers)-1), carrier.Header{Name: "X-" + strconv.Itoa(i), Value: "1"})
+	}
 	add := func(name, value string) {
 		if !slices.ContainsFunc(r.Headers, func(h carrier.Header) bool { return h.Is(name) }) {
 			framed.Headers = append(framed.Headers, carrier.Header{Name: name, Value: value})
@@ -49,7 +56,7 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	if !r.Chunked {
 		return append(text, r.Body...), nil
 	}
-	for chunk := range slices.Chunk(r.Body, max(chunkSize, len(r.Body)/chunkSize)) {
+	for chunk := range slices.Chunk(r.Body, cmp.Or(max(0, r.ChunkSize), max(chunkSize, len(r.Body)/chunkSize))) {
 		text = fmt.Appendf(text, "%x\r\n%s\r\n", len(chunk), chunk)
 	}
 	return append(text, "0\r\n\r\n"...), nil
