@@ -4,8 +4,11 @@ MUTANTS ?=
 FUZZTIME ?= 10s
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+# What an archive holds beside the programs: the manual, and all that it links to.
+DIST_FILES = LICENSE NOTICE README.md CHANGELOG.md docs reports/interop.md vectors/schema vectors/rfc9421/LICENSE \
+	interop/adapters interop/clients interop/gtp-node
 
-.PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist mutants
+.PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist dist-files mutants
 
 test:
 	go test $(GOTESTFLAGS) ./...
@@ -57,13 +60,16 @@ bench: build npm
 soak:
 	go test ./internal/e2e/soak -count=1 -v -load=5m -kills=1000
 
+dist-files:
+	@echo $(DIST_FILES)
+
 dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=gtp-conform-$(VERSION)-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/ \
 			-ldflags '-s -w -X github.com/gtp-conform/gtp-conform/internal/version.release=$(VERSION)' ./cmd/...; \
-		cp -R LICENSE NOTICE README.md CHANGELOG.md docs dist/$$name/; \
+		tar -c $(DIST_FILES) | tar -x -C dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
