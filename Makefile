@@ -18,6 +18,7 @@ build:
 
 vectors:
 	go test ./runner -run 'TestVectorsAreCurrent|TestCaseIDsAreForEver' -update
+	go test ./internal/suite/fixtures -run TestPackedVectorsAreCurrent -update
 
 npm:
 	cd interop && { npm ls >/dev/null 2>&1 || npm ci; }

@@ -13,3 +13,8 @@ import "embed"
 //
 //go:embed *
 var FS embed.FS
+
+// Folders holds the JSON in the folders below this one. A program that uses only this links none of the golden vectors.
+//
+//go:embed */*.json
+var Folders embed.FS

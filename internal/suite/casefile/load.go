@@ -30,7 +30,7 @@ func LoadBuiltIn(suite *suite.Suite, wanted func(*core.About) bool) ([]suite.Cas
 
 // BuiltInFiles returns the files that hold those cases.
 func BuiltInFiles(suite *suite.Suite) []suite.File {
-	return append(embedded(features.FS, "features", suite.Name+"/*.feature"), embedded(vectors.FS, "vectors", suite.Name+"/*.json")...)
+	return append(embedded(features.FS, "features", suite.Name+"/*.feature"), embedded(vectors.Folders, "vectors", suite.Name+"/*.json")...)
 }
 
 func embedded(tree embed.FS, folder, pattern string) (files []suite.File) {
