@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # What an archive holds beside the programs: the manual, and all that it links to.
 DIST_FILES = LICENSE NOTICE README.md CHANGELOG.md docs reports/interop.md vectors/schema vectors/rfc9421/LICENSE \
-	interop/adapters interop/clients interop/gtp-node
+	features interop/adapters interop/clients interop/express interop/gtp-node interop/servers interop/package.json
 
 .PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist dist-files mutants
 

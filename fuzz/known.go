@@ -63,7 +63,7 @@ func (s *subject) tryKnown(ctx context.Context, file *known.File, profile string
 		return err
 	}
 	for _, selection := range selections {
-		cases := slices.DeleteFunc(selection.Cases, func(c suite.Case) bool { return c.Setup != nil || c.Play != nil })
+		cases := slices.DeleteFunc(selection.Cases, func(c suite.Case) bool { return c.Setup != nil || c.Continuation != nil })
 		for i := range cases {
 			cases[i].Control = &s.suite.Plainest // what differs is then marked as it is in a finding
 		}

@@ -70,7 +70,7 @@ func JUnit(w io.Writer, results core.Results) error {
 			Seconds: float64(int(1000*r.Seconds)*len(cases)/max(1, len(r.Cases))) / 1000,
 			Properties: []junitProperty{
 				{"tool", "gtp-conform " + m.Tool}, {"suite-version", suite.Version}, {"target", Clean(r.Target)}, {"command", Clean(m.Command)},
-				{"verdict", verdictLine(r)},
+				{"verdict", conclusionLine(r)},
 			},
 		})
 	}

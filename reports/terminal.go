@@ -25,17 +25,17 @@ const (
 // Terminal writes the results for people. What matters most comes last, where it stays on the screen.
 func Terminal(w io.Writer, results core.Results, screen Screen) error {
 	t := terminal{Screen: screen, overview: overviewOf(results)}
-	verdict := strings.ToUpper(t.Headline()) + ": " + t.Totals()
+	conclusion := strings.ToUpper(t.Headline()) + ": " + t.Totals()
 	if t.Single {
 		t.run(t.Targets[0])
-		verdict += fmt.Sprintf(" (%s, %.2f s)", t.Targets[0].Target, t.Seconds)
+		conclusion += fmt.Sprintf(" (%s, %.2f s)", t.Targets[0].Target, t.Seconds)
 	} else {
 		t.matrix()
 		if t.Seconds > 0 { // a reproducible matrix has no time
-			verdict += fmt.Sprintf(" (%.2f s)", t.Seconds)
+			conclusion += fmt.Sprintf(" (%.2f s)", t.Seconds)
 		}
 	}
-	t.line(t.outcome(t.Tone(), t.fold(Clean(verdict))))
+	t.line(t.outcome(t.Tone(), t.fold(Clean(conclusion))))
 	_, err := io.WriteString(w, forLog(t.out.String()))
 	return errors.Join(t.err, err)
 }

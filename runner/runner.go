@@ -123,7 +123,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 			return err
 		}
 		defer runs[i].Close()
-		runs[i].PlayFirst(ctx, s.Cases)
+		runs[i].SendFirst(ctx, s.Cases)
 		if results[i], err = runs[i].Cases(ctx, s.comingLast(false)); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ type sending struct {
 	// replied is true if the target gave a reply, even one that makes no sense.
 	replied bool
 	err     error
-	// because is that of its [suite.Move]. before holds the earlier sendings that one which went wrong may need.
+	// because is that of its [suite.Outgoing]. before holds the earlier sendings that one which went wrong may need.
 	because string
 	before  []sending
 }
@@ -163,8 +163,8 @@ func (r *Run) conduct(ctx context.Context, c *suite.Case, a *attempt) (err error
 			a.watchHandler(&group[0], r.opts.Linger, len(rest) == 0 || suite.Allows(rest[0].Want, suite.Accepted))
 		}
 	}
-	if c.Play != nil && err == nil && a.wrong == nil {
-		err = r.playOn(ctx, c, conn, base, a)
+	if c.Continuation != nil && err == nil && a.wrong == nil {
+		err = r.continueCase(ctx, c, conn, base, a)
 	}
 	return err
 }

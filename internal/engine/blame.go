@@ -156,7 +156,7 @@ func (r *Run) writesEvenly(ctx context.Context, w *witness, cases []*record) boo
 	r.witnessAddsUp(w, r.longQuiet(), func() {
 		for _, c := range cases {
 			valid := *c.sent
-			valid.Play = nil
+			valid.Continuation = nil
 			valid.Exchanges = slices.DeleteFunc(slices.Clone(valid.Exchanges), func(x suite.Exchange) bool {
 				return !suite.Allows(x.Want, suite.Accepted) && !c.result.LetThrough
 			})

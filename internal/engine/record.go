@@ -65,5 +65,5 @@ func (c *record) setAside(outcome core.Outcome, reason string) {
 
 // repeatable reports whether the case was answered, and is small enough to be sent many more times.
 func (c *record) repeatable() bool {
-	return c.instance != nil && !c.broke && c.result.Outcome != core.Skipped && c.sent.Play == nil
+	return c.instance != nil && !c.broke && c.result.Outcome != core.Skipped && c.sent.Continuation == nil
 }

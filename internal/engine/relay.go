@@ -35,7 +35,7 @@ var accepted = []suite.Want{{Verdict: suite.Accepted}}
 // Relay has this run's target sign each of the [Signings], with keys that the
 // verifier trusts, and sends what it signed to the verifier. A signature that is
 // not made, or that the verifier cannot be sent, is not counted. Both sessions
-// must be without the capability [core.Clock], so that they agree on the time.
+// must be without the capability [suite.Clock], so that they agree on the time.
 func (r *Run) Relay(ctx context.Context, signings []suite.Case, verifier *Run) (cell core.Cell) {
 	env := *r.Env
 	env.Keys = verifier.Env.Keys

@@ -77,7 +77,7 @@ func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*re
 	for i := range cases {
 		switch c := &cases[i]; {
 		case !chosen(c):
-		case c.Play != nil || slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }):
+		case c.Continuation != nil || slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }):
 			long <- i
 		case c.Setup != nil || r.startsServers() && r.freezes(c):
 			later = append(later, i) // its server may still be starting

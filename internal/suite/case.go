@@ -27,12 +27,12 @@ type Case struct {
 	// refusal shows nothing unless the target accepts the control.
 	Control   *Exchange  `json:"-"`
 	Exchanges []Exchange `json:"-"`
-	// Play, if set, follows the exchanges. Such a case cannot be stored in a file.
-	Play Play `json:"-"`
+	// Continuation, if set, follows the exchanges. Such a case cannot be stored in a file.
+	Continuation Continuation `json:"-"`
 	// Last makes the case wait for all others, as it may leave the target's nonce store full.
 	Last bool `json:"-"`
-	// First, if set, is played on a server before any case, so that all their messages come between it and Play. It has no result.
-	First Play `json:"-"`
+	// First, if set, is sent to a server before any case, so that all their messages come between it and Continuation. It has no result.
+	First Continuation `json:"-"`
 	// Recorded is the set-up of a case read from a vector file, whose exchanges then have an Input.
 	Recorded json.RawMessage `json:"-"`
 }

@@ -66,8 +66,8 @@ type Suite struct {
 	// Samples, if set, returns the messages that are sent through each way in of the suite's carriers.
 	Samples func(carrier.Shape) Samples
 
-	// Plays make the cases that have a [Play]. Package depth adds them.
-	Plays []func() []Case
+	// Continued make the cases that have a [Continuation]. Package depth adds them.
+	Continued []func() []Case
 
 	// Share, if set, returns a set-up that does for the built-in cases of another, and whether
 	// to freeze its clock where that can be done. Servers are slow to start, so it returns few.

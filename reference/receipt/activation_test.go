@@ -109,9 +109,9 @@ func TestAGatewayEnforcesItsManifestUntilItExpires(t *testing.T) {
 	action := receipttest.Action("pay", "pay", "class_a")
 	action["max_age_sec"] = 10
 	activation := must(activate(action))
-	var player guardscript.Player
+	var scripted guardscript.Runner
 	config := testConfig()
-	config.Store, config.Trust.Now, config.Default = &player, player.Now, receipt.Reversible
+	config.Store, config.Trust.Now, config.Default = &scripted, scripted.Now, receipt.Reversible
 	gateway := must(receipt.NewGateway(activation, activation.Pins(), []string{"search"}, config))
 	for _, step := range []struct {
 		after      time.Duration
@@ -123,7 +123,7 @@ func TestAGatewayEnforcesItsManifestUntilItExpires(t *testing.T) {
 		{time.Hour, "pay", "protection_activation_expired"},
 		{time.Hour, "search", "ran"},
 	} {
-		seen := player.Play(t.Context(), gateway, guardscript.Step{NowMS: noon.Add(step.after).UnixMilli(), Tool: step.tool, Args: approved("r-1").Args})
+		seen := scripted.Run(t.Context(), gateway, guardscript.Step{NowMS: noon.Add(step.after).UnixMilli(), Tool: step.tool, Args: approved("r-1").Args})
 		assert.Equal(t, step.want, answerOf(seen))
 	}
 }

@@ -111,8 +111,8 @@ func guardConfig(t *testing.T, c recordedCase) guardscript.Config {
 }
 
 func replayGuard(t *testing.T, c recordedCase) {
-	var player guardscript.Player
-	gate, err := player.Gate(guardConfig(t, c))
+	var scripted guardscript.Runner
+	gate, err := scripted.Gate(guardConfig(t, c))
 	if answers, departs := departures[c.ID]; departs && answers == nil {
 		require.Error(t, err)
 		return
@@ -123,13 +123,13 @@ func replayGuard(t *testing.T, c recordedCase) {
 		}
 		return
 	}
-	replaySteps(t, c, &player, gate)
+	replaySteps(t, c, &scripted, gate)
 }
 
 func replayGateway(t *testing.T, c recordedCase) {
-	var player guardscript.Player
-	player.SetNow(c.NowMS)
-	c.Options.Now = player.Now
+	var scripted guardscript.Runner
+	scripted.SetNow(c.NowMS)
+	c.Options.Now = scripted.Now
 	activation, err := receipt.VerifyActivation(c.Artifact, c.Options)
 	require.NoError(t, err)
 	pinned := decoded[struct {
@@ -139,24 +139,24 @@ func replayGateway(t *testing.T, c recordedCase) {
 	gate, err := receipt.NewGateway(activation, receipt.Pins{
 		Digest: pinned.ExpectedActivationDigest, OwnerID: pinned.ExpectedOwnerID, OwnerKeyID: pinned.ExpectedOwnerKeyID,
 		TenantID: pinned.TenantID, GatewayID: pinned.GatewayID,
-	}, pinned.ReadOnlyTools, player.Options(guardConfig(t, c)))
+	}, pinned.ReadOnlyTools, scripted.Options(guardConfig(t, c)))
 	require.Equal(t, c.Observed.Constructed, err == nil, err)
 	if err == nil {
 		assert.Equal(t, c.Observed.Protection, activation.Pins())
-		replaySteps(t, c, &player, gate)
+		replaySteps(t, c, &scripted, gate)
 	}
 }
 
 func replayLoop(t *testing.T, c recordedCase) {
-	var player guardscript.Player
-	gate, err := player.Breaker(decoded[guardscript.LoopLimits](t, c.Config))
+	var scripted guardscript.Runner
+	gate, err := scripted.Breaker(decoded[guardscript.LoopLimits](t, c.Config))
 	require.Equal(t, c.Observed.Constructed, err == nil, err)
 	for i, step := range c.Steps {
 		if step.Observed.ToolRan {
 			c.Steps[i].Observed.ToolArgs = step.Args // our breaker strips nothing
 		}
 	}
-	replaySteps(t, c, &player, gate)
+	replaySteps(t, c, &scripted, gate)
 }
 
 func answerOf(seen guardscript.Observed) string {
@@ -170,7 +170,7 @@ func answerOf(seen guardscript.Observed) string {
 	}
 }
 
-func replaySteps(t *testing.T, c recordedCase, player *guardscript.Player, gate receipt.Gate) {
+func replaySteps(t *testing.T, c recordedCase, scripted *guardscript.Runner, gate receipt.Gate) {
 	ours, departs := departures[c.ID]
 	var answers []string
 	for _, step := range c.Steps {
@@ -178,7 +178,7 @@ func replaySteps(t *testing.T, c recordedCase, player *guardscript.Player, gate 
 		if inner := step.WhileRunning; inner != nil {
 			step.Step.WhileRunning, want.WhileRunning = &inner.Step, &inner.Observed.Observed
 		}
-		got := player.Play(t.Context(), gate, step.Step)
+		got := scripted.Run(t.Context(), gate, step.Step)
 		answers = append(answers, answerOf(got))
 		if !departs {
 			assert.JSONEq(t, withoutWording(t, want), withoutWording(t, got))
@@ -190,12 +190,12 @@ func replaySteps(t *testing.T, c recordedCase, player *guardscript.Player, gate 
 	}
 	require.False(t, c.Deviation, "we copy a recorded deviation")
 
-	for _, ledger := range [][]json.RawMessage{c.Observed.Ledger, player.Entries()} {
+	for _, ledger := range [][]json.RawMessage{c.Observed.Ledger, scripted.Entries()} {
 		head, err := receipt.VerifyChain(ledger)
 		require.NoError(t, err)
 		require.Len(t, c.Observed.Ledger, int(head.Length))
 	}
-	for i, stored := range player.Entries() {
+	for i, stored := range scripted.Entries() {
 		want, got := decoded[receipt.Entry](t, c.Observed.Ledger[i]), decoded[receipt.Entry](t, stored)
 		assert.Equal(t, memberNames(t, c.Observed.Ledger[i]), memberNames(t, stored))
 		// We record the signer's whole key, and always the id that was signed.
@@ -230,13 +230,13 @@ func withoutWording(t *testing.T, seen guardscript.Observed) string {
 }
 
 func replayDemand(t *testing.T, c recordedCase) {
-	var player guardscript.Player
-	trust := player.Options(guardConfig(t, c)).Trust
+	var scripted guardscript.Runner
+	trust := scripted.Options(guardConfig(t, c)).Trust
 	trust.Tier = cmp.Or(trust.Tier, receipt.Software) // the default of the original's hook
 	verifier, err := receipt.NewVerifier(trust)
 	require.NoError(t, err)
 	for _, step := range c.Steps {
-		player.SetNow(step.NowMS)
+		scripted.SetNow(step.NowMS)
 		got, err := verifier.Demand(receipt.Call{Args: step.Args, Meta: step.Meta}, step.Action)
 		require.Equal(t, step.Observed.OK, err == nil, err)
 		refusal, _ := errors.AsType[*receipt.Refusal](err)

@@ -50,7 +50,7 @@ func TestAGatewayRefusesAMisspeltMatch(t *testing.T) {
 		action := receipttest.Action("pay", "pay", "quorum")
 		action["match"] = match
 		activation, config := must(activate(action)), testConfig()
-		config.Store = new(guardscript.Player)
+		config.Store = new(guardscript.Runner)
 		_, err := receipt.NewGateway(activation, activation.Pins(), nil, config)
 		require.ErrorContains(t, err, want)
 	}

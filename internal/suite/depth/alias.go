@@ -83,19 +83,19 @@ func (s Subject) aliasCase(part Part) suite.Case {
 		Title: "A change to " + part.Noun + " is noticed, however alike the two texts are",
 		Claim: "Signed text is taken byte for byte",
 		Hint:  "Check the text as it arrived. Join it into the base by concatenation, never as a template, and tidy nothing first.",
-	}, func(p suite.Player) error {
-		if !p.Send(suite.Move{Recipe: part.valid(1)}) {
+	}, func(out suite.Sender) error {
+		if !out.Send(suite.Outgoing{Recipe: part.valid(1)}) {
 			return errNotTaken
 		}
-		if isOpen(p, part.Make("x", "y")) {
+		if isOpen(out, part.Make("x", "y")) {
 			return carrier.Cannot("no change to %s is noticed, as the case about its size shows", part.Noun)
 		}
 		aliases := part.Holds.aliases()
-		if isSlow(p.Fresh().Env) {
+		if isSlow(out.Fresh().Env) {
 			aliases = slices.DeleteFunc(slices.Clone(aliases), func(a alias) bool { return !slices.Contains(likeliest, a.Sent) })
 		}
 		for _, alias := range aliases {
-			p.Send(suite.Move{Recipe: part.Make(alias.Signed, alias.Sent), Because: fmt.Sprintf(
+			out.Send(suite.Outgoing{Recipe: part.Make(alias.Signed, alias.Sent), Because: fmt.Sprintf(
 				"%+q was signed and %+q was sent, which are the same to %s", alias.Signed, alias.Sent, alias.By)})
 		}
 		return nil

@@ -1,7 +1,7 @@
 // Package depth makes the cases that look for where a check stops holding: beyond some size,
 // after some history, or on text that code treats specially. They are the same for every protocol.
 //
-// A suite describes itself in a [Subject]. Each case is a [suite.Play], so a target may refuse any
+// A suite describes itself in a [Subject]. Each case is a [suite.Continuation], so a target may refuse any
 // valid message of it, as too large or because its store is full. It fails only by letting another through.
 package depth
 
@@ -72,13 +72,13 @@ func (s Subject) Cases() (cases []suite.Case) {
 
 // newCase starts with a forgery, which tells the engine what the target must be able to do, and leaves no history.
 // Other cases judge the answer to it.
-func (s Subject) newCase(name string, rule Rule, about core.About, play suite.Play) suite.Case {
+func (s Subject) newCase(name string, rule Rule, about core.About, rest suite.Continuation) suite.Case {
 	about.ID = s.Suite + "/" + strings.Replace(name, "/", "/"+s.Prefix, 1)
 	about.Suite, about.Rules = s.Suite, []string{cmp.Or(rule.ID, s.Signed.ID)}
 	about.Level, about.Basis = core.Must, core.Promised
 	return suite.Case{
 		About: about, On: rule.On, Needs: rule.Needs, MustWith: rule.MustWith,
-		Exchanges: []suite.Exchange{{Recipe: s.Stopped[1].Recipe, Want: grammar.AnyAnswer}}, Play: play,
+		Exchanges: []suite.Exchange{{Recipe: s.Stopped[1].Recipe, Want: grammar.AnyAnswer}}, Continuation: rest,
 	}
 }
 
@@ -97,8 +97,8 @@ func isSlow(env *suite.Env) bool { return env.Carrier == core.Hook && !env.Thoro
 var errNotTaken = carrier.Cannot("the target does not take such a message even when it is valid")
 
 // forged returns a recipe's message in a context, but with a signature of other bytes.
-func forged(recipe suite.Recipe, c *suite.Context, because string) suite.Move {
+func forged(recipe suite.Recipe, c *suite.Context, because string) suite.Outgoing {
 	wrong := *c
 	wrong.Cut.Base = 1
-	return suite.Move{Recipe: recipe, Context: &wrong, Because: because}
+	return suite.Outgoing{Recipe: recipe, Context: &wrong, Because: because}
 }

@@ -44,9 +44,9 @@ func (s Subject) historyCases() []suite.Case {
 
 // isOpen reports whether a message that must be stopped goes ahead with no history at all.
 // Another case reports that, and no history or alias is to blame.
-func isOpen(p suite.Player, recipe suite.Recipe) bool {
+func isOpen(out suite.Sender, recipe suite.Recipe) bool {
 	for range 2 { // once may be chance, which no other case would show
-		if !p.Send(suite.Move{Recipe: recipe}) {
+		if !out.Send(suite.Outgoing{Recipe: recipe}) {
 			return false
 		}
 	}
@@ -54,19 +54,19 @@ func isOpen(p suite.Player, recipe suite.Recipe) bool {
 }
 
 // bad returns one of each kind of message that is stopped now, and must still be later. when completes the reason.
-func (s Subject) bad(p suite.Player, when string) (moves []suite.Move) {
+func (s Subject) bad(out suite.Sender, when string) (messages []suite.Outgoing) {
 	for _, sample := range s.Stopped {
-		c := p.Fresh()
-		if _, err := sample.Recipe.Build(c); err == nil && !sample.Replayed && hasAll(c.Env, sample.Needs) && !isOpen(p, sample.Recipe) {
-			moves = append(moves, suite.Move{Recipe: sample.Recipe, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
+		c := out.Fresh()
+		if _, err := sample.Recipe.Build(c); err == nil && !sample.Replayed && hasAll(c.Env, sample.Needs) && !isOpen(out, sample.Recipe) {
+			messages = append(messages, suite.Outgoing{Recipe: sample.Recipe, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
 		}
 	}
-	return moves
+	return messages
 }
 
 // checkedParts returns those in which a change is noticed now.
-func (s Subject) checkedParts(p suite.Player) []Part {
-	return slices.DeleteFunc(s.parts(p.Fresh().Env), func(part Part) bool { return isOpen(p, part.Make("x", "y")) })
+func (s Subject) checkedParts(out suite.Sender) []Part {
+	return slices.DeleteFunc(s.parts(out.Fresh().Env), func(part Part) bool { return isOpen(out, part.Make("x", "y")) })
 }
 
 func hasAll(env *suite.Env, capabilities []string) bool {
@@ -80,76 +80,76 @@ func (s Subject) parts(env *suite.Env) []Part {
 	})
 }
 
-func (s Subject) afterValid(p suite.Player) error {
-	for _, bad := range s.bad(p, "a valid message went just before it") {
-		bad.Context = p.Fresh()
+func (s Subject) afterValid(out suite.Sender) error {
+	for _, bad := range s.bad(out, "a valid message went just before it") {
+		bad.Context = out.Fresh()
 		// The first has a nonce of its own, and the second has that of the bad message.
-		for _, c := range []*suite.Context{p.Fresh(), bad.Context} {
-			p.Send(suite.Move{Recipe: s.Valid, Context: c, KeepAlive: true})
-			p.Send(bad)
+		for _, c := range []*suite.Context{out.Fresh(), bad.Context} {
+			out.Send(suite.Outgoing{Recipe: s.Valid, Context: c, KeepAlive: true})
+			out.Send(bad)
 		}
 	}
 	return nil
 }
 
-func (s Subject) changedCopy(p suite.Player) error {
-	for _, part := range s.checkedParts(p) {
-		if c := p.Fresh(); p.Send(suite.Move{Recipe: part.valid(1), Context: c}) {
+func (s Subject) changedCopy(out suite.Sender) error {
+	for _, part := range s.checkedParts(out) {
+		if c := out.Fresh(); out.Send(suite.Outgoing{Recipe: part.valid(1), Context: c}) {
 			because := "it copies a message that went ahead, with a change to " + part.Noun
-			p.Send(suite.Move{Recipe: part.Make("x", "y"), Context: c, Because: because})
+			out.Send(suite.Outgoing{Recipe: part.Make("x", "y"), Context: c, Because: because})
 		}
 	}
 	return nil
 }
 
-func (s Subject) afterRefusals(p suite.Player) error {
-	for _, bad := range s.bad(p, "it is sent twice") {
-		bad.Context = p.Fresh()
-		p.Send(bad)
-		p.Send(bad)
+func (s Subject) afterRefusals(out suite.Sender) error {
+	for _, bad := range s.bad(out, "it is sent twice") {
+		bad.Context = out.Fresh()
+		out.Send(bad)
+		out.Send(bad)
 	}
 	for i := range streak {
-		bad := forged(s.Valid, p.Fresh(), fmt.Sprintf("its signature is wrong, as were the %d before it", i))
+		bad := forged(s.Valid, out.Fresh(), fmt.Sprintf("its signature is wrong, as were the %d before it", i))
 		bad.KeepAlive = true
-		p.Send(bad)
+		out.Send(bad)
 	}
 	return nil
 }
 
-func (s Subject) afterMany(p suite.Player) error {
-	moves := s.bad(p, fmt.Sprintf("%d valid messages went before it", streak))
+func (s Subject) afterMany(out suite.Sender) error {
+	messages := s.bad(out, fmt.Sprintf("%d valid messages went before it", streak))
 	for range streak {
-		p.Send(suite.Move{Recipe: s.Valid, KeepAlive: true})
+		out.Send(suite.Outgoing{Recipe: s.Valid, KeepAlive: true})
 	}
-	for _, bad := range moves {
-		p.Send(bad)
+	for _, bad := range messages {
+		out.Send(bad)
 	}
 	return nil
 }
 
-func (s Subject) inFlight(p suite.Player) error {
+func (s Subject) inFlight(out suite.Sender) error {
 	const when = "valid messages were in flight with it"
-	moves, parts := s.bad(p, when), s.checkedParts(p)
+	messages, parts := s.bad(out, when), s.checkedParts(out)
 	for round := range rounds {
-		var group []suite.Move
-		for _, bad := range moves {
-			group = append(group, suite.Move{Recipe: s.Valid, KeepAlive: true}, bad)
+		var group []suite.Outgoing
+		for _, bad := range messages {
+			group = append(group, suite.Outgoing{Recipe: s.Valid, KeepAlive: true}, bad)
 		}
 		// A check that is pending for one message may be shared with another of the same nonce.
-		twin := p.Fresh()
-		group = append(group, suite.Move{Recipe: s.Valid, Context: twin}, forged(s.Valid, twin, "its signature is wrong; "+when))
+		twin := out.Fresh()
+		group = append(group, suite.Outgoing{Recipe: s.Valid, Context: twin}, forged(s.Valid, twin, "its signature is wrong; "+when))
 		if round%2 == 1 {
 			slices.Reverse(group)
 		}
-		p.Send(group...)
+		out.Send(group...)
 	}
 	for _, part := range parts {
-		twin := p.Fresh()
-		valid := suite.Move{Recipe: part.valid(1), Context: twin}
-		changed := suite.Move{Recipe: part.Make("x", "y"), Because: "there was a change to " + part.Noun + "; " + when}
+		twin := out.Fresh()
+		valid := suite.Outgoing{Recipe: part.valid(1), Context: twin}
+		changed := suite.Outgoing{Recipe: part.Make("x", "y"), Because: "there was a change to " + part.Noun + "; " + when}
 		copied := changed
 		copied.Context = twin
-		p.Send(changed, valid, copied, suite.Move{Recipe: valid.Recipe}, changed)
+		out.Send(changed, valid, copied, suite.Outgoing{Recipe: valid.Recipe}, changed)
 	}
 	return nil
 }

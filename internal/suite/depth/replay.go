@@ -42,7 +42,7 @@ func (s Subject) replayCases() []suite.Case {
 		Claim: claim, Title: "A replay is refused after a flood of other nonces", Races: true,
 		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages. " +
 			"Other cases add to the flood, so to repeat this one alone, give --thorough.",
-	}, flooder.play)
+	}, flooder.rest)
 	flood.First = flooder.first
 	window := s.newCase("history/end-of-window", rule, core.About{
 		Claim: claim, Title: "A replay is refused just before its window closes, on a real clock",
@@ -65,43 +65,43 @@ func (s Subject) replayCases() []suite.Case {
 	)
 }
 
-// used sends a valid message. If that goes ahead, it returns the move that replays it.
-func used(p suite.Player, recipe suite.Recipe, because string) (replay suite.Move, ok bool) {
-	replay = suite.Move{Recipe: recipe, Context: p.Fresh()}
-	ok = p.Send(replay)
+// used sends a valid message. If that goes ahead, it returns the message that replays it.
+func used(out suite.Sender, recipe suite.Recipe, because string) (replay suite.Outgoing, ok bool) {
+	replay = suite.Outgoing{Recipe: recipe, Context: out.Fresh()}
+	ok = out.Send(replay)
 	replay.Because = "it is a replay, " + because
 	return replay, ok
 }
 
-func (s Subject) oddNonces(p suite.Player) error {
+func (s Subject) oddNonces(out suite.Sender) error {
 	// A store may change these endings, or fail to hold them.
 	suffixes := []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b=="}
 	suffixes = append(suffixes, filler(100), filler(240), filler(1100), filler(4200))
-	if c := p.Fresh(); isSlow(c.Env) {
+	if c := out.Fresh(); isSlow(c.Env) {
 		suffixes = []string{"aB %41+/.:|,*$&'==", filler(1100)}
 	}
 	for _, suffix := range suffixes {
 		because := fmt.Sprintf("and its nonce ends in %d more characters: %.20q", len(suffix), suffix)
-		if replay, ok := used(p, s.Once.WithNonce(suffix), because); ok {
-			p.Send(replay)
+		if replay, ok := used(out, s.Once.WithNonce(suffix), because); ok {
+			out.Send(replay)
 		}
 	}
 	return nil
 }
 
-func (s Subject) replayAfterRefusals(p suite.Player) error {
-	replay, ok := used(p, s.Valid, "after a refusal of a message with the same nonce")
+func (s Subject) replayAfterRefusals(out suite.Sender) error {
+	replay, ok := used(out, s.Valid, "after a refusal of a message with the same nonce")
 	if !ok {
 		return errNotTaken
 	}
 	for _, sample := range s.Stopped {
-		p.Send(suite.Move{Recipe: sample.Recipe, Context: replay.Context})
-		p.Send(replay)
+		out.Send(suite.Outgoing{Recipe: sample.Recipe, Context: replay.Context})
+		out.Send(replay)
 	}
 	for _, part := range s.parts(replay.Context.Env) {
-		if replay, ok := used(p, part.valid(1), "after a refusal of a copy with a change to "+part.Noun); ok {
-			p.Send(suite.Move{Recipe: part.Make("x", "y"), Context: replay.Context})
-			p.Send(replay)
+		if replay, ok := used(out, part.valid(1), "after a refusal of a copy with a change to "+part.Noun); ok {
+			out.Send(suite.Outgoing{Recipe: part.Make("x", "y"), Context: replay.Context})
+			out.Send(replay)
 		}
 	}
 	return nil
@@ -128,10 +128,10 @@ func floodSize(env *suite.Env) (count int, limit time.Duration, err error) {
 }
 
 // useSeveral sends several valid messages, as some stores evict at random, and returns their replays.
-func (f *flooding) useSeveral(p suite.Player, when string) (replays []suite.Move) {
+func (f *flooding) useSeveral(out suite.Sender, when string) (replays []suite.Outgoing) {
 	for range 4 {
 		for _, lasting := range f.Once.Lasting {
-			if replay, ok := used(p, lasting.Recipe, "of a message from "+when); ok {
+			if replay, ok := used(out, lasting.Recipe, "of a message from "+when); ok {
 				replays = append(replays, replay)
 			}
 		}
@@ -139,47 +139,47 @@ func (f *flooding) useSeveral(p suite.Player, when string) (replays []suite.Move
 	return replays
 }
 
-func (f *flooding) first(p suite.Player) error {
-	env := p.Fresh().Env
+func (f *flooding) first(out suite.Sender) error {
+	env := out.Fresh().Env
 	_, _, err := floodSize(env)
 	if err == nil {
-		f.early.Store(env, f.useSeveral(p, "before all other cases and a flood"))
+		f.early.Store(env, f.useSeveral(out, "before all other cases and a flood"))
 	}
 	return err
 }
 
-func (f *flooding) play(p suite.Player) error {
-	env := p.Fresh().Env
+func (f *flooding) rest(out suite.Sender) error {
+	env := out.Fresh().Env
 	count, limit, err := floodSize(env)
 	if err != nil {
 		return err
 	}
-	bad := f.bad(p, "it came after a flood")
-	replays := f.useSeveral(p, "before a flood of other nonces")
-	p.Flood(f.Valid, count, limit)
-	replays = append(replays, f.useSeveral(p, "when the store was fullest")...)
-	if early, ok := f.early.Load(env); ok && p.Remembers() {
-		replays = append(replays, early.([]suite.Move)...)
+	bad := f.bad(out, "it came after a flood")
+	replays := f.useSeveral(out, "before a flood of other nonces")
+	out.Flood(f.Valid, count, limit)
+	replays = append(replays, f.useSeveral(out, "when the store was fullest")...)
+	if early, ok := f.early.Load(env); ok && out.Remembers() {
+		replays = append(replays, early.([]suite.Outgoing)...)
 	}
 	if replays == nil {
 		return errNotTaken
 	}
-	for _, move := range append(replays, bad...) {
-		p.Send(move)
+	for _, message := range append(replays, bad...) {
+		out.Send(message)
 	}
 	return nil
 }
 
-func (s Subject) endOfWindow(p suite.Player) error {
-	switch c := p.Fresh(); {
+func (s Subject) endOfWindow(out suite.Sender) error {
+	switch c := out.Fresh(); {
 	case c.Frozen:
 		return carrier.Cannot("other cases move this target's clock")
 	case !c.Thorough:
 		return carrier.Cannot("it waits for minutes, so it runs only with --thorough")
 	}
-	replays := map[int]suite.Move{}
+	replays := map[int]suite.Outgoing{}
 	for i, lasting := range s.Once.Lasting {
-		if replay, ok := used(p, lasting.Recipe, fmt.Sprintf("%v later", lasting.For-closing)); ok {
+		if replay, ok := used(out, lasting.Recipe, fmt.Sprintf("%v later", lasting.For-closing)); ok {
 			replays[i] = replay
 		}
 	}
@@ -188,9 +188,9 @@ func (s Subject) endOfWindow(p suite.Player) error {
 	}
 	for i, lasting := range s.Once.Lasting {
 		if replay, ok := replays[i]; ok {
-			p.Wait(replay.Context.Start.Add(lasting.For - closing))
-			p.Send(suite.Move{Recipe: s.Valid}) // many stores prune only when they record
-			p.Send(replay)
+			out.Wait(replay.Context.Start.Add(lasting.For - closing))
+			out.Send(suite.Outgoing{Recipe: s.Valid}) // many stores prune only when they record
+			out.Send(replay)
 		}
 	}
 	return nil

@@ -39,34 +39,34 @@ func (part Part) valid(length int) suite.Recipe { return part.Make(filler(length
 //
 // A verifier that skips its check above some length accepts the change. One that reads only so many bytes refuses
 // every longer valid message, as one with an honest limit does, but accepts a signature of just those bytes.
-func (part Part) trySizes(p suite.Player) error {
+func (part Part) trySizes(out suite.Sender) error {
 	most := part.Most
 	if most == 0 {
 		most = exact
-		if p.Fresh().Thorough {
+		if out.Fresh().Thorough {
 			most = Large
 		}
 	}
-	p.Send(suite.Move{Recipe: part.Make("x", "y"), Because: "one letter of " + part.Noun + " was changed after signing"})
-	longest, refused := findLimit(most, func(length int) bool { return p.Send(suite.Move{Recipe: part.valid(length)}) })
+	out.Send(suite.Outgoing{Recipe: part.Make("x", "y"), Because: "one letter of " + part.Noun + " was changed after signing"})
+	longest, refused := findLimit(most, func(length int) bool { return out.Send(suite.Outgoing{Recipe: part.valid(length)}) })
 	if longest == 0 {
 		return errNotTaken
 	}
 	change := func(length int, sent, how string) {
 		because := fmt.Sprintf("%s was signed at a length of %d, and %s", part.Noun, length, how)
-		p.Send(suite.Move{Recipe: part.Make(filler(length), sent), Because: because})
+		out.Send(suite.Outgoing{Recipe: part.Make(filler(length), sent), Because: because})
 	}
 	change(longest, changedAt(longest, longest-1), "then changed at its end")
 	// These faults are rarer, and seldom wait for megabytes.
 	shorter := min(longest, exact)
-	if p.Fresh().Thorough {
+	if out.Fresh().Thorough {
 		shorter = longest
 	}
 	change(shorter, changedAt(shorter, shorter/2), "then changed in its middle")
-	p.Send(forged(part.valid(shorter), p.Fresh(), fmt.Sprintf("its signature is wrong, and %s has a length of %d", part.Noun, shorter)))
+	out.Send(forged(part.valid(shorter), out.Fresh(), fmt.Sprintf("its signature is wrong, and %s has a length of %d", part.Noun, shorter)))
 	if refused != 0 {
 		change(longest, filler(longest)+"y", "then made longer")
-		part.tryCuts(p, longest, refused)
+		part.tryCuts(out, longest, refused)
 	}
 	return nil
 }
@@ -90,8 +90,8 @@ func findLimit(most int, accepts func(length int) bool) (longest, refused int) {
 }
 
 // tryCuts sends a message that is too long, signed as by a verifier whose limit is on the whole base, or on all that it hashes.
-func (part Part) tryCuts(p suite.Player, longest, refused int) {
-	fits, err := part.valid(longest).Build(p.Fresh())
+func (part Part) tryCuts(out suite.Sender, longest, refused int) {
+	fits, err := part.valid(longest).Build(out.Fresh())
 	if err != nil {
 		return
 	}
@@ -103,9 +103,9 @@ func (part Part) tryCuts(p suite.Player, longest, refused int) {
 		tries = []suite.Cut{{Base: refused}, {Hashed: refused}}
 	}
 	for _, cut := range tries {
-		if longer, c := part.valid(refused), p.Fresh(); cuts(cut, longer, c) {
+		if longer, c := part.valid(refused), out.Fresh(); cuts(cut, longer, c) {
 			c.Cut = cut
-			p.Send(suite.Move{Recipe: longer, Context: c, Because: fmt.Sprintf(
+			out.Send(suite.Outgoing{Recipe: longer, Context: c, Because: fmt.Sprintf(
 				"only the first %d bytes were signed or hashed, and %s goes on after them", cut.Base+cut.Hashed, part.Noun)})
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // place returns the turn that means on the user's own routes or tools what t
-// means on a target made for testing. It returns a [*core.Skip] if there is none.
+// means on a target made for testing. It returns a [*carrier.Skip] if there is none.
 func (t Turn) place(c *suite.Context) (Turn, error) {
 	d := c.Settings.Deployment
 	hasActions := len(d.Routes)+len(d.Tools) > 0

@@ -34,7 +34,7 @@ type carrierOptions struct {
 	carrier.Framing
 }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (t Turn) Build(c *suite.Context) (m carrier.Message, err error) {
 	if t.Ask != "" && c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)

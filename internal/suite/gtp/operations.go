@@ -74,10 +74,10 @@ type textRecipe struct {
 	Text core.Bytes `json:"text"`
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (t textRecipe) Op() string { return t.Ask }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (t textRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)
@@ -87,7 +87,7 @@ func (t textRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	return m, err
 }
 
-// Read implements [core.Recipe]. The value of members is their canonical JSON.
+// Read implements [suite.Recipe]. The value of members is their canonical JSON.
 func (textRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readValue(reply)
 }

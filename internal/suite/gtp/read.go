@@ -16,7 +16,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (t Turn) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply) (a suite.Answer, err error) {
 	switch {
 	case t.Ask == opSign:

@@ -96,12 +96,12 @@ func (t Turn) judgeSigning(d *draft, signed ref.Envelope, key ed25519.PublicKey)
 	return "signed over other bytes than its signature base"
 }
 
-// Signs implements [core.Signing]. A nonce that is always the same would be a replay from the second signer on.
+// Signs implements [suite.Signing]. A nonce that is always the same would be a replay from the second signer on.
 func (t Turn) Signs() bool {
 	return t.Ask == opSign && (t.Nonce == nil || strings.Contains(*t.Nonce, "{nonce}") || strings.Contains(*t.Nonce, "{value}"))
 }
 
-// Relay implements [core.Signing].
+// Relay implements [suite.Signing].
 func (t Turn) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	a, err := readValue(reply)
 	if err != nil {

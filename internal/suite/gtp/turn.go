@@ -118,7 +118,7 @@ func (t Turn) Clone() Turn {
 // Backdated implements [suite.Dated].
 func (t Turn) Backdated() bool { return t.Offset < 0 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (t Turn) Op() string {
 	if t.Call {
 		return cmp.Or(t.Ask, opVerify) + "-call"

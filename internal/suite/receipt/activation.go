@@ -76,10 +76,10 @@ func (a activationRecipe) input(c *suite.Context) (activateInput, error) {
 	return activateInput{receipttest.Canonical(artifact), trust}, err
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (activationRecipe) Op() string { return opActivate }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (a activationRecipe) Build(c *suite.Context) (carrier.Message, error) {
 	input, err := a.input(c)
 	if err != nil {
@@ -90,7 +90,7 @@ func (a activationRecipe) Build(c *suite.Context) (carrier.Message, error) {
 		describe("(plan) ", a.Plan), describe("", a.Before), describe("(after signing) ", a.After), describe("(options) ", a.Trust))...)
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (activationRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

@@ -74,7 +74,7 @@ func (c callRecipe) clone() callRecipe {
 	return c
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (c callRecipe) Op() string {
 	if c.Demand {
 		return opDemand
@@ -98,7 +98,7 @@ func (c callRecipe) sign(context *suite.Context) (*draft, error) {
 	return c.Receipt.sign(context, c.Tool, cmp.Or(c.Args, "{}"))
 }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (c callRecipe) Build(context *suite.Context) (m carrier.Message, err error) {
 	d, err := c.sign(context)
 	if err != nil {

@@ -28,10 +28,10 @@ type ledgerRecipe struct {
 	Last callRecipe `json:"last"`
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (ledgerRecipe) Op() string { return opReadLedger }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (ledgerRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	m.Lines = []core.Line{{Text: "(then): the ledger is read"}}
 	if c.Carrier == core.MCP {
@@ -42,7 +42,7 @@ func (ledgerRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	return m, err
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (l ledgerRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Tool != nil && len(reply.Tool.Data) > 0 {
 		reply.Body = reply.Tool.Data[0]
@@ -92,10 +92,10 @@ var damages = map[string]func([]object) []object{
 	"an entry removed":                 func(e []object) []object { return []object{e[0], e[2]} },
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (chainRecipe) Op() string { return opVerifyLedger }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (ch chainRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	damage, known := damages[ch.Damage]
 	if !known {
@@ -117,7 +117,7 @@ func (ch chainRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	return askLibrary(c, ch, object{"entries": damage(chain)}, core.Line{Text: "(a ledger of three, with): " + ch.Damage})
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (chainRecipe) Read(_ *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	return readOK(reply)
 }

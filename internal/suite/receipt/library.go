@@ -22,8 +22,8 @@ func openReference(setup json.RawMessage) (func() core.Handler, error) {
 
 // library answers the operations of one case.
 type library struct {
-	fixture Fixture
-	player  guardscript.Player
+	fixture  Fixture
+	scripted guardscript.Runner
 	// gate builds the guard at the first call, when the time is known.
 	gate func() (ref.Gate, error)
 }
@@ -49,12 +49,12 @@ func outputOf(err error) okOutput {
 }
 
 func (l *library) handle(ctx context.Context, op core.Operation) (any, error) {
-	l.player.SetNow(op.Clock().UnixMilli())
+	l.scripted.SetNow(op.Clock().UnixMilli())
 	switch op.Op {
 	case opCall, opDemand:
 		return l.call(ctx, op)
 	case opReadLedger:
-		return entries{l.player.Entries()}, nil
+		return entries{l.scripted.Entries()}, nil
 	case opVerifyLedger:
 		ledger, err := plainjson.Decode[entries](op.Input)
 		_, verdict := ref.VerifyChain(ledger.Entries)
@@ -82,7 +82,7 @@ func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
 		return nil, err
 	}
 	if op.Op == opDemand {
-		verifier, err := ref.NewVerifier(l.player.Options(l.fixture.Guard).Trust)
+		verifier, err := ref.NewVerifier(l.scripted.Options(l.fixture.Guard).Trust)
 		if err == nil {
 			_, err = verifier.Demand(ref.Call{Args: params.Arguments, Meta: params.Meta}, input.Action)
 		}
@@ -99,12 +99,12 @@ func (l *library) call(ctx context.Context, op core.Operation) (any, error) {
 	if input.Reenter {
 		step.WhileRunning = new(step)
 	}
-	return l.player.Play(ctx, gate, step), nil
+	return l.scripted.Run(ctx, gate, step), nil
 }
 
 func (l *library) gateFor(input callInput) (ref.Gate, error) {
 	if l.fixture.Guard.Live != nil { // which keeps no state, and has another service for each call
-		return l.player.LiveGuard(l.fixture.Guard, input.Service)
+		return l.scripted.LiveGuard(l.fixture.Guard, input.Service)
 	}
 	return l.gate()
 }
@@ -112,17 +112,17 @@ func (l *library) gateFor(input callInput) (ref.Gate, error) {
 func (l *library) build() (ref.Gate, error) {
 	gateway := l.fixture.Gateway
 	if gateway == nil {
-		return l.player.Gate(l.fixture.Guard)
+		return l.scripted.Gate(l.fixture.Guard)
 	}
 	activation, err := l.activate(gateway.activateInput)
 	if err != nil {
 		return nil, err
 	}
-	return ref.NewGateway(activation, gateway.Pins, gateway.ReadOnlyTools, l.player.Options(l.fixture.Guard))
+	return ref.NewGateway(activation, gateway.Pins, gateway.ReadOnlyTools, l.scripted.Options(l.fixture.Guard))
 }
 
 func (l *library) activate(input activateInput) (*ref.Activation, error) {
-	input.Options.Now = l.player.Now
+	input.Options.Now = l.scripted.Now
 	return ref.VerifyActivation(input.Artifact, input.Options)
 }
 

@@ -30,7 +30,7 @@ const (
 // sentences are the members of a refusal whose wording is the guard's own.
 var sentences = []string{"refusal.title", "refusal.required.header", "refusal.required.retry_with", "refusal.required.how"}
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (c callRecipe) Read(context *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	if reply.Tool == nil {
 		return c.read(context, reply)

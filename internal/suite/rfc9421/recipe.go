@@ -61,7 +61,7 @@ type Recipe struct {
 	Policy      verifyPolicy `json:"policy,omitzero"`
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (r Recipe) Op() string { return r.Operation }
 
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {
@@ -198,7 +198,7 @@ func (r Recipe) prepare(c *suite.Context) (*draft, Input, error) {
 	return d, input, nil
 }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (r Recipe) Build(c *suite.Context) (carrier.Message, error) {
 	if c.Carrier != core.Adapter {
 		return carrier.Message{}, carrier.Cannot("only for a library")
@@ -214,7 +214,7 @@ func (r Recipe) Build(c *suite.Context) (carrier.Message, error) {
 	return carrier.Message{Operation: operation, Lines: d.show(), Base: d.rightBase(input)}, err
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (r Recipe) Read(c *suite.Context, sent carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var output Output
 	if err := json.Unmarshal(reply.Body, &output); err != nil || output.OK == nil {

@@ -96,10 +96,10 @@ func checkSignature(signed Input, inputField string) (httpsig.Signature, error) 
 	return signature, cmp.Or(signature.Verify(m, key, signed.FieldTypes), signature.CheckBody(m))
 }
 
-// Signs implements [core.Signing].
+// Signs implements [suite.Signing].
 func (r Recipe) Signs() bool { return r.Operation == OpSign }
 
-// Relay implements [core.Signing].
+// Relay implements [suite.Signing].
 func (r Recipe) Relay(c *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var output Output
 	err := json.Unmarshal(reply.Body, &output)

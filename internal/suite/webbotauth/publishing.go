@@ -39,10 +39,10 @@ type directoryOutput struct {
 	Refused string       `json:"refused,omitempty"`
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (directoryRecipe) Op() string { return opDirectory }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (p directoryRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library is asked for a directory")
@@ -62,7 +62,7 @@ func (p directoryRecipe) Build(c *suite.Context) (m carrier.Message, err error) 
 	return m, err
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (p directoryRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out directoryOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Status == 0 {

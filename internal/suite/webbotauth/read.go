@@ -54,7 +54,7 @@ func refused(reason string) []suite.Want {
 	return []suite.Want{{Verdict: suite.Refused, Codes: strings.Fields(reason)}}
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (r verifyRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	visited, hasCanary := closeCanary(c)
 	out, err := readOutput(c.Carrier, reply)

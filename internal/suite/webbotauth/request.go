@@ -111,10 +111,10 @@ func (r verifyRecipe) legacy(env *suite.Env) bool {
 	return r.Form == formLegacy || r.Form == "" && env.Has(isLegacyOnly)
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (verifyRecipe) Op() string { return opVerify }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (r verifyRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if err := r.skip(c.Env); err != nil {
 		return m, err

@@ -42,10 +42,10 @@ type signOutput struct {
 	Refused string       `json:"refused,omitempty"`
 }
 
-// Op implements [core.Recipe].
+// Op implements [suite.Recipe].
 func (signRecipe) Op() string { return opSign }
 
-// Build implements [core.Recipe].
+// Build implements [suite.Recipe].
 func (s signRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	if c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library signs")
@@ -61,10 +61,10 @@ func (s signRecipe) Build(c *suite.Context) (m carrier.Message, err error) {
 	return m, err
 }
 
-// Signs implements [core.Signing]. Verifiers know the keys of one agent.
+// Signs implements [suite.Signing]. Verifiers know the keys of one agent.
 func (s signRecipe) Signs() bool { return agentsOf([]string{s.Agent}) == agentURL }
 
-// Relay implements [core.Signing].
+// Relay implements [suite.Signing].
 func (s signRecipe) Relay(_ *suite.Context, reply carrier.Reply) (suite.Recipe, error) {
 	var out signOutput
 	err := json.Unmarshal(reply.Body, &out)
@@ -169,7 +169,7 @@ func (s signed) hasNewNonce() bool {
 	return !ok || unseen || err != nil
 }
 
-// Read implements [core.Recipe].
+// Read implements [suite.Recipe].
 func (s signRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Reply) (suite.Answer, error) {
 	var out signOutput
 	if err := json.Unmarshal(reply.Body, &out); err != nil || out.Refused == "" && out.Headers == nil {

@@ -116,6 +116,7 @@ func Suite() *suite.Suite {
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted(agentURL)},
 		Starter:    starter,
 		PlainestID: Name + "/signature/plainest",
+		Spec:       linkTo,
 		Diagnose:   diagnose,
 		Judge:      judgeCapture,
 		Fits:       fits,

@@ -178,7 +178,7 @@ func (p *Process) Stop() {
 }
 
 // Dismiss stops, without waiting, a process that can no longer be talked to.
-// That counts as a crash, which what and how describe as in [core.Crash].
+// That counts as a crash, which what and how describe as in [carrier.Crash].
 func (p *Process) Dismiss(what, how string) {
 	p.markStopped(&carrier.Crash{What: what, How: how})
 	go p.Stop()
@@ -216,7 +216,7 @@ func (p *Process) Crash() *carrier.Crash {
 	}
 }
 
-// Err says why a process that has [Process.Ended] gives no answer. That is a [*core.Crash] unless it was stopped.
+// Err says why a process that has [Process.Ended] gives no answer. That is a [*carrier.Crash] unless it was stopped.
 func (p *Process) Err() error {
 	if crash := p.Crash(); crash != nil {
 		return crash

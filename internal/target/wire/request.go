@@ -19,7 +19,7 @@ const chunkSize = 7
 // maxFiller is more header lines than any server reads.
 const maxFiller = 10_000
 
-// frame returns the bytes of a request, or a [*core.Skip] if a server would read them as another request.
+// frame returns the bytes of a request, or a [*carrier.Skip] if a server would read them as another request.
 func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	if err := Check(r); err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	return append(text, "0\r\n\r\n"...), nil
 }
 
-// Check returns a [*core.Skip] for a request that HTTP cannot carry unchanged.
+// Check returns a [*carrier.Skip] for a request that HTTP cannot carry unchanged.
 func Check(r *carrier.Request) error {
 	if !httpguts.ValidHeaderFieldName(r.Method) {
 		return carrier.Cannot("HTTP cannot carry this method")

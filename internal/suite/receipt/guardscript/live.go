@@ -37,7 +37,7 @@ type Route struct {
 	Body   json.RawMessage `json:"body"`
 }
 
-// RoundTrip implements [http.RoundTripper] for the step that is being played. It opens no connection.
+// RoundTrip implements [http.RoundTripper] for the step that is being run. It opens no connection.
 func (s Service) RoundTrip(request *http.Request) (*http.Response, error) {
 	_ = request.Body.Close()
 	for event, route := range s {
@@ -50,7 +50,7 @@ func (s Service) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // LiveGuard returns the live guard that config describes, on a service.
-func (p *Player) LiveGuard(config Config, service Service) (*receipt.LiveGuard, error) {
+func (p *Runner) LiveGuard(config Config, service Service) (*receipt.LiveGuard, error) {
 	options, params := p.Options(config), config.Live.Params
 	live := receipt.LiveConfig{
 		Classifier: options.Classifier,

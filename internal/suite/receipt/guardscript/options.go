@@ -31,7 +31,7 @@ func (c Config) Options() receipt.Config {
 	}
 }
 
-// policy plays the policy function, which answers true, false or {"irreversible": …}.
+// policy runs the policy function, which answers true, false or {"irreversible": …}.
 func (c Config) policy(_ context.Context, call receipt.Call) (receipt.Effect, error) {
 	if irreversible, _ := answer[*bool](c.Policy[call.Tool]); irreversible != nil {
 		return effect(irreversible), nil
@@ -65,7 +65,7 @@ func effect(irreversible *bool) receipt.Effect {
 	}
 }
 
-// answer plays a callback. A value of another type than T is no answer.
+// answer runs a callback. A value of another type than T is no answer.
 func answer[T any](callback Callback) (T, error) {
 	var none, value T
 	if callback.Throw != "" {

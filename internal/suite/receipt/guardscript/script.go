@@ -1,9 +1,9 @@
 // Package guardscript describes a receipt guard, its callbacks and the calls made
-// on it as plain JSON, and plays such a script on the reference guard. The option
+// on it as plain JSON, and runs such a script on the reference guard. The option
 // names are those of @emilia-protocol/mcp-guard.
 //
-// A [Config] is what an adapter is given as its set-up. A [Player] builds the
-// guard that it describes, and plays each [Step] on it. What is then [Observed]
+// A [Config] is what an adapter is given as its set-up. A [Runner] builds the
+// guard that it describes, and runs each [Step] on it. What is then [Observed]
 // includes every use of the guard's stores and callbacks, in order.
 package guardscript
 

@@ -144,7 +144,7 @@ func (m Mapping) NeedsStandIn(d core.Deployment, slug string) bool {
 	})
 }
 
-// Choose returns the first of some actions that takes a turn with a fixture slug, or a [*core.Skip].
+// Choose returns the first of some actions that takes a turn with a fixture slug, or a [*carrier.Skip].
 func (m Mapping) Choose(d core.Deployment, among []Action, slug string) (Action, error) {
 	for _, a := range among {
 		if a.Slug == "" || a.Slug == m.own[slug] {

@@ -15,7 +15,7 @@ import (
 )
 
 // Intercepted reads a reply that is not 2xx and holds no verdict. If a proxy, a
-// router or the application gave it, there is an answer or a [*core.Skip].
+// router or the application gave it, there is an answer or a [*carrier.Skip].
 // Otherwise there is neither, and the reply counts as the gate's.
 func Intercepted(d core.Deployment, request *carrier.Request, reply carrier.Reply) (*suite.Answer, error) {
 	is := func(statuses ...int) bool { return slices.Contains(statuses, reply.Status) }

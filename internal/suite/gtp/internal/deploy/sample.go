@@ -55,7 +55,7 @@ func (g *Grafter) Graft(body string) string {
 	return grafted
 }
 
-// Err returns a [*core.Skip] if two bodies that differed have become the same.
+// Err returns a [*carrier.Skip] if two bodies that differed have become the same.
 func (g *Grafter) Err() error {
 	if g.merged {
 		return carrier.Cannot("the sample of %s already has what it changes", g.action.Name)

@@ -104,7 +104,7 @@ func newCases(r *core.Report) (count int) {
 	return count
 }
 
-// unchecked names the optional checks that a target lacks, as the end of a verdict line.
+// unchecked names the optional checks that a target lacks, as the end of the conclusion.
 func unchecked(r *core.Report) string {
 	var checks []string
 	for _, s := range r.Suites {
@@ -156,7 +156,7 @@ func tone(c core.Conclusion) core.Outcome {
 
 // Summary gives a run's conclusion and totals, and then a line for each thing that it left untested.
 func Summary(r *core.Report) string {
-	return strings.Join(append([]string{verdictLine(r)}, notes(r)...), "\n")
+	return strings.Join(append([]string{conclusionLine(r)}, notes(r)...), "\n")
 }
 
-func verdictLine(r *core.Report) string { return fmt.Sprintf("%s: %s", r.Conclusion(), totals(r)) }
+func conclusionLine(r *core.Report) string { return fmt.Sprintf("%s: %s", r.Conclusion(), totals(r)) }

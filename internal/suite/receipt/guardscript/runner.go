@@ -13,16 +13,16 @@ import (
 	"github.com/gtp-conform/gtp-conform/reference/receipt"
 )
 
-// A Player is what a scripted guard runs on: a clock, and a store that logs what is asked
+// A Runner is what a scripted guard runs on: a clock, and a store that logs what is asked
 // of it and fails on cue. It is safe for concurrent use.
-type Player struct {
+type Runner struct {
 	receipt.Memory
 	nowMS    atomic.Int64
 	appended atomic.Int64
 }
 
 // Now is the time of the latest step.
-func (p *Player) Now() time.Time {
+func (p *Runner) Now() time.Time {
 	if ms := p.nowMS.Load(); ms != 0 {
 		return time.UnixMilli(ms)
 	}
@@ -30,7 +30,7 @@ func (p *Player) Now() time.Time {
 }
 
 // SetNow sets the clock, in Unix milliseconds.
-func (p *Player) SetNow(ms int64) { p.nowMS.Store(ms) }
+func (p *Runner) SetNow(ms int64) { p.nowMS.Store(ms) }
 
 // playing is a step in progress, and what has been seen of it. It travels in the context.
 type playing struct {
@@ -53,15 +53,15 @@ func (t *playing) attempt(event, fault string) error {
 	return nil
 }
 
-// Play makes a call on a gate that was built on this player.
-func (p *Player) Play(ctx context.Context, gate receipt.Gate, step Step) Observed {
+// Run makes a call on a gate that was built on this scripted.
+func (p *Runner) Run(ctx context.Context, gate receipt.Gate, step Step) Observed {
 	p.SetNow(step.NowMS)
 	t := &playing{step, Observed{Outcome: Ran, Events: []string{}, Contexts: map[string]Context{}}}
 	call := receipt.Call{Tool: step.Tool, Args: step.Args, Meta: step.Meta}
 	err := gate.Do(context.WithValue(ctx, playingKey{}, t), call, func(_ context.Context, args json.RawMessage) error {
 		t.seen.ToolRan, t.seen.ToolArgs = true, args
 		if step.WhileRunning != nil {
-			t.seen.WhileRunning = new(p.Play(ctx, gate, *step.WhileRunning))
+			t.seen.WhileRunning = new(p.Run(ctx, gate, *step.WhileRunning))
 		}
 		return t.attempt("tool", step.Faults.Tool)
 	})
@@ -74,7 +74,7 @@ func (p *Player) Play(ctx context.Context, gate receipt.Gate, step Step) Observe
 }
 
 // Reserve implements [receipt.Store].
-func (p *Player) Reserve(ctx context.Context, id string) (bool, error) {
+func (p *Runner) Reserve(ctx context.Context, id string) (bool, error) {
 	t := current(ctx)
 	if err := t.attempt("reserve "+id, t.Faults.Reserve); err != nil {
 		return false, err
@@ -83,7 +83,7 @@ func (p *Player) Reserve(ctx context.Context, id string) (bool, error) {
 }
 
 // Append implements [receipt.Store].
-func (p *Player) Append(ctx context.Context, entry receipt.Entry) error {
+func (p *Runner) Append(ctx context.Context, entry receipt.Entry) error {
 	t := current(ctx)
 	if err := t.attempt(fmt.Sprint("append ", p.appended.Load()), t.Faults.Append); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (p *Player) Append(ctx context.Context, entry receipt.Entry) error {
 }
 
 // Commit implements [receipt.Store].
-func (p *Player) Commit(ctx context.Context, id string) error {
+func (p *Runner) Commit(ctx context.Context, id string) error {
 	t := current(ctx)
 	if err := t.attempt("commit "+id, t.Faults.Commit); err != nil {
 		return err
@@ -101,11 +101,11 @@ func (p *Player) Commit(ctx context.Context, id string) error {
 	return p.Memory.Commit(ctx, id)
 }
 
-// Durable is true, because the player stands in for a database.
-func (*Player) Durable() bool { return true }
+// Durable is true, because the scripted stands in for a database.
+func (*Runner) Durable() bool { return true }
 
 // Gate returns the guard that config describes, inside its loop breaker if it has one.
-func (p *Player) Gate(config Config) (receipt.Gate, error) {
+func (p *Runner) Gate(config Config) (receipt.Gate, error) {
 	guard, err := receipt.New(p.Options(config))
 	if err != nil || config.LoopBreaker == nil {
 		return guard, err
@@ -114,8 +114,8 @@ func (p *Player) Gate(config Config) (receipt.Gate, error) {
 	return nested{breaker, guard}, err
 }
 
-// Breaker returns a loop breaker on the player's clock.
-func (p *Player) Breaker(limits LoopLimits) (*receipt.LoopBreaker, error) {
+// Breaker returns a loop breaker on the scripted's clock.
+func (p *Runner) Breaker(limits LoopLimits) (*receipt.LoopBreaker, error) {
 	return receipt.NewLoopBreaker(receipt.LoopLimits{
 		MaxIdentical: limits.MaxIdenticalCalls, MaxEntries: limits.MaxEntries,
 		Window: time.Duration(limits.WindowMS) * time.Millisecond, Now: p.Now,
@@ -131,8 +131,8 @@ func (n nested) Do(ctx context.Context, call receipt.Call, run receipt.Run) erro
 	})
 }
 
-// Options returns config on the player's store and clock, with its approval callbacks.
-func (p *Player) Options(config Config) receipt.Config {
+// Options returns config on the scripted's store and clock, with its approval callbacks.
+func (p *Runner) Options(config Config) receipt.Config {
 	options := config.Options()
 	options.Store, options.Trust.Now = p, p.Now
 	options.Logger = slog.New(slog.DiscardHandler) // every failure is scripted

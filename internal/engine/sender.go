@@ -20,8 +20,8 @@ var (
 	anyAnswer = append([]suite.Want{{Verdict: suite.Accepted}}, notAhead...)
 )
 
-// player is the [suite.Player] of one attempt.
-type player struct {
+// sender is the [suite.Sender] of one attempt.
+type sender struct {
 	run     *Run
 	ctx     context.Context
 	conn    carrier.Conn
@@ -31,19 +31,21 @@ type player struct {
 	err error
 }
 
-// playOn runs the Play of a case whose exchanges have gone well, and returns the attempt's error.
-func (r *Run) playOn(ctx context.Context, c *suite.Case, conn carrier.Conn, base *suite.Context, a *attempt) error {
-	p := &player{run: r, ctx: ctx, conn: conn, base: base, attempt: a}
-	if err := c.Play(p); !p.over() {
+// continueCase runs the Continuation of a case whose exchanges have gone well, and returns the attempt's error.
+func (r *Run) continueCase(ctx context.Context, c *suite.Case, conn carrier.Conn, base *suite.Context, a *attempt) error {
+	out := &sender{run: r, ctx: ctx, conn: conn, base: base, attempt: a}
+	if err := c.Continuation(out); !out.over() {
 		return err
 	}
-	return p.err
+	return out.err
 }
 
-func (p *player) over() bool { return p.err != nil || p.attempt.wrong != nil || p.ctx.Err() != nil }
+func (out *sender) over() bool {
+	return out.err != nil || out.attempt.wrong != nil || out.ctx.Err() != nil
+}
 
-func (p *player) Fresh() *suite.Context {
-	fresh := *p.base
+func (out *sender) Fresh() *suite.Context {
+	fresh := *out.base
 	fresh.Salt = rand.Text()[:len(fresh.Salt)]
 	if !fresh.Frozen {
 		fresh.Start = time.Now()
@@ -52,11 +54,11 @@ func (p *player) Fresh() *suite.Context {
 	return &fresh
 }
 
-// sign returns the sending of a move.
-func (p *player) sign(m suite.Move) (sending, error) {
+// sign returns the sending of a message.
+func (out *sender) sign(m suite.Outgoing) (sending, error) {
 	s := sending{Exchange: suite.Exchange{Recipe: m.Recipe, Want: anyAnswer}, context: m.Context}
 	if s.context == nil {
-		s.context = p.Fresh()
+		s.context = out.Fresh()
 	}
 	err := s.sign()
 	if s.message.Request != nil && m.KeepAlive {
@@ -65,42 +67,42 @@ func (p *player) sign(m suite.Move) (sending, error) {
 	return s, err
 }
 
-func (p *player) Send(moves ...suite.Move) bool {
-	if p.over() {
+func (out *sender) Send(messages ...suite.Outgoing) bool {
+	if out.over() {
 		return false
 	}
-	group := make([]sending, len(moves))
-	for i, m := range moves {
+	group := make([]sending, len(messages))
+	for i, m := range messages {
 		var err error
-		if group[i], err = p.sign(m); err != nil {
+		if group[i], err = out.sign(m); err != nil {
 			if !is[*carrier.Skip](err) {
-				p.err = &caseError{err}
+				out.err = &caseError{err}
 			}
 			return false
 		}
 	}
-	a := p.attempt
-	_ = p.run.exchange(p.ctx, p.conn, group, a) // each sending holds its own error
+	a := out.attempt
+	_ = out.run.exchange(out.ctx, out.conn, group, a) // each sending holds its own error
 	a.late, a.wrong = false, nil
 	for i := range group {
 		s := &group[i]
 		s.number = len(a.sendings) + 1
-		s.because = moves[i].Because
-		if moves[i].Context != nil || moves[i].KeepAlive {
+		s.because = messages[i].Because
+		if messages[i].Context != nil || messages[i].KeepAlive {
 			a.sendings = append(a.sendings, *s)
 		} else {
 			a.sendings = append(a.sendings, sending{answer: s.answer}) // no later message needs this one, which may be large
 		}
-		if moves[i].Because != "" {
+		if messages[i].Because != "" {
 			s.Want = notAhead[:1]
-			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + moves[i].Because, Role: core.Essential})
+			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + messages[i].Because, Role: core.Essential})
 		}
 		switch {
-		case p.over():
-		case moves[i].Because != "" && s.wentAhead():
+		case out.over():
+		case messages[i].Because != "" && s.wentAhead():
 			a.wrong = s
 		case s.brokeTarget():
-			a.wrong, p.err = s, s.err
+			a.wrong, out.err = s, s.err
 		}
 	}
 	return !slices.ContainsFunc(group, func(s sending) bool { return !s.wentAhead() })
@@ -109,12 +111,12 @@ func (p *player) Send(moves ...suite.Move) bool {
 // brokeTarget is false for any way of turning a message away, such as a status of 500 or a closed connection.
 func (s *sending) brokeTarget() bool { return is[*carrier.Crash](s.err) || errors.Is(s.err, errHung) }
 
-func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
-	if p.over() {
+func (out *sender) Flood(valid suite.Recipe, count int, limit time.Duration) {
+	if out.over() {
 		return
 	}
-	senders := p.run.opts.Jobs
-	if p.base.Carrier == core.Hook {
+	senders := out.run.opts.Jobs
+	if out.base.Carrier == core.Hook {
 		senders = 1 // hooks that run at once have cases of their own
 	}
 	var (
@@ -126,10 +128,10 @@ func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
 	for range senders {
 		all.Go(func() {
 			for turnedAway.Load() == nil && time.Now().Before(end) && sent.Add(1) <= int64(count) {
-				s, err := p.sign(suite.Move{Recipe: valid, KeepAlive: true})
+				s, err := out.sign(suite.Outgoing{Recipe: valid, KeepAlive: true})
 				if s.err = err; err == nil {
-					p.run.send(p.ctx, p.conn, &s, p.run.timeout)
-					p.attempt.instance.witness.count(&s)
+					out.run.send(out.ctx, out.conn, &s, out.run.timeout)
+					out.attempt.instance.witness.count(&s)
 				}
 				if s.wentAhead() {
 					accepted.Add(1)
@@ -140,30 +142,30 @@ func (p *player) Flood(valid suite.Recipe, count int, limit time.Duration) {
 		})
 	}
 	all.Wait()
-	p.attempt.flooded += int(accepted.Load())
-	p.attempt.accepted += int(accepted.Load())
+	out.attempt.flooded += int(accepted.Load())
+	out.attempt.accepted += int(accepted.Load())
 	if s := turnedAway.Load(); s != nil && s.brokeTarget() {
-		s.number = len(p.attempt.sendings)
-		p.attempt.wrong, p.err = s, fmt.Errorf("%w, after %d valid messages", s.err, accepted.Load())
+		s.number = len(out.attempt.sendings)
+		out.attempt.wrong, out.err = s, fmt.Errorf("%w, after %d valid messages", s.err, accepted.Load())
 	}
 }
 
-func (p *player) Wait(until time.Time) {
-	if !p.over() {
-		pause(p.ctx, time.Until(until))
+func (out *sender) Wait(until time.Time) {
+	if !out.over() {
+		pause(out.ctx, time.Until(until))
 	}
 }
 
-func (p *player) Remembers() bool {
-	in := p.attempt.instance
+func (out *sender) Remembers() bool {
+	in := out.attempt.instance
 	kept, tells := in.Instance.(interface{ Restarted() bool })
-	return p.base.Carrier.IsServer() && (!in.isProcess() || tells && !kept.Restarted())
+	return out.base.Carrier.IsServer() && (!in.isProcess() || tells && !kept.Restarted())
 }
 
-// PlayFirst plays the [suite.Case.First] of each case that has one.
-func (r *Run) PlayFirst(ctx context.Context, cases []suite.Case) {
+// SendFirst sends the [suite.Case.First] of each case that has one.
+func (r *Run) SendFirst(ctx context.Context, cases []suite.Case) {
 	for _, c := range cases {
-		if c.Play = c.First; c.Play != nil && r.Info.Carrier.IsServer() && !r.Stuck() && !r.gone {
+		if c.Continuation = c.First; c.Continuation != nil && r.Info.Carrier.IsServer() && !r.Stuck() && !r.gone {
 			r.try(ctx, &c, unwatched)
 		}
 	}

@@ -6,16 +6,16 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Play continues a case, after its exchanges, with messages that depend on the answers so far or on the time.
+// Continuation continues a case, after its exchanges, with messages that depend on the answers so far or on the time.
 // Such a case fails only by letting something through. It returns a [*carrier.Skip] if it could show nothing.
-type Play func(Player) error
+type Continuation func(Sender) error
 
-// Player sends the messages of a [Play]. Once the case has failed, or the target has broken, it sends nothing more.
-type Player interface {
+// Sender sends the messages of a [Continuation]. Once the case has failed, or the target has broken, it sends nothing more.
+type Sender interface {
 	// Fresh returns a context whose time is now, and whose nonces are new.
 	Fresh() *Context
 	// Send sends messages at the same moment, and reports whether all went ahead.
-	Send(group ...Move) bool
+	Send(group ...Outgoing) bool
 	// Flood sends a valid recipe up to count times, each with nonces of its own, until
 	// the time is up or one does not go ahead. The result says how many did.
 	Flood(valid Recipe, count int, limit time.Duration)
@@ -25,8 +25,8 @@ type Player interface {
 	Wait(until time.Time)
 }
 
-// Move is one message of a [Play].
-type Move struct {
+// Outgoing is one message of a [Continuation].
+type Outgoing struct {
 	Recipe Recipe
 	// Context is a fresh one if nil. To give the same one again is to send the same message again.
 	Context *Context
@@ -39,8 +39,8 @@ type Move struct {
 // Made returns the suite's cases that code makes, and no file holds. One that is not wanted may have only its description.
 func (s *Suite) Made(wanted func(*core.About) bool) []Case {
 	cases := s.Crossings(wanted)
-	for _, plays := range s.Plays {
-		cases = append(cases, plays()...)
+	for _, continued := range s.Continued {
+		cases = append(cases, continued()...)
 	}
 	return cases
 }
