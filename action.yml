@@ -24,6 +24,9 @@ inputs:
   strict:
     description: Whether warnings fail the job too, true or false.
     default: "false"
+  quick:
+    description: Whether to send only the few cases that catch most faults, true or false.
+    default: "false"
   thorough:
     description: Whether to add the cases that take minutes, as for a nightly job, true or false.
     default: "false"
@@ -81,6 +84,7 @@ runs:
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_QUICK: ${{ inputs.quick }}
         INPUT_THOROUGH: ${{ inputs.thorough }}
         INPUT_REPORTS: ${{ inputs.reports }}
         INPUT_ARGS: ${{ inputs.args }}
@@ -93,6 +97,7 @@ runs:
         args=()
         add() { if [ -n "$2" ]; then args+=("$1$2$3"); fi; }
         if [ "$INPUT_STRICT" != false ]; then add --strict= "$INPUT_STRICT"; fi
+        if [ "$INPUT_QUICK" != false ]; then add --quick= "$INPUT_QUICK"; fi
         if [ "$INPUT_THOROUGH" != false ]; then add --thorough= "$INPUT_THOROUGH"; fi
         add --adapter= "$INPUT_ADAPTER"
         add --hook= "$INPUT_HOOK"

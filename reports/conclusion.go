@@ -44,6 +44,8 @@ func (o *overview) Totals() string {
 	return matrixTotals(o.Matrix)
 }
 
+const quickRun = "; a quick run, which leaves out most cases"
+
 // totals counts a run's results in words.
 func totals(r *core.Report) string {
 	if r.Error != "" {
@@ -63,6 +65,9 @@ func totals(r *core.Report) string {
 	add("; %d not as recorded", len(r.Stale))
 	add("; %d in cases newer than the known failures", newCases(r))
 	text += unchecked(r)
+	if r.Quick {
+		text += quickRun
+	}
 	if r.OnlyFailed {
 		text += "; only what failed last time was run"
 	}
@@ -135,6 +140,9 @@ func matrixTotals(m *core.Matrix) string {
 	}
 	if n := concluded[core.NotRun]; n > 0 {
 		text += fmt.Sprintf("; %d could not run", n)
+	}
+	if slices.ContainsFunc(m.Targets, func(r *core.Report) bool { return r.Quick }) {
+		text += quickRun
 	}
 	if m.Incomplete {
 		text += "; the run was interrupted"

@@ -43,7 +43,7 @@ func readKnown(opts Options) (*known.File, error) {
 
 // applyKnown judges a report by the known-failures file, which it first rewrites if asked to.
 func applyKnown(file *known.File, opts Options, report *core.Report) error {
-	scope := known.Scope{Gone: opts.gone(report), BuiltIn: func(id string) bool { return builtInIDs()[id] }, Narrowed: opts.Narrows()}
+	scope := known.Scope{Gone: opts.gone(report), BuiltIn: func(id string) bool { return builtInIDs()[id] }, Narrowed: opts.Narrows() || opts.Quick}
 	why := known.Unsound(report)
 	switch {
 	case !opts.WriteKnownFailures:
@@ -84,7 +84,7 @@ func (f Filter) gone(report *core.Report) func(id string) bool {
 		name, _, _ := strings.Cut(id, "/")
 		_, noSuchSuite := FindSuite(name)
 		switch {
-		case len(f.Rules) > 0 || !patterns.admit(id) || f.Only != nil && !f.Only(id): // an id does not tell its rules
+		case report.Quick || len(f.Rules) > 0 || !patterns.admit(id) || f.Only != nil && !f.Only(id): // an id does not tell its rules
 			return false
 		case !f.choosesBuiltIn() || suite.IsFinding(id): // the user's files speak only for their own topics
 			return ran[path.Dir(id)] && !builtInIDs()[id]

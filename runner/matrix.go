@@ -19,8 +19,8 @@ type MatrixOptions struct {
 	// Filter chooses cases. A target that can be sent none of their suites is left out.
 	Filter
 	Strict bool
-	// Thorough is [core.Options.Thorough] for every target.
-	Thorough bool
+	// Quick and Thorough are those of [core.Options]. Either replaces what the targets say.
+	Quick, Thorough bool
 	// WriteKnownFailures rewrites the known-failures file of each target that has one.
 	WriteKnownFailures bool
 	// AcceptLetThrough is [Options.AcceptLetThrough] for each of them.
@@ -49,7 +49,7 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 	for _, e := range entries {
 		report, err := e.run(ctx, all, opts)
 		switch {
-		case errors.Is(err, errNoCase):
+		case errors.Is(err, errNoCase), errors.Is(err, errNoQuickCase):
 			continue
 		case err != nil:
 			report = NotRun(e.Name, err)
@@ -89,11 +89,10 @@ func (e Entry) run(ctx context.Context, all []Selection, shared MatrixOptions) (
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
-	target, options, err := e.Open()
+	target, options, err := Spec{Quick: shared.Quick, Thorough: shared.Thorough}.Or(e.Spec).Open()
 	if err != nil {
 		return nil, err
 	}
-	options.Thorough = options.Thorough || shared.Thorough
 	opts := Options{
 		Filter: shared.Filter, Options: options, Strict: shared.Strict,
 		KnownFailures: e.KnownFailures, WriteKnownFailures: shared.WriteKnownFailures && e.KnownFailures != "",

@@ -50,6 +50,9 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*eng
 	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
 		return nil, err
 	}
+	if opts.Quick && opts.Thorough {
+		return nil, errors.New("a run cannot be both quick and thorough")
+	}
 	knownFile, err := readKnown(opts)
 	if err != nil {
 		return nil, err
@@ -66,6 +69,9 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*eng
 		return nil, err
 	}
 	selections, err := choose(session)
+	if err == nil && opts.Quick {
+		selections, err = onlyQuick(selections, session.Info.Carrier)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +90,7 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*eng
 	}
 	report = &core.Report{
 		Format: core.ReportFormat, Tool: version.String(), Target: session.Info.Name, Carrier: session.Info.Carrier,
-		Started: started.UTC().Truncate(time.Second), Strict: opts.Strict,
+		Started: started.UTC().Truncate(time.Second), Strict: opts.Strict, Quick: opts.Quick,
 	}
 	if err := runSuites(ctx, session, selections, len(opts.Paths) == 0, report); err != nil {
 		return nil, err

@@ -49,6 +49,7 @@ type Spec struct {
 	Without       []string      `yaml:"without,omitempty"`
 	Timeout       time.Duration `yaml:"timeout,omitempty"`
 	Jobs          int           `yaml:"jobs,omitempty"`
+	Quick         bool          `yaml:"quick,omitempty"`
 	Thorough      bool          `yaml:"thorough,omitempty"`
 	core.Settings `yaml:",inline"`
 	Transport     `yaml:",inline"`
@@ -57,7 +58,7 @@ type Spec struct {
 // Open returns the target, and the options to run it with.
 func (s Spec) Open() (target core.Target, opts core.Options, err error) {
 	opts = core.Options{Settings: s.Settings, With: s.With, Without: s.Without, Timeout: cmp.Or(s.Timeout, core.DefaultTimeout), Jobs: s.Jobs}
-	opts.Thorough = s.Thorough
+	opts.Quick, opts.Thorough = s.Quick, s.Thorough
 	var headers []carrier.Header
 	if headers, opts.Secrets, err = s.Headers.resolve(); err != nil {
 		return nil, opts, err
@@ -172,6 +173,9 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 
 // Or returns the spec with each setting that it lacks taken from another.
 func (s Spec) Or(defaults Spec) Spec {
+	if s.Quick || s.Thorough { // they are one choice
+		defaults.Quick, defaults.Thorough = false, false
+	}
 	fillIn(reflect.ValueOf(&s).Elem(), reflect.ValueOf(defaults))
 	return s
 }

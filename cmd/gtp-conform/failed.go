@@ -36,6 +36,6 @@ func checkAndRemember(cmd *cobra.Command, spec runner.Spec, opts runner.Options,
 		return nil, err
 	}
 	report.OnlyFailed = onlyFailed
-	_ = last.Remember(report, opts.Narrows()) // a run needs no cache folder, and --failed says if it has none
+	_ = last.Remember(report, opts.Narrows() || report.Quick) // a run needs no cache folder, and --failed says if it has none
 	return report, nil
 }

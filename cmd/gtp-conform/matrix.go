@@ -65,7 +65,7 @@ Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().StringArrayVar(&f.names, "target", nil, "only the target `NAME`; repeatable")
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "fail on warnings and skipped must cases too")
-	cmd.Flags().BoolVar(&f.Thorough, "thorough", false, thoroughUsage)
+	addLengthFlags(cmd, &f.Quick, &f.Thorough)
 	cmd.Flags().BoolVar(&f.WriteKnownFailures, "write-known-failures", false, "first record each target's failures in its known-failures file")
 	addAcceptFlag(cmd, &f.AcceptLetThrough)
 	cmd.Flags().BoolVar(&f.reproducible, "reproducible", false, "leave out all that differs from run to run, for a report that is committed")
@@ -88,6 +88,9 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 	m.Command = repeatLine(cmd)
 	for _, report := range m.Targets {
 		words := []string{cmd.Root().Name(), "run", "--targets", path, "--target", report.Target}
+		if f.Quick {
+			words = append(words, "--quick")
+		}
 		if f.Thorough {
 			words = append(words, "--thorough")
 		}

@@ -11,7 +11,11 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-const thoroughUsage = "add what takes minutes: 100,000 nonces, and a replay as a real window closes"
+// addLengthFlags lets a run be shorter or longer than usual.
+func addLengthFlags(cmd *cobra.Command, quick, thorough *bool) {
+	cmd.Flags().BoolVar(quick, "quick", false, "send only the few cases that catch most faults")
+	cmd.Flags().BoolVar(thorough, "thorough", false, "add what takes minutes: 100,000 nonces, and a replay as a real window closes")
+}
 
 func runCommand() *cobra.Command {
 	var (
@@ -67,7 +71,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 	addFailedFlag(cmd, &onlyFailed)
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings and skipped must cases too")
-	cmd.Flags().BoolVar(&spec.Thorough, "thorough", false, thoroughUsage)
+	addLengthFlags(cmd, &spec.Quick, &spec.Thorough)
 	cmd.Flags().StringVar(&opts.KnownFailures, "known-failures", "", "pass if the target fails exactly as `FILE` records")
 	cmd.Flags().BoolVar(&opts.WriteKnownFailures, "write-known-failures", false, "first record this run's failures in the --known-failures file")
 	addAcceptFlag(cmd, &opts.AcceptLetThrough)
@@ -90,7 +94,7 @@ func check(cmd *cobra.Command, spec runner.Spec, opts runner.Options) (*core.Rep
 		return nil, err
 	}
 	report.Command = repeatLine(cmd)
-	leftOut := []string{"rule", "case", "report", "jobs", "known-failures", "failed"}
+	leftOut := []string{"rule", "case", "report", "jobs", "quick", "known-failures", "failed"}
 	if len(opts.Paths) == 0 { // otherwise --suite may be all that gives a file its suite
 		leftOut = append(leftOut, "suite")
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Linger time.Duration
 	// Jobs is how many cases run at once. It is twice the number of processors if zero.
 	Jobs int
+	// Quick sends only the few cases that catch most faults. It does not go with Thorough.
+	Quick bool
 	// Thorough adds what takes minutes: a flood of 100,000 nonces, and a replay just before a real window closes.
 	Thorough bool
 	// Wait is how long from the start the target may take to give its first verdict.

@@ -25,6 +25,8 @@ type Report struct {
 	Strict bool `json:"strict,omitempty"`
 	// OnlyFailed marks a run of only the cases that failed last time.
 	OnlyFailed bool `json:"onlyFailed,omitempty"`
+	// Quick marks a run that left out most cases.
+	Quick bool `json:"quick,omitempty"`
 	// Incomplete marks a run that was interrupted.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Error says why the target could not be tested at all.
