@@ -2,7 +2,7 @@
 // way at a time, and asks whether any conformance case notices. docs/power.md
 // has the method. Run it from the root of the module:
 //
-//	go run ./internal/tools/mutants [-v] [PREFIX...]
+//	go run ./internal/tools/mutants [-v] [-write-quick] [PREFIX...]
 //
 // A prefix, such as "httpsig." or "gtp.Decide", keeps the mutants whose names start with it.
 package main
@@ -10,6 +10,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -23,6 +24,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/quick"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reports"
@@ -40,40 +43,43 @@ var measured = []string{
 }
 
 // unmeasured lists the files of those packages that judge no message: they read keys, or are conveniences for Go callers.
-var unmeasured = []string{"httpsig/jwk.go", "httpsig/key.go", "httpsig/nethttp.go", "httpsig/signer.go"}
+var unmeasured = []string{
+	"httpsig/jwk.go", "httpsig/key.go", "httpsig/nethttp.go", "httpsig/signer.go", "gtp/transport.go", "webbotauth/transport.go",
+}
 
-// targets are the ways to run the reference, cheapest first. Each is sent the suites that it names, or else all.
-var targets = []struct {
-	spec   runner.Spec
-	suites []string
-}{
+// dialectFiles are those whose code a dialect of GTP for MCP changes.
+var dialectFiles = []string{"base.go", "call.go", "dialect.go", "gtpmcp.go"}
+
+// targets are the ways to run the reference, cheapest first.
+var targets = []*target{
 	{spec: runner.Spec{Adapter: "gtp-conform serve adapter"}},
-	{runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"agentsig"}}, []string{"web-bot-auth"}},
-	{runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"draft-01"}}, []string{"web-bot-auth"}},
-	{runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "clock"}}, []string{"gtp"}},
+	{spec: runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"agentsig"}}, suites: []string{"web-bot-auth"}},
+	{spec: runner.Spec{Adapter: "gtp-conform serve adapter", With: []string{"draft-01"}}, suites: []string{"web-bot-auth"}},
+	{spec: runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "clock"}}, suites: []string{"gtp"}},
 	{
-		runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "replay", "freshness", "legacy", "ecdsa", "permissive"}},
-		[]string{"web-bot-auth"},
+		spec:   runner.Spec{Gate: "gtp-conform serve gate", With: []string{"body", "replay", "freshness", "legacy", "ecdsa", "permissive"}},
+		suites: []string{"web-bot-auth"},
 	},
-	{runner.Spec{MCP: "gtp-conform serve mcp", With: []string{"clock"}}, []string{"gtp-mcp", "gtp"}},
-	{runner.Spec{
-		MCP:      "gtp-conform serve mcp --absent-arguments none --digest-after @path",
+	{spec: runner.Spec{MCP: "gtp-conform serve mcp", With: []string{"clock"}}, suites: []string{"gtp-mcp", "gtp"}},
+	{spec: runner.Spec{
+		MCP: "gtp-conform serve mcp --absent-arguments none --digest-after @path", Without: []string{"clock"},
 		Settings: core.Settings{GTP: gtp.Dialect{AbsentArguments: "none", DigestAfter: "@path"}},
-	}, []string{"gtp-mcp"}},
-	{runner.Spec{
-		MCP:      "gtp-conform serve mcp --absent-arguments empty --call-path /{tool}",
+	}, suites: []string{"gtp-mcp"}, files: dialectFiles},
+	{spec: runner.Spec{
+		MCP: "gtp-conform serve mcp --absent-arguments empty --call-path /{tool}", Without: []string{"clock"},
 		Settings: core.Settings{GTP: gtp.Dialect{AbsentArguments: "empty", CallPath: "/{tool}"}},
-	}, []string{"gtp-mcp"}},
-	{runner.Spec{MCP: "gtp-conform serve mcp --suite receipt-guard"}, []string{"receipt-guard"}},
-	{runner.Spec{Hook: "gtp-check", With: []string{"clock"}}, []string{"gtp"}},
+	}, suites: []string{"gtp-mcp"}, files: dialectFiles},
+	{spec: runner.Spec{MCP: "gtp-conform serve mcp --suite receipt-guard"}, suites: []string{"receipt-guard"}},
+	{spec: runner.Spec{Hook: "gtp-check", With: []string{"clock"}}, suites: []string{"gtp"}},
 }
 
 func main() {
 	verbose := flag.Bool("v", false, "list each mutant with the case that killed it")
+	write := flag.Bool("write-quick", false, "choose the cases of a quick run again")
 	flag.Parse()
 	debug.SetGCPercent(400) // the cases stay on the heap, and little else does
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	clean, err := run(ctx, flag.Args(), *verbose)
+	clean, err := run(ctx, flag.Args(), *verbose, *write)
 	stop()
 	if err != nil {
 		fmt.Fprint(os.Stderr, "mutants: ", reports.Error(err))
@@ -83,7 +89,10 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err error) {
+func run(ctx context.Context, prefixes []string, verbose, write bool) (clean bool, err error) {
+	if write && len(prefixes) > 0 {
+		return false, errors.New("-write-quick needs every mutant, so it takes no prefix")
+	}
 	text, err := textfile.Read(reasonsFile)
 	if err != nil {
 		return false, err
@@ -123,24 +132,43 @@ func run(ctx context.Context, prefixes []string, verbose bool) (clean bool, err 
 	fmt.Fprintf(os.Stderr, "Running %d mutants.\n", len(mutants))
 	verdicts := make([]verdict, len(mutants))
 	err = each(ctx, len(mutants), func(ctx context.Context, i int) (err error) {
-		verdicts[i], err = hunt(ctx, mutants[i], rounds)
+		verdicts[i], err = hunt(ctx, mutants[i])
 		if verbose && err == nil {
 			fmt.Println(verdicts[i])
 		}
 		return err
 	})
-	return err == nil && report(os.Stdout, verdicts, excuses), err
+	if err != nil {
+		return false, err
+	}
+	if clean = report(os.Stdout, verdicts, excuses); len(prefixes) > 0 {
+		return clean, nil
+	}
+	covered, listed := coverages(rounds, verdicts), quick.Listed()
+	if write {
+		listed = chooseQuick(covered)
+		err = os.WriteFile(quickFile, quickText(listed), 0o644)
+	}
+	return reportQuick(os.Stdout, covered, listed) && clean, err
 }
 
 // plan returns a round for each suite of each target. The rounds of a suite share its cases.
 func plan(bin string) (rounds []*round, err error) {
 	selections, err := runner.Select(runner.Filter{}, nil)
-	for _, target := range targets {
+	for i, s := range selections {
+		undiagnosed := *s.Suite // it does not matter why a mutant refuses everything
+		undiagnosed.Diagnose = nil
+		selections[i].Suite = &undiagnosed
+		selections[i].Cases = slices.DeleteFunc(s.Cases, func(c suite.Case) bool { return c.Continuation != nil }) // sizes and histories
+	}
+	for _, t := range targets {
+		t.spec.Dir = bin
 		for _, s := range selections {
-			if target.suites == nil || slices.Contains(target.suites, s.Suite.Name) {
-				rounds = append(rounds, &round{spec: target.spec, bin: bin, suite: s.Suite, cases: s.Cases})
+			if t.suites == nil || slices.Contains(t.suites, s.Suite.Name) {
+				t.rounds = append(t.rounds, &round{target: t, suite: s.Suite, cases: s.Cases})
 			}
 		}
+		rounds = append(rounds, t.rounds...)
 	}
 	return rounds, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/tools/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -70,7 +72,7 @@ func TestReportFailsUnlessSurvivorsAndReasonsMatch(t *testing.T) {
 		reasons, shows string
 		clean          bool
 	}{
-		"all excused":        {all, "p 4 2 1 1 0 0 1 0 50.0% 66.6%", true},
+		"all excused":        {all, "p 4 2 50.0% 1 1 0 0 1 0", true},
 		"no reason":          {"gap: no case calls g\n\tp.g", "survivors.txt: p.f: b => true", false},
 		"a killed mutant":    {all + "\tp.f: a => false", "out of " + reasonsFile + ": p.f: a => false", false},
 		"a tested function":  {"gap: whatever\n\tp.f\n\tp.g", "out of " + reasonsFile + ": p.f", false},
@@ -103,4 +105,35 @@ func TestOnlyAWorseOutcomeKills(t *testing.T) {
 	assert.Equal(t, warned, fateOf(core.Result{About: should, Outcome: core.Blocked}))
 	assert.Equal(t, failed, fateOf(core.Result{About: must, Outcome: core.Blocked}))
 	assert.Equal(t, failed, fateOf(core.Result{About: must, Outcome: core.Error}))
+}
+
+func TestTheQuickSetTakesTheCheapestCover(t *testing.T) {
+	newCase := func(id, setup string, messages int) *suite.Case {
+		c := &suite.Case{About: core.About{ID: id, Level: core.Should}, Exchanges: make([]suite.Exchange, messages)}
+		if setup != "" {
+			c.Setup = []byte(setup)
+		}
+		return c
+	}
+	c := coverage{
+		suite: &suite.Suite{PlainestID: "plainest"}, faults: map[int]fate{},
+		cases: []*suite.Case{
+			newCase("redundant", "", 1), newCase("dear", "", 9), newCase("cheap", "", 1), newCase("rare", "1", 1), newCase("long", "", budget),
+		},
+		catches: map[string][]int{"redundant": {0}, "dear": {1, 2}, "cheap": {1, 2}, "rare": {3}, "long": {4}},
+	}
+	for mutant := range 100 {
+		if c.faults[mutant] = failed; mutant == 0 || mutant > 4 {
+			c.catches["plainest"] = append(c.catches["plainest"], mutant)
+		}
+	}
+	for carrier, want := range map[core.Carrier]string{core.Hook: "cheap hook\nrare hook\n", core.Gate: "cheap gate\n"} {
+		c.carrier = carrier
+		listed := chooseQuick([]*coverage{&c})
+		_, got, _ := strings.Cut(string(quickText(listed)), "\n")
+		assert.Equal(t, want, got)
+		assert.True(t, reportQuick(io.Discard, []*coverage{&c}, listed))
+	}
+	c.catches["plainest"] = nil
+	assert.False(t, reportQuick(io.Discard, []*coverage{&c}, nil))
 }

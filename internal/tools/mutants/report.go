@@ -34,7 +34,7 @@ func report(w io.Writer, verdicts []verdict, r reasons) bool {
 	}
 
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "package\tmutants\tkilled\tonly warn\tsame\tallowed\tunasked\tgap\tno reason\tof all\tof faults\t")
+	fmt.Fprintln(table, "package\tmutants\tkilled\tscore\tonly warn\tsame\tallowed\tunasked\tgap\tno reason\t")
 	for _, pkg := range slices.Sorted(maps.Keys(tallies)) {
 		fmt.Fprintf(table, "%s\t%s\n", pkg, tallies[pkg])
 	}
@@ -59,12 +59,11 @@ func (t *tally) add(f fate, reason kind) {
 
 func (t *tally) String() string {
 	var row strings.Builder
-	fmt.Fprintf(&row, "%d\t%d\t%d\t", t.mutants, t.killed, t.warned)
+	fmt.Fprintf(&row, "%d\t%d\t%s\t%d\t", t.mutants, t.killed, percent(t.killed, t.mutants), t.warned)
 	for _, k := range kinds {
 		fmt.Fprintf(&row, "%d\t", t.survivors[k])
 	}
-	faults := t.killed + t.survivors["gap"] + t.survivors[""]
-	fmt.Fprintf(&row, "%d\t%s\t%s\t", t.survivors[""], percent(t.killed, t.mutants), percent(t.killed, faults))
+	fmt.Fprintf(&row, "%d\t", t.survivors[""])
 	return row.String()
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/engine"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/quick"
 	"github.com/gtp-conform/gtp-conform/internal/tools/mutants/probe"
 	"github.com/gtp-conform/gtp-conform/reports"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -19,7 +19,7 @@ import (
 
 // trace runs each case with no mutant on, and notes which mutants it reaches.
 func (r *round) trace(ctx context.Context, mutants []mutant) error {
-	file, err := os.CreateTemp(r.bin, "trace")
+	file, err := os.CreateTemp(r.spec.Dir, "trace")
 	if err != nil {
 		return err
 	}
@@ -32,49 +32,71 @@ func (r *round) trace(ctx context.Context, mutants []mutant) error {
 	t := tracer{file: file, size: len(mutants) + 1}
 
 	// The program calls the reference as it starts, to make its suites. No answer depends on that.
-	idle := exec.CommandContext(ctx, filepath.Join(r.bin, "gtp-conform"), "serve", "adapter")
+	idle := exec.CommandContext(ctx, filepath.Join(r.spec.Dir, "gtp-conform"), "serve", "adapter")
 	idle.Env = append(os.Environ(), variable)
 	if idle.Run() != nil {
 		return fmt.Errorf("the instrumented adapter does not start: %v", idle.ProcessState)
 	}
 	irrelevant := slices.DeleteFunc(t.take(), func(id int) bool { return mutants[id-1].global })
 
-	return r.with(ctx, variable, func(run *engine.Run) error {
-		t.run = run
+	return r.with(ctx, variable, longTimeout, func(session *engine.Session) (err error) {
+		r.carrier = session.Info.Carrier
+		if t.run, err = session.Prepare(ctx, r.suite); err != nil {
+			return err
+		}
 		return r.traceCases(ctx, &t, irrelevant)
 	})
 }
 
 // traceCases fills in the reach of each mutant. One that is irrelevant at start-up counts only where a case reaches it.
 func (r *round) traceCases(ctx context.Context, t *tracer, irrelevant []int) error {
-	// What is done at start-up or for a new set-up, and not again, may show in any case.
-	lasting := map[int]bool{}
+	// What is done at start-up, and not again, may show in any case. What is done for a new set-up may show in any of that set-up.
+	lasting, bySetup := map[int]bool{}, map[string]map[int]bool{}
 	started := t.take()
 	_, plainest := t.play(ctx, suite.Case{Exchanges: []suite.Exchange{r.suite.Plainest}})
 	markMissing(lasting, started, plainest)
 
-	var passed []*suite.Case
+	heavy := map[int][]*suite.Case{}
 	for i := range r.cases {
 		c := &r.cases[i]
+		if quick.IsHeavy(c) && r.carrier != core.Gate {
+			continue // MCP's ways in start many processes
+		}
 		result, reached := t.play(ctx, *c)
 		if fateOf(result) != survived {
 			return fmt.Errorf("%q does not pass with no mutant on:\n%s", t.run.Info.Name, reports.Failure(result))
 		}
-		if result.Outcome != core.Pass {
+		reach := r.reach
+		switch {
+		case result.Outcome != core.Pass:
 			continue
+		case quick.IsHeavy(c):
+			reach = heavy
+		default:
+			if bySetup[string(c.Setup)] == nil {
+				_, again := t.play(ctx, *c)
+				bySetup[string(c.Setup)] = map[int]bool{}
+				markMissing(bySetup[string(c.Setup)], reached, again)
+			}
+			for id := range bySetup[string(c.Setup)] {
+				if !slices.Contains(reached, id) {
+					reached = append(reached, id)
+				}
+			}
+			r.passed = append(r.passed, c)
 		}
-		if len(passed) == 0 || !bytes.Equal(c.Setup, passed[len(passed)-1].Setup) {
-			_, again := t.play(ctx, *c)
-			markMissing(lasting, reached, again)
-		}
-		passed = append(passed, c)
 		for _, id := range reached {
-			r.reach[id] = append(r.reach[id], c)
+			reach[id] = append(reach[id], c)
 		}
 	}
 	for id := range lasting {
 		if !slices.Contains(irrelevant, id) {
-			r.reach[id] = passed
+			r.reach[id] = r.passed
+		}
+	}
+	for id, cases := range heavy {
+		if r.reach[id] == nil {
+			r.reach[id] = cases[:min(len(cases), maxWays)]
 		}
 	}
 	return t.err
