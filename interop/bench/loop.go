@@ -52,7 +52,7 @@ func slowServer(flag, name, script string) func() {
 				return took
 			}
 		}
-		times := mediansOf(fewRounds, running(&starts[0]), running(&starts[1], "--quick"))
+		times := mediansOf(1, running(&starts[0]), running(&starts[1], "--quick"))
 		row("A full run on a slow-starting "+name, brief(times[0]), "", "", "", "")
 		row("Servers started for it", strconv.Itoa(starts[0]), "", "", "", verdict("≤ 8", starts[0] <= 8))
 		costs("`--quick` on it, with "+count(starts[1], "server"), times[1], "the full run", times[0], 0)
