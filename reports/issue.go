@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -14,10 +15,7 @@ import (
 func Issue(w io.Writer, r *core.Report, c Cause) error {
 	var m markdown
 	first := c[0]
-	f, again := first.Failure, first.Failure.Reproduction
-	if again == nil {
-		again = &core.Reproduction{}
-	}
+	f, again := first.Failure, reproductionOf(r, first)
 	m.block("# %s", prose(capital(c.Summary())))
 	m.block("## The requirement")
 	m.block("> %s", prose(strings.TrimPrefix(first.Claim+": "+first.Title, ": ")))
@@ -46,15 +44,26 @@ func Issue(w io.Writer, r *core.Report, c Cause) error {
 		}
 	}
 	m.section("Its signature base", again.Base)
-	if again.Messages == nil {
-		m.section("The message", strings.Join(sentLines(f), "\n"))
-	} else {
+	if again.Messages != nil {
 		m.reproduction(r.Carrier, again)
+	} else if _, weSigned := starts[r.Carrier]; !weSigned { // what we sent has the run's own keys
+		m.section("The message", strings.Join(sentLines(f), "\n"))
 	}
 	m.block("---")
 	m.block("Found by gtp-conform %s in the case %s%s.", prose(r.Tool), code(first.ID), strings.TrimSuffix(fmt.Sprint(" and ", len(c)-1, " alike"), " and 0 alike"))
 	_, err := io.WriteString(w, strings.TrimSuffix(m.out.String(), "\n"))
 	return err
+}
+
+// reproductionOf returns that of a result or else of its cause, which has only one even if some of its failures are known.
+func reproductionOf(r *core.Report, result *core.Result) *core.Reproduction {
+	again := result.Failure.Reproduction
+	for _, other := range r.Cases {
+		if other.Failure != nil && other.Cause != "" && other.Cause == result.Cause {
+			again = cmp.Or(again, other.Failure.Reproduction)
+		}
+	}
+	return cmp.Or(again, &core.Reproduction{})
 }
 
 var bases = map[core.Basis]string{

@@ -159,6 +159,7 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		report.Diagnoses = appendNew(report.Diagnoses, run.Diagnoses)
 		report.Notes = appendNew(report.Notes, run.Notes)
 	}
+	report.Diagnoses = append(report.Diagnoses, session.Unreported(report.Cases)...)
 	session.NameCauses(report.Cases)
 	return nil
 }

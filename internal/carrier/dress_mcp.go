@@ -89,6 +89,11 @@ func (d *Dress) applyToCall(m Message, to core.Deployment) (Message, error) {
 	if len(to.Tools) > 0 && call.strays() {
 		return m, Cannot("a server may take it for a call of a tool, or a request for a path, that is not listed")
 	}
+	if len(to.Tools) > 0 && call.changesServerFirst() {
+		if err := PermitRole(to, core.Write, "the method that is sent first"); err != nil {
+			return m, err
+		}
+	}
 	m.Call, m.Lines = &call, append(m.Lines, d.describeCall()...)
 	return m, nil
 }
@@ -103,6 +108,13 @@ func (c ToolCall) strays() bool {
 	r := d.Request
 	return r != nil && (r.Method != "" || r.Target != "" || r.Reroutes() || (&Request{Headers: r.Headers}).steers() ||
 		slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Is("Mcp-Name") }))
+}
+
+// changesServerFirst reports whether the message before a dressed call may have an effect beyond the call and its connection.
+func (c ToolCall) changesServerFirst() bool {
+	before := c.Dress.Call.Before
+	method := gjson.Get(c.showingPlaceholders().Replace(before), "method").Str
+	return before != "" && before != "{call}" && !slices.Contains([]string{"initialize", "tools/list", "notifications/cancelled"}, method)
 }
 
 func (d *Dress) describeCall() (lines []core.Line) {

@@ -14,6 +14,8 @@ type Skip struct {
 	Inapplicable bool
 	// Unlisted means that the server does not list the tool that the case calls.
 	Unlisted bool
+	// WentAhead means that the case shows nothing because a plain message that must be stopped was not.
+	WentAhead bool
 }
 
 func (s *Skip) Error() string { return s.Reason }

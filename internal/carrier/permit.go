@@ -45,15 +45,22 @@ func (r *Request) steers() bool {
 }
 
 func leavesBase(d core.Deployment, target string) bool {
-	return d.BasePath != "" && strings.Contains(target, "..") && !strings.HasPrefix(tidy(target)+"/", tidy(d.BasePath)+"/")
+	return d.BasePath != "" && climbs(target) && !strings.HasPrefix(tidy(withPlainDots(target))+"/", tidy(d.BasePath)+"/")
 }
+
+// encodedDot matches a dot that is percent-encoded, once or more.
+var encodedDot = regexp.MustCompile(`(?i)%(25)*2e`)
+
+func withPlainDots(target string) string { return encodedDot.ReplaceAllString(target, ".") }
+
+func climbs(target string) bool { return strings.Contains(withPlainDots(target), "..") }
 
 func permitRequest(d core.Deployment, r *Request) error {
 	route, exact := RouteOf(d, r.Method, r.Target)
 	if route == nil || r.steers() {
 		return Cannot("it is for a route that is not listed")
 	}
-	if !exact && route.Role == core.Read && !d.AllowWrites && (!onlyReads(r.Method) || strings.Contains(r.Target, "..")) {
+	if !exact && route.Role == core.Read && !d.AllowWrites && (!onlyReads(r.Method) || climbs(r.Target)) {
 		return &Skip{Reason: fmt.Sprintf("a router may take this spelling of %s for a write, so it is not sent without --allow-writes", route)}
 	}
 	return PermitRole(d, route.Role, route.String())

@@ -59,6 +59,7 @@ func (r *Run) tryWays(ctx context.Context, c *suite.Case, quiet time.Duration) a
 		case plain.letThrough():
 			what := cmp.Or(wrong.Plain.Method, "message")
 			skip = &carrier.Skip{Reason: wrong.Plain.Fault + " even for a plain " + what + ", so no way in can be blamed"}
+			r.wentAhead.CompareAndSwap(nil, skip)
 		case !a.ran && wrong.isHead() && plain.refusedInBody():
 			showsNothing = func(x suite.Exchange) bool { return x.Dress == wrong.Dress }
 		default:

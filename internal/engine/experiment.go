@@ -83,16 +83,19 @@ func (e *experiments) passesAlone(c *suite.Case) bool {
 	return sent && a.passed() && a.unpreferred == nil
 }
 
-// openForms describes each form of a way in through which a message gets.
-func (e *experiments) openForms(c *suite.Case) (forms []string) {
+// openForms describes each form of a way in through which a message gets, and each hole: a form with the fault that it shows.
+// It does not count against the experiments, or what it finds would depend on how many other cases have failed.
+func (e *experiments) openForms(c *suite.Case) (forms, holes []string) {
 	for i, x := range c.Exchanges {
-		if isReplay := i > 0 && c.Exchanges[i-1].Salt == x.Salt; !isReplay && !slices.Contains(forms, x.Dress.String()) {
-			if a, _ := e.send(with(c, x)); a.letThrough() {
-				forms = append(forms, x.Dress.String())
-			}
+		if x.Plain == nil || suite.Allows(x.Want, suite.Accepted) || !e.canGoOn(e.ctx) {
+			continue
+		}
+		first := slices.IndexFunc(c.Exchanges, func(other suite.Exchange) bool { return other.Salt == x.Salt }) // a replay needs its original
+		if e.try(e.ctx, with(c, c.Exchanges[first:i+1]...), unwatched).letThrough() && !e.tryPlain(e.ctx, x.Plain, unwatched).letThrough() {
+			forms, holes = append(forms, x.Dress.String()), append(holes, x.Plain.Fault+" when "+x.Dress.String())
 		}
 	}
-	return forms
+	return forms, holes
 }
 
 // smallest undoes the changes from the control one by one, while the reference

@@ -19,7 +19,7 @@ func judge(result *core.Result, c *suite.Case, a attempt) {
 		result.Hint = cmp.Or(a.wrong.answer.Hint, result.Hint)
 	}
 	result.Flooded, result.LetThrough = a.flooded, a.letThrough()
-	if c.Continuation != nil && a.err != nil && a.skip() == nil {
+	if c.Continuation != nil && a.err != nil && a.skip() == nil && !result.LetThrough {
 		result.Level = core.Should // no protocol says how much a target must bear
 	}
 	switch skip := a.skip(); {

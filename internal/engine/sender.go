@@ -35,6 +35,9 @@ type sender struct {
 func (r *Run) continueCase(ctx context.Context, c *suite.Case, conn carrier.Conn, base *suite.Context, a *attempt) error {
 	out := &sender{run: r, ctx: ctx, conn: conn, base: base, attempt: a}
 	if err := c.Continuation(out); !out.over() {
+		if skip, ok := errors.AsType[*carrier.Skip](err); ok && skip.WentAhead {
+			r.wentAhead.CompareAndSwap(nil, skip)
+		}
 		return err
 	}
 	return out.err
@@ -98,9 +101,9 @@ func (out *sender) Send(messages ...suite.Outgoing) bool {
 			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + messages[i].Because, Role: core.Essential})
 		}
 		switch {
+		case messages[i].Because != "" && s.wentAhead() && !a.letThrough():
+			a.wrong, out.err = s, nil // whatever became of the others
 		case out.over():
-		case messages[i].Because != "" && s.wentAhead():
-			a.wrong = s
 		case s.brokeTarget():
 			a.wrong, out.err = s, s.err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -44,6 +45,17 @@ type Session struct {
 	// apart is true while cases go to a second server of their set-up.
 	apart    bool
 	troubled atomic.Pointer[error]
+	// wentAhead is the first skip that left a wrong acceptance for other cases to report.
+	wentAhead atomic.Pointer[carrier.Skip]
+}
+
+// Unreported returns a diagnosis if something went ahead that should not have, and none of a run's results says so.
+func (s *Session) Unreported(results []core.Result) []string {
+	skip := s.wentAhead.Load()
+	if skip == nil || slices.ContainsFunc(results, func(r core.Result) bool { return r.LetThrough }) {
+		return nil
+	}
+	return []string{"A message that must be stopped went ahead: " + skip.Reason + ". Run all the cases to see which rule is broken."}
 }
 
 // Start starts a target. The caller closes the target when the session is done.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"regexp"
@@ -63,7 +64,11 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 		y.name(cmp.Or(result.Cause, "stops a valid message when "+s.Dress.String()))
 		y.add("way", path.Base(c.ID))
 		y.add("word", ways.RareWords(s.Dress.String())...)
-		y.add("form, when "+s.Plain.Fault, ways.RareWords(e.openForms(c)...)...)
+		forms, holes := e.openForms(c)
+		y.add("form, when "+s.Plain.Fault, ways.RareWords(forms...)...)
+		if slices.Sort(holes); holes != nil { // a known failure records Got, and must not hide a new hole
+			f.Got += fmt.Sprintf(" (%d open, digest %.4x)", len(holes), sha256.Sum256([]byte(strings.Join(holes, "\n"))))
+		}
 		y.weight, y.isWay = 0, true
 	default:
 		e.compare(y, result, c, s)

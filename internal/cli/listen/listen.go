@@ -62,6 +62,7 @@ func Run(ctx context.Context, socket net.Listener, o Options) (*core.Report, err
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.closed = true
 	s.report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	s.report.Incomplete = ctx.Err() != nil && o.Command != ""
 	switch arrived := len(s.report.Cases); {
@@ -88,6 +89,8 @@ type session struct {
 	// chosen is the suite of the request that is being judged.
 	chosen *suite.Suite
 	report *core.Report
+	// closed is set once the report is the caller's. A handler may outlast the listener.
+	closed bool
 }
 
 // ending is how a command ended.
@@ -133,7 +136,7 @@ func (s *session) respond(ctx context.Context, a carrier.Arrival) client.Respons
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	limit := cmp.Or(s.Count, maxRequests)
-	if len(s.report.Cases) == limit {
+	if s.closed || len(s.report.Cases) == limit {
 		return client.Response{Status: http.StatusGone, Problem: "the listener is closing"}
 	}
 	s.chosen = s.Suites[0] // for what is not HTTP

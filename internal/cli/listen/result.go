@@ -24,7 +24,7 @@ func resultOf(suiteName string, seen clients.Observation) core.Result {
 	case seen.Call != nil:
 		result.Title = clip.Text("A call of "+seen.Call.Name, maxTitle)
 	case seen.Request != nil:
-		result.Title = clip.Text(seen.Request.Method+" "+seen.Request.Target, maxTitle)
+		result.Title = clip.Text(seen.Request.Method+" "+clients.Credentials(seen).Hide(seen.Request.Target), maxTitle)
 	}
 	finding := clients.Finding(seen)
 	if !seen.Verified && (finding == nil || finding.Warning) {

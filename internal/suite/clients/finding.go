@@ -3,12 +3,14 @@ package clients
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/clip"
+	"github.com/gtp-conform/gtp-conform/internal/text/secret"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -43,21 +45,47 @@ func Finding(requests ...Observation) *suite.Finding {
 		}
 	}
 
-	wire, base := carrier.Message{Request: worst.in.Request}.Wire(), worst.in.Base
+	hide := Credentials(requests...).Hide
+	wire, base := []byte(hide(string(carrier.Message{Request: worst.in.Request}.Wire()))), []byte(hide(string(worst.in.Base)))
 	finding := &suite.Finding{Cause: worst.Name, Fix: worst.Fix, Warning: worst.Warning, Failure: core.Failure{
 		Message: slices.IndexFunc(requests, func(r Observation) bool { return r.Number == worst.in.Number }) + 1, Messages: len(requests),
-		Sent: worst.in.lines(), Wire: slices.Clone(wire[:min(len(wire), maxWire)]), Base: base[:min(len(base), maxWire)],
+		Sent: worst.in.lines(hide), Wire: slices.Clone(wire[:min(len(wire), maxWire)]), Base: base[:min(len(base), maxWire)],
 		Wanted: "every request signed as it is sent, and as the protocol demands", Got: strings.Join(names, "; "),
-		Kind: core.WrongAnswer, Answer: worst.Name, Detail: clip.Text(worst.Detail, maxLine),
+		Kind: core.WrongAnswer, Answer: worst.Name, Detail: clip.Text(hide(worst.Detail), maxLine),
 	}}
 	if worst.Signed != nil && worst.Sent != nil {
-		finding.Diff = worst.diff()
+		finding.Diff = worst.diff(hide)
 	}
 	return finding
 }
 
+// credential matches the names of the headers and query parameters in which a client sends secrets of its own.
+var credential = regexp.MustCompile(`(?i)authorization|auth$|cookie|token|secret|password|credential|(api|access|subscription)[-_]?key`)
+
+// Credentials returns the secrets that a client has sent, which no report may hold.
+func Credentials(requests ...Observation) secret.Set {
+	var values []string
+	for _, seen := range requests {
+		if seen.Request == nil {
+			continue
+		}
+		for _, h := range seen.Request.Headers {
+			if credential.MatchString(h.Name) {
+				values = append(values, h.Value)
+			}
+		}
+		_, query, _ := strings.Cut(seen.Request.Target, "?")
+		for pair := range strings.SplitSeq(query, "&") {
+			if name, value, _ := strings.Cut(pair, "="); credential.MatchString(name) {
+				values = append(values, value)
+			}
+		}
+	}
+	return secret.HeaderValues(values...)
+}
+
 // diff shows the end of a line only where that is all that differs.
-func (f Fault) diff() *core.Diff {
+func (f Fault) diff(hide func(string) string) *core.Diff {
 	d := core.FirstDiff(f.Sent, f.Signed)
 	if d == nil {
 		return nil
@@ -65,7 +93,7 @@ func (f Fault) diff() *core.Diff {
 	if sent, signed := strings.TrimSuffix(d.Want, "\n"), strings.TrimSuffix(d.Got, "\n"); sent != signed {
 		d.Want, d.Got = sent, signed
 	}
-	d.Signed = true
+	d.Want, d.Got, d.Signed = hide(d.Want), hide(d.Got), true
 	return d
 }
 
@@ -81,9 +109,9 @@ func (f Fault) rank() int {
 }
 
 // lines shows the request.
-func (seen Observation) lines() (lines []core.Line) {
+func (seen Observation) lines(hide func(string) string) (lines []core.Line) {
 	add := func(role core.LineRole, format string, args ...any) {
-		lines = append(lines, core.Line{Text: clip.Text(fmt.Sprintf(format, args...), maxLine), Role: role})
+		lines = append(lines, core.Line{Text: clip.Text(hide(fmt.Sprintf(format, args...)), maxLine), Role: role})
 	}
 	switch {
 	case seen.After != 0:

@@ -88,7 +88,8 @@ func (s Subject) aliasCase(part Part) suite.Case {
 			return errNotTaken
 		}
 		if isOpen(out, part.Make("x", "y")) {
-			return carrier.Cannot("no change to %s is noticed, as the case about its size shows", part.Noun)
+			reason := "no change to " + part.Noun + " is noticed, as the case about its size shows"
+			return &carrier.Skip{Reason: reason, Inapplicable: true, WentAhead: part.Rule.binds(out.Fresh().Env)}
 		}
 		aliases := part.Holds.aliases()
 		if isSlow(out.Fresh().Env) {

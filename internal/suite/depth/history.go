@@ -1,9 +1,11 @@
 package depth
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -22,23 +24,40 @@ func (s Subject) historyCases() []suite.Case {
 		s.newCase("history/after-a-valid-one", rule, core.About{
 			Claim: claim, Title: "A valid message earns nothing for the next on its connection, with its key or with its nonce",
 			Hint: "Keep no verdict on a connection, session, key or nonce. Check every message in full.",
-		}, s.afterValid),
+		}, unlessOpen(s.afterValid)),
 		s.newCase("history/changed-copy", rule, core.About{
 			Claim: claim, Title: "A signature that has verified is not good for a changed message",
 			Hint: "Key a cache of good signatures by the key, the signature and the whole base, and check a digest every time.",
-		}, s.changedCopy),
+		}, unlessOpen(s.changedCopy)),
 		s.newCase("history/after-many-refusals", rule, core.About{
 			Claim: claim, Title: "A bad message is stopped however often it is tried",
 			Hint: "A refusal is no outage. Never open a circuit breaker on it, or check only a sample of messages.",
-		}, s.afterRefusals),
+		}, unlessOpen(s.afterRefusals)),
 		s.newCase("history/after-many-valid-ones", rule, core.About{
 			Claim: claim, Title: "A long run of valid messages earns no trust",
 			Hint: "Check every message in full, however good its sender's record is.",
-		}, s.afterMany),
+		}, unlessOpen(s.afterMany)),
 		s.newCase("history/in-flight", rule, core.About{
 			Claim: claim, Title: "A bad message is stopped while valid ones are in flight", Races: true,
 			Hint: "Keep a request's state in its own variables, and never share one pending check between requests.",
-		}, s.inFlight),
+		}, unlessOpen(s.inFlight)),
+	}
+}
+
+// screening is the sender of a case that leaves out what goes ahead with no history. open is the first such fault.
+type screening struct {
+	suite.Sender
+	open string
+}
+
+// unlessOpen skips a case that has left something out and found nothing, since it has not shown what it claims.
+func unlessOpen(rest func(*screening) error) suite.Continuation {
+	return func(sender suite.Sender) error {
+		out := &screening{Sender: sender}
+		if err := rest(out); err != nil || out.open == "" {
+			return err
+		}
+		return &carrier.Skip{Reason: out.open + " even with no history, so none can be blamed", WentAhead: true}
 	}
 }
 
@@ -54,10 +73,14 @@ func isOpen(out suite.Sender, recipe suite.Recipe) bool {
 }
 
 // bad returns one of each kind of message that is stopped now, and must still be later. when completes the reason.
-func (s Subject) bad(out suite.Sender, when string) (messages []suite.Outgoing) {
+func (s Subject) bad(out *screening, when string) (messages []suite.Outgoing) {
 	for _, sample := range s.Stopped {
 		c := out.Fresh()
-		if _, err := sample.Recipe.Build(c); err == nil && !sample.Replayed && hasAll(c.Env, sample.Needs) && !isOpen(out, sample.Recipe) {
+		switch _, err := sample.Recipe.Build(c); {
+		case err != nil || sample.Replayed || !hasAll(c.Env, sample.Needs):
+		case isOpen(out, sample.Recipe):
+			out.open = cmp.Or(out.open, sample.Fault)
+		default:
 			messages = append(messages, suite.Outgoing{Recipe: sample.Recipe, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
 		}
 	}
@@ -65,9 +88,19 @@ func (s Subject) bad(out suite.Sender, when string) (messages []suite.Outgoing) 
 }
 
 // checkedParts returns those in which a change is noticed now.
-func (s Subject) checkedParts(out suite.Sender) []Part {
-	return slices.DeleteFunc(s.parts(out.Fresh().Env), func(part Part) bool { return isOpen(out, part.Make("x", "y")) })
+func (s Subject) checkedParts(out *screening) []Part {
+	env := out.Fresh().Env
+	return slices.DeleteFunc(s.parts(env), func(part Part) bool {
+		open := isOpen(out, part.Make("x", "y"))
+		if open && part.Rule.binds(env) {
+			out.open = cmp.Or(out.open, "a change to "+part.Noun+" is not noticed")
+		}
+		return open
+	})
 }
+
+// binds reports whether a rule is a must for a target, and not only advice.
+func (r Rule) binds(env *suite.Env) bool { return r.MustWith == "" || env.Has(r.MustWith) }
 
 func hasAll(env *suite.Env, capabilities []string) bool {
 	return !slices.ContainsFunc(capabilities, func(capability string) bool { return !env.Has(capability) })
@@ -80,7 +113,7 @@ func (s Subject) parts(env *suite.Env) []Part {
 	})
 }
 
-func (s Subject) afterValid(out suite.Sender) error {
+func (s Subject) afterValid(out *screening) error {
 	for _, bad := range s.bad(out, "a valid message went just before it") {
 		bad.Context = out.Fresh()
 		// The first has a nonce of its own, and the second has that of the bad message.
@@ -92,7 +125,7 @@ func (s Subject) afterValid(out suite.Sender) error {
 	return nil
 }
 
-func (s Subject) changedCopy(out suite.Sender) error {
+func (s Subject) changedCopy(out *screening) error {
 	for _, part := range s.checkedParts(out) {
 		if c := out.Fresh(); out.Send(suite.Outgoing{Recipe: part.valid(1), Context: c}) {
 			because := "it copies a message that went ahead, with a change to " + part.Noun
@@ -102,7 +135,7 @@ func (s Subject) changedCopy(out suite.Sender) error {
 	return nil
 }
 
-func (s Subject) afterRefusals(out suite.Sender) error {
+func (s Subject) afterRefusals(out *screening) error {
 	for _, bad := range s.bad(out, "it is sent twice") {
 		bad.Context = out.Fresh()
 		out.Send(bad)
@@ -116,7 +149,7 @@ func (s Subject) afterRefusals(out suite.Sender) error {
 	return nil
 }
 
-func (s Subject) afterMany(out suite.Sender) error {
+func (s Subject) afterMany(out *screening) error {
 	messages := s.bad(out, fmt.Sprintf("%d valid messages went before it", streak))
 	for range streak {
 		out.Send(suite.Outgoing{Recipe: s.Valid, KeepAlive: true})
@@ -127,7 +160,7 @@ func (s Subject) afterMany(out suite.Sender) error {
 	return nil
 }
 
-func (s Subject) inFlight(out suite.Sender) error {
+func (s Subject) inFlight(out *screening) error {
 	const when = "valid messages were in flight with it"
 	messages, parts := s.bad(out, when), s.checkedParts(out)
 	for round := range rounds {

@@ -42,7 +42,7 @@ func (s Subject) replayCases() []suite.Case {
 		Claim: claim, Title: "A replay is refused after a flood of other nonces", Races: true,
 		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages. " +
 			"Other cases add to the flood, so to repeat this one alone, give --thorough.",
-	}, flooder.rest)
+	}, unlessOpen(flooder.rest))
 	flood.First = flooder.first
 	window := s.newCase("history/end-of-window", rule, core.About{
 		Claim: claim, Title: "A replay is refused just before its window closes, on a real clock",
@@ -148,7 +148,7 @@ func (f *flooding) first(out suite.Sender) error {
 	return err
 }
 
-func (f *flooding) rest(out suite.Sender) error {
+func (f *flooding) rest(out *screening) error {
 	env := out.Fresh().Env
 	count, limit, err := floodSize(env)
 	if err != nil {

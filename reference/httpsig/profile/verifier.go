@@ -169,7 +169,14 @@ func (v *Verifier) check(m *httpsig.Message, s signed, now time.Time) error {
 	if broken := v.config.Profile.Violations(m, s.Signature, s.algorithm, now); broken != nil {
 		return refuse(broken[0].Reason, "%s", broken[0].Detail)
 	}
+	expires, expiring := s.Params.Int("expires")
+	endsSoon := expiring && expires-now.Unix() <= seconds(v.config.maxAge())
 	switch created, dated := s.Params.Int("created"); {
+	case !dated && v.config.Profile.MaxAge.Most != 0:
+		return refuse(ErrParameter, "the signature has no created parameter, so its age cannot be limited")
+	case !dated && s.Params.Get("nonce") != nil && !endsSoon:
+		return refuse(ErrParameter, "the signature would outlast the record of its nonce: it needs created, or an expires within %s",
+			short(v.config.maxAge()))
 	case dated && created-now.Unix() > seconds(httpsig.DefaultSkew):
 		return refuse(httpsig.ErrTooNew, "the signature was created %d s from now", created-now.Unix())
 	case dated && now.Unix()-created > seconds(v.config.maxAge()):

@@ -4,7 +4,9 @@ package resign
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -29,8 +31,20 @@ type Request struct {
 func (r Request) Send(next http.RoundTripper) (*http.Response, error) {
 	next = cmp.Or(next, http.DefaultTransport)
 	for tries := 1; ; tries++ {
-		var reused atomic.Bool
-		trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) }}
+		// Package http repeats an idempotent request when a kept connection fails, though the server may have spent
+		// its nonce. It is kept from that, and the repeat is made here, newly signed.
+		repeats := r.Once && r.isIdempotent()
+		var reused, written atomic.Bool
+		trace := &httptrace.ClientTrace{
+			WroteHeaders: func() { written.Store(true) },
+			GotConn: func(conn httptrace.GotConnInfo) {
+				if !written.Load() {
+					reused.Store(conn.Reused)
+				} else if repeats && !isHTTP2(conn.Conn) {
+					_ = conn.Conn.Close() // nothing else stops the repeat of a request that has no body
+				}
+			},
+		}
 		signed := r.Clone(httptrace.WithClientTrace(r.Context(), trace))
 		setBody(signed, r.Content)
 		if last := r.Response; last != nil && last.Request != nil && last.Request.Method != r.Method {
@@ -40,17 +54,20 @@ func (r Request) Send(next http.RoundTripper) (*http.Response, error) {
 			return nil, err
 		}
 
-		// Package http repeats an idempotent request when a kept connection fails, though the server may have spent
-		// its nonce. It does not if it cannot get the body again, and then the repeat is made here, newly signed.
-		repeats := r.Once && r.isIdempotent()
-		if repeats {
-			signed.Body, signed.GetBody = io.NopCloser(bytes.NewReader(r.Content)), nil
+		if setBody(signed, r.Content); repeats {
+			signed.GetBody = nil
 		}
 		response, err := next.RoundTrip(signed)
 		if err == nil || !repeats || !reused.Load() || tries == maxTries || r.Context().Err() != nil {
 			return response, err
 		}
 	}
+}
+
+// isHTTP2 reports whether requests share a connection. On such a one, only what the server has not begun on is repeated.
+func isHTTP2(conn net.Conn) bool {
+	secure, ok := conn.(interface{ ConnectionState() tls.ConnectionState })
+	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
 }
 
 func setBody(r *http.Request, body []byte) {

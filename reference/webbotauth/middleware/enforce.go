@@ -3,7 +3,9 @@ package middleware
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -88,6 +90,8 @@ func Enforce(config Config, enforcement Enforcement, next http.Handler) (http.Ha
 			enforcement.Refuse(w, http.StatusBadRequest, outcome)
 		case enforcement.admits(r, outcome, decision.Action):
 			next.ServeHTTP(w, r)
+		case r.ContentLength < 0 && enforcement.admits(withoutBody(r), outcome, decision.Action) && isEmpty(r.Body):
+			next.ServeHTTP(w, withoutBody(r))
 		default:
 			needsDigest := r.ContentLength != 0 && !enforcement.AllowUnsignedBody
 			switch {
@@ -100,6 +104,18 @@ func Enforce(config Config, enforcement Enforcement, next http.Handler) (http.Ha
 			enforcement.Refuse(w, http.StatusForbidden, outcome)
 		}
 	}))
+}
+
+func withoutBody(r *http.Request) *http.Request {
+	head := *r
+	head.Body, head.ContentLength, head.TransferEncoding = http.NoBody, 0, nil
+	return &head
+}
+
+// isEmpty uses up the first byte of a body that is not.
+func isEmpty(body io.Reader) bool {
+	_, err := io.ReadFull(body, make([]byte, 1))
+	return errors.Is(err, io.EOF)
 }
 
 // reusable returns the verdict on a request with a good signature that whoever has seen it could send

@@ -2,6 +2,7 @@ package middleware_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -140,4 +141,13 @@ func TestARefusalAsksForASignatureThatWouldPass(t *testing.T) {
 func TestABrowsersQueryReachesThePolicy(t *testing.T) {
 	anyone := mw.Enforcement{Decide: func(*http.Request, mw.Outcome) mw.Decision { return mw.Decision{Action: mw.AllowAnonymous} }}
 	assert.Equal(t, http.StatusOK, serve(must(mw.Enforce(config(), anyone, echo)), arriving("GET /a|b?q={a|b}^")).Code)
+}
+
+func TestAnEmptyBodyOfUnknownLengthIsNone(t *testing.T) {
+	for body, status := range map[string]int{"": http.StatusOK, "x": http.StatusForbidden} {
+		r := arriving("POST /refund")
+		require.NoError(t, signer.SignRequest(r))
+		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(body)), -1
+		assert.Equal(t, status, serve(must(mw.Enforce(config(), mw.Enforcement{}, echo)), r).Code, body)
+	}
 }

@@ -8,7 +8,8 @@
 //
 // [Observe] records an [Outcome] and lets every request through. [Enforce] asks
 // a policy what to do with it. Neither reads a body unless a trusted key has
-// signed its digest, and the handler can then still read it.
+// signed its digest, and the handler can then still read it. Enforce may read one
+// byte, to learn whether a body of unknown length is empty.
 package middleware
 
 import (
