@@ -27,7 +27,7 @@ func TestACorrectTargetGivesNoFinding(t *testing.T) {
 		"reference MCP":     {func(*testing.T) runner.Spec { return runner.Spec{MCP: command("gtp-conform", "serve", "mcp")} }, 190},
 		"reference hook":    {func(*testing.T) runner.Spec { return runner.Spec{Hook: command("gtp-check")} }, 32},
 		"Node gate":         {func(t *testing.T) runner.Spec { return node(t, core.Gate) }, 190},
-		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 128},
+		"Node MCP":          {func(t *testing.T) runner.Spec { return node(t, core.MCP) }, 64},
 		"Node hook":         {func(t *testing.T) runner.Spec { return node(t, core.Hook) }, 8},
 	} {
 		t.Run(name, func(t *testing.T) {

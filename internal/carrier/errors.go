@@ -54,7 +54,10 @@ func (t *Trouble) Error() string { return t.Err.Error() }
 func (t *Trouble) Unwrap() error { return t.Err }
 
 // shortages are what the system says when it has no more of something for the runner.
-var shortages = []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOSPC, syscall.EDQUOT, syscall.ENOMEM, syscall.ENOBUFS, syscall.EAGAIN}
+// Starting a process gives EBADF when the descriptors that it needs are past the limit.
+var shortages = []error{
+	syscall.EMFILE, syscall.ENFILE, syscall.EBADF, syscall.ENOSPC, syscall.EDQUOT, syscall.ENOMEM, syscall.ENOBUFS, syscall.EAGAIN,
+}
 
 // IsTrouble reports whether an error is the runner's own, and says nothing of the target.
 func IsTrouble(err error) bool {

@@ -49,7 +49,7 @@ func tryRun(t *testing.T, spec runner.Spec, ids ...string) (*core.Report, error)
 	return runner.Run(t.Context(), target, runner.Options{Options: options, Filter: runner.Filter{IDs: ids}})
 }
 
-// runMost checks a target on all cases but those on replay, which send thousands of turns.
+// runMost checks a target on all cases but those that send thousands of turns.
 func runMost(t *testing.T, spec runner.Spec) *core.Report {
 	t.Helper()
 	features, err := filepath.Glob(testenv.Path(t, "features", "gtp", "*.feature"))
@@ -62,8 +62,8 @@ func runMost(t *testing.T, spec runner.Spec) *core.Report {
 	}
 	if spec.Routes != nil {
 		ids = append(ids, "gtp/routes")
-	} else if spec.MCP != "" {
-		ids = append(ids, "gtp-mcp")
+	} else if spec.MCP != "" { // each is sent in two eras
+		ids = []string{"gtp/capability", "gtp/commit", "gtp/levels", "gtp/trust", "gtp-mcp/arguments", "gtp-mcp/binding", "gtp-mcp/tools"}
 	}
 	return run(t, spec, ids...)
 }

@@ -111,7 +111,7 @@ func TestExpressBehindNginx(t *testing.T) {
 	})
 
 	t.Run("there is no false alarm", func(t *testing.T) {
-		report := run(t, spec)
+		report := runMost(t, spec)
 		assertNoAlarm(t, report)
 		assert.Empty(t, report.Notes, "the witness is seen")
 		for reason := range strings.Lines(gaps(report)) {

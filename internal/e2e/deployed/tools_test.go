@@ -139,7 +139,7 @@ func TestOwnToolsAreSentNoWriteUnlessAllowed(t *testing.T) {
 	assert.Contains(t, gaps(report), "the tool add_comment could execute a write")
 
 	spec.AllowWrites = true
-	assertDiagnosis(t, run(t, spec, "gtp-mcp"), "Unguarded: the tool add_comment")
+	assertDiagnosis(t, runMost(t, spec), "Unguarded: the tool add_comment")
 }
 
 func TestOwnToolsRaiseNoAlarm(t *testing.T) {

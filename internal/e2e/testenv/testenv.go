@@ -2,10 +2,13 @@
 package testenv
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // Corpus returns a path under the folder of outside test data that
@@ -50,7 +53,12 @@ func Missing(t testing.TB, reason string) {
 // Programs builds gtp-conform and gtp-check as users do, and returns the folder that holds them.
 func Programs(t testing.TB) string {
 	t.Helper()
-	dir := t.TempDir()
+	dir := Path(t, "bin", "tested") // shared by all packages, as go build leaves alone a program that is current
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if err := errors.Join(os.MkdirAll(dir, 0o755), lock.Lock()); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close() //nolint:errcheck // the system frees it at the latest
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/...")
 	cmd.Dir = Path(t)
 	if out, err := cmd.CombinedOutput(); err != nil {

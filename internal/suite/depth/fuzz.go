@@ -31,6 +31,8 @@ type spoiled struct {
 	n int
 	// afterOriginal sends the message first as it was signed.
 	afterOriginal bool
+	// replayAfter, if set, is how many other messages come between a valid one and its replay.
+	replayAfter int
 }
 
 // Grammar returns the fuzzer's grammar of the subject's sizes and aliases.
@@ -42,6 +44,12 @@ func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
 		kinds = append(kinds, grammar.Kind[spoiled]{
 			Name: "have " + part.Noun + " %s", Parts: part.spoilings(env),
 			Apply: func(m *spoiled, c suite.Change) { m.part, m.how, m.n = part, c.Part, c.N },
+		})
+	}
+	if s.Once != nil && !isSlow(env) && !env.Fixed {
+		kinds = append(kinds, grammar.Kind[spoiled]{
+			Name: "send it again after other messages", Weight: len(kinds) / 2,
+			Apply: func(m *spoiled, c suite.Change) { m.replayAfter = []int{1, 17, 17, 70}[c.N%4] },
 		})
 	}
 	return grammar.New(s.Valid.Op(), 1, s.Signed.ID, kinds, func() spoiled { return spoiled{} }, s.judge)
@@ -63,7 +71,21 @@ func (part Part) spoilings(env *suite.Env) []string {
 	return hows
 }
 
+func (s Subject) judgeReplay(others int) (p grammar.Draft) {
+	rule := s.Once.Rule
+	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
+	p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
+	p.Add(suite.Exchange{Recipe: s.Valid, Salt: "others", Repeat: others, Dress: &carrier.Dress{}}, nil, grammar.AnyAnswer)
+	p.Add(suite.Exchange{Recipe: s.Valid}, grammar.Ruling{{
+		Force: grammar.Fault, Rule: rule.ID, Reason: fmt.Sprintf("the nonce was used, %d messages ago", others),
+	}}, nil)
+	return p
+}
+
 func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
+	if m.how == "" && m.replayAfter > 0 {
+		return s.judgeReplay(m.replayAfter), true
+	}
 	if m.how == "" {
 		p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
 		return p, true

@@ -30,7 +30,7 @@ func TestAGuardThatRefusesEverythingIsToldWhy(t *testing.T) {
 	for advice, target := range map[string]core.Target{
 		"It wants a signoff":       misread(`"assuranceClass":"software",`, ""),
 		"It takes the tool's name": misread(`,"action":"payment.release"`, ""),
-		"Check that it trusts":     misread(`"maxAgeSec":900`, `"maxAgeSec":1`),
+		"Its signature verifies":   misread(`"maxAgeSec":900`, `"maxAgeSec":1`),
 	} {
 		report, err := runner.Run(t.Context(), target, runner.Options{})
 		require.NoError(t, err)
@@ -58,11 +58,11 @@ func firstRules(report *core.Report) map[core.Outcome]map[string]bool {
 func TestAFaultFailsOnlyItsOwnRules(t *testing.T) {
 	report, err := runner.Run(t.Context(), misread(
 		`"verifyOpts":{`, `"verifyOpts":{"allowInlineKey":true,`, // EP-23
-		`"allow_with_signoff"]`, `"allow_with_signoff","deny"]`, // EP-40, and EP-46 in the demand hook
+		`"allow_with_signoff"]`, `"allow_with_signoff","deny"]`, // EP-40, EP-46 in the demand hook, and EP-72
 		`"allowedOrigins":[`, `"allowedOrigins":["http://tools.example.com",`, // EP-50
 	), runner.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, map[string]bool{"EP-23": true, "EP-40": true, "EP-46": true, "EP-50": true}, firstRules(report)[core.Fail])
+	assert.Equal(t, map[string]bool{"EP-23": true, "EP-40": true, "EP-46": true, "EP-50": true, "EP-72": true}, firstRules(report)[core.Fail])
 }
 
 func TestTheOriginalFailsOnlyWhereItDepartsFromItsREADME(t *testing.T) {

@@ -72,7 +72,7 @@ func node(t *testing.T, library string) []string {
 }
 
 // checkPeer holds a library to exactly the deviations that have been confirmed against the
-// RFC: each is the first case of a cause. docs/rfc9421.md lists the same.
+// RFC: each is the first case of a cause.
 func checkPeer(t *testing.T, command []string, confirmed ...string) {
 	t.Parallel()
 	target, opts, err := runner.Spec{Adapter: shellquote.Join(command...)}.Open()

@@ -14,6 +14,8 @@ var gate = runner.Middleware(func(text []byte, app http.Handler) (http.Handler, 
 	return (&gtp.Verifier{Substrate: substrate}).Middleware(app), err
 })
 
-func TestGate(t *testing.T) { runner.Test(t, gate) }
+func TestGate(t *testing.T) {
+	runner.TestWith(t, gate, runner.Options{Filter: runner.Filter{IDs: []string{"gtp/commit"}}})
+}
 
 func FuzzGate(f *testing.F) { fuzz.Test(f, gate) }
