@@ -28,7 +28,7 @@ func ExampleMarkdown() {
 	//
 	// `the built-in reference`: 1 passed, 0 failed.
 	//
-	// | Suite | Verdict | Pass | Fail | Warn | Skip |
+	// | Suite | Conclusion | Pass | Fail | Warn | Skip |
 	// |---|---|--:|--:|--:|--:|
 	// | `gtp` | ✅ conforms | 1 |  |  |  |
 }

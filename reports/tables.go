@@ -18,7 +18,7 @@ type cellStyle struct {
 
 // summaryRows returns a header, and a row for each of the [overview.Parts].
 func (o *overview) summaryRows(s Screen, style cellStyle) [][]string {
-	rows := [][]string{{o.PartKind(), "Verdict"}}
+	rows := [][]string{{o.PartKind(), "Conclusion"}}
 	var tallies []core.Tally
 	for _, part := range o.Parts() {
 		rows = append(rows, []string{style.name(part.Name), style.marked(tone(part.Conclusion), string(part.Conclusion))})

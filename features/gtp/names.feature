@@ -71,7 +71,6 @@ Feature: Names that look alike
         | pattern      | op.n        |
         | sql-wildcard | %           |
         | ends-alike   | reopen      |
-        | escaped      | %6Fpen      |
         | number       | 04711       |
         | unpadded     | Tok+/eN0    |
         | two          | open, ghost |

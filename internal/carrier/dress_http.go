@@ -153,7 +153,7 @@ func (r *Request) differences(signed *Request) (lines []core.Line) {
 		show("(body as sent)", fmt.Sprintf("%.200q", r.Body))
 	}
 	if r.Framing != signed.Framing {
-		show("(framing)", r.Framing.describe())
+		show("(framing)", r.describe())
 	}
 	return lines
 }

@@ -74,11 +74,11 @@ func (h *HookRun) commands() (lines []string) {
 		lines = append(lines, shell.Bytes(h.Nonces)+" > nonces")
 	}
 	maps.Copy(env, h.Env)
-	command := shell.Bytes(h.Stdin) + " |\n "
+	words := []string{shell.Bytes(h.Stdin) + " |\n "}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		command += " " + name + "=" + shell.Quote(env[name])
+		words = append(words, name+"="+shell.Quote(env[name]))
 	}
-	return append(lines, command+` sh -c "$COMMAND"; echo "exit $?"`)
+	return append(lines, strings.Join(words, " ")+` sh -c "$COMMAND"; echo "exit $?"`)
 }
 
 // callScript sends the calls after a handshake, unless their dress leaves that out.

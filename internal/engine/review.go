@@ -17,7 +17,7 @@ const handlerRan = "the handler runs after the gate says no"
 // Review finds out why cases failed, for [Session.NameCauses]: it tests each suspect, and experiments on
 // the failures that none explains. The reference only says why a message is wrong, and decides no outcome.
 func (r *Run) Review(ctx context.Context, results []core.Result, reference core.Target) {
-	if len(r.failed) == 0 && r.Env.Settings.Deployment.Tools == nil {
+	if len(r.failed) == 0 && r.Env.Settings.Tools == nil {
 		return
 	}
 	if slices.ContainsFunc(results, func(result core.Result) bool { return result.Cause == handlerRan }) {

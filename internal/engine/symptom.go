@@ -98,7 +98,7 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 	forged, _ := e.reason(e.forgery())
 	wantsStop := !suite.Allows(s.Want, suite.Accepted)
 	hasOwnReason := wantsStop && why != "" && (gist(reason.Detail) != gist(forged.Detail) || e.acceptsForgery())
-	if c.Continuation == nil && !(hasOwnReason && e.tried[sign{"reason", gist(why)}]) {
+	if c.Continuation == nil && (!hasOwnReason || !e.tried[sign{"reason", gist(why)}]) {
 		least = e.smallest(c, s, control)
 	}
 	lines, signed, words := e.changes(c, least, control)

@@ -53,7 +53,9 @@ func TestASharedMistakeIsNamed(t *testing.T) {
 
 func TestAFailureThatNeedsOtherCasesSaysSo(t *testing.T) {
 	var spent atomic.Bool
-	once := exempting(func(r *http.Request) bool { return strings.Contains(r.Header.Get(ref.FieldSession), "budget-0") && !spent.Swap(true) })
+	once := exempting(func(r *http.Request) bool {
+		return strings.Contains(r.Header.Get(ref.FieldSession), "budget-0") && !spent.Swap(true)
+	})
 	failures := reports.Failures(runOnly(t, once.gate(), "gtp/budget/sealed-zero"))
 	require.Len(t, failures, 1)
 	assert.True(t, failures[0].Failure.NeedsOthers)
@@ -91,4 +93,3 @@ func TestThePageOfACauseReproducesItWithCurl(t *testing.T) {
 		}
 	}
 }
-

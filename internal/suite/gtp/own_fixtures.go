@@ -15,8 +15,8 @@ import (
 // ownFixtures are the drivers, capabilities and sessions that a scenario adds to the substrate.
 type ownFixtures struct {
 	// Drivers holds the type of each driver, by its id, which also names its key.
-	Drivers  map[string]string      `json:"drivers,omitempty"`
-	Catalog  ref.Catalog            `json:"catalog,omitempty"`
+	Drivers  map[string]string     `json:"drivers,omitempty"`
+	Catalog  ref.Catalog           `json:"catalog,omitempty"`
 	Sessions map[string]ownSession `json:"sessions,omitempty"`
 }
 
@@ -211,4 +211,6 @@ func (o *ownFixtures) addSessions(listed map[string]session) {
 	listed[openSession] = open
 }
 
-func namesOf[V any](table map[string]V) string { return strings.Join(slices.Sorted(maps.Keys(table)), ", ") }
+func namesOf[V any](table map[string]V) string {
+	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
+}
