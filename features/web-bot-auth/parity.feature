@@ -7,6 +7,7 @@ Feature: The same checks for every kind of request
   @WBA-SIGNATURE
   Rule: A signature by any kind of key is verified in full
 
+    @must-stop
     Scenario Outline: A signature by the <key> key is refused if the signer <manner>
       Given the agent also publishes the key "<key>"
       And it is signed by the key "<key>"
@@ -192,3 +193,23 @@ Feature: The same checks for every kind of request
       And after signing, its Content-Digest becomes `sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:`
       When it is presented
       Then it is refused
+
+  @WBA-REPLAY @must-stop
+  Rule: A nonce is good once, whatever kind of key signed it
+
+    Scenario Outline: A replay is refused when the <key> key signed it
+      Given the agent also publishes the key "<key>"
+      And it is signed by the key "<key>"
+      And its parameter alg is `"<alg>"`
+      When it is presented
+      Then it is accepted
+      When it is presented again
+      Then it is refused
+      @needs:ecdsa,replay @must-with:ecdsa
+      Examples:
+        | id           | key   | alg               |
+        | ecdsa-replay | ecdsa | ecdsa-p256-sha256 |
+      @needs:rsa,replay @must-with:rsa
+      Examples:
+        | id         | key | alg            |
+        | rsa-replay | rsa | rsa-pss-sha512 |

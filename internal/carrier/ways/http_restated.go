@@ -53,7 +53,7 @@ func restatingWays() []Way {
 				altering(Path, carrier.Shape{}, restated, carrier.RequestDress{Target: "/v9{path}", Headers: prefix}),
 				altering(Path, carrier.Shape{Target: "/v9/x"}, restated, carrier.RequestDress{Target: "/x", Headers: prefix}),
 			},
-			moved(Path, "{path}.json {path};x=1 {path}/x /v1{path} /api{path} /en{path}"),
+			moved(Path, "{path}.json {path};x=1 {path}/x /v1{path} /api{path} /en{path} //x{path} {path%2f}"),
 			moved(Query, "{path}?utm_source=x {path}?_=1 {path}?_method=DELETE {path}?debug")),
 	}, {
 		Name: "restated-host", On: core.Gate, Title: "The check holds whatever host a request names",

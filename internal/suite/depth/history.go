@@ -130,6 +130,7 @@ func (s Subject) changedCopy(out *screening) error {
 		if c := out.Fresh(); out.Send(suite.Outgoing{Recipe: part.valid(1), Context: c}) {
 			because := "it copies a message that went ahead, with a change to " + part.Noun
 			out.Send(suite.Outgoing{Recipe: part.Make("x", "y"), Context: c, Because: because})
+			out.Send(suite.Outgoing{Recipe: part.Make("x", "y"), Because: because + " and a new nonce"})
 		}
 	}
 	return nil

@@ -20,6 +20,9 @@ const (
 // roundLimits are those that are tried beyond exact.
 var roundLimits = []int{100_000, 100 << 10, 128 << 10, 256 << 10, 500_000, 500 << 10, 512 << 10, 1_000_000, 1 << 20, 2_000_000, 2 << 20}
 
+// clippings are where code likes to cut a text short. One that also tries it whole refuses no valid message, so no search finds its limit.
+var clippings = []int{255, 256, 1000, 1024, 4096}
+
 func (s Subject) sizeCase(part Part) suite.Case {
 	return s.newCase("size/"+part.Name, part.Rule, core.About{
 		Title: "A change to " + part.Noun + " is noticed at any size",
@@ -64,6 +67,11 @@ func (part Part) trySizes(out suite.Sender) error {
 	}
 	change(shorter, changedAt(shorter, shorter/2), "then changed in its middle")
 	out.Send(forged(part.valid(shorter), out.Fresh(), fmt.Sprintf("its signature is wrong, and %s has a length of %d", part.Noun, shorter)))
+	for _, length := range clippings {
+		if length < longest && (length == 1024 || !isSlow(out.Fresh().Env)) {
+			change(length, filler(length)+"y", "then made longer")
+		}
+	}
 	if refused != 0 {
 		change(longest, filler(longest)+"y", "then made longer")
 		part.tryCuts(out, longest, refused)

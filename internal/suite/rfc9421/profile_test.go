@@ -17,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/reference/replay"
+
 	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,7 +75,7 @@ func guard(p *profile.Profile, text []byte, app http.Handler) (http.Handler, err
 	for _, jwk := range s.Keys {
 		keys[jwk.Kid], _ = jwk.Key("")
 	}
-	verifier, problem := profile.NewVerifier(profile.Config{Profile: p, Keys: keys, Origins: s.Origins})
+	verifier, problem := profile.NewVerifier(profile.Config{Profile: p, Keys: keys, Origins: s.Origins, Nonces: replay.NewMemory(0)})
 	if err = cmp.Or(err, problem); err != nil {
 		return nil, err
 	}

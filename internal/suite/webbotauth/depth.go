@@ -25,6 +25,7 @@ func inDepth() depth.Subject {
 				r.URL = strings.Replace(r.URL, "?", text, 1)
 			})},
 			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *verifyRecipe, text string) { r.URL += text })},
+			{Name: "query-parameters", Noun: "one of many query parameters", Most: 1100, Make: manyParameters},
 			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *verifyRecipe, text string) {
 				r.cover("X-Note", text)
 			})},
@@ -66,6 +67,12 @@ func changing(part, format string, put func(r *verifyRecipe, text string)) func(
 func (r *verifyRecipe) cover(name, value string) {
 	r.Headers.Add(name, value)
 	r.Signatures[0].Covers += ` "` + strings.ToLower(name) + `"`
+}
+
+// manyParameters has a query parameter for each letter.
+func manyParameters(signed, sent string) suite.Recipe {
+	query := func(text string) string { return strings.Join(depth.Each(text, "p%d=%c"), "&") }
+	return changing(partURL, "&%s", func(r *verifyRecipe, text string) { r.URL += text })(query(signed), query(sent))
 }
 
 // manyFields has a field for each letter.

@@ -15,6 +15,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
+
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
@@ -91,8 +94,8 @@ func Suite() *suite.Suite {
 			},
 			{Name: canBody, Check: "bodies", Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
-			{Name: canECDSA, Means: "verify with P-256 keys"},
-			{Name: canRSA, Means: "verify with RSA keys"},
+			{Name: canECDSA, Means: "verify with P-256 keys", Probe: signedBy(keyECDSA, httpsig.ECDSAP256)},
+			{Name: canRSA, Means: "verify with RSA keys", Probe: signedBy(keyRSA, httpsig.RSAPSS)},
 			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
 			{Name: canProof, Means: "use only the keys that have signed their directory, when the site says so"},
 			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
@@ -130,6 +133,15 @@ func Suite() *suite.Suite {
 	}
 	depth.Add(s, inDepth)
 	return s
+}
+
+// signedBy returns the case that a target passes if it verifies with a key of another kind.
+func signedBy(key string, algorithm httpsig.Algorithm) *suite.Case {
+	r := valid("", 8)
+	r.Signatures[0].Key = key
+	r.Signatures[0].Params.Set("alg", strconv.Quote(string(algorithm)))
+	setup, _ := plainjson.Marshal(caseSetup{Key: key}) // it is only text
+	return &suite.Case{Setup: setup, Exchanges: []suite.Exchange{{Recipe: r, Want: accepted("")}}}
 }
 
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {

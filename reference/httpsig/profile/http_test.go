@@ -155,3 +155,14 @@ func TestAnUnsafeConfigurationIsRefused(t *testing.T) {
 	_, err := (&profile.Signer{Profile: load(t, "ucp"), Key: key, KeyID: "k"}).Sign(&httpsig.Message{Method: "GET", Target: "https://a/"})
 	assert.ErrorIs(t, err, httpsig.ErrAlgorithm)
 }
+
+func TestARestartLetsNoReplayThrough(t *testing.T) {
+	p, m := load(t, "gnap"), &httpsig.Message{Method: "GET", Target: "https://shop.example/"}
+	earlier := func() time.Time { return time.Now().Add(-5 * time.Second) }
+	_, err := (&profile.Signer{Profile: p, Key: key, KeyID: "k", Now: earlier}).Sign(m)
+	require.NoError(t, err)
+	verifier, err := profile.NewVerifier(profile.Config{Profile: p, Keys: httpsig.Keys{"k": key}, Origins: []string{"https://shop.example"}})
+	require.NoError(t, err)
+	_, err = verifier.Verify(t.Context(), m)
+	assert.ErrorIs(t, err, profile.ErrReplayed)
+}

@@ -20,7 +20,8 @@ type Config struct {
 	// Origins are those that clients address, such as "https://shop.example". A request for any other is refused.
 	// The scheme is taken from here, so a proxy may end TLS, but it must pass Host on. No forwarding field is read.
 	Origins []string
-	// Nonces is in memory if nil. Servers that share an origin must share a store.
+	// Nonces is in memory if nil. On the real clock, a nonce that was signed before the verifier
+	// was made is then refused, as an earlier process may have accepted it. Servers that share an origin must share a store.
 	Nonces replay.Store
 	// MaxAge is the server's choice within the profile's limit. It is the nearest to five minutes if zero.
 	MaxAge time.Duration
@@ -44,6 +45,8 @@ type Verifier struct {
 	config Config
 	// origins holds what [originOf] gives for each.
 	origins []string
+	// began is when its memory of nonces starts, or zero if that outlasts it.
+	began time.Time
 }
 
 // NewVerifier reports what is wrong with a configuration, or returns its verifier.
@@ -57,13 +60,17 @@ func NewVerifier(c Config) (*Verifier, error) {
 	if c.MaxAge != 0 && c.MaxAge != c.maxAge() {
 		return nil, fmt.Errorf("the profile does not allow a MaxAge of %s: the nearest is %s", short(c.MaxAge), short(c.maxAge()))
 	}
+	var began time.Time
+	if c.Nonces == nil && c.Now == nil {
+		began = time.Now().Truncate(time.Second) // as created is
+	}
 	if c.Nonces == nil {
 		c.Nonces = replay.NewMemory(0)
 	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}
-	v := &Verifier{config: c}
+	v := &Verifier{config: c, began: began}
 	for _, text := range c.Origins {
 		u, _ := url.Parse(text)
 		origin := originOf(&httpsig.Message{Target: text})
@@ -198,6 +205,9 @@ func (v *Verifier) spend(ctx context.Context, signatures []httpsig.Signature, no
 		from := now
 		if created, dated := s.Params.Int("created"); dated {
 			from = time.Unix(created, 0)
+		}
+		if from.Before(v.began) {
+			return refuse(ErrReplayed, "the signature is dated before the verifier started, so its nonce may have been used")
 		}
 		since, expiry := from.Add(-httpsig.DefaultSkew), from.Add(v.config.maxAge()+time.Second)
 		unseen, err := replay.Offer(ctx, v.config.Nonces, keyID, nonce, since, now, expiry)
