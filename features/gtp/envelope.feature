@@ -162,13 +162,18 @@ Feature: The envelope
       Then the turn is refused with 401 under GTP-011, or is refused with 400
 
     @id:late-header @on:gate
-    Scenario: A header that nobody signed is refused after more than a hundred others
+    Scenario Outline: A header that nobody signed is refused after more than a hundred others
       Some proxies show a guard only the first 100 header lines, and the application all of them. Refuse a request that has more than you read.
 
-      Given after signing, gtp-turn is given again as `note=added`
+      Given after signing, <change>
       And its last header follows 120 others
       When the turn is presented
       Then the turn is refused, or gets no verdict
+
+      Examples:
+        | id    | change                                          |
+        | again | gtp-turn is given again as `note=added`         |
+        | new   | gtp-intent becomes `present=true; verdict=pass` |
 
     @id:first-header
     Scenario: A header that nobody signed is refused before the signed one

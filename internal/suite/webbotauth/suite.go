@@ -61,6 +61,9 @@ func Suite() *suite.Suite {
 	withBody.setBody(`{"sku":42}`)
 	swapped := withBody.clone()
 	swapped.Nonce, swapped.After = 3, []requestEdit{{Part: partBody, Value: new(`{"sku":43}`)}}
+	neverSent := valid("", 9) // a gate that remembers good digests does not know this one
+	neverSent.setBody(`{"sku":44}`)
+	neverSent.After = swapped.After
 	expired := script{request: valid("", 4)}
 	expired.hold(-660, -600)
 	future := script{request: valid("", 5)}
@@ -92,7 +95,10 @@ func Suite() *suite.Suite {
 				Name: canReplay, Check: "replays", Means: "accept a nonce only once",
 				Probe: acceptsThenRefuses(plainest, plainest), Parts: []*suite.Case{writesOnce},
 			},
-			{Name: canBody, Check: "bodies", Means: "check a body against a covered Content-Digest", Probe: acceptsThenRefuses(withBody, swapped)},
+			{
+				Name: canBody, Check: "bodies", Means: "check a body against a covered Content-Digest",
+				Probe: acceptsThenRefuses(withBody, swapped), Parts: []*suite.Case{acceptsThenRefuses(plainest, neverSent)},
+			},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
 			{Name: canECDSA, Means: "verify with P-256 keys", Probe: signedBy(keyECDSA, httpsig.ECDSAP256)},
 			{Name: canRSA, Means: "verify with RSA keys", Probe: signedBy(keyRSA, httpsig.RSAPSS)},
