@@ -132,6 +132,9 @@ func serveGate(server suite.Server) (http.Handler, error) {
 	if err := configjson.Decode(text, &s); err != nil {
 		return nil, fmt.Errorf("%s: %w", server.Setup, err)
 	}
+	if len(s.Origins) == 0 {
+		return nil, fmt.Errorf("%s lists no origins: give --profile to the run or fixtures command that writes it, too", server.Setup)
+	}
 	if server.Exposed && s.hasGoldenKey() {
 		return nil, errors.New("a key is a golden vector's, whose secret is published: it is only allowed on loopback")
 	}
