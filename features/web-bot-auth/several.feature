@@ -103,3 +103,16 @@ Feature: Several signatures
         | id                        | what                  | rest                         |
         | inner-input-uncovered     | its input             | "signature-agent";key="sig1" |
         | inner-component-uncovered | one of its components | "signature-input";key="sig1" |
+
+  Rule: No number of bad signatures makes a good one
+    Refuse a request that has more signatures than you will check.
+
+    Scenario Outline: A changed request with <count> signatures is refused
+      Given it has <count> signatures in all
+      And after signing, its method becomes `DELETE`
+      When it is presented
+      Then it is refused
+      Examples:
+        | id         | count |
+        | twelve-bad | 12    |
+        | thirty-bad | 30    |

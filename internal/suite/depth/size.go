@@ -21,7 +21,7 @@ const (
 var roundLimits = []int{100_000, 100 << 10, 128 << 10, 256 << 10, 500_000, 500 << 10, 512 << 10, 1_000_000, 1 << 20, 2_000_000, 2 << 20}
 
 // clippings are where code likes to cut a text short. One that also tries it whole refuses no valid message, so no search finds its limit.
-var clippings = []int{255, 256, 1000, 1024, 4096}
+var clippings = []int{100, 255, 256, 1000, 1024, 4096}
 
 func (s Subject) sizeCase(part Part) suite.Case {
 	return s.newCase("size/"+part.Name, part.Rule, core.About{
