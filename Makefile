@@ -55,6 +55,7 @@ fuzz:
 	done
 
 # GROUPS chooses among those in interop/bench/main.go, such as slow-gate and hook.
+bench: export GTP_CONFORM_CACHE = $(CURDIR)/bin/bench-cache
 bench: build npm
 	cd interop/bench && go run . $(GROUPS)
 
