@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -24,7 +25,7 @@ func TestASettingIsChangedOnlyIfWritesAreAllowed(t *testing.T) {
 		_, err := dress.Apply(carrier.Message{Call: &carrier.ToolCall{Name: "get"}}, to)
 		return err
 	}
-	assert.ErrorContains(t, apply("logging/setLevel", false), "--allow-writes")
+	require.ErrorContains(t, apply("logging/setLevel", false), "--allow-writes")
 	assert.NoError(t, apply("logging/setLevel", true))
 	assert.NoError(t, apply("tools/list", false))
 }
