@@ -198,7 +198,8 @@ Feature: The same checks for every kind of request
   Rule: A nonce is good once, whatever kind of key signed it
 
     Scenario Outline: A replay is refused when the <key> key signed it
-      Given the agent also publishes the key "<key>"
+      Given the target is not "agentsig"
+      And the agent also publishes the key "<key>"
       And it is signed by the key "<key>"
       And its parameter alg is `"<alg>"`
       When it is presented
