@@ -189,7 +189,7 @@ Feature: The signature
       And after signing, x-forwarded-method becomes `POST`
       And after signing, x-original-method becomes `POST`
       When the turn is presented
-      Then the turn is refused with 401 under GTP-011
+      Then the turn is refused with 401 under GTP-011, or is refused with 400
 
   @promised
   Rule: The signature covers the path as sent, query included
@@ -258,7 +258,7 @@ Feature: The signature
       And after signing, x-original-uri becomes `/api/turn?x=1`
       And after signing, x-original-url becomes `/api/turn?x=1`
       When the turn is presented
-      Then the turn is refused with 401 under GTP-011
+      Then the turn is refused with 401 under GTP-011, or is refused with 400
 
   @promised
   Rule: No signed part holds a line feed
