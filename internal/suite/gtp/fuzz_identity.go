@@ -100,8 +100,8 @@ func (o *oracle) checkSignature() {
 	for _, line := range slices.Concat(received, o.signed) {
 		if !slices.Contains(received, line) || !slices.Contains(o.signed, line) {
 			n := unidentified
-			if line.Name == "@path" && o.Carrier == core.Gate {
-				n.Want = nil // a router may answer first
+			if o.Carrier == core.Gate && (line.Name == "@path" || o.fields["x-http-method-override"] != "") {
+				n.Want = nil // a router or a filter may answer first
 			}
 			o.forge(n, line.Name+" is not as it was signed")
 			return
