@@ -71,7 +71,10 @@ func TestLostStateNeverLetsAReplayThrough(t *testing.T) {
 	send := func(words ...any) step {
 		return func(t *testing.T, _ *testenv.Redis, store *Store) { command(t, store, words...) }
 	}
-	restart := func(_ *testing.T, server *testenv.Redis, _ *Store) { server.Restart() }
+	restart := func(_ *testing.T, server *testenv.Redis, _ *Store) {
+		server.Restart()
+		time.Sleep(pingAfter) // Redis can be back sooner, and the next call would fail on the old connection
+	}
 	for name, loss := range map[string]struct{ before, after step }{
 		"flush":                          {send("PING"), send("FLUSHALL")},
 		"restart":                        {send("PING"), restart},
@@ -93,7 +96,10 @@ func TestLostStateNeverLetsAReplayThrough(t *testing.T) {
 			loss.after(t, server, store)
 
 			for _, at := range []time.Time{now, latest} {
-				unseen, _ = store.Use(t.Context(), "a", at, latest)
+				unseen, err = store.Use(t.Context(), "a", at, latest)
+				if err != nil {
+					require.ErrorIs(t, err, ErrQuarantine)
+				}
 				require.False(t, unseen)
 			}
 			newcomer := open(t, server, Options{FirstUse: true})
