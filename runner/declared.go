@@ -6,15 +6,13 @@ import (
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/near"
 )
 
 // CheckDeclared reports a suite or a capability that a target declares and that does not exist. Its cases would only be skipped.
 func CheckDeclared(info *carrier.Info) error {
-	var names []string
-	for _, s := range Suites() {
-		names = append(names, s.Name)
-	}
+	names := suite.Names(Suites())
 	for _, name := range slices.Sorted(maps.Keys(info.Suites)) {
 		at := slices.Index(names, name)
 		if at < 0 {

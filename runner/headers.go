@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
 // Headers are extra header lines, as in "Authorization: Bearer ${TOKEN}", where
@@ -25,7 +26,7 @@ var (
 	// onlyVariable matches a value that gives nothing away.
 	onlyVariable = regexp.MustCompile(`^((?i:bearer|basic) )?` + variable.String() + `$`)
 	// decided matches the headers that a case or the framing of its request decides.
-	decided = regexp.MustCompile(`(?i)^(gtp-.*|signature(-.*)?|content-(digest|length|type)|transfer-encoding|connection)$`)
+	decided = regexp.MustCompile(`(?i)^(signature(-.*)?|content-(digest|length|type)|transfer-encoding|connection)$`)
 )
 
 // Masked returns the lines with an environment variable in place of each value, so that a command which has them can be run again.
@@ -88,7 +89,7 @@ func (h Headers) resolve() (headers []carrier.Header, secrets []string, err erro
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case decided.MatchString(name):
+		case decided.MatchString(name) || slices.ContainsFunc(Suites(), hasHeader(name)):
 			return nil, nil, fmt.Errorf("the header %s cannot be added, since each case decides it", name)
 		case value == "" || !httpguts.ValidHeaderFieldValue(value):
 			return nil, nil, fmt.Errorf("the header %s is empty or holds a control character", name)
@@ -97,4 +98,10 @@ func (h Headers) resolve() (headers []carrier.Header, secrets []string, err erro
 		secrets = append(secrets, value)
 	}
 	return headers, secrets, nil
+}
+
+func hasHeader(name string) func(*suite.Suite) bool {
+	return func(s *suite.Suite) bool {
+		return s.HeaderPrefix != "" && strings.HasPrefix(strings.ToLower(name), s.HeaderPrefix)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ type MatrixOptions struct {
 	OnProgress func(target string, done, total int)
 }
 
-var errNoCase = errors.New(`no target can be sent a case that is selected; a server is sent a suite beyond GTP only if its entry lists it under "suites"`)
+var errNoCase = errors.New("no target can be sent a case that is selected")
 
 // RunMatrix checks each target in turn, and then sends each one's signatures to
 // every verifier. A target that cannot be tested has a report that says why, and
@@ -60,7 +61,8 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 		m.Targets = append(m.Targets, report)
 	}
 	if len(m.Targets) == 0 {
-		return nil, cmp.Or(unmatched, errNoCase)
+		return nil, cmp.Or(unmatched,
+			fmt.Errorf(`%w; a server is sent a suite beyond %s only if its entry lists it under "suites"`, errNoCase, Suites()[0].Protocol))
 	}
 	for _, s := range withProfilesOfClients(all, opts.Filter, tested) {
 		if cells := relay(ctx, s, tested); len(cells) > 0 {

@@ -133,7 +133,7 @@ func (s Spec) command(line string, headers []carrier.Header, timeout time.Durati
 	case s.MCP != "":
 		return mcpserver.Command(command, timeout), err
 	default:
-		return adapter.Command(command, timeout), err
+		return adapter.Command(command, timeout, Suites()[0].Name), err
 	}
 }
 

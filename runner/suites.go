@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,14 +40,20 @@ func GTP[C gtp.Checker](open func(substrate []byte, clock func() time.Time) (C, 
 
 // FindSuite returns the suite of that name, or an error that suggests near ones.
 func FindSuite(name string) (*suite.Suite, error) {
-	var names []string
-	for _, suite := range Suites() {
-		if strings.EqualFold(suite.Name, name) {
-			return suite, nil
+	for _, s := range Suites() {
+		if strings.EqualFold(s.Name, name) {
+			return s, nil
 		}
-		names = append(names, suite.Name)
 	}
-	return nil, fmt.Errorf("there is no suite %q: choose from %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("there is no suite %q: choose from %s", name, strings.Join(suite.Names(Suites()), ", "))
+}
+
+// ChooseSuite returns the suite under a profile if there is one, or else the named suite, or else the first.
+func ChooseSuite(name, profile string) (*suite.Suite, error) {
+	if profile != "" {
+		return Under(profile, strings.Fields(name)...)
+	}
+	return FindSuite(cmp.Or(name, Suites()[0].Name))
 }
 
 func findSuites(names []string) (found []*suite.Suite, err error) {

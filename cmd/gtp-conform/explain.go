@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,15 +32,23 @@ type explainFlags struct {
 
 func explainCommand() *cobra.Command {
 	var f explainFlags
+	var protocols []string
+	documents := ""
+	for _, s := range runner.Suites() {
+		if s.Judge != nil {
+			protocols = append(protocols, s.Protocol)
+		}
+		if s.Documents != "" {
+			documents += "\n  " + s.Documents
+		}
+	}
 	cmd := &cobra.Command{
 		Use:   "explain [FILE|CASE]",
 		Short: "Show a message's signature base, its checks in order, and why it fails",
 		Long: `Explain reads a FILE, or stdin, that holds one of:
-  an HTTP request or response, signed by GTP, RFC 9421 or Web Bot Auth
+  an HTTP request or response, signed by ` + strings.Join(slices.Compact(protocols), " or ") + `
   its headers alone, as a log, a program or a browser prints them
-  a curl command, a fetch call, what curl -v printed, or a HAR file
-  a GTP envelope, bare or as a hook's stdin, or an MCP call
-  an agent's key set
+  a curl command, a fetch call, what curl -v printed, or a HAR file` + documents + `
 
 When the signature fails, it names the mistake under which it verifies. From
 another implementation's MCP call it derives the flags to test that one with.
@@ -74,18 +83,18 @@ Exit 0: nothing is wrong. Exit 1: refused or held. Exit 2: it could not be judge
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.files.Substrate, "substrate", "", "judge a GTP turn against this `FILE` (default $GTP_SUBSTRATE)")
+	flags.StringVar(&f.files.Substrate, "substrate", "", "judge it against the substrate in this `FILE` (default $GTP_SUBSTRATE)")
 	flags.StringVar(&f.files.Fixtures, "fixtures", "", "judge it against the substrate in the `DIR` that the fixtures command wrote")
 	flags.StringArrayVar(&f.files.Keys, "key", nil, "check the signature with this `FILE`: PEM, a JWK or a JWK Set; repeatable")
 	flags.StringVar(&f.suite, "suite", "", "judge it by the suite with this `NAME` (default the one that it fits)")
 	addProfileFlag(flags, &f.Settings.Profile)
 	flags.StringVar(&f.files.Body, "body", "", "the `FILE` that holds the body, if it was captured apart")
 	flags.Var(timeFlag{&f.At}, "at", "judge at this `TIME`, in Unix seconds or RFC 3339 (default now)")
-	flags.StringVar(&f.Scheme, "scheme", "", "the `SCHEME` that an RFC 9421 request was sent over (default that of its URL, or https)")
+	flags.StringVar(&f.Scheme, "scheme", "", "the `SCHEME` that a request was sent over (default that of its URL, or https)")
 	flags.BoolVar(&f.baseOnly, "base", false, "print only the signature base, byte for byte")
 	flags.StringVar(&f.carrier, "as", "", "show a case as it is sent to a `CARRIER`: adapter, hook, gate or mcp")
 	flags.StringArrayVar(&f.cases, "cases", nil, "look for the case in the .feature or .json files at `PATH`")
-	addDialectFlags(cmd, &f.Settings.GTP)
+	addDialectFlags(cmd, &f.Settings)
 	completeWith(cmd, "as", string(core.Adapter), string(core.Hook), string(core.Gate), string(core.MCP))
 	completeWith(cmd, "scheme", "https", "http")
 	return cmd
@@ -118,7 +127,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, subject string) (*explain.Exp
 
 func (f *explainFlags) chooseSuites() error {
 	f.Suites = runner.Suites()
-	f.files.SetupFile = f.Suites[0].SetupFile
+	f.files.SetupFile = f.Suites[0].SetupName()
 	if f.suite == "" {
 		return nil
 	}

@@ -45,14 +45,15 @@ publish them yourself, give both commands --keys-at.`,
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n",
-				filepath.Join(args[0], cmp.Or(served.SetupFile, served.Name+".json")), args[0])
+				filepath.Join(args[0], served.SetupName()), args[0])
 			return nil
 		},
 	}
 	addToolFlag(cmd.Flags(), &spec.Deployment)
 	addProfileFlag(cmd.Flags(), &spec.Profile)
 	addKeysAtFlag(cmd.Flags(), &spec.KeysAt)
-	cmd.Flags().StringVar(&named, "suite", "", "the `NAME` of the suite that the server is for; rfc9421 with no profile has keys for finding one")
+	cmd.Flags().StringVar(&named, "suite", "",
+		"the `NAME` of the suite that the server is for; "+runner.WithProfiles().Name+" with no profile has keys for finding one")
 	addTargetsFileFlags(cmd, &spec)
 	return cmd
 }

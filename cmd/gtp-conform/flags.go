@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
-	"github.com/gtp-conform/gtp-conform/reference/gtp"
+	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // addFilterFlags adds the flags that choose cases.
@@ -30,12 +31,7 @@ func addAcceptFlag(cmd *cobra.Command, accept *bool) {
 	cmd.Flags().BoolVar(accept, "accept-let-through", false, "with --write-known-failures, also record what is newly let through")
 }
 
-func suiteNames() (names []string) {
-	for _, suite := range runner.Suites() {
-		names = append(names, suite.Name)
-	}
-	return names
-}
+func suiteNames() []string { return suite.Names(runner.Suites()) }
 
 func addReportFlag(cmd *cobra.Command, asked *[]string) {
 	cmd.Flags().StringArrayVar(asked, "report", nil,
@@ -47,12 +43,13 @@ func addReportFlag(cmd *cobra.Command, asked *[]string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("report", cobra.FixedCompletions(prefixes, cobra.ShellCompDirectiveNoSpace)))
 }
 
-func addDialectFlags(cmd *cobra.Command, d *gtp.Dialect) {
-	addFlags(cmd, dialectFlags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&d.DigestAfter, "digest-after", "", "the `LINE` of the signature base that content-digest follows (default gtp-commit)")
-		flags.StringVar(&d.CallMethod, "call-method", "", "the signed `METHOD` of an MCP call (default MCP)")
-		flags.StringVar(&d.CallPath, "call-path", "", "the signed `PATH` of an MCP call (default tools/call/{tool})")
-		flags.StringVar(&d.AbsentArguments, "absent-arguments", "",
-			"the `FORM` in which absent arguments are hashed: {}, null, empty or none (default {})")
-	})
+// addDialectFlags adds the flags for what each protocol leaves open.
+func addDialectFlags(cmd *cobra.Command, settings *core.Settings) {
+	for _, s := range runner.Suites() {
+		if s.Dialect != nil {
+			addFlags(cmd, dialectHeading(s), func(flags *pflag.FlagSet) { s.Dialect(flags, settings) })
+		}
+	}
 }
+
+func dialectHeading(s *suite.Suite) string { return "What " + s.Protocol + " leaves open" }

@@ -44,6 +44,7 @@ Exit 0: no finding breaks a must. Exit 1: one does. Exit 2: it could not be fuzz
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	addTargetFlags(cmd, &f.spec)
+	addDialectFlags(cmd, &f.spec.Settings)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Suites, "suite", nil, "only the suite `NAME`: "+strings.Join(suiteNames(), ", "))
 	flags.Int64Var(&f.Seed, "seed", 0, "repeat the run that printed this seed (default a new one)")

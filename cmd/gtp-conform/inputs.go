@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -47,7 +46,7 @@ func fixtureFiles(dir string) []string {
 	}
 	files := append(filesBelow(filepath.Join(dir, suite.PrivateDir)), filepath.Join(dir, "keys.json"))
 	for _, s := range runner.Suites() {
-		files = append(files, filepath.Join(dir, cmp.Or(s.SetupFile, s.Name+".json")))
+		files = append(files, filepath.Join(dir, s.SetupName()))
 	}
 	return files
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
 	"github.com/gtp-conform/gtp-conform/internal/cli/listen"
 	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -71,7 +71,7 @@ Exit 0: every request is sound. Exit 1: one is not. Exit 2: none could be judged
 	flags.StringVar(&f.Scheme, "scheme", "http", "the `SCHEME` of the client's URL: https if a tunnel or a proxy ends TLS")
 	flags.BoolVar(&f.Strict, "strict", false, "fail on warnings too")
 	addReportFlag(cmd, &job.Reports)
-	addDialectFlags(cmd, &f.Given.Settings.GTP)
+	addDialectFlags(cmd, &f.Given.Settings)
 	completeWith(cmd, "scheme", "https", "http")
 	return cmd
 }
@@ -86,7 +86,7 @@ func (f *listenFlags) listen(cmd *cobra.Command) (report *core.Report, err error
 	if err := cmp.Or(f.Given.Settings.Validate(), f.chooseSuites()); err != nil {
 		return nil, err
 	}
-	if f.Given.Keys, err = explain.LoadKeys(f.keys); err != nil {
+	if f.Given.Keys, err = forge.LoadKeys(f.keys); err != nil {
 		return nil, err
 	}
 	socket, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(f.host, "127.0.0.1"), f.port))
@@ -110,17 +110,12 @@ func goesToStdout(report string) bool {
 }
 
 // chooseSuites takes the suite that is named, or else all whose clients sign HTTP requests.
-func (f *listenFlags) chooseSuites() (err error) {
-	var s *suite.Suite
-	switch profile := f.Given.Settings.Profile; {
-	case profile != "":
-		s, err = runner.Under(profile, cmp.Or(f.suite, runner.WithProfiles().Name))
-	case f.suite != "":
-		s, err = runner.FindSuite(f.suite)
-	default:
+func (f *listenFlags) chooseSuites() error {
+	if f.suite+f.Given.Settings.Profile == "" {
 		f.Suites = slices.DeleteFunc(runner.Suites(), func(s *suite.Suite) bool { return s.Clients == nil || s.Clients.Tool != "" })
 		return nil
 	}
+	s, err := runner.ChooseSuite(f.suite, f.Given.Settings.Profile)
 	if err == nil && s.Clients == nil {
 		err = fmt.Errorf("the suite %s judges no client", s.Name)
 	}

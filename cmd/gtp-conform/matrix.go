@@ -37,8 +37,8 @@ sends each target's signatures to every verifier.
       with: [body]
 
 An entry has one of hook, gate, mcp, mcp-http and adapter, and other keys named like the
-flags of "run"; those for what GTP leaves open go under "gtp". Commands run in
-the file's folder, and paths start there.
+flags of "run"; those for what a protocol leaves open go under its suite's name.
+Commands run in the file's folder, and paths start there.
 
 Exit 0: all conform. Exit 1: one does not. Exit 2: one could not be tested.`,
 		Example: `  gtp-conform matrix targets.yaml

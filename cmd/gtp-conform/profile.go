@@ -14,8 +14,8 @@ import (
 )
 
 func addProfileFlag(flags *pflag.FlagSet, profile *string) {
-	names := runner.WithProfiles().Profiles
-	flags.Var(targetFlag{profile}, "profile", "an application profile of RFC 9421, as `NAME|FILE`: "+strings.Join(names, ", ")+" or YAML")
+	s := runner.WithProfiles()
+	flags.Var(targetFlag{profile}, "profile", "an application profile of "+s.Protocol+", as `NAME|FILE`: "+strings.Join(s.Profiles, ", ")+" or YAML")
 }
 
 func addKeysAtFlag(flags *pflag.FlagSet, url *string) {
@@ -27,7 +27,7 @@ func profileCommand() *cobra.Command {
 	names := runner.WithProfiles().Profiles
 	cmd := &cobra.Command{
 		Use:   "profile [NAME]",
-		Short: "Print an application profile of RFC 9421, or find a server's by trying",
+		Short: "Print an application profile of " + runner.WithProfiles().Protocol + ", or find a server's by trying",
 		Long: `Profile prints the YAML of a built-in profile, for you to change: ` + strings.Join(names, ", ") + `.
 With --gate it tries signed requests on a server, and prints what that was seen
 to demand. Add what it should demand, and give the file to "run --profile".`,
@@ -46,8 +46,7 @@ to demand. Add what it should demand, and give the file to "run --profile".`,
 	}
 	addTargetFlags(cmd, &spec)
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		flag.Hidden = slices.Contains(strings.Fields("hook mcp mcp-http adapter tool profile jobs witness thorough quick with without"), flag.Name) ||
-			slices.Contains(strings.Fields("digest-after call-method call-path absent-arguments client directory"), flag.Name)
+		flag.Hidden = slices.Contains(strings.Fields("hook mcp mcp-http adapter client directory tool profile jobs witness with without"), flag.Name)
 	})
 	return cmd
 }

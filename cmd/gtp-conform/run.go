@@ -67,6 +67,7 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 		},
 	}
 	addTargetFlags(cmd, &spec)
+	addDialectFlags(cmd, &spec.Settings)
 	addFilterFlags(cmd, &opts.Filter)
 	addFailedFlag(cmd, &onlyFailed)
 	addReportFlag(cmd, &job.Reports)

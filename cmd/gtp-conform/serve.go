@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 
@@ -41,13 +40,14 @@ type server struct {
 
 func (s *server) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&s.Suite, "suite", "", "the protocol, by the `NAME` of its suite (default: the one that the substrate names, or gtp)")
+	flags.StringVar(&s.Suite, "suite", "",
+		"the protocol, by the `NAME` of its suite (default: the one that the substrate names, or "+suiteNames()[0]+")")
 	flags.StringVar(&s.Substrate, "substrate", "", "the `FILE` of what to trust (default $GTP_SUBSTRATE)")
 	flags.StringVar(&s.host, "host", "127.0.0.1", "the `ADDRESS` to listen on")
 	flags.StringVar(&s.port, "port", "", "the `PORT` to listen on (default $PORT, or 8080)")
 	flags.StringVar(&s.Redis, "redis", "", "keep nonces in the Redis at `URL`, shared with other gates (default $GTP_REDIS)")
 	flags.BoolVar(&s.RedisIsNew, "redis-is-new", false, "no gate has used this Redis before, so skip the quarantine; give it once only")
-	addDialectFlags(cmd, &s.Settings.GTP)
+	addDialectFlags(cmd, &s.Settings)
 	cmd.PreRun = func(*cobra.Command, []string) {
 		s.Substrate = cmp.Or(s.Substrate, os.Getenv(child.SubstrateVariable))
 		s.Witness = os.Getenv(child.WitnessVariable)
@@ -85,7 +85,7 @@ func serveGateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if s.Settings.Profile != "" {
-				under, err := runner.Under(s.Settings.Profile, strings.Fields(s.Suite)...)
+				under, err := runner.ChooseSuite(s.Suite, s.Settings.Profile)
 				if err != nil {
 					return err
 				}

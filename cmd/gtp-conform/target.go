@@ -48,7 +48,6 @@ func addTargetFlags(cmd *cobra.Command, spec *runner.Spec) {
 		flags.StringVar(&spec.Key, "key", "", "the PEM `FILE` of that certificate's key")
 		flags.StringVar(&spec.ServerName, "server-name", "", "the `NAME` in the server's certificate (default the URL's host)")
 	})
-	addDialectFlags(cmd, &spec.GTP)
 	for _, flag := range []string{"with", "without"} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completeListed("capabilities", 1)))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,14 +13,13 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/text/near"
 )
 
-// The headings under which a command's help lists its flags, in order.
+// The headings under which a command's help lists its flags, in order. Those of the protocols come last.
 const (
 	targetFlags     = "The target"
 	filterFlags     = "Which cases"
 	otherFlags      = "Flags"
 	deploymentFlags = "Your own routes and tools"
 	transportFlags  = "A server at a URL"
-	dialectFlags    = "What GTP leaves open"
 )
 
 const headingKey = "heading"
@@ -33,18 +33,28 @@ func addFlags(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 	cmd.Flags().AddFlagSet(flags)
 }
 
+func headingOf(flag *pflag.Flag) string {
+	return cmp.Or(strings.Join(flag.Annotations[headingKey], ""), otherFlags)
+}
+
 // flagsByHeading is the part of a command's help that lists its flags.
 func flagsByHeading(all *pflag.FlagSet) string {
+	headings := []string{targetFlags, filterFlags, otherFlags, deploymentFlags, transportFlags}
+	all.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(headings, headingOf(flag)) {
+			headings = append(headings, headingOf(flag))
+		}
+	})
 	var parts []string
-	for _, heading := range []string{targetFlags, filterFlags, otherFlags, deploymentFlags, transportFlags, dialectFlags} {
+	for _, heading := range headings {
 		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
 		flags.SortFlags = false
 		all.VisitAll(func(flag *pflag.Flag) {
-			if given := flag.Annotations[headingKey]; slices.Contains(given, heading) || given == nil && heading == otherFlags {
+			if headingOf(flag) == heading {
 				flags.AddFlag(flag)
 			}
 		})
-		if flags.HasFlags() {
+		if flags.HasAvailableFlags() {
 			parts = append(parts, heading+":\n"+flags.FlagUsagesWrapped(helpWidth))
 		}
 	}

@@ -69,7 +69,7 @@ func (e *experiments) reason(c *suite.Case) (suite.Answer, bool) {
 
 // forgery is the plainest message, with a signature of other bytes.
 func (r *Run) forgery() *suite.Case {
-	return single(suite.Exchange{Recipe: r.suite.Plainest.Recipe, Cut: suite.Cut{Base: 1}, Want: anyAnswer})
+	return single(suite.Exchange{Recipe: r.suite.Plainest.Recipe, Cut: suite.Cut{Base: 1}, Want: suite.AnyAnswer})
 }
 
 // passesAlone reports whether a case passes with nothing else in flight and, in the plain set-up, on a server that has seen no other.

@@ -13,11 +13,7 @@ import (
 // Carries says why a target cannot be sent a suite. Some suites are sent to a server only if the user has asked for them.
 func Carries(info *carrier.Info, suite *suite.Suite, asked bool) error {
 	suite = suite.For(info.Carrier)
-	carriers := suite.Unasked
-	if asked || info.Suites != nil {
-		carriers = suite.Carriers
-	}
-	if !slices.Contains(carriers, info.Carrier) {
+	if !slices.Contains(suite.Carriers, info.Carrier) || !asked && !suite.Unasked && info.Suites == nil {
 		return fmt.Errorf("the suite %s cannot be run on %s", suite.Name, info.Carrier.Noun())
 	}
 	if _, declared := info.Suites[suite.Name]; info.Suites != nil && !declared {

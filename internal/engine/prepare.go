@@ -119,7 +119,8 @@ func (r *Run) learn(ctx context.Context) error {
 func (r *Run) checkOnlySigns(skip *carrier.Skip) error {
 	op := r.suite.Plainest.Recipe.Op()
 	isVerifiers := func(c suite.Capability) bool {
-		return (c.Name == op || c.Check != "") && slices.Contains(r.Info.Suites[r.suite.Name], c.Name)
+		isCheck := slices.ContainsFunc(r.suite.OptionalChecks, func(check suite.OptionalCheck) bool { return check.Capability == c.Name })
+		return (c.Name == op || isCheck) && slices.Contains(r.Info.Suites[r.suite.Name], c.Name)
 	}
 	if at := slices.IndexFunc(r.suite.Capabilities, isVerifiers); at >= 0 && !r.turnedOff(op) {
 		return fmt.Errorf("the target declares %q in %s, but would verify nothing: %w", r.suite.Capabilities[at].Name, r.suite.Name, skip)
@@ -134,7 +135,7 @@ func (r *Run) checkWrites(ctx context.Context) error {
 	}
 	var missing *carrier.Skip
 	for _, write := range r.suite.Writes {
-		switch skip := r.try(ctx, single(suite.Exchange{Recipe: write, Want: anyAnswer}), unwatched).skip(); {
+		switch skip := r.try(ctx, single(suite.Exchange{Recipe: write, Want: suite.AnyAnswer}), unwatched).skip(); {
 		case skip == nil:
 			return nil
 		case skip.Unlisted:
@@ -205,16 +206,17 @@ func (r *Run) probe(ctx context.Context) {
 		return
 	}
 	for _, capability := range r.suite.Capabilities {
-		if capability.Probe == nil || r.Env.Has(capability.Name) || r.turnedOff(capability.Name) {
+		if capability.Probes == nil || r.Env.Has(capability.Name) || r.turnedOff(capability.Name) {
 			continue
 		}
 		r.Env.Capabilities = append(r.Env.Capabilities, capability.Name)
-		passes := func(part *suite.Case) bool { return r.try(ctx, part, unwatched).passed() }
-		a := r.try(ctx, r.shared(capability.Probe), unwatched)
-		if a.err != nil && a.skip() == nil && r.shared(capability.Probe) != capability.Probe {
-			a = r.try(ctx, capability.Probe, unwatched)
+		passes := func(probe *suite.Case) bool { return r.try(ctx, probe, unwatched).passed() }
+		first := capability.Probes[0]
+		a := r.try(ctx, r.shared(first), unwatched)
+		if a.err != nil && a.skip() == nil && r.shared(first) != first {
+			a = r.try(ctx, first, unwatched)
 		}
-		if !a.passed() && !slices.ContainsFunc(capability.Parts, passes) {
+		if !a.passed() && !slices.ContainsFunc(capability.Probes[1:], passes) {
 			r.unprobed[capability.Name] = a.skip()
 			r.Env.Capabilities = r.Env.Capabilities[:len(r.Env.Capabilities)-1]
 		}
@@ -224,10 +226,11 @@ func (r *Run) probe(ctx context.Context) {
 // Unchecked names the optional checks that some cases are about, and that the target lacks altogether.
 func (r *Run) Unchecked(cases []suite.Case) (checks []string) {
 	isVerifier := r.fit(single(r.suite.Plainest)) == nil && !r.Stuck() && !r.gone
-	for _, c := range r.suite.Capabilities {
-		isAbout := func(one suite.Case) bool { return one.MustWith == c.Name || slices.Contains(one.Needs, c.Name) }
-		if isVerifier && c.Check != "" && !r.Env.Has(c.Name) && r.unprobed[c.Name] == nil && slices.ContainsFunc(cases, isAbout) {
-			checks = append(checks, c.Check)
+	for _, check := range r.suite.OptionalChecks {
+		name := check.Capability
+		isAbout := func(c suite.Case) bool { return c.MustWith == name || slices.Contains(c.Needs, name) }
+		if isVerifier && !r.Env.Has(name) && r.unprobed[name] == nil && slices.ContainsFunc(cases, isAbout) {
+			checks = append(checks, check.Of)
 		}
 	}
 	return checks

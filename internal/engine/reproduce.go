@@ -40,7 +40,7 @@ func (s *sending) isCopy() bool {
 // history returns the exchanges that send the earlier messages again, whatever becomes of them, and then this one.
 func (s *sending) history() (exchanges []suite.Exchange) {
 	for _, b := range append(slices.Clip(s.before), *s) {
-		x := suite.Exchange{Recipe: b.Recipe, At: b.At, Cut: b.context.Cut, Want: anyAnswer}
+		x := suite.Exchange{Recipe: b.Recipe, At: b.At, Cut: b.context.Cut, Want: suite.AnyAnswer}
 		if b.context.Salt != s.context.Salt {
 			x.Salt = "other"
 		}

@@ -112,7 +112,7 @@ func countWorkers(try suite.Try, valid suite.Recipe) string {
 // answers is a [suite.Try].
 func (r *Run) answers(ctx context.Context, exchanges []suite.Exchange) (answers []suite.Answer) {
 	for i := range exchanges {
-		exchanges[i].Want = anyAnswer[:2]
+		exchanges[i].Want = []suite.Want{{Verdict: suite.Accepted}, {Verdict: suite.Stopped}}
 	}
 	if r.Stuck() || r.Halted() {
 		return nil

@@ -15,11 +15,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-var (
-	notAhead  = []suite.Want{{Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}}
-	anyAnswer = append([]suite.Want{{Verdict: suite.Accepted}}, notAhead...)
-)
-
 // sender is the [suite.Sender] of one attempt.
 type sender struct {
 	run     *Run
@@ -59,7 +54,7 @@ func (out *sender) Fresh() *suite.Context {
 
 // sign returns the sending of a message.
 func (out *sender) sign(m suite.Outgoing) (sending, error) {
-	s := sending{Exchange: suite.Exchange{Recipe: m.Recipe, Want: anyAnswer}, context: m.Context}
+	s := sending{Exchange: suite.Exchange{Recipe: m.Recipe, Want: suite.AnyAnswer}, context: m.Context}
 	if s.context == nil {
 		s.context = out.Fresh()
 	}
@@ -97,7 +92,7 @@ func (out *sender) Send(messages ...suite.Outgoing) bool {
 			a.sendings = append(a.sendings, sending{answer: s.answer}) // no later message needs this one, which may be large
 		}
 		if messages[i].Because != "" {
-			s.Want = notAhead[:1]
+			s.Want = []suite.Want{{Verdict: suite.Stopped}}
 			s.message.Lines = append(s.message.Lines, core.Line{Text: "(must be stopped): " + messages[i].Because, Role: core.Essential})
 		}
 		switch {

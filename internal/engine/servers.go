@@ -18,7 +18,7 @@ const maxStarting = 8
 // Plan says what a run is going to be given, so that its servers need not be waited for.
 type Plan struct {
 	Cases []suite.Case
-	// Share lets the cases run in the set-ups of [suite.Suite.Share], which suit only the built-in cases.
+	// Share lets the cases run in the set-ups of [suite.Preparation.Share], which suit only the built-in cases.
 	Share bool
 }
 
@@ -51,7 +51,7 @@ func (r *Run) startFirstServers(ctx context.Context) {
 	withClock.plan = r.plan
 	cases := []suite.Case{*single(r.suite.Plainest)}
 	if at := slices.IndexFunc(r.suite.Capabilities, isClockProbe); at >= 0 {
-		cases = append(cases, *r.suite.Capabilities[at].Probe)
+		cases = append(cases, *r.suite.Capabilities[at].Probes[0])
 	}
 	for _, c := range r.plan.Cases {
 		if !withClock.freezes(withClock.shared(&c)) {
@@ -61,7 +61,7 @@ func (r *Run) startFirstServers(ctx context.Context) {
 	r.startServers(ctx, withClock, cases)
 }
 
-func isClockProbe(c suite.Capability) bool { return c.Name == suite.Clock && c.Probe != nil }
+func isClockProbe(c suite.Capability) bool { return c.Name == suite.Clock && c.Probes != nil }
 
 // startServers starts the server of each case that fits a target, which is as another run sees it.
 func (r *Run) startServers(ctx context.Context, target *Run, cases []suite.Case) {

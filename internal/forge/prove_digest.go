@@ -15,6 +15,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
+	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // Digest is a Content-Digest that is not that of its body.
@@ -45,6 +46,11 @@ func (d Digest) Blame(check *suite.Check) {
 		}
 	}
 	check.Detail += "; it is the digest of no usual form of this body, so the body was probably changed after signing"
+}
+
+// IsDigestOf reports whether a Content-Digest is that of a body.
+func IsDigestOf(field string, body []byte) bool {
+	return httpsig.CheckContentDigest([]string{field}, body) == nil
 }
 
 func digestField(with crypto.Hash, body []byte) string {

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
-	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // maxCaptureBytes is twice the largest body that the reference gate takes.
@@ -134,7 +134,7 @@ func (p Message) withShownBody(body string) Message {
 	bare := strings.TrimRight(body, "\r\n")
 	forms := []string{bare, body, bare + "\n", strings.TrimSpace(body), strings.ReplaceAll(bare, "\r\n", "\n")}
 	body = forms[max(0, slices.IndexFunc(forms, func(form string) bool {
-		return httpsig.CheckContentDigest([]string{p.header(httpsig.FieldContentDigest)}, []byte(form)) == nil
+		return forge.IsDigestOf(p.header("Content-Digest"), []byte(form))
 	}))]
 	p = p.WithBody([]byte(body))
 	p.BodyLeftOut = body == "" || p.header("Content-Encoding") != "" && p.header("Content-Length") != fmt.Sprint(len(body))

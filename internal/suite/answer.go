@@ -62,6 +62,9 @@ type Want struct {
 	Explicit bool `json:"explicit,omitempty"`
 }
 
+// AnyAnswer is what a message wants that is sent only for the answer or the history that it leaves.
+var AnyAnswer = []Want{{Verdict: Accepted}, {Verdict: Stopped}, {Verdict: NoVerdict}}
+
 // Matches reports whether the answer is this acceptable one.
 func (w Want) Matches(a Answer) bool {
 	// agrees compares one thing that the Want gives.

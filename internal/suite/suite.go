@@ -7,10 +7,7 @@ package suite
 
 import (
 	"encoding/json"
-	"net/http"
 	"slices"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -19,21 +16,19 @@ import (
 // Clock is the capability of judging at a time that the runner gives.
 const Clock = "clock"
 
-// PrivateDir is the part of a fixtures folder that only its owner can read.
-const PrivateDir = "private"
-
-// Suite tests one protocol.
+// Suite tests one protocol. Its own fields are what a case needs in order to run. Those of its
+// groups may each be left out, and are read only by the part of the harness that the group names.
 type Suite struct {
-	Name string
-	// Credit says where the values in its vectors came from, if not from this project.
-	Credit string
-	// Carriers lists the carriers that the suite can use. Unasked lists those on
-	// which it runs without --suite; an adapter declares its own suites.
-	Carriers, Unasked []core.Carrier
+	// Name is the suite's, and Protocol is what people call its protocol.
+	Name, Protocol string
+	// Carriers lists the carriers that the suite can use. An adapter declares
+	// its suites. Any other target is sent this one only by --suite, unless Unasked.
+	Carriers []core.Carrier
+	Unasked  bool
 	// Rules says what each rule is about. One that is not listed takes the claim of its first case.
-	Rules []core.Rule
-	// Capabilities lists those that cases may need.
-	Capabilities []Capability
+	Rules          []core.Rule
+	Capabilities   []Capability
+	OptionalChecks []OptionalCheck
 
 	// Scenarios turns Gherkin into cases.
 	Scenarios ScenarioReader
@@ -42,86 +37,103 @@ type Suite struct {
 	// Render writes the set-up that c.Setup describes. Where a target reads the
 	// time from its set-up, c.Frozen says to put c.Now in it.
 	Render func(c *Context) (json.RawMessage, error)
-
 	// Plainest is the simplest exchange that any implementation accepts, in the
 	// plain set-up, and PlainestID is the case that sends it. Nothing else runs
 	// on a target that does not accept it.
 	Plainest   Exchange
 	PlainestID string
+	// Reference is the built-in implementation.
+	Reference core.Support
+
+	Sources
+	Preparation
+	Diagnosis
+	Judging
+	Commands
+	Profiling
+}
+
+// Sources tell the runner and the fuzzer of cases beyond the suite's scenarios.
+type Sources struct {
+	// Cases makes the built-in cases, in place of the suite's files.
+	Cases func() ([]Case, error)
+	// Samples returns the messages that are sent through each way in of the suite's carriers.
+	Samples func(carrier.Shape) Samples
+	// Continued makes the cases that have a [Continuation]. Package depth sets it.
+	Continued func() []Case
+	// Own makes the cases for a user's own routes or tools.
+	Own func(d core.Deployment) []Case
+	// Grammars returns the fuzzer's grammars for a target.
+	Grammars func(*Suite, *Env) ([]*Grammar, error)
+	// Clients tests the programs that sign. Package clients sets it.
+	Clients *Clients
+	// Credit says where the values in the vectors came from, if not from this project.
+	Credit string
+}
+
+// Preparation tells the engine how to fit the suite to a target.
+type Preparation struct {
+	// Publish serves what a target may fetch until it is stopped, and says where in env.Settings.KeysAt.
+	Publish func(env *Env) (stop func(), err error)
 	// Fallbacks lists sets of variants. A target that refuses the plainest exchange
 	// is tried with each, and tested with the first that it accepts.
 	Fallbacks [][]string
-	// Survey, if set, finds by trying cases which revisions of the protocol a target speaks.
+	// Survey finds by trying cases which revisions of the protocol a target speaks.
 	// It returns the variants to test it with, and a note for the report.
 	Survey func(env *Env, passes func(*Case) bool) (variants []string, note string)
-	// Diagnose, if set, says why a target refuses the plainest exchange. It can try other recipes.
-	Diagnose func(env *Env, accepts func(Recipe) bool) string
-	// Suspects, if set, returns the protocol's own faults that may be behind some results.
-	Suspects func(*Env) []Suspect
-	// Unenforced, if set, adds to the advice for a target that enforces nothing.
-	Unenforced string
-	// Spec, if set, returns a link to the source of a rule.
-	Spec func(rule string) string
-
-	// Samples, if set, returns the messages that are sent through each way in of the suite's carriers.
-	Samples func(carrier.Shape) Samples
-
-	// Continued make the cases that have a [Continuation]. Package depth adds them.
-	Continued []func() []Case
-
-	// Share, if set, returns a set-up that does for the built-in cases of another, and whether
-	// to freeze its clock where that can be done. Servers are slow to start, so it returns few.
-	Share func(setup json.RawMessage, frozen bool) (shared json.RawMessage, freeze bool)
 	// Writes holds a call, which no guard admits, of each tool that writes. An MCP server must list one of them.
 	Writes []Recipe
-
-	// Own, if set, makes the cases for a user's own routes or tools.
-	Own func(d core.Deployment) []Case
-	// Adapt, if set, returns the set-up in which a case can run on a user's own routes or tools.
+	// Share returns a set-up that does for the built-in cases of another, and whether
+	// to freeze its clock where that can be done. Servers are slow to start, so it returns few.
+	Share func(setup json.RawMessage, frozen bool) (shared json.RawMessage, freeze bool)
+	// Adapt returns the set-up in which a case can run on a user's own routes or tools.
 	Adapt func(env *Env, c *Case) json.RawMessage
+}
 
-	// Judge, if set, judges a message that somebody else has signed.
+// Diagnosis helps the engine to say why a target fails.
+type Diagnosis struct {
+	// Diagnose says why a target refuses the plainest exchange. It can try other recipes.
+	Diagnose func(env *Env, accepts func(Recipe) bool) string
+	// Suspects returns the protocol's own faults that may be behind some results.
+	Suspects func(*Env) []Suspect
+	// Unenforced adds to the advice for a target that enforces nothing.
+	Unenforced string
+	// Spec returns a link to the source of a rule.
+	Spec func(rule string) string
+}
+
+// Judging is for `explain`, `listen` and the tests of clients, which take messages that somebody else has signed.
+type Judging struct {
 	Judge Judge
-	// Fits, if set, says how surely such a message is of this protocol.
+	// Fits says how surely a message is of this protocol.
 	Fits func(Capture, Given) Fit
-	// Trace, if set, returns a new [Trace].
+	// Documents says, for the help, what the suite judges beside HTTP messages.
+	Documents string
+	// Trace returns a new [Trace].
 	Trace func() Trace
-	// Clients, if set, tests the programs that sign.
-	Clients *Clients
+}
 
-	// Grammars, if set, returns the fuzzer's grammars for a target.
-	Grammars func(*Suite, *Env) ([]*Grammar, error)
-
-	// Under, if set, returns the suite under an application profile, given by its name or its file. That suite has the
-	// profile's name in Profile. Profiles lists the names that are built in, and ProfileText returns the file of any.
+// Profiling is for a protocol that has application profiles.
+type Profiling struct {
+	// Under returns the suite under a profile, given by its name or its file, and ProfileText returns that file.
 	Under       func(profile string) (*Suite, error)
-	Profiles    []string
 	ProfileText func(profile string) ([]byte, error)
-	Profile     string
-	// Unprofiled, if set, is the suite for a gate whose profile is not known. It has no cases: its Find tries
-	// messages, and returns the suite under the profile that they show, whose Found is the text of that profile.
+	// Profiles lists the names that are built in.
+	Profiles []string
+	// Unprofiled is the suite for a gate whose profile is not known. It has no
+	// cases: its Find tries messages, and returns the suite under the profile that they show.
 	Unprofiled *Suite
 	Find       func(env *Env, try Try) (*Suite, error)
-	Found      string
-	// Cases, if set, makes the built-in cases, in place of the suite's files.
-	Cases func() ([]Case, error)
-	// Publish, if set, serves what a target may fetch until it is stopped, and says where in env.Settings.KeysAt.
-	Publish func(env *Env) (stop func(), err error)
-	// Fixtures, if set, returns the suite's files for a fixtures folder, which are no part of the folder's digest.
-	Fixtures func(env *Env) []File
+	// Profile names the profile that this suite is under. Found is its text, if it was found by trying.
+	Profile, Found string
+}
 
-	// Reference is the built-in implementation. Gate and MCP, if set, make it a server.
-	Reference core.Support
-	Gate      func(Server) (http.Handler, error)
-	MCP       func(Server) (*mcp.Server, error)
-
-	// Starter fills in the programs that `init` writes.
-	Starter Starter
-
-	// SetupFile names the plain set-up in a fixtures folder. It is NAME.json if empty.
-	SetupFile string
-	// KeyFiles, if set, returns more files for a fixtures folder. Secrets go under [PrivateDir].
-	KeyFiles func(*core.Keys) []File
+// Names returns the name of each of some suites.
+func Names(suites []*Suite) (names []string) {
+	for _, s := range suites {
+		names = append(names, s.Name)
+	}
+	return names
 }
 
 // ScenarioReader knows a suite's vocabulary.
@@ -138,21 +150,25 @@ type Step struct {
 	Examples []string
 }
 
-// Capability is something that not every implementation has.
+// Capability is something that not every implementation has. An adapter declares it, or the user does.
 type Capability struct {
 	Name string
 	// Means completes "the target can".
 	Means string
-	// Probe, if set, is a case that a target which cannot declare capabilities passes only if it has this one.
-	Probe *Case
-	// Check names what is checked, such as "replays", if the capability is a check that the protocol leaves
-	// optional. A target that has it is held to all its cases, and the verdict of one that lacks it says so.
-	Check string
-	// Parts are more probes of such a check. Half a check is a fault, so a target that passes any probe has the capability.
-	Parts []*Case
+	// Probes are for a target that cannot declare capabilities. It has this one if it passes any of them.
+	Probes []*Case
 	// Variant marks a profile or dialect, which changes what is sent. To lack one
 	// leaves nothing untested, and a golden vector has only those that its case needs.
 	Variant bool
+}
+
+// OptionalCheck is a check that the protocol leaves to the verifier. Half a check is a
+// fault, so a target that makes any of it is held to all. The verdict of one that makes none says so.
+type OptionalCheck struct {
+	// Of names what is checked, such as "replays".
+	Of string
+	// Capability is the one by which a target declares the check, or is found to make it.
+	Capability string
 }
 
 // CapabilityNames returns the name of each of the suite's capabilities.

@@ -79,7 +79,7 @@ func TestAnotherHashOrPaddingIsNamed(t *testing.T) {
 		key, m := forge.DeriveKey(suite.GoldenKeys, "a", c.alg), forge.NewRequest("GET", "https://a.example/")
 		s := forge.Signature{Label: "s", Key: key, Covers: `"@authority"`, Params: plainParams, Mistake: c.mistake}
 		require.NoError(t, s.Sign(&m))
-		keys, err := explain.ParseKeys("key.pem", []byte(forge.PublicPEM(key.Private.Public())))
+		keys, err := forge.ParseKeys("key.pem", []byte(forge.PublicPEM(key.Private.Public())))
 		require.NoError(t, err)
 		text, o := "GET https://a.example/\n"+lines(forge.SignatureFields(s)), explain.Options{Given: suite.Given{Keys: keys}}
 		assert.Equal(t, c.mistake, cause(t, text, o))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
 	"github.com/gtp-conform/gtp-conform/internal/e2e/testenv"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 )
 
@@ -57,7 +58,7 @@ func TestCorpusRFC9421Examples(t *testing.T) {
 		if key.Secret != nil {
 			key.PEM = `{"kty":"oct","k":"` + base64.RawURLEncoding.EncodeToString(key.Secret) + `"}`
 		}
-		keys, err := explain.ParseKeys(c.KeyID, []byte(key.PEM))
+		keys, err := forge.ParseKeys(c.KeyID, []byte(key.PEM))
 		require.NoError(t, err)
 
 		want := map[string]explain.Outcome{"valid": explain.Sound, "invalid": explain.Stopped}[c.Expect]

@@ -3,6 +3,7 @@ package explain
 import (
 	"path/filepath"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
@@ -29,24 +30,8 @@ func (o *Options) Load(files Files) (err error) {
 			return err
 		}
 	}
-	if o.Keys, err = LoadKeys(files.Keys); err == nil && files.Body != "" {
+	if o.Keys, err = forge.LoadKeys(files.Keys); err == nil && files.Body != "" {
 		o.Body, err = textfile.ReadExact(files.Body)
 	}
 	return err
-}
-
-// LoadKeys reads each file as [ParseKeys] does.
-func LoadKeys(paths []string) (all []suite.PublicKey, err error) {
-	for _, path := range paths {
-		text, err := textfile.ReadInput(path)
-		if err != nil {
-			return nil, err
-		}
-		keys, err := ParseKeys(path, text)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, keys...)
-	}
-	return all, nil
 }

@@ -53,7 +53,7 @@ func explained(t *testing.T, text string, o explain.Options, want explain.Outcom
 }
 
 func pemKey(t testing.TB, public ed25519.PublicKey) []suite.PublicKey {
-	keys, err := explain.ParseKeys("key.pem", []byte(forge.PublicPEM(public)))
+	keys, err := forge.ParseKeys("key.pem", []byte(forge.PublicPEM(public)))
 	require.NoError(t, err)
 	return keys
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/explain"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
@@ -67,7 +68,7 @@ func trusting(t *testing.T, keys map[string]crypto.PublicKey) explain.Options {
 	}
 	text, err := json.Marshal(map[string][]httpsig.JWK{"keys": set})
 	require.NoError(t, err)
-	parsed, err := explain.ParseKeys("jwks.json", text)
+	parsed, err := forge.ParseKeys("jwks.json", text)
 	require.NoError(t, err)
 	return explain.Options{Given: suite.Given{Keys: parsed, At: suite.GoldenTime}}
 }

@@ -77,11 +77,8 @@ func MCPOverHTTP(ctx context.Context, suites []*suite.Suite, c Config) (http.Han
 
 // choose returns the suite to serve, among those that have such a server, and what to make the server from.
 func (c Config) choose(ctx context.Context, suites []*suite.Suite, serves func(*suite.Suite) bool) (*suite.Suite, suite.Server, error) {
-	var names []string
 	suites = slices.DeleteFunc(slices.Clone(suites), func(s *suite.Suite) bool { return !serves(s) })
-	for _, s := range suites {
-		names = append(names, s.Name)
-	}
+	names := suite.Names(suites)
 	if c.Suite == "" {
 		var named struct{ Suite string }
 		text, _ := textfile.Read(c.Substrate) // the server that is chosen reports a bad file

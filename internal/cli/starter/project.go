@@ -79,7 +79,7 @@ func Find(c Choice, dir string) (p Project, err error) {
 	if !slices.Contains(Kinds(), string(p.Kind)) {
 		return p, fmt.Errorf("there is no kind of target %q: choose from %s", c.Kind, strings.Join(Kinds(), ", "))
 	}
-	s, err := c.suite()
+	s, err := runner.ChooseSuite(c.Suite, c.Profile)
 	if err != nil {
 		return p, err
 	}
@@ -108,16 +108,6 @@ func Find(c Choice, dir string) (p Project, err error) {
 }
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
-
-func (c Choice) suite() (*suite.Suite, error) {
-	switch {
-	case c.Profile != "":
-		return runner.Under(c.Profile, strings.Fields(c.Suite)...)
-	case c.Suite != "":
-		return runner.FindSuite(c.Suite)
-	}
-	return runner.Suites()[0], nil
-}
 
 // kindsOf lists the kinds of target that a suite can test.
 func kindsOf(s *suite.Suite) []string {

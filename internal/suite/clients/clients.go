@@ -64,12 +64,9 @@ func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	plainest.Want, plainest.Prefer = []suite.Want{{Verdict: suite.Accepted}}, nil // one fault of a client hides no other
 	s.Clients = &suite.Clients{Tool: p.Tool, Directory: p.Directory}
 	s.Clients.Part = suite.Part{Cases: t.cases(), Suite: &suite.Suite{
-		Name: s.Name, Profile: s.Profile, Carriers: []core.Carrier{core.Client},
-		Recipe: s.Recipe, Render: t.render, Plainest: plainest, Grammars: t.grammars,
+		Name: s.Name, Carriers: []core.Carrier{core.Client}, Unasked: p.Unasked, Recipe: s.Recipe, Render: t.render, Plainest: plainest,
+		Sources: suite.Sources{Grammars: t.grammars}, Profiling: suite.Profiling{Profile: s.Profile},
 	}}
-	if p.Unasked {
-		s.Clients.Suite.Unasked = s.Clients.Suite.Carriers
-	}
 	return s
 }
 

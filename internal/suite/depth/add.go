@@ -4,7 +4,7 @@ import "github.com/gtp-conform/gtp-conform/internal/suite"
 
 // Add gives a suite the cases and the fuzzer's grammar of a subject, which is described only once one of them is wanted.
 func Add(s *suite.Suite, subject func() Subject) {
-	s.Continued = append(s.Continued, func() []suite.Case { return subject().Cases() })
+	s.Continued = func() []suite.Case { return subject().Cases() }
 	others := s.Grammars
 	s.Grammars = func(s *suite.Suite, env *suite.Env) ([]*suite.Grammar, error) {
 		grammars, err := others(s, env)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -78,7 +77,7 @@ func (s Subject) newCase(name string, rule Rule, about core.About, rest suite.Co
 	about.Level, about.Basis = core.Must, core.Promised
 	return suite.Case{
 		About: about, On: rule.On, Needs: rule.Needs, MustWith: rule.MustWith,
-		Exchanges: []suite.Exchange{{Recipe: s.Stopped[1].Recipe, Want: grammar.AnyAnswer}}, Continuation: rest,
+		Exchanges: []suite.Exchange{{Recipe: s.Stopped[1].Recipe, Want: suite.AnyAnswer}}, Continuation: rest,
 	}
 }
 

@@ -75,7 +75,7 @@ func (s Subject) judgeReplay(others int) (p grammar.Draft) {
 	rule := s.Once.Rule
 	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
 	p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
-	p.Add(suite.Exchange{Recipe: s.Valid, Salt: "others", Repeat: others, Dress: &carrier.Dress{}}, nil, grammar.AnyAnswer)
+	p.Add(suite.Exchange{Recipe: s.Valid, Salt: "others", Repeat: others, Dress: &carrier.Dress{}}, nil, suite.AnyAnswer)
 	p.Add(suite.Exchange{Recipe: s.Valid}, grammar.Ruling{{
 		Force: grammar.Fault, Rule: rule.ID, Reason: fmt.Sprintf("the nonce was used, %d messages ago", others),
 	}}, nil)
@@ -119,7 +119,7 @@ func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	}
 	x.Recipe = m.part.Make(signed, sent)
 	if m.afterOriginal {
-		p.Case.Exchanges = []suite.Exchange{{Recipe: m.part.Make(signed, signed), Dress: x.Dress, Want: grammar.AnyAnswer}}
+		p.Case.Exchanges = []suite.Exchange{{Recipe: m.part.Make(signed, signed), Dress: x.Dress, Want: suite.AnyAnswer}}
 	}
 	p.Case.Needs, p.Case.MustWith = m.part.Rule.Needs, m.part.Rule.MustWith
 	p.Add(x, grammar.Ruling{{

@@ -40,9 +40,6 @@ func (p *Draft) AddReplay(how Replay, again suite.Recipe, r Ruling) {
 // CopiesAtOnce is the reason that tells a race from a plain replay.
 const CopiesAtOnce = "copies arrive at once"
 
-// AnyAnswer is what a message wants that is sent only for the history that it leaves.
-var AnyAnswer = []suite.Want{{Verdict: suite.Accepted}, {Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}}
-
 // Where other messages go, beside the last one of a case.
 const (
 	before   = "before it"
@@ -67,13 +64,13 @@ func (p *Draft) addHistory(env *suite.Env, c suite.Change, valid suite.Recipe) {
 		return
 	}
 	// An empty dress makes it fine for a server to turn them away, as one that is full may.
-	other := suite.Exchange{Recipe: valid, At: p.Case.Exchanges[last].At, Want: AnyAnswer, Dress: &carrier.Dress{}}
+	other := suite.Exchange{Recipe: valid, At: p.Case.Exchanges[last].At, Want: suite.AnyAnswer, Dress: &carrier.Dress{}}
 	if c.Part == inFlight {
 		if env.Carrier == core.Hook || other.At != 0 {
 			return // hooks that run at once need not lock their nonce file, and later the valid message is stale
 		}
 		// Either may get the other's answer, so they must be accepted, or a refusal of one would excuse the last message.
-		other.Together, other.Want, p.Case.Races = true, AnyAnswer[:1], true
+		other.Together, other.Want, p.Case.Races = true, suite.AnyAnswer[:1], true
 		for i := range 3 {
 			other.Salt = "h" + strconv.Itoa(i)
 			p.Case.Exchanges = append(p.Case.Exchanges, other)

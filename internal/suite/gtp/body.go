@@ -21,7 +21,7 @@ func bodyCheck(plainest Turn) suite.Capability {
 	change := func(t *Turn) { t.After = []Edit{{Do: Set, Part: PartBody, Value: `{"sku":"B-2"}`}} }
 	write, _ := Valid("clerk", "cart.add") // both are fixtures
 	return suite.Capability{
-		Name: capabilityBody, Means: "check a body against its digest", Check: "bodies", Probe: probe(plainest, change),
-		Parts: []*suite.Case{probe(write, change), probe(write, func(t *Turn) { t.NoDigest = true })},
+		Name: capabilityBody, Means: "check a body against its digest",
+		Probes: []*suite.Case{probe(plainest, change), probe(write, change), probe(write, func(t *Turn) { t.NoDigest = true })},
 	}
 }

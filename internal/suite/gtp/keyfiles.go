@@ -4,14 +4,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
-	folder "github.com/gtp-conform/gtp-conform/internal/suite/fixtures"
-	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -22,30 +19,17 @@ const (
 	keysFile      = "keys.json"
 )
 
-// substratePath is the path of the substrate in a fixtures folder.
-func substratePath(dir string) string { return filepath.Join(dir, substrateFile) }
-
-// PrivateKeyFile is the path of a driver's private key in a fixtures folder.
-func PrivateKeyFile(dir, driver string) string {
-	return filepath.Join(dir, suite.PrivateDir, driver+".pem")
-}
-
-// LoadFixtures reads the substrate of a fixtures folder.
-func LoadFixtures(dir string) (ref.Substrate, error) {
-	if _, err := os.Stat(substratePath(dir)); err != nil {
-		return ref.Substrate{}, folder.NotOurs(dir, err)
-	}
-	return ref.LoadSubstrate(substratePath(dir))
-}
+func privateKeyFile(driver string) string { return filepath.Join(suite.PrivateDir, driver+".pem") }
 
 // keyFiles returns the drivers' keys, for an application that keeps them in a database and for its signers.
-func keyFiles(keys *core.Keys) []suite.File {
+func keyFiles(env *suite.Env) []suite.File {
+	keys := env.Keys
 	files := []suite.File{
 		{Path: keysFile, Text: keyTable(keys, false)},
 		{Path: filepath.Join(suite.PrivateDir, keysFile), Text: keyTable(keys, true)},
 	}
 	for name := range Drivers {
-		files = append(files, suite.File{Path: PrivateKeyFile("", name), Text: []byte(forge.PrivatePEM(keys.Private(name)))})
+		files = append(files, suite.File{Path: privateKeyFile(name), Text: []byte(forge.PrivatePEM(keys.Private(name)))})
 	}
 	return files
 }

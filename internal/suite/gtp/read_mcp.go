@@ -108,9 +108,9 @@ func guardFirst(plainest Turn) suite.Capability {
 	misfit.Body = new(core.Bytes(deploy.MisfitBody))
 	return suite.Capability{
 		Name: capabilityGuardFirst, Means: "guard a call before it checks the arguments against a schema", Variant: true,
-		Probe: &suite.Case{On: []core.Carrier{core.MCP}, Exchanges: []suite.Exchange{
+		Probes: []*suite.Case{{On: []core.Carrier{core.MCP}, Exchanges: []suite.Exchange{
 			{Recipe: misfit, Want: []suite.Want{{Verdict: suite.Accepted, Facts: map[string]string{schemaFact: "true"}, Explicit: true}}},
 			{Recipe: misfit.unsigned(), Want: []suite.Want{{Verdict: suite.Refused, Rules: []string{"GTP-INV-3"}, Explicit: true}}},
-		}},
+		}}},
 	}
 }

@@ -11,7 +11,7 @@
 //	Libraries             operations.go, signer.go, library.go
 //	Real deployments      deployment*.go, on internal/deploy
 //	The fuzzer            fuzz_*.go
-//	Commands              serve.go, keyfiles.go, sign/
+//	Commands              serve.go, keyfiles.go, flags.go, sign/
 package gtp
 
 import (
@@ -46,7 +46,9 @@ func Suite() *suite.Suite {
 		suite.Capability{Name: opParse, Means: "show the members of a field"},
 	)
 	s.Reference = reference(suite.Clock, capabilityBody, opVerify, opSign, opBase, opParse)
-	s.Gate, s.Samples, s.Starter = serveGate, samples, turnStarter
+	s.OptionalChecks = []suite.OptionalCheck{{Of: "bodies", Capability: capabilityBody}}
+	s.Samples, s.Documents = samples, "a GTP envelope, bare or as a hook's stdin, or an MCP call"
+	s.Dialect, s.Gate, s.Signer, s.Starter = addDialectFlags, serveGate, newSigner, turnStarter
 	depth.Add(s, turnsInDepth)
 	return s
 }
@@ -57,7 +59,7 @@ func CallsSuite() *suite.Suite {
 	plainest.Call, plainest.Body = true, new(core.Bytes(deploy.UsualBody))
 
 	s := newSuite(CallsName, CallsName+"/binding/plainest", plainest, core.Adapter, core.MCP)
-	s.Capabilities[0].Probe = nil // no case here needs the clock
+	s.Capabilities[0].Probes = nil // no case here needs the clock
 	s.Capabilities = append(s.Capabilities,
 		suite.Capability{Name: opVerifyCall, Means: "check an MCP call"},
 		suite.Capability{Name: opSignCall, Means: "sign an MCP call"},
@@ -85,28 +87,23 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 		{Recipe: plainest, Want: passes}, {Recipe: stale, Want: []suite.Want{{Verdict: suite.Refused}}},
 	}}
 	return &suite.Suite{
-		Name: name, Carriers: carriers, Unasked: carriers, Rules: rules,
-		Capabilities: []suite.Capability{{Name: suite.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probe: clock}},
-		Scenarios:    scenario.Reader(name, vocabulary, finishCase),
-		Recipe:       decodeRecipe,
-		Render:       render,
-		Plainest:     suite.Exchange{Recipe: plainest, Want: passes},
-		PlainestID:   plainestID,
-		Diagnose:     diagnose(plainest),
-		Suspects:     suspects(plainest),
-		Unenforced:   "A substrate with no level counts as L1, not L0.",
-		Spec:         func(string) string { return "https://www.npmjs.com/package/@xshieldai/governed-turn-verify" },
-		Judge:        judgeCapture,
-		Fits:         fits,
-		Trace:        traceCase,
-		Own:          ownCases(name),
-		Share:        shareSetup,
-		Writes:       unsignedWrites(plainest),
-		Adapt:        withStandIn,
-		Grammars:     grammars,
-		MCP:          serveMCP,
-		SetupFile:    substrateFile,
-		KeyFiles:     keyFiles,
+		Name: name, Protocol: "GTP", Carriers: carriers, Unasked: true, Rules: rules,
+		Capabilities: []suite.Capability{
+			{Name: suite.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probes: []*suite.Case{clock}},
+		},
+		Scenarios:   scenario.Reader(name, vocabulary, finishCase),
+		Recipe:      decodeRecipe,
+		Render:      render,
+		Plainest:    suite.Exchange{Recipe: plainest, Want: passes},
+		PlainestID:  plainestID,
+		Sources:     suite.Sources{Own: ownCases(name), Grammars: grammars},
+		Preparation: suite.Preparation{Writes: unsignedWrites(plainest), Share: shareSetup, Adapt: withStandIn},
+		Diagnosis: suite.Diagnosis{
+			Diagnose: diagnose(plainest), Suspects: suspects(plainest), Unenforced: "A substrate with no level counts as L1, not L0.",
+			Spec: func(string) string { return "https://www.npmjs.com/package/@xshieldai/governed-turn-verify" },
+		},
+		Judging:  suite.Judging{Judge: judgeCapture, Fits: fits, Trace: traceCase},
+		Commands: suite.Commands{HeaderPrefix: "gtp-", MCP: serveMCP, SetupFile: substrateFile, Fixtures: keyFiles},
 	}
 }
 

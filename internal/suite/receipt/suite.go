@@ -49,19 +49,17 @@ var capabilities = []suite.Capability{
 // name, because a server must be written for its fixtures.
 func Suite() *suite.Suite {
 	s := &suite.Suite{
-		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Unasked: []core.Carrier{core.Adapter},
-		Rules: rules, Capabilities: capabilities,
-		Spec:       func(string) string { return "https://www.npmjs.com/package/@emilia-protocol/mcp-guard" },
+		Name: Name, Carriers: []core.Carrier{core.Adapter, core.MCP}, Rules: rules, Capabilities: capabilities,
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   suite.Exchange{Recipe: valid("pay", "1"), Want: runs},
-		Starter:    starter,
 		PlainestID: Name + "/carriers/plainest",
-		Samples:    samples,
-		Grammars:   grammars,
-		MCP:        serveMCP,
-		Diagnose:   diagnose,
+		Sources:    suite.Sources{Samples: samples, Grammars: grammars},
+		Diagnosis: suite.Diagnosis{
+			Diagnose: diagnose, Spec: func(string) string { return "https://www.npmjs.com/package/@emilia-protocol/mcp-guard" },
+		},
+		Commands: suite.Commands{MCP: serveMCP, Starter: starter},
 	}
 	s.Reference = core.Support{Capabilities: s.CapabilityNames(), Open: openReference}
 	depth.Add(s, inDepth)

@@ -44,10 +44,10 @@ func unprofiled() *suite.Suite {
 		}
 		return files
 	}
-	s := &suite.Suite{Name: Name, Carriers: []core.Carrier{core.Gate}, SetupFile: Name + ".json", Find: find}
+	s := &suite.Suite{Name: Name, Carriers: []core.Carrier{core.Gate}, Profiling: suite.Profiling{Find: find}}
 	s.Plainest = suite.Exchange{Recipe: keyForms()[0].valid(), Want: accepted}
 	s.Render = func(c *suite.Context) (json.RawMessage, error) { return plainjson.Marshal(everyKey(c.Env)) }
-	s.Fixtures = func(env *suite.Env) []suite.File { return fixtureFiles(s.SetupFile, everyKey(env), documents(env)) }
+	s.Fixtures = func(env *suite.Env) []suite.File { return fixtureFiles(s.SetupName(), everyKey(env), documents(env)) }
 	s.Publish = func(env *suite.Env) (func(), error) {
 		return keyForms()[0].publish(env, func() []suite.File { return documents(env) })
 	}

@@ -25,25 +25,27 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// OneRequest is a request that a user wants signed under the profile of some settings.
-type OneRequest struct {
-	Settings core.Settings
-	// Keys are those of a fixtures folder. Without them, KeyFile holds a private key as PEM or JWK.
-	Keys           *core.Keys
-	KeyFile, KeyID string
-	// At is now if zero.
-	At time.Time
-	// URL, if set, asks for a curl command. Headers are lines, each of which replaces any of its name.
-	Method, Path, URL string
-	Headers           []string
-	Body              []byte
+func newSigner() suite.Signer {
+	return suite.Signer{
+		Signs: "one request under a profile",
+		Help: `With --profile it takes no DRIVER or SLUG, and prints an HTTP request or a curl
+command. With --fixtures, what you leave out is as in the profile's first sample.`,
+		Examples: "  gtp-conform sign --profile ucp --key key.pem --keyid k1 --curl https://shop.example/orders --json @order.json",
+		Sign:     func(m suite.ToSign) (string, error) { return oneRequest(m).sign() },
+	}
 }
+
+// oneRequest is a request that a user wants signed under the profile of its settings. Its key file holds PEM or a JWK.
+type oneRequest suite.ToSign
 
 // sendable leaves out what curl would drop or escape, since the target is signed as it is sent.
 var sendable = regexp.MustCompile(`\A(https?://[\w.:\[\]-]+)?(/[!"$-~]*)?\z`)
 
-// Sign returns the signed request as HTTP/1.1, or as a curl command.
-func (r OneRequest) Sign() (string, error) {
+// sign returns the signed request as HTTP/1.1, or as a curl command.
+func (r oneRequest) sign() (string, error) {
+	if len(r.Args) > 0 {
+		return "", errors.New("with --profile, sign takes no driver or capability: give --method, --path and --body")
+	}
 	loaded, err := profile.Load(r.Settings.Profile)
 	if err = cmp.Or(err, r.Settings.Validate()); err != nil {
 		return "", err
@@ -84,9 +86,12 @@ func (r OneRequest) Sign() (string, error) {
 }
 
 // start gives the signer its key, and returns the request before the user's changes: the profile's first with fixtures, and else an empty one.
-func (r OneRequest) start(p demands, signer *profile.Signer) (m forge.Message, err error) {
-	if r.Keys != nil {
-		env := &suite.Env{Carrier: core.Gate, Keys: r.Keys, Settings: r.Settings}
+func (r oneRequest) start(p demands, signer *profile.Signer) (m forge.Message, err error) {
+	if r.Fixtures != "" {
+		env := &suite.Env{Carrier: core.Gate, Settings: r.Settings}
+		if env.Keys, err = r.Keys(); err != nil {
+			return m, err
+		}
 		d, err := p.valid().draft(&suite.Context{Env: env, Now: signer.Now(), Salt: rand.Text()})
 		if err != nil {
 			return m, err
@@ -102,7 +107,7 @@ func (r OneRequest) start(p demands, signer *profile.Signer) (m forge.Message, e
 	}
 
 	if r.KeyFile == "" {
-		return m, errors.New("give a private key with --key, or a folder from `gtp-conform fixtures` with --fixtures")
+		return m, suite.ErrNoKey
 	}
 	text, err := textfile.Read(r.KeyFile)
 	if err != nil {
@@ -130,7 +135,7 @@ func (r OneRequest) start(p demands, signer *profile.Signer) (m forge.Message, e
 	return forge.Message{Method: http.MethodGet, Scheme: "https", Target: "/"}, nil
 }
 
-func (r OneRequest) change(m *forge.Message) error {
+func (r oneRequest) change(m *forge.Message) error {
 	if r.Body != nil {
 		m.Method, m.Body = http.MethodPost, r.Body
 		if m.Headers.Values("Content-Type") == nil {
@@ -144,7 +149,7 @@ func (r OneRequest) change(m *forge.Message) error {
 	if m.Headers.Remove("Content-Length"); len(m.Body) > 0 {
 		m.Headers.Add("Content-Length", strconv.Itoa(len(m.Body)))
 	}
-	for i, line := range r.Headers {
+	for i, line := range r.Fields {
 		name, value, found := strings.Cut(line, ":")
 		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return fmt.Errorf(`field %d is not "Name: value"`, i+1)

@@ -42,11 +42,10 @@ func (p demands) suite(file string) *suite.Suite {
 	s := Suite()
 	s.Profile, s.SetupFile = p.Name, Name+"-"+p.Name+".json"
 	s.Carriers = []core.Carrier{core.Adapter, core.Gate}
-	for i, c := range s.Capabilities {
-		if p.demandFor(c.Name) == "" {
-			s.Capabilities[i].Check = map[string]string{canAge: "age", canExpiry: "expiry", canReplay: "replays", canDigest: "bodies"}[c.Name]
-		}
-	}
+	s.OptionalChecks = slices.DeleteFunc([]suite.OptionalCheck{
+		{Of: "age", Capability: canAge}, {Of: "expiry", Capability: canExpiry},
+		{Of: "bodies", Capability: canDigest}, {Of: "replays", Capability: canReplay},
+	}, func(check suite.OptionalCheck) bool { return p.demandFor(check.Capability) != "" })
 	for _, d := range profile.Demands() {
 		s.Rules = append(s.Rules, core.Rule{ID: ruleOf(d), Says: demandTexts[d].says})
 	}
@@ -61,7 +60,6 @@ func (p demands) suite(file string) *suite.Suite {
 	}
 	s.Survey, s.Diagnose, s.Suspects = p.survey, p.diagnose, unmetDemands
 	s.Samples, s.Grammars = p.samples, p.grammars
-	s.Continued = nil
 	depth.Add(s, func() depth.Subject { return depth.OfGate(s, cmp.Or(p.MaxAge.Least, time.Minute)) })
 	s.Fixtures = func(env *suite.Env) []suite.File {
 		return fixtureFiles(s.SetupFile, p.site(env, p.Algorithms), p.documents(env, p.Algorithms))

@@ -41,26 +41,24 @@ var (
 func Suite() *suite.Suite {
 	s := &suite.Suite{
 		Name:         Name,
-		Credit:       credit,
+		Protocol:     "RFC 9421",
 		Carriers:     []core.Carrier{core.Adapter},
-		Unasked:      []core.Carrier{core.Adapter},
 		Rules:        rules(),
 		Scenarios:    scenario.Reader(Name, vocabulary, finish),
 		Capabilities: capabilities(),
 		Recipe:       decodeRecipe,
 		// Each input carries its own keys, so there is nothing to set up.
-		Render:     func(*suite.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
-		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted},
-		Starter:    starter,
-		PlainestID: plainestID,
-		Grammars:   grammars,
-		Diagnose:   diagnose,
-		Judge:      examine.Capture,
-		Fits:       examine.Fits,
-		Spec:       linkTo,
+		Render:      func(*suite.Context) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
+		Plainest:    suite.Exchange{Recipe: plainest, Want: accepted},
+		PlainestID:  plainestID,
+		Reference:   core.Support{Open: openReference},
+		Sources:     suite.Sources{Grammars: grammars, Credit: credit},
+		Preparation: suite.Preparation{Survey: surveyLibrary},
+		Diagnosis:   suite.Diagnosis{Diagnose: diagnose, Spec: linkTo},
+		Judging:     suite.Judging{Judge: examine.Capture, Fits: examine.Fits},
+		Commands:    suite.Commands{Gate: serveGate, Signer: newSigner, Starter: starter},
+		Profiling:   suite.Profiling{Under: under, ProfileText: profile.Text, Profiles: profile.Names(), Unprofiled: unprofiled()},
 	}
-	s.Under, s.Profiles, s.ProfileText, s.Unprofiled = under, profile.Names(), profile.Text, unprofiled()
-	s.Survey, s.Gate, s.Reference.Open = surveyLibrary, serveGate, openReference
 	for _, c := range s.Capabilities {
 		if !c.Variant {
 			s.Reference.Capabilities = append(s.Reference.Capabilities, c.Name)

@@ -79,8 +79,8 @@ func Suite() *suite.Suite {
 
 	s := &suite.Suite{
 		Name:     Name,
+		Protocol: "Web Bot Auth",
 		Carriers: []core.Carrier{core.Adapter, core.Gate},
-		Unasked:  []core.Carrier{core.Adapter},
 		Rules:    rules,
 		Capabilities: []suite.Capability{
 			{Name: opVerify, Means: "verify a request"},
@@ -88,20 +88,20 @@ func Suite() *suite.Suite {
 			{Name: opDirectory, Means: "serve an agent's directory"},
 			{Name: suite.Clock, Means: "judge at a time that it is given"},
 			{
-				Name: canFreshness, Check: "expiry", Means: "refuse expired and future-dated signatures",
-				Probe: acceptsThenRefuses(plainest, expired.request), Parts: []*suite.Case{acceptsThenRefuses(plainest, future.request)},
+				Name: canFreshness, Means: "refuse expired and future-dated signatures",
+				Probes: []*suite.Case{acceptsThenRefuses(plainest, expired.request), acceptsThenRefuses(plainest, future.request)},
 			},
 			{
-				Name: canReplay, Check: "replays", Means: "accept a nonce only once",
-				Probe: acceptsThenRefuses(plainest, plainest), Parts: []*suite.Case{writesOnce},
+				Name: canReplay, Means: "accept a nonce only once",
+				Probes: []*suite.Case{acceptsThenRefuses(plainest, plainest), writesOnce},
 			},
 			{
-				Name: canBody, Check: "bodies", Means: "check a body against a covered Content-Digest",
-				Probe: acceptsThenRefuses(withBody, swapped), Parts: []*suite.Case{acceptsThenRefuses(plainest, neverSent)},
+				Name: canBody, Means: "check a body against a covered Content-Digest",
+				Probes: []*suite.Case{acceptsThenRefuses(withBody, swapped), acceptsThenRefuses(plainest, neverSent)},
 			},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
-			{Name: canECDSA, Means: "verify with P-256 keys", Probe: signedBy(keyECDSA, httpsig.ECDSAP256)},
-			{Name: canRSA, Means: "verify with RSA keys", Probe: signedBy(keyRSA, httpsig.RSAPSS)},
+			{Name: canECDSA, Means: "verify with P-256 keys", Probes: signedBy(keyECDSA, httpsig.ECDSAP256)},
+			{Name: canRSA, Means: "verify with RSA keys", Probes: signedBy(keyRSA, httpsig.RSAPSS)},
 			{Name: canDiscovery, Means: "fetch keys from the responses that it is handed"},
 			{Name: canProof, Means: "use only the keys that have signed their directory, when the site says so"},
 			{Name: isPermissive, Means: "be held to accepting all that the draft permits"},
@@ -114,40 +114,38 @@ func Suite() *suite.Suite {
 			{Name: isCleartext, Means: "take the scheme from its cleartext connection, not from X-Forwarded-Proto", Variant: true},
 			{Name: isWithoutURI, Means: "verify the authority, path and query, but not @target-uri", Variant: true},
 		},
-		Fallbacks: [][]string{
-			{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI},
-			{isDraft01, isDirectoryURL}, {isDraft01, isDirectoryURL, isCleartext}, {isDraft01, isDirectoryURL, isWithoutURI},
+		OptionalChecks: []suite.OptionalCheck{
+			{Of: "expiry", Capability: canFreshness}, {Of: "replays", Capability: canReplay}, {Of: "bodies", Capability: canBody},
 		},
-		Survey:     survey,
 		Scenarios:  scenario.Reader(Name, vocabulary, finish),
 		Recipe:     decodeRecipe,
 		Render:     render,
 		Plainest:   suite.Exchange{Recipe: plainest, Want: accepted(agentURL)},
-		Starter:    starter,
 		PlainestID: Name + "/signature/plainest",
-		Spec:       linkTo,
-		Diagnose:   diagnose,
-		Judge:      judgeCapture,
-		Fits:       fits,
-		Grammars:   grammars,
-		Samples:    samples,
-		Gate:       serveGate,
 		Reference: core.Support{Open: openReference, Capabilities: []string{
 			opVerify, opSign, opDirectory, suite.Clock, canFreshness, canReplay, canBody,
 			canLegacy, canECDSA, canRSA, canDiscovery, canProof, isPermissive,
 		}},
+		Sources: suite.Sources{Samples: samples, Grammars: grammars},
+		Preparation: suite.Preparation{Survey: survey, Fallbacks: [][]string{
+			{isLegacyOnly}, {isCleartext}, {isLegacyOnly, isCleartext}, {isWithoutURI}, {isLegacyOnly, isWithoutURI},
+			{isDraft01, isDirectoryURL}, {isDraft01, isDirectoryURL, isCleartext}, {isDraft01, isDirectoryURL, isWithoutURI},
+		}},
+		Diagnosis: suite.Diagnosis{Diagnose: diagnose, Spec: linkTo},
+		Judging:   suite.Judging{Judge: judgeCapture, Fits: fits, Documents: "an agent's key set"},
+		Commands:  suite.Commands{Gate: serveGate, Starter: starter},
 	}
 	depth.Add(s, inDepth)
 	return s
 }
 
-// signedBy returns the case that a target passes if it verifies with a key of another kind.
-func signedBy(key string, algorithm httpsig.Algorithm) *suite.Case {
+// signedBy returns the probe that a target passes if it verifies with a key of another kind.
+func signedBy(key string, algorithm httpsig.Algorithm) []*suite.Case {
 	r := valid("", 8)
 	r.Signatures[0].Key = key
 	r.Signatures[0].Params.Set("alg", strconv.Quote(string(algorithm)))
 	setup, _ := plainjson.Marshal(caseSetup{Key: key}) // it is only text
-	return &suite.Case{Setup: setup, Exchanges: []suite.Exchange{{Recipe: r, Want: accepted("")}}}
+	return []*suite.Case{{Setup: setup, Exchanges: []suite.Exchange{{Recipe: r, Want: accepted("")}}}}
 }
 
 func decodeRecipe(op string, text json.RawMessage) (suite.Recipe, error) {

@@ -18,17 +18,19 @@ import (
 )
 
 // Command returns an adapter. It has one process, which serves one case at a time. The time-out is that of one exchange.
-func Command(command child.Command, timeout time.Duration) carrier.Target {
-	a := &adapter{command: command, timeout: timeout}
+// One that does not answer hello is shown how to declare the example suite.
+func Command(command child.Command, timeout time.Duration, exampleSuite string) carrier.Target {
+	a := &adapter{command: command, timeout: timeout, exampleSuite: exampleSuite}
 	a.keeper.Launch = a.launch
 	return a
 }
 
 type adapter struct {
-	command child.Command
-	timeout time.Duration
-	keeper  child.Keeper[*process]
-	inUse   sync.Mutex
+	command      child.Command
+	timeout      time.Duration
+	exampleSuite string
+	keeper       child.Keeper[*process]
+	inUse        sync.Mutex
 }
 
 type process struct {
@@ -59,7 +61,7 @@ func (a *adapter) launch(ctx context.Context) (*process, error) {
 		lines.Stop()
 		return nil, &core.Unreachable{
 			Err: fmt.Errorf("%q did not answer hello: %w", a.command.Line, err), Log: lines.Log(),
-			Hint: contract + `, the first like {"id":1,"protocol":1,"suites":{"gtp":["verify"]}}.`,
+			Hint: fmt.Sprintf(`%s, the first like {"id":1,"protocol":1,"suites":{%q:["verify"]}}.`, contract, a.exampleSuite),
 		}
 	}
 	return p, nil

@@ -129,8 +129,8 @@ func (c *coverage) candidates() (cases []*suite.Case) {
 	}
 	take(c.setupOf(&suite.Case{}))
 	for _, capability := range c.suite.Capabilities {
-		if capability.Probe != nil {
-			take(c.setupOf(capability.Probe))
+		if capability.Probes != nil {
+			take(c.setupOf(capability.Probes[0]))
 		}
 	}
 	for len(bySetup) > 0 && !c.reachesShare(cases, aimedShare) {

@@ -1,8 +1,7 @@
 // Package sign makes one GTP turn from what a user says on the command line,
 // and writes it as JSON or as a curl command.
 //
-// A [Turn] takes its key and body from files, by its Use methods. [Turn.Sign] or
-// [Turn.Curl] then fills in from the substrate whatever the user has left out.
+// [Turn.Sign] and [Turn.Curl] fill in from the substrate whatever the user has left out.
 package sign
 
 import (

@@ -31,16 +31,15 @@ func Suite() *suite.Suite {
 	return &suite.Suite{
 		Name:         name,
 		Carriers:     []core.Carrier{core.Adapter, core.Gate},
-		Unasked:      []core.Carrier{core.Adapter},
 		Capabilities: []suite.Capability{{Name: request{}.Op(), Means: "check a password"}},
 		Scenarios:    scenario.Reader(name, vocabulary, finish),
 		Recipe:       func(_ string, text json.RawMessage) (suite.Recipe, error) { return plainjson.Decode[request](text) },
 		Render:       func(c *suite.Context) (json.RawMessage, error) { return json.Marshal(setup{name, password(c)}) },
 		Plainest:     suite.Exchange{Recipe: request{}, Want: accepted},
 		PlainestID:   name + "/password/right",
-		Grammars:     grammars,
+		Sources:      suite.Sources{Grammars: grammars},
 		Reference:    core.Support{Capabilities: []string{request{}.Op()}, Open: openReference},
-		Gate:         serveGate,
+		Commands:     suite.Commands{Gate: serveGate},
 	}
 }
 

@@ -1,4 +1,4 @@
-package explain
+package forge
 
 import (
 	"bytes"
@@ -9,11 +9,28 @@ import (
 	"fmt"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 )
 
 // maxKeys bounds the search for another key that verifies a signature, which costs a verification for each.
 const maxKeys = 1000
+
+// LoadKeys reads each file as [ParseKeys] does.
+func LoadKeys(paths []string) (all []suite.PublicKey, err error) {
+	for _, path := range paths {
+		text, err := textfile.ReadInput(path)
+		if err != nil {
+			return nil, err
+		}
+		keys, err := ParseKeys(path, text)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, keys...)
+	}
+	return all, nil
+}
 
 // ParseKeys reads a PEM key, a JWK or a JWK Set. An RSA key gives one for each algorithm that it allows.
 func ParseKeys(source string, text []byte) ([]suite.PublicKey, error) {
