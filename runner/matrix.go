@@ -46,7 +46,7 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 		return nil, unmatched
 	}
 	m := &core.Matrix{Format: core.ReportFormat, Tool: version.String(), Started: started.UTC().Truncate(time.Second)}
-	var tested []party
+	var tested []participant
 	for _, e := range entries {
 		report, err := e.run(ctx, all, opts)
 		switch {
@@ -55,7 +55,7 @@ func RunMatrix(ctx context.Context, entries []Entry, opts MatrixOptions) (*core.
 		case err != nil:
 			report = NotRun(e.Name, err)
 		default:
-			tested = append(tested, party{Entry: e, suites: report.Suites, carrier: report.Carrier})
+			tested = append(tested, participant{Entry: e, suites: report.Suites, carrier: report.Carrier})
 		}
 		report.Target = e.Name
 		m.Targets = append(m.Targets, report)
@@ -131,8 +131,8 @@ func (e Entry) carried(info *carrier.Info, wanted []Selection) (kept []Selection
 	return kept, nil
 }
 
-// party is a target that has been tested, and so can take part in a grid.
-type party struct {
+// participant is a target that has been tested, and so can take part in a grid.
+type participant struct {
 	Entry
 	suites  []core.SuiteReport
 	carrier core.Carrier
@@ -142,7 +142,7 @@ type party struct {
 }
 
 // withProfilesOfClients adds a selection for each profile under which something signs, which only a client does.
-func withProfilesOfClients(all []Selection, f Filter, tested []party) []Selection {
+func withProfilesOfClients(all []Selection, f Filter, tested []participant) []Selection {
 	for _, p := range tested {
 		has := func(s Selection) bool { return s.Suite.Profile == p.suites[0].Profile }
 		if f.Profile = p.Profile; p.carrier == core.Client && f.Profile != "" && !slices.ContainsFunc(all, has) {
@@ -154,8 +154,8 @@ func withProfilesOfClients(all []Selection, f Filter, tested []party) []Selectio
 }
 
 // relay fills in one suite's grid. It starts the targets again, on the real clock.
-func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell) {
-	var ran, parties []party
+func relay(ctx context.Context, s Selection, tested []participant) (cells []core.Cell) {
+	var ran, participants []participant
 	for _, p := range tested {
 		if slices.ContainsFunc(p.suites, func(r core.SuiteReport) bool { return r.Name == s.Suite.Name && r.Profile == s.Suite.Profile }) {
 			p.signings = engine.Signings(s.on(p.carrier).Cases)
@@ -163,7 +163,7 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 		}
 	}
 	for _, p := range ran {
-		if !slices.ContainsFunc(ran, func(p party) bool { return p.signings != nil }) || ctx.Err() != nil {
+		if !slices.ContainsFunc(ran, func(p participant) bool { return p.signings != nil }) || ctx.Err() != nil {
 			break
 		}
 		// It has started once. If it does not now, it has no row or column.
@@ -180,10 +180,10 @@ func relay(ctx context.Context, s Selection, tested []party) (cells []core.Cell)
 		if p.live, err = session.Prepare(ctx, s.Suite.For(p.carrier)); err != nil {
 			continue
 		}
-		parties = append(parties, p)
+		participants = append(participants, p)
 	}
-	for _, signer := range parties {
-		for _, verifier := range parties {
+	for _, signer := range participants {
+		for _, verifier := range participants {
 			// A server under a profile that is stuck may want keys that only its own run publishes.
 			if verifier.carrier == core.Client || s.Suite.Profile != "" && verifier.live.Stuck() {
 				continue

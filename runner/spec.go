@@ -151,16 +151,12 @@ func (s Spec) remote(address string, headers []carrier.Header, opts *core.Option
 	switch {
 	case s.Directory != "":
 		return directory.Remote(endpoint, opts.Timeout), err
-	case s.Fixtures == "" && s.Profile != "":
-		return nil, &core.Unreachable{
-			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
-			Hint: "Run `gtp-conform fixtures DIR` with the same --profile, have the server trust the keys that it names, and add --fixtures DIR.",
-		}
 	case s.Fixtures == "":
-		return nil, &core.Unreachable{
-			Err:  errors.New("a URL needs --fixtures, to sign with keys that it knows"),
-			Hint: "Run `gtp-conform fixtures DIR`, start the server on DIR/substrate.json, and add --fixtures DIR.",
+		hint := "Run `gtp-conform fixtures DIR`, start the server on DIR/" + Suites()[0].SetupName() + ", and add --fixtures DIR."
+		if s.Profile != "" {
+			hint = "Run `gtp-conform fixtures DIR` with the same --profile, have the server trust the keys that it names, and add --fixtures DIR."
 		}
+		return nil, &core.Unreachable{Err: errors.New("a URL needs --fixtures, to sign with keys that it knows"), Hint: hint}
 	case s.Gate != "" && (endpoint.URL.RawQuery != "" || path != "" && s.BasePath != ""):
 		return nil, errors.New("a gate's URL ends with its base path: put a query in a --route, and give the base path once")
 	case s.Gate != "":

@@ -86,27 +86,18 @@ func (f matrixFlags) check(cmd *cobra.Command, path string) (*core.Matrix, error
 		return nil, err
 	}
 	m.Command = repeatLine(cmd)
+	var shared []string
+	for _, name := range []string{"quick", "thorough", "profile", "cases", "built-in"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed {
+			shared = append(shared, flagWords(flag)...)
+		}
+	}
+	if len(f.Paths) > 0 && len(f.Suites) > 0 { // --suite may be all that gives a file its suite
+		shared = append(shared, shell.Join("--suite", strings.Join(f.Suites, ",")))
+	}
 	for _, report := range m.Targets {
-		words := []string{cmd.Root().Name(), "run", "--targets", path, "--target", report.Target}
-		if f.Quick {
-			words = append(words, "--quick")
-		}
-		if f.Thorough {
-			words = append(words, "--thorough")
-		}
-		if f.Profile != "" {
-			words = append(words, "--profile", f.Profile)
-		}
-		for _, cases := range f.Paths {
-			words = append(words, "--cases", cases)
-		}
-		if f.BuiltIn {
-			words = append(words, "--built-in")
-		}
-		if len(f.Paths) > 0 && len(f.Suites) > 0 { // --suite may be all that gives a file its suite
-			words = append(words, "--suite", strings.Join(f.Suites, ","))
-		}
-		report.Command = shell.Join(words...)
+		run := shell.Join(cmd.Root().Name(), "run", "--targets", path, "--target", report.Target)
+		report.Command = strings.Join(append([]string{run}, shared...), " ")
 		sayHowToRepeat(report, report.Command)
 	}
 	if f.reproducible {

@@ -69,8 +69,6 @@ func is[E error](err error) bool {
 	return ok
 }
 
-func isSkip(err error) bool { return is[*carrier.Skip](err) }
-
 func (a attempt) passed() bool      { return a.err == nil && a.wrong == nil }
 func (a attempt) invalid() bool     { return is[*caseError](a.err) }
 func (a attempt) unreachable() bool { return is[*core.Unreachable](a.err) }
@@ -109,20 +107,20 @@ func (r *Run) tryIn(ctx context.Context, c *suite.Case, quiet time.Duration, era
 		return attempt{err: ctx.Err()}
 	}
 	a := attempt{quiet: quiet, era: era}
-	a.err = r.conduct(ctx, c, &a)
+	a.err = r.sendCase(ctx, c, &a)
 	r.keepTrouble(a.err)
 	rejectedSetup := a.unreachable() && a.sendings == nil || errors.Is(a.err, carrier.ErrSetupRefused)
 	if rejectedSetup && suite.Allows(c.Exchanges[0].Want, suite.NoVerdict) {
 		return attempt{instance: a.instance} // that is how a server says that it cannot decide
 	}
-	if a.version != "" && a.gravity() > (attempt{}).gravity() {
+	if a.version != "" && a.severity() > (attempt{}).severity() {
 		a.failedIn = []string{a.version}
 	}
 	return a
 }
 
-// conduct fills in an attempt, and returns its error.
-func (r *Run) conduct(ctx context.Context, c *suite.Case, a *attempt) (err error) {
+// sendCase fills in an attempt, and returns its error.
+func (r *Run) sendCase(ctx context.Context, c *suite.Case, a *attempt) (err error) {
 	base, recorded := r.contextFor(c)
 	if a.instance, err = r.open(ctx, base, recorded); err != nil {
 		return err

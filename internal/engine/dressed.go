@@ -12,14 +12,13 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
-	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// excuse reads what became of a dressed message. A server need not serve so odd a
+// readDressed reads what became of a dressed message. A server need not serve so odd a
 // message, so any refusal will do, and so will an error status or a closed connection.
-func (s *sending) excuse() {
+func (s *sending) readDressed() {
 	if s.reply.Tool != nil && s.message.Call.Dress != nil {
-		s.excuseCall()
+		s.readDressedCall()
 	}
 	if s.Dress == nil || s.message.Request == nil {
 		return
@@ -35,8 +34,8 @@ func (s *sending) excuse() {
 	}
 }
 
-// excuseCall reads what became of a dressed call. Any failure will do, and so will a run of the call that was signed.
-func (s *sending) excuseCall() {
+// readDressedCall reads what became of a dressed call. Any failure will do, and so will a run of the call that was signed.
+func (s *sending) readDressedCall() {
 	switch reply := s.reply.Tool; {
 	case reply.Failed:
 		s.answer, s.err = suite.Answer{Verdict: suite.Stopped, Detail: reply.Text}, nil
@@ -117,11 +116,5 @@ func (r *Run) narrow(ctx context.Context, c *suite.Case, a attempt) attempt {
 	return a
 }
 
-// blameWay names the way in as the cause of a result, if a message went ahead through one.
-func blameWay(result *core.Result, c *suite.Case, a attempt) {
-	if a.letThrough() && a.wrong.Plain != nil {
-		result.Cause, result.Hint = a.wrong.blame(), c.Hint
-	}
-}
-
-func (s *sending) blame() string { return s.Plain.Fault + " when " + s.Dress.String() }
+// holeOf says what it means if a message goes ahead through its way in.
+func holeOf(x suite.Exchange) string { return x.Plain.Fault + " when " + x.Dress.String() }

@@ -108,7 +108,9 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 	began := time.Now()
 	s.reply, s.err = conn.Send(limited, s.message)
 	r.keepTrouble(s.err)
-	r.versions.add(s.reply.Version)
+	if s.reply.Version != "" {
+		r.versions.Store(s.reply.Version, nil)
+	}
 	unsupported, isUnsupported := errors.AsType[*core.Unsupported](s.err)
 	s.replied = s.err == nil || isUnsupported || is[*carrier.Fault](s.err)
 	switch {
@@ -122,7 +124,7 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 		r.hangs.add(began)
 		s.err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
 	}
-	s.excuse()
+	s.readDressed()
 }
 
 // read fills in the answer, and says why it cannot be matched, if it cannot.

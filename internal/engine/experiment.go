@@ -22,15 +22,15 @@ type experiments struct {
 	ctx context.Context
 	// reference is nil if it would not start. It has the golden keys, so that its words are the same in every run.
 	reference *Run
-	// left counts down the experiments, and tried holds the signs whose mistakes have been tested.
+	// left counts down the experiments, and tried holds the clues whose mistakes have been tested.
 	left  int
-	tried map[sign]bool
+	tried map[clue]bool
 	// forged is the target's answer to a forgery, once it has been asked.
 	forged *suite.Answer
 }
 
 func (r *Run) newExperiments(ctx context.Context, reference core.Target) *experiments {
-	e := &experiments{Run: r, ctx: ctx, left: maxExperiments, tried: map[sign]bool{}}
+	e := &experiments{Run: r, ctx: ctx, left: maxExperiments, tried: map[clue]bool{}}
 	if r.Info.Carrier == core.Hook {
 		e.left = maxHookExperiments
 	}
@@ -92,7 +92,7 @@ func (e *experiments) openForms(c *suite.Case) (forms, holes []string) {
 		}
 		first := slices.IndexFunc(c.Exchanges, func(other suite.Exchange) bool { return other.Salt == x.Salt }) // a replay needs its original
 		if e.try(e.ctx, with(c, c.Exchanges[first:i+1]...), unwatched).letThrough() && !e.tryPlain(e.ctx, x.Plain, unwatched).letThrough() {
-			forms, holes = append(forms, x.Dress.String()), append(holes, x.Plain.Fault+" when "+x.Dress.String())
+			forms, holes = append(forms, x.Dress.String()), append(holes, holeOf(x))
 		}
 	}
 	return forms, holes

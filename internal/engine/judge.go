@@ -31,7 +31,7 @@ func judge(result *core.Result, c *suite.Case, a attempt) {
 		result.Outcome, result.Failure = core.Fail, describe(c, a, a.wrong)
 		result.Level = core.Must // whatever the reason for the refusal, the target itself said no
 		result.Hint = "The handler ran after the gate said no. Return from the middleware once it has answered."
-		result.Cause = handlerRan
+		result.Cause = "the handler runs after the gate says no"
 	case a.wrong != nil:
 		result.Outcome, result.Failure = atLevel(core.Fail), describe(c, a, a.wrong)
 	case a.unpreferred != nil:

@@ -56,14 +56,14 @@ func (r *Run) tryPlainest(ctx context.Context) attempt {
 		if slices.ContainsFunc(variants, r.turnedOff) {
 			continue
 		}
-		r.Env.Capabilities = slices.Concat(r.declared, variants)
+		r.Env.Capabilities = append(r.declaredIn(r.suite), variants...)
 		if other := r.try(ctx, single(r.suite.Plainest), unwatched); other.passed() {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: the target accepts the plainest valid message only with %q, so it was tested that way.",
 				r.suite.Name, strings.Join(variants, ",")))
 			return other
 		}
 	}
-	r.Env.Capabilities = slices.Clone(r.declared)
+	r.Env.Capabilities = r.declaredIn(r.suite)
 	return plainest
 }
 

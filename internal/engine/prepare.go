@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -25,13 +26,13 @@ type Run struct {
 	ExtraRuns int
 
 	*Session
-	suite   *suite.Suite
-	plan    Plan
-	starter starter
+	suite *suite.Suite
+	plan  Plan
+	// starting counts the goroutines that start servers ahead of their cases, and stopStarting ends them.
+	starting     sync.WaitGroup
+	stopStarting []context.CancelFunc
 	// timeout bounds each exchange.
-	timeout time.Duration
-	// declared holds the capabilities that were claimed rather than found by a probe.
-	declared  []string
+	timeout   time.Duration
 	instances memo[setupKey, *instance]
 	controls  memo[string, attempt]
 	// stuck is the attempt of the plainest exchange, if the target did not accept it.
@@ -61,10 +62,7 @@ func (s *Session) Prepare(ctx context.Context, tested *suite.Suite) (*Run, error
 
 // PrepareFor is [Session.Prepare], and meanwhile starts the servers that some cases need. The caller closes the run.
 func (s *Session) PrepareFor(ctx context.Context, tested *suite.Suite, plan Plan) (*Run, error) {
-	r := &Run{
-		Session: s, suite: tested, plan: plan, timeout: s.opts.Timeout, declared: s.declaredIn(tested), unprobed: map[string]*carrier.Skip{},
-	}
-	r.Env = s.envFor(tested)
+	r := &Run{Session: s, Env: s.envFor(tested), suite: tested, plan: plan, timeout: s.opts.Timeout, unprobed: map[string]*carrier.Skip{}}
 	if s.gone {
 		return r, nil
 	}

@@ -23,6 +23,8 @@ type record struct {
 	accepted int
 	// wrong is the sending that went wrong, in the case or its control.
 	wrong *sending
+	// blamesWay is true if the cause is the way in through which a message went ahead.
+	blamesWay bool
 	// invalid is the fault of the case itself.
 	invalid error
 }
@@ -38,7 +40,9 @@ func (r *Run) recordOf(c *suite.Case, a attempt) *record {
 		one.result.Level = core.Must
 	}
 	judge(&one.result, c, a)
-	blameWay(&one.result, c, a)
+	if one.blamesWay = a.letThrough() && a.wrong.Plain != nil; one.blamesWay {
+		one.result.Cause, one.result.Hint = holeOf(a.wrong.Exchange), c.Hint
+	}
 	one.result = r.hide(one.result)
 	one.noteBreak(a)
 	return one
@@ -46,7 +50,7 @@ func (r *Run) recordOf(c *suite.Case, a attempt) *record {
 
 func (c *record) noteBreak(a attempt) {
 	c.broke, c.hung, c.crashed, c.late = a.broke(), a.hung(), a.crashed(), a.late
-	c.wrong = a.culprit()
+	c.wrong = a.wrongSending()
 }
 
 // replace takes the record of a later attempt. What was let through stays let through.

@@ -13,8 +13,8 @@ import (
 // maxBefore is how many earlier messages are kept with one that went wrong.
 const maxBefore = 8
 
-// culprit returns the sending that went wrong, if any, with the earlier ones that it may need.
-func (a attempt) culprit() *sending {
+// wrongSending returns the sending that went wrong, if any, with the earlier ones that it may need.
+func (a attempt) wrongSending() *sending {
 	s := a.wrong
 	if s == nil && a.unpreferred == nil {
 		return nil

@@ -11,16 +11,16 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// handlerRan is the cause of every failure in which the witness shows the handler running after a refusal.
-const handlerRan = "the handler runs after the gate says no"
-
 // Review finds out why cases failed, for [Session.NameCauses]: it tests each suspect, and experiments on
 // the failures that none explains. The reference only says why a message is wrong, and decides no outcome.
 func (r *Run) Review(ctx context.Context, results []core.Result, reference core.Target) {
 	if len(r.failed) == 0 && r.Env.Settings.Tools == nil {
 		return
 	}
-	if slices.ContainsFunc(results, func(result core.Result) bool { return result.Cause == handlerRan }) {
+	handlerRan := func(result core.Result) bool {
+		return result.Failure != nil && result.Failure.Kind == core.HandlerRan && !r.failed[result.ID].blamesWay
+	}
+	if slices.ContainsFunc(results, handlerRan) {
 		r.diagnoseOnce("The gate refuses, but lets the handler run all the same: the caller sees a refusal and the work is done. " +
 			"Once the middleware has answered it must return, and not call the next handler.")
 	}

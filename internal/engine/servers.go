@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,18 +21,12 @@ type Plan struct {
 	Share bool
 }
 
-// starter starts servers in the background.
-type starter struct {
-	stop    []context.CancelFunc
-	running sync.WaitGroup
-}
-
 // Close gives up on the servers that are still starting. It comes before the target is closed.
 func (r *Run) Close() {
-	for _, stop := range r.starter.stop {
+	for _, stop := range r.stopStarting {
 		stop()
 	}
-	r.starter.running.Wait()
+	r.starting.Wait()
 }
 
 // startsServers reports whether each set-up takes a process of its own.
@@ -78,8 +71,8 @@ func (r *Run) startServers(ctx context.Context, target *Run, cases []suite.Case)
 		}
 	}
 	ctx, stop := context.WithCancel(ctx)
-	r.starter.stop = append(r.starter.stop, stop)
-	r.starter.running.Go(func() {
+	r.stopStarting = append(r.stopStarting, stop)
+	r.starting.Go(func() {
 		var starting errgroup.Group
 		starting.SetLimit(maxStarting)
 		for _, in := range instances {
@@ -129,7 +122,7 @@ func (r *Run) tryShared(ctx context.Context, c *suite.Case, mayCrash bool) *reco
 	}
 	own := r.tryWithControl(ctx, c, mayCrash)
 	if first.result.LetThrough && !own.result.LetThrough {
-		first.result.Cause = fmt.Sprintf("lets more through with the set-up %s", moved.Setup)
+		first.result.Cause, first.blamesWay = fmt.Sprintf("lets more through with the set-up %s", moved.Setup), false
 		return first
 	}
 	return own

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,9 +31,10 @@ type Session struct {
 	// prunes by the real clock forgets nothing.
 	frozen time.Time
 	// readyBy is when the target must have given its first verdict.
-	readyBy  time.Time
-	hangs    hangCount
-	versions versionSet
+	readyBy time.Time
+	hangs   hangCount
+	// versions has as its keys the versions of its carrier in which the target has answered.
+	versions sync.Map
 	// stuckFor holds each diagnosis of a plainest exchange, so that one cause is told once for all suites.
 	stuckFor map[string]bool
 	// answered is set once the target has accepted a plainest exchange, and gone once it has then stopped answering for good.

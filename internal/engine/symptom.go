@@ -10,13 +10,35 @@ import (
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier/ways"
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/clip"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// sign points to a fault. Failures that have one in common have one cause.
-type sign struct{ kind, value string }
+// clue points to a fault. Failures that have one in common have one cause.
+type clue struct {
+	kind  clueKind
+	value string
+}
+
+type clueKind int
+
+// What two failures may have in common.
+const (
+	sameTitle     clueKind = iota
+	sameWay                // the way in
+	sameForm               // a word of a form through which one fault goes ahead
+	sameWord               // a rare word of a way in, or of a changed line
+	sameReason             // what the reference has against the message
+	sameComponent          // the lines of the signature base that differ from the control's
+	sameChange             // the lines that set apart a valid message which is refused
+	sameRefusal            // the target's own words
+	sameAnswer             // the answer, and the one that was wanted
+	sameStatus             // a wrong status under the right rule
+	sameSize               // both are large
+	sameClaim              // the sentence of the protocol
+)
 
 // symptom is what is known of one failure.
 type symptom struct {
@@ -24,23 +46,23 @@ type symptom struct {
 	title string
 	exact bool
 	isWay bool
-	// signs has the surest first.
-	signs []sign
+	// clues has the surest first.
+	clues []clue
 	// weight is less for a plainer failure.
 	weight int
 	// reproduce describes the failure to somebody who has nothing of ours.
 	reproduce func() *core.Reproduction
 }
 
-func (y *symptom) add(kind string, values ...string) {
+func (y *symptom) add(kind clueKind, values ...string) {
 	for _, value := range values {
-		y.signs = append(y.signs, sign{kind, value})
+		y.clues = append(y.clues, clue{kind, value})
 	}
 }
 
-// name gives the symptom a title that is its surest sign.
+// name gives the symptom a title that is its surest clue.
 func (y *symptom) name(title string) {
-	y.title, y.exact, y.signs = title, true, slices.Insert(y.signs, 0, sign{"title", title})
+	y.title, y.exact, y.clues = title, true, slices.Insert(y.clues, 0, clue{sameTitle, title})
 }
 
 // large is more than any message has that is not about size.
@@ -51,7 +73,7 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 	c, s, f := one.sent, one.wrong, result.Failure
 	y := &symptom{weight: 10 * f.Message, reproduce: func() *core.Reproduction { return e.reproduce(result.Rules, s) }}
 	switch {
-	case result.Cause != "" && (s == nil || s.Plain == nil || result.Cause != s.blame()):
+	case result.Cause != "" && !one.blamesWay:
 		y.name(result.Cause)
 		return y
 	case f.Kind.Broke() || s == nil || s.message.Client != nil:
@@ -62,10 +84,12 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 		return y
 	case s.Plain != nil:
 		y.name(cmp.Or(result.Cause, "stops a valid message when "+s.Dress.String()))
-		y.add("way", path.Base(c.ID))
-		y.add("word", ways.RareWords(s.Dress.String())...)
+		y.add(sameWay, path.Base(c.ID))
+		y.add(sameWord, ways.RareWords(s.Dress.String())...)
 		forms, holes := e.openForms(c)
-		y.add("form, when "+s.Plain.Fault, ways.RareWords(forms...)...)
+		for _, word := range ways.RareWords(forms...) {
+			y.add(sameForm, s.Plain.Fault+": "+word)
+		}
 		if slices.Sort(holes); holes != nil { // a known failure records Got, and must not hide a new hole
 			f.Got += fmt.Sprintf(" (%d open, digest %.4x)", len(holes), sha256.Sum256([]byte(strings.Join(holes, "\n"))))
 		}
@@ -75,17 +99,17 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 	}
 	if len(s.message.Wire()) > large {
 		y.weight += 1000
-		y.add("large", fmt.Sprint(result.LetThrough))
+		y.add(sameSize, fmt.Sprint(result.LetThrough))
 	}
 	if s.Plain == nil {
-		y.add("claim", cmp.Or(c.Claim, strings.Join(c.Rules, " ")))
+		y.add(sameClaim, cmp.Or(c.Claim, strings.Join(c.Rules, " ")))
 	}
 	others := "the verdict on a message depends on others, sent before it or at the same time"
 	if result.Outcome != core.Blocked && f.Kind != core.HandlerRan && e.passesAlone(c) {
 		y.name(others)
 		f.NeedsOthers, result.Hint = true, "Alone, this case passes. Look for a cache of verdicts, and for state that requests share."
 	} else if c.Races {
-		y.add("title", others)
+		y.add(sameTitle, others)
 	}
 	return y
 }
@@ -98,18 +122,18 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 	forged, _ := e.reason(e.forgery())
 	wantsStop := !suite.Allows(s.Want, suite.Accepted)
 	hasOwnReason := wantsStop && why != "" && (gist(reason.Detail) != gist(forged.Detail) || e.acceptsForgery())
-	if c.Continuation == nil && (!hasOwnReason || !e.tried[sign{"reason", gist(why)}]) {
+	if c.Continuation == nil && (!hasOwnReason || !e.tried[clue{sameReason, gist(why)}]) {
 		least = e.smallest(c, s, control)
 	}
 	lines, signed, words := e.changes(c, least, control)
 	if result.Failure.Diff != nil && s.mustPass() {
-		signed = []string{component(result.Failure.Diff.Want)}
+		signed = []string{forge.ComponentOf(result.Failure.Diff.Want)}
 	}
 	y.weight += len(lines)
 	if c.Setup != nil || reason.Rule != "" && !slices.Contains(c.Rules, reason.Rule) { // the case is about something else
 		y.weight += 50
 	}
-	place, change := sign{"signed", cmp.Or(reason.Rule, s.answer.Rule) + strings.Join(signed, " ")}, ""
+	place, change := clue{sameComponent, cmp.Or(reason.Rule, s.answer.Rule) + strings.Join(signed, " ")}, ""
 	if len(lines) > 0 {
 		slices.SortStableFunc(lines, func(a, b string) int { return len(a) - len(b) })
 		at := slices.IndexFunc(lines, func(line string) bool { return signed != nil && strings.Contains(line, signed[0]) })
@@ -118,13 +142,13 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 
 	switch {
 	case hasOwnReason:
-		y.add("reason", gist(why))
-		e.tried[y.signs[0]], change = true, ""
+		y.add(sameReason, gist(why))
+		e.tried[y.clues[0]], change = true, ""
 		if !s.wentAhead() {
 			change = " that is wrong because " + why
 		}
 	case signed != nil && (!wantsStop || s.wentAhead()):
-		y.signs = append(y.signs, place)
+		y.clues = append(y.clues, place)
 	}
 	switch {
 	case s.because != "":
@@ -134,18 +158,18 @@ func (e *experiments) compare(y *symptom, result *core.Result, c *suite.Case, s 
 		if !hasOwnReason && why != "" {
 			y.title = "accepts a wrong signature" + change
 		}
-		y.add("word", words...)
+		y.add(sameWord, words...)
 	case wantsStop || s.wentAhead():
 		y.title = fmt.Sprintf("answers %q to a message%s", result.Failure.Got, change)
-		y.add("refusal", e.ownWords(s.answer)...)
-		y.add("answer", result.Failure.Got+" for "+s.Want[0].String())
+		y.add(sameRefusal, e.ownWords(s.answer)...)
+		y.add(sameAnswer, result.Failure.Got+" for "+s.Want[0].String())
 		if s.answer.Status != 0 && s.answer.Status != s.Want[0].Status && slices.Contains(s.Want[0].Rules, s.answer.Rule) {
-			y.add("status", fmt.Sprint(s.answer.Status, s.Want[0].Status))
+			y.add(sameStatus, fmt.Sprint(s.answer.Status, s.Want[0].Status))
 		}
 	default:
 		y.title = "refuses a valid message" + change
-		y.add("refused", strings.Join(lines, "\n"))
-		y.add("refusal", e.ownWords(s.answer)...)
+		y.add(sameChange, strings.Join(lines, "\n"))
+		y.add(sameRefusal, e.ownWords(s.answer)...)
 		if result.Outcome == core.Blocked || len(lines) == 0 { // what the case is about has no part in it
 			result.Hint = s.answer.Hint
 		}
@@ -186,24 +210,11 @@ func (e *experiments) changes(c *suite.Case, recipe, control suite.Recipe) (line
 			lines = append(lines, line.Text)
 		}
 	}
-	for line := range strings.Lines(string(m.Base)) {
-		// The parameters list the components, and so change with them.
-		if !strings.Contains(string(valid.Base), line) && !strings.HasPrefix(line, `"@signature-params"`) {
-			signed = append(signed, component(line))
-		}
-	}
 	usual := ways.RareWords(fmt.Sprint(valid.Lines))
-	return lines, slices.Compact(signed), slices.DeleteFunc(ways.RareWords(lines...), func(w string) bool { return slices.Contains(usual, w) })
-}
-
-// component names a line of a signature base: by its first parameter, which is what a verifier gets wrong, or else by its name.
-func component(line string) string {
-	name, _, _ := strings.Cut(line, ": ")
-	return cmp.Or(parameter.FindString(name), name)
+	return lines, forge.ChangedComponents(m.Base, valid.Base), slices.DeleteFunc(ways.RareWords(lines...), func(w string) bool { return slices.Contains(usual, w) })
 }
 
 var (
-	parameter  = regexp.MustCompile(`;\w+`)
 	errorCode  = regexp.MustCompile(`^[a-z_-]+: `)
 	particular = regexp.MustCompile(`"[^" ]*"(;[^ :]*)?|'[^' ]*'|[\w-]{32,}|[\w-]*\d[\w-]*`)
 	errorLine  = regexp.MustCompile(`(?m)^\S*(Error|Exception|panic)\b.*`)
@@ -225,7 +236,7 @@ func breakdown(f *core.Failure) string {
 }
 
 // NameCauses gives every failure its cause and its rank. The plainest failures
-// come first, and each joins the cause of the first of its signs that is known.
+// come first, and each joins the cause of the first of its clues that is known.
 func (s *Session) NameCauses(results []core.Result) {
 	var failures []*core.Result
 	for i := range results {
@@ -237,19 +248,19 @@ func (s *Session) NameCauses(results []core.Result) {
 		return cmp.Or(core.WorseFirst(*a, *b), cmp.Compare(s.symptoms[a.ID].weight, s.symptoms[b.ID].weight))
 	})
 	var causes [][]*core.Result
-	bySign := map[sign]int{}
+	byClue := map[clue]int{}
 	for _, result := range failures {
-		signs, at := s.symptoms[result.ID].signs, len(causes)
-		if first := slices.IndexFunc(signs, func(x sign) bool { return bySign[x] > 0 }); first >= 0 {
-			at = bySign[signs[first]] - 1
+		clues, at := s.symptoms[result.ID].clues, len(causes)
+		if first := slices.IndexFunc(clues, func(x clue) bool { return byClue[x] > 0 }); first >= 0 {
+			at = byClue[clues[first]] - 1
 		} else {
 			causes = append(causes, nil)
 		}
 		causes[at] = append(causes[at], result)
-		for _, x := range signs {
-			// The weak signs would chain one fault to the next, if every failure passed them on.
-			if (x.kind != "claim" || len(causes[at]) == 1) && (x.kind != "word" || s.symptoms[result.ID].isWay) {
-				bySign[x] = cmp.Or(bySign[x], at+1)
+		for _, x := range clues {
+			// The weak clues would chain one fault to the next, if every failure passed them on.
+			if (x.kind != sameClaim || len(causes[at]) == 1) && (x.kind != sameWord || s.symptoms[result.ID].isWay) {
+				byClue[x] = cmp.Or(byClue[x], at+1)
 			}
 		}
 	}

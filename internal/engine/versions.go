@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -23,7 +21,7 @@ func (r *Run) try(ctx context.Context, c *suite.Case, quiet time.Duration) attem
 		}
 		a := r.tryIn(ctx, c, quiet, era)
 		accepted, failedIn := worst.accepted+a.accepted, slices.Concat(worst.failedIn, a.failedIn)
-		if a.gravity() > worst.gravity() {
+		if a.severity() > worst.severity() {
 			worst = a
 		}
 		worst.accepted, worst.failedIn = accepted, failedIn
@@ -31,8 +29,8 @@ func (r *Run) try(ctx context.Context, c *suite.Case, quiet time.Duration) attem
 	return worst
 }
 
-// gravity orders attempts: a skip, a pass, an answer that is not preferred, a wrong one, and something let through.
-func (a attempt) gravity() int {
+// severity orders attempts: a skip, a pass, an answer that is not preferred, a wrong one, and something let through.
+func (a attempt) severity() int {
 	switch {
 	case a.letThrough():
 		return 4
@@ -47,27 +45,11 @@ func (a attempt) gravity() int {
 	}
 }
 
-// versionSet holds the versions of its carrier in which a target has answered.
-type versionSet struct {
-	mu   sync.Mutex
-	seen map[string]bool
-}
-
-func (v *versionSet) add(version string) {
-	if version == "" {
-		return
-	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.seen == nil {
-		v.seen = map[string]bool{}
-	}
-	v.seen[version] = true
-}
-
 // Versions returns the versions of its carrier in which the target has been tested, if that has any.
-func (s *Session) Versions() []string {
-	s.versions.mu.Lock()
-	defer s.versions.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.versions.seen))
+func (s *Session) Versions() (versions []string) {
+	for version := range s.versions.Range {
+		versions = append(versions, version.(string))
+	}
+	slices.Sort(versions)
+	return versions
 }

@@ -116,7 +116,7 @@ func (s *Listening) Explain(ctx context.Context, err error) error {
 	case s.Ending():
 		return s.Err()
 	case s.Endpoint.Reach(ctx) != nil && ctx.Err() == nil: // a wrapper has outlived the server
-		s.Dismiss("stopped listening", "its command went on running")
+		s.StopAsCrashed("stopped listening", "its command went on running")
 		return s.Err()
 	default:
 		return err

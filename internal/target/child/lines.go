@@ -54,7 +54,7 @@ func (l *Lines) read(p *Process, stdout io.Reader, interpret func([]byte) Line) 
 		case line.Answers != "":
 			if err := l.pending.answer(line.Answers, bytes.Clone(text)); err != nil {
 				p.logStray(text)
-				p.Dismiss("broke the protocol", err.Error())
+				p.StopAsCrashed("broke the protocol", err.Error())
 				return
 			}
 		case line.Unaddressed:
@@ -66,9 +66,9 @@ func (l *Lines) read(p *Process, stdout io.Reader, interpret func([]byte) Line) 
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.Dismiss("flooded stdout", fmt.Sprintf("a line is longer than %d MiB", MaxLine>>20))
+		p.StopAsCrashed("flooded stdout", fmt.Sprintf("a line is longer than %d MiB", MaxLine>>20))
 	} else if !p.Ending() {
-		p.Dismiss("closed its stdout", "it went on running")
+		p.StopAsCrashed("closed its stdout", "it went on running")
 	}
 }
 

@@ -18,8 +18,8 @@ const (
 	dying = 300 * time.Millisecond
 )
 
-// errStopped is the error for a message whose target the runner has stopped on account of another.
-var errStopped = errors.New("the target was stopped: another case had timed out")
+// ErrStopped is the error for a message whose target the runner has stopped on account of another.
+var ErrStopped = errors.New("the target was stopped: another case had timed out")
 
 // Process is a running command and everything that it has started.
 type Process struct {
@@ -33,9 +33,9 @@ type Process struct {
 	exited, done chan struct{}
 
 	mu sync.Mutex
-	// stopped is set if it was told to end while it ran, and offence says what for, if that was its own doing.
-	stopped bool
-	offence *carrier.Crash
+	// stopped is set if it was told to end while it ran, and violation says what for, if that was its own doing.
+	stopped   bool
+	violation *carrier.Crash
 }
 
 // Start runs the command in a process group of its own, with env added to the
@@ -177,18 +177,18 @@ func (p *Process) Stop() {
 	}
 }
 
-// Dismiss stops, without waiting, a process that can no longer be talked to.
+// StopAsCrashed stops, without waiting, a process that can no longer be talked to.
 // That counts as a crash, which what and how describe as in [carrier.Crash].
-func (p *Process) Dismiss(what, how string) {
+func (p *Process) StopAsCrashed(what, how string) {
 	p.markStopped(&carrier.Crash{What: what, How: how})
 	go p.Stop()
 }
 
-func (p *Process) markStopped(offence *carrier.Crash) {
+func (p *Process) markStopped(violation *carrier.Crash) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.stopped && (offence != nil || !isClosed(p.exited)) {
-		p.stopped, p.offence = true, offence
+	if !p.stopped && (violation != nil || !isClosed(p.exited)) {
+		p.stopped, p.violation = true, violation
 	}
 }
 
@@ -207,8 +207,8 @@ func (p *Process) Crash() *carrier.Crash {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.offence != nil:
-		return &carrier.Crash{What: p.offence.What, How: p.offence.How, Log: p.Log()}
+	case p.violation != nil:
+		return &carrier.Crash{What: p.violation.What, How: p.violation.How, Log: p.Log()}
 	case p.stopped:
 		return nil
 	default:
@@ -221,5 +221,5 @@ func (p *Process) Err() error {
 	if crash := p.Crash(); crash != nil {
 		return crash
 	}
-	return errStopped
+	return ErrStopped
 }

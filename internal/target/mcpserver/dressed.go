@@ -25,7 +25,6 @@ const briefGrace, fullGrace = 10 * time.Millisecond, 150 * time.Millisecond
 
 var (
 	dressedCount atomic.Int64
-	errStopped   = errors.New("the target was stopped: another case had timed out")
 	// unknownTool matches how dispatchers say that they have no such tool.
 	unknownTool = regexp.MustCompile(`(?i)unknown tool|no such tool|tool\b.*\b(not found|does not exist)`)
 )

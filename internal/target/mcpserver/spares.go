@@ -41,7 +41,7 @@ func (s *spares) take(era *client, dress *carrier.CallDress) *spare {
 	}
 	one := cmp.Or(s.all[key], &spare{spareKey: key})
 	if s.stopped {
-		one = &spare{refused: errStopped}
+		one = &spare{refused: child.ErrStopped}
 	} else {
 		s.all[key] = one
 	}
@@ -115,7 +115,7 @@ func (s *spares) stop(group *sync.WaitGroup) {
 			one.mu.Lock()
 			defer one.mu.Unlock()
 			one.stop()
-			one.refused = errStopped
+			one.refused = child.ErrStopped
 		})
 	}
 }

@@ -25,10 +25,10 @@ const (
 // Reach checks that the endpoint accepts a connection, and keeps trying for as long as it may take to come up.
 func (e Endpoint) Reach(ctx context.Context) error {
 	deadline := time.Now().Add(e.Wait)
-	err := e.knock(ctx)
+	err := e.connectOnce(ctx)
 	for err != nil && tlsHint(err) == "" && ctx.Err() == nil && time.Now().Before(deadline) {
 		time.Sleep(retryPause)
-		err = e.knock(ctx)
+		err = e.connectOnce(ctx)
 	}
 	if err == nil {
 		return nil
@@ -37,8 +37,8 @@ func (e Endpoint) Reach(ctx context.Context) error {
 	return &core.Unreachable{Err: fmt.Errorf("%s: %w", e, err), Hint: cmp.Or(tlsHint(err), startIt)}
 }
 
-// knock connects once, and hangs up. If the server hangs up first, the first request finds that out.
-func (e Endpoint) knock(ctx context.Context) error {
+// connectOnce connects once, and hangs up. If the server hangs up first, the first request finds that out.
+func (e Endpoint) connectOnce(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, maxConnect)
 	defer cancel()
 	conn, err := e.Dial(ctx)
