@@ -42,18 +42,12 @@ func start(ctx context.Context, target core.Target, opts Options) (*campaign, er
 	if opts.Duration < 0 || opts.Cases < 0 {
 		return nil, errors.New("the duration and the number of cases cannot be negative")
 	}
-	if err := runner.CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
-		return nil, err
-	}
 	knownFile, err := readKnown(opts.KnownFailures)
 	if err != nil {
 		return nil, err
 	}
-	session, err := engine.Start(ctx, target, opts.Options)
+	session, err := runner.Start(ctx, target, opts.Options)
 	if err != nil {
-		return nil, err
-	}
-	if err := runner.CheckDeclared(&session.Info); err != nil {
 		return nil, err
 	}
 	suites, err := choose(opts.Suites, opts.Settings.Profile, &session.Info)

@@ -15,7 +15,7 @@ func BenchmarkLoad(b *testing.B) {
 		b.Run(suite.Name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				_, err := casefile.BuiltIn(suite)
+				_, err := casefile.BuiltIn(suite, casefile.Every)
 				require.NoError(b, err)
 			}
 		})

@@ -47,9 +47,6 @@ var errInterrupted = errors.New("the run was interrupted")
 // run checks a target with the cases that are chosen once it has said what it is.
 func run(ctx context.Context, target core.Target, opts Options, choose func(*engine.Session) ([]Selection, error)) (report *core.Report, err error) {
 	defer func() { err = errors.Join(err, target.Close()) }()
-	if err := CheckCapabilities(slices.Concat(opts.With, opts.Without)); err != nil {
-		return nil, err
-	}
 	if opts.Quick && opts.Thorough {
 		return nil, errors.New("a run cannot be both quick and thorough")
 	}
@@ -58,14 +55,11 @@ func run(ctx context.Context, target core.Target, opts Options, choose func(*eng
 		return nil, err
 	}
 	started := time.Now()
-	session, err := engine.Start(ctx, target, opts.Options)
+	session, err := Start(ctx, target, opts.Options)
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted
 	}
 	if err != nil {
-		return nil, err
-	}
-	if err := CheckDeclared(&session.Info); err != nil {
 		return nil, err
 	}
 	selections, err := choose(session)

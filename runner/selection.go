@@ -87,13 +87,14 @@ func (f Filter) choose(info *carrier.Info, wanted func(*core.About) bool) ([]Sel
 	if err != nil {
 		return nil, err
 	}
-	named, err := findSuites(f.Suites)
-	if err != nil {
-		return nil, err
-	}
+	var named []*suite.Suite
 	usualSuite := ""
-	if len(named) > 0 {
-		usualSuite = named[len(named)-1].Name
+	for _, name := range f.Suites {
+		s, err := FindSuite(name)
+		if err != nil {
+			return nil, err
+		}
+		named, usualSuite = append(named, s), s.Name
 	}
 	files, err := readCaseFiles(f.Paths, usualSuite)
 	if err != nil {
@@ -157,7 +158,7 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 		s.Suite, s.Cases = parts[info.Carrier].Suite, slices.Clone(parts[info.Carrier].Cases)
 		return nil
 	}
-	s.Cases, err = casefile.LoadBuiltIn(s.Suite, wanted)
+	s.Cases, err = casefile.BuiltIn(s.Suite, wanted)
 	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
 	if info == nil {
 		for _, carrier := range slices.Sorted(maps.Keys(parts)) {

@@ -14,7 +14,6 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/suite/receipt"
 	"github.com/gtp-conform/gtp-conform/internal/suite/rfc9421"
 	"github.com/gtp-conform/gtp-conform/internal/suite/webbotauth"
-	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -54,29 +53,4 @@ func ChooseSuite(name, profile string) (*suite.Suite, error) {
 		return Under(profile, strings.Fields(name)...)
 	}
 	return FindSuite(cmp.Or(name, Suites()[0].Name))
-}
-
-func findSuites(names []string) (found []*suite.Suite, err error) {
-	for _, name := range names {
-		suite, err := FindSuite(name)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, suite)
-	}
-	return found, nil
-}
-
-// CheckCapabilities reports a name that is no capability of any suite.
-func CheckCapabilities(names []string) error {
-	var known []string
-	for _, suite := range Suites() {
-		known = append(known, suite.CapabilityNames()...)
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no capability %q%s", name, near.Suggest(name, known))
-		}
-	}
-	return nil
 }

@@ -35,7 +35,7 @@ func eachSuite(t *testing.T, test func(t *testing.T, suite *suite.Suite, cases [
 	for _, suite := range runner.Suites() {
 		t.Run(suite.Name, func(t *testing.T) {
 			t.Parallel()
-			cases, err := casefile.BuiltIn(suite)
+			cases, err := casefile.BuiltIn(suite, casefile.Every)
 			require.NoError(t, err)
 			require.NotEmpty(t, cases)
 			test(t, suite, cases)
@@ -111,7 +111,7 @@ func TestVectorsAreCurrentUnderEachProfile(t *testing.T) {
 			t.Parallel()
 			s, err := runner.Under(name)
 			require.NoError(t, err)
-			cases, err := casefile.BuiltIn(s)
+			cases, err := casefile.BuiltIn(s, casefile.Every)
 			require.NoError(t, err)
 			checkIDs(t, s.Name+"-"+name, s, cases)
 

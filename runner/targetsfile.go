@@ -169,5 +169,5 @@ func (e *Entry) check() error {
 		e.Suites[i] = suite.Name
 	}
 	_, err := carrier.Settle(e.Deployment)
-	return cmp.Or(CheckCapabilities(slices.Concat(e.With, e.Without)), e.Validate(), err)
+	return cmp.Or(checkCapabilities(slices.Concat(e.With, e.Without)), e.Validate(), err)
 }

@@ -35,7 +35,7 @@ func readCaseFiles(paths []string, otherwise string) (map[*suite.Suite][]suite.F
 			if err != nil {
 				return nil, err
 			}
-			s, err := FindSuite(cmp.Or(told, otherwise, Suites()[0].Name))
+			s, err := ChooseSuite(cmp.Or(told, otherwise), "")
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}

@@ -4,18 +4,11 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/gtp-conform/gtp-conform/internal/cli/lastrun"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
-
-func addFailedFlag(cmd *cobra.Command, onlyFailed *bool) {
-	addFlags(cmd, filterFlags, func(flags *pflag.FlagSet) {
-		flags.BoolVar(onlyFailed, "failed", false, "only the cases that this target failed last time, from this folder")
-	})
-}
 
 // checkAndRemember is [check], narrowed if asked to what failed last time. It notes what fails for the next time.
 func checkAndRemember(cmd *cobra.Command, spec runner.Spec, opts runner.Options, onlyFailed bool) (_ *core.Report, err error) {

@@ -41,7 +41,7 @@ publish them yourself, give both commands --keys-at.`,
 			if err != nil {
 				return err
 			}
-			if err := fixtures.WriteFor(args[0], runner.Suites(), profiled, spec.Settings); err != nil {
+			if err := fixtures.Write(args[0], runner.Suites(), profiled, spec.Settings); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Start your server with GTP_SUBSTRATE=%s, then run with --fixtures %s.\n",

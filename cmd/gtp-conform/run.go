@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
 	"github.com/gtp-conform/gtp-conform/internal/cli/publish"
 	"github.com/gtp-conform/gtp-conform/runner"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -69,7 +71,9 @@ A URL is a server that you started on the files from "gtp-conform fixtures DIR".
 	addTargetFlags(cmd, &spec)
 	addDialectFlags(cmd, &spec.Settings)
 	addFilterFlags(cmd, &opts.Filter)
-	addFailedFlag(cmd, &onlyFailed)
+	addFlags(cmd, filterFlags, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&onlyFailed, "failed", false, "only the cases that this target failed last time, from this folder")
+	})
 	addReportFlag(cmd, &job.Reports)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail on warnings and skipped must cases too")
 	addLengthFlags(cmd, &spec.Quick, &spec.Thorough)

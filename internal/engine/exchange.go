@@ -121,7 +121,7 @@ func (r *Run) send(ctx context.Context, conn carrier.Conn, s *sending, timeout t
 	case isUnsupported:
 		s.err = fmt.Errorf("answered unsupported: %w, but the target declares all that this case needs", s.err)
 	case limited.Err() != nil && ctx.Err() == nil:
-		r.hangs.add(began)
+		r.hangs.note(began)
 		s.err = fmt.Errorf("%w: waited %v; --timeout raises that", errHung, timeout)
 	}
 	s.readDressed()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -9,32 +10,21 @@ import (
 const maxHangs = 5
 
 // Halted reports whether the session has given up on a target that keeps timing out.
-func (s *Session) Halted() bool { return s.hangs.get() >= maxHangs }
+func (s *Session) Halted() bool { return s.hangs.Load() >= maxHangs }
 
 // hangCount counts time-outs. Those that overlap were waited for together, and count as one.
 type hangCount struct {
+	atomic.Int64
 	mu      sync.Mutex
-	count   int
 	lastEnd time.Time
 }
 
-// add counts the time-out, just now, of a message that was sent at began.
-func (h *hangCount) add(began time.Time) {
+// note counts the time-out, just now, of a message that was sent at began.
+func (h *hangCount) note(began time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !began.Before(h.lastEnd) {
-		h.count, h.lastEnd = h.count+1, time.Now()
+		h.Add(1)
+		h.lastEnd = time.Now()
 	}
-}
-
-func (h *hangCount) get() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.count
-}
-
-func (h *hangCount) set(count int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.count = count
 }

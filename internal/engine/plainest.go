@@ -38,7 +38,7 @@ func (r *Run) awaitPlainest(ctx context.Context) attempt {
 			return a
 		}
 		pause(ctx, retryPause)
-		r.hangs.set(0)
+		r.hangs.Store(0)
 		if a.unreachable() {
 			r.instances.clear() // one that has failed to start is not started again
 			r.servers.clear()
@@ -86,7 +86,7 @@ func (r *Run) whyStuck(ctx context.Context) string {
 	if r.suite.Diagnose != nil {
 		found := false
 		advice = append(advice, r.suite.Diagnose(r.Env, func(recipe suite.Recipe) bool {
-			found = r.hangs.get() == 0 && r.try(ctx, single(suite.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
+			found = r.hangs.Load() == 0 && r.try(ctx, single(suite.Exchange{Recipe: recipe, Want: r.suite.Plainest.Want}), unwatched).passed()
 			return found
 		}))
 		if !found && r.getsPastSignature(ctx) {
@@ -102,7 +102,7 @@ func (r *Run) whyStuck(ctx context.Context) string {
 // getsPastSignature reports whether the target refuses the plainest exchange in another way than a forgery of it.
 func (r *Run) getsPastSignature(ctx context.Context) bool {
 	a := r.try(ctx, r.forgery(), unwatched)
-	return r.hangs.get() == 0 && a.passed() && a.refused() && r.stuck.wrong != nil && a.sendings[0].answer.String() != r.stuck.wrong.answer.String()
+	return r.hangs.Load() == 0 && a.passed() && a.refused() && r.stuck.wrong != nil && a.sendings[0].answer.String() != r.stuck.wrong.answer.String()
 }
 
 // ignoresClock reports whether a target that refuses the plainest exchange at the runner's time accepts it at its own.

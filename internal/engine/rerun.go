@@ -64,7 +64,7 @@ func (r *Run) canGoOn(ctx context.Context) bool {
 func (r *Run) rerunUnanswered(ctx context.Context, cases []*record, mayCrash bool) {
 	// A target that timed out only among many cases is slow, not stuck. Those
 	// that timed out go first: if one does so alone too, the rest are not waited for.
-	hangsBefore, hangsLeft := r.hangs.get(), maxHangs
+	hangsBefore, hangsLeft := r.hangs.Load(), maxHangs
 	if r.Halted() {
 		hangsBefore, hangsLeft = 0, 1
 	}
@@ -77,7 +77,7 @@ func (r *Run) rerunUnanswered(ctx context.Context, cases []*record, mayCrash boo
 			}
 			continue
 		}
-		r.hangs.set(0) // so that it is sent
+		r.hangs.Store(0) // so that it is sent
 		again := r.rerunAlone(ctx, c, mayCrash)
 		if ctx.Err() != nil {
 			return
@@ -86,8 +86,8 @@ func (r *Run) rerunUnanswered(ctx context.Context, cases []*record, mayCrash boo
 			hangsLeft--
 		}
 	}
-	if r.hangs.set(hangsBefore); hangsLeft == 0 { // no case counts twice
-		r.hangs.set(maxHangs)
+	if r.hangs.Store(hangsBefore); hangsLeft == 0 { // no case counts twice
+		r.hangs.Store(maxHangs)
 	}
 }
 
@@ -128,7 +128,7 @@ func (r *Run) isolateLogs(ctx context.Context, cases []*record) {
 // findsGone reports whether the target no longer answers at all. It cannot be
 // restarted, so the first case that got no answer stands for them all.
 func (r *Run) findsGone(ctx context.Context, unanswered []*record) bool {
-	defer r.hangs.set(r.hangs.get()) // only cases count
+	defer r.hangs.Store(r.hangs.Load()) // only cases count
 	slices.SortStableFunc(unanswered, func(a, b *record) int { return a.began.Compare(b.began) })
 	when := fmt.Sprintf("at about %s (with --jobs 1, the cause is that case or the one before it)", unanswered[0].result.ID)
 	if !r.givesUp(ctx, r.try(ctx, single(r.suite.Plainest), unwatched), when) {

@@ -38,7 +38,7 @@ type Outgoing struct {
 
 // Made returns the suite's cases that code makes, and no file holds. One that is not wanted may have only its description.
 func (s *Suite) Made(wanted func(*core.About) bool) []Case {
-	cases := s.Crossings(wanted)
+	cases := s.crossings(wanted)
 	if s.Continued != nil {
 		cases = append(cases, s.Continued()...)
 	}

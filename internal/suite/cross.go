@@ -43,8 +43,8 @@ type Plain struct {
 // briefSamples is how many samples wear a brief form.
 const briefSamples = 2
 
-// Crossings returns a case for each way in of the suite's carriers. One that is not wanted has only its description.
-func (s *Suite) Crossings(wanted func(*core.About) bool) (cases []Case) {
+// crossings returns a case for each way in of the suite's carriers. One that is not wanted has only its description.
+func (s *Suite) crossings(wanted func(*core.About) bool) (cases []Case) {
 	if s.Samples == nil {
 		return nil
 	}

@@ -22,7 +22,7 @@ import (
 // remote starts a server on a fixtures folder, as a user would.
 func remote(t *testing.T, kind string, open func(a *actor, substrate string) http.Handler) (runner.Spec, *httptest.Server) {
 	dir := t.TempDir()
-	require.NoError(t, fixtures.Write(dir, runner.Suites(), core.Deployment{}))
+	require.NoError(t, fixtures.Write(dir, runner.Suites(), nil, core.Settings{}))
 	substrate := filepath.Join(dir, "substrate.json")
 	a := &actor{verifier: &gtp.Verifier{Substrate: must(gtp.LoadSubstrate(substrate))}, witness: filepath.Join(dir, "witness")}
 	server := httptest.NewServer(open(a, substrate))
@@ -50,7 +50,7 @@ func TestURLCanBeTestedTwice(t *testing.T) {
 func TestURLOnOtherFixtures(t *testing.T) {
 	spec, _ := remote(t, "gate", gateWith(""))
 	spec.Fixtures = t.TempDir()
-	require.NoError(t, fixtures.Write(spec.Fixtures, runner.Suites(), core.Deployment{}))
+	require.NoError(t, fixtures.Write(spec.Fixtures, runner.Suites(), nil, core.Settings{}))
 	report := run(t, spec)
 	onlyPlainest(t, report, core.Fail)
 	assert.Contains(t, report.Diagnoses[0], "--fixtures")

@@ -31,7 +31,7 @@ func each[T any](t testing.TB, parse func(string) (T, error), lines ...string) (
 // withFixtures writes the fixtures for a spec, and returns the path of its substrate.
 func withFixtures(t *testing.T, spec *runner.Spec) string {
 	spec.Fixtures = t.TempDir()
-	require.NoError(t, fixtures.Write(spec.Fixtures, runner.Suites(), spec.Deployment))
+	require.NoError(t, fixtures.Write(spec.Fixtures, runner.Suites(), nil, core.Settings{Deployment: spec.Deployment}))
 	return filepath.Join(spec.Fixtures, "substrate.json")
 }
 

@@ -29,7 +29,7 @@ type shop struct {
 func newShop(t *testing.T) shop {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, fixtures.Write(dir, runner.Suites(), core.Deployment{}))
+	require.NoError(t, fixtures.Write(dir, runner.Suites(), nil, core.Settings{}))
 	keys, err := fixtures.Read(dir, runner.Suites(), core.Deployment{})
 	require.NoError(t, err)
 	return shop{filepath.Join(dir, "substrate.json"), gtp.Signer{Key: keys.Private("clerk"), KeyID: gtpsuite.Drivers["clerk"].KeyID}}

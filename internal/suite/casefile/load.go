@@ -15,13 +15,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/vectors"
 )
 
-// BuiltIn returns a suite's built-in cases: its scenarios, then those that start as vectors.
-func BuiltIn(suite *suite.Suite) ([]suite.Case, error) {
-	return LoadBuiltIn(suite, Every)
-}
-
-// LoadBuiltIn is [BuiltIn], but a case that is not wanted may have only its description.
-func LoadBuiltIn(suite *suite.Suite, wanted func(*core.About) bool) ([]suite.Case, error) {
+// BuiltIn returns a suite's scenarios, then the cases that start as vectors. One that is not wanted may have only its description.
+func BuiltIn(suite *suite.Suite, wanted func(*core.About) bool) ([]suite.Case, error) {
 	if suite.Cases != nil {
 		return suite.Cases()
 	}

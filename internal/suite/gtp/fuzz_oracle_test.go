@@ -24,7 +24,7 @@ func TestTheOracleDemandsNoMoreThanTheScenarios(t *testing.T) {
 		require.NoError(t, err)
 		substrate, err := ref.ParseSubstrate(text)
 		require.NoError(t, err)
-		cases, err := casefile.BuiltIn(tested)
+		cases, err := casefile.BuiltIn(tested, casefile.Every)
 		require.NoError(t, err)
 		for _, c := range cases {
 			for _, carrier := range tested.Carriers {

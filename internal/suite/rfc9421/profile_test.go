@@ -213,7 +213,7 @@ func TestADeployedServerFetchesItsKeys(t *testing.T) {
 	dir := t.TempDir()
 	under, err := runner.Under("ucp")
 	require.NoError(t, err)
-	require.NoError(t, fixtures.WriteFor(dir, runner.Suites(), under, core.Settings{}))
+	require.NoError(t, fixtures.Write(dir, runner.Suites(), under, core.Settings{}))
 	certificate, err := os.ReadFile(filepath.Join(dir, "public-certificate.pem"))
 	require.NoError(t, err)
 	roots := x509.NewCertPool()

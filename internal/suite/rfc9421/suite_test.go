@@ -160,7 +160,7 @@ func TestAnAnswerWithoutOKIsNoRefusal(t *testing.T) {
 
 // The reference judges a target's signatures, so the lines in the signing scenarios would otherwise go unchecked.
 func TestSigningScenariosGiveTheRightLines(t *testing.T) {
-	cases, err := casefile.BuiltIn(rfc9421.Suite())
+	cases, err := casefile.BuiltIn(rfc9421.Suite(), casefile.Every)
 	require.NoError(t, err)
 	c := &suite.Context{Env: &suite.Env{Carrier: core.Adapter, Keys: suite.GoldenKeys}, Now: suite.GoldenTime}
 	checked := 0

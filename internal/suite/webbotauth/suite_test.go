@@ -31,7 +31,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-var allCases = sync.OnceValues(func() ([]suite.Case, error) { return casefile.BuiltIn(webbotauth.Suite()) })
+var allCases = sync.OnceValues(func() ([]suite.Case, error) { return casefile.BuiltIn(webbotauth.Suite(), casefile.Every) })
 
 // run plays the cases whose ids go on with prefix. It reads the scenarios once,
 // and leaves out those that send hundreds of requests, to keep many runs quick.

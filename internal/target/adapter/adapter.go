@@ -21,7 +21,7 @@ import (
 // One that does not answer hello is shown how to declare the example suite.
 func Command(command child.Command, timeout time.Duration, exampleSuite string) carrier.Target {
 	a := &adapter{command: command, timeout: timeout, exampleSuite: exampleSuite}
-	a.keeper.Launch = a.launch
+	a.Launch = a.launch
 	return a
 }
 
@@ -29,8 +29,8 @@ type adapter struct {
 	command      child.Command
 	timeout      time.Duration
 	exampleSuite string
-	keeper       child.Keeper[*process]
-	inUse        sync.Mutex
+	child.Keeper[*process]
+	inUse sync.Mutex
 }
 
 type process struct {
@@ -41,7 +41,7 @@ type process struct {
 const contract = "An adapter logs to stderr, and answers each line on stdin with one flushed line on stdout that has the same id"
 
 func (a *adapter) Start(ctx context.Context) (carrier.Info, error) {
-	p, err := a.keeper.Get(ctx)
+	p, err := a.Get(ctx)
 	if err != nil {
 		return carrier.Info{}, err
 	}
@@ -119,7 +119,7 @@ func (a *adapter) Open(_ context.Context, setup carrier.Setup) (carrier.Instance
 }
 
 func (a *adapter) Close() error {
-	a.keeper.Stop()
+	a.Stop()
 	return nil
 }
 
@@ -128,13 +128,9 @@ type instance struct {
 	setup carrier.Setup
 }
 
-func (in instance) Crashes() (int, *carrier.Crash) { return in.keeper.Crashes() }
-
-func (in instance) TakeLog() string { return in.keeper.TakeLog() }
-
 func (in instance) Begin(ctx context.Context) (carrier.Conn, error) {
 	in.inUse.Lock()
-	p, err := in.keeper.Get(ctx)
+	p, err := in.Get(ctx)
 	if err != nil {
 		in.inUse.Unlock()
 		return nil, err

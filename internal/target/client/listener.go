@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/target/wire"
 )
 
 const (
@@ -77,7 +76,8 @@ func (l Listener) handle(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, arrival.Unreadable, http.StatusBadRequest)
 		return
 	}
-	arrival.Request = requestOf(r, body)
+	headers := append([]carrier.Header{{Name: "Host", Value: r.Host}}, wire.Headers(r.Header)...)
+	arrival.Request = &carrier.Request{Method: r.Method, Target: r.RequestURI, Headers: headers, Body: body}
 	var id json.RawMessage
 	if l.Tool != "" {
 		if arrival.Call, id = callIn(body); arrival.Call == nil {
@@ -105,16 +105,6 @@ func (l Listener) handle(w http.ResponseWriter, r *http.Request) {
 	}
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(reply) // the client has gone, or asked for no body
-}
-
-func requestOf(r *http.Request, body []byte) *carrier.Request {
-	request := &carrier.Request{Method: r.Method, Target: r.RequestURI, Body: body, Headers: []carrier.Header{{Name: "Host", Value: r.Host}}}
-	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		for _, value := range r.Header[name] {
-			request.Headers = append(request.Headers, carrier.Header{Name: name, Value: value})
-		}
-	}
-	return request
 }
 
 type connKey struct{}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -65,12 +64,7 @@ func fetch(ctx context.Context, endpoint wire.Endpoint) (suite.Capture, error) {
 	}
 	defer conn.Close()
 	return c, conn.Do(ctx, request, func(response *http.Response) (err error) {
-		c.Response.Status = response.StatusCode
-		for _, name := range slices.Sorted(maps.Keys(response.Header)) {
-			for _, value := range response.Header[name] {
-				c.Response.Headers = append(c.Response.Headers, carrier.Header{Name: name, Value: value})
-			}
-		}
+		c.Response.Status, c.Response.Headers = response.StatusCode, wire.Headers(response.Header)
 		c.Response.Body, err = io.ReadAll(io.LimitReader(response.Body, maxBody))
 		return err
 	})

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -76,4 +77,14 @@ func Check(r *carrier.Request) error {
 		}
 	}
 	return nil
+}
+
+// Headers returns the lines of a header, in the order of their names.
+func Headers(header http.Header) (lines []carrier.Header) {
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		for _, value := range header[name] {
+			lines = append(lines, carrier.Header{Name: name, Value: value})
+		}
+	}
+	return lines
 }
