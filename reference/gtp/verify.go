@@ -37,11 +37,8 @@ type Verifier struct {
 	ownNonces replay.Store
 }
 
-// What verifiers on the real clock use when they have no store. A turn is dated in whole seconds.
-var (
-	processNonces = replay.NewMemory(0)
-	processStart  = time.Now().Truncate(time.Second)
-)
+// What verifiers on the real clock use when they have no store.
+var processNonces, processStart = replay.OrMemory(nil, nil)
 
 // Check judges an envelope that came with no body. An error means that a store
 // failed: there is no verdict, and the turn must not go ahead.
@@ -150,7 +147,7 @@ func (v *Verifier) judge(ctx context.Context, e Envelope, bound binding, r *Resu
 	// The nonce is unseen. It is now recorded for as long as the turn is fresh.
 	nonces, owner, nonce := v.nonceStore(), string(key.Public), params.Nonce
 	if nonces == processNonces {
-		if created.Before(processStart) {
+		if processStart.Misses(seconds) {
 			verdict := StepNonce.refuse("the turn is dated before the verifier started, so its nonce may have been used")
 			verdict.beforeStart = true
 			return verdict, nil

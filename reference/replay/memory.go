@@ -72,3 +72,21 @@ func (m *Memory) prune(now int64) {
 		}
 	}
 }
+
+// Start is the second in which a verifier's memory of nonces begins. It is zero if that memory outlasts a restart.
+type Start int64
+
+// OrMemory returns a verifier's store or, if that is nil, a new [Memory]. An earlier process may have accepted what
+// that does not hold, so it has a [Start], unless the verifier has a clock and so lives in a time of its own.
+func OrMemory(store Store, clock func() time.Time) (Store, Start) {
+	switch {
+	case store != nil:
+		return store, 0
+	case clock != nil:
+		return NewMemory(0), 0
+	}
+	return NewMemory(0), Start(time.Now().Unix())
+}
+
+// Misses reports whether a message that was signed in a Unix second may have been accepted and forgotten. It must then be refused.
+func (s Start) Misses(created int64) bool { return s != 0 && created < int64(s) }

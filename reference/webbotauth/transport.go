@@ -1,6 +1,7 @@
 package webbotauth
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -22,10 +23,7 @@ func (s *Signer) SignRequest(r *http.Request) error {
 // once it has been redirected to another origin, or any site that the agent posts
 // to could have it post, under its own name, to any other.
 func (s *Signer) Transport(next http.RoundTripper) http.RoundTripper {
-	if next == nil {
-		next = http.DefaultTransport
-	}
-	return signingTransport{s, next}
+	return signingTransport{s, cmp.Or(next, http.DefaultTransport)}
 }
 
 type signingTransport struct {

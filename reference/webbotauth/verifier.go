@@ -39,9 +39,8 @@ type Config struct {
 type Verifier struct {
 	config Config
 	nonces *replay.Quota
+	start  replay.Start
 	clock  *steadyClock
-	// began is the second before which nonces may have been used and forgotten, or zero.
-	began int64
 }
 
 // NewVerifier returns a Verifier, or an error that names what is wrong with config.
@@ -52,14 +51,8 @@ func NewVerifier(config Config) (*Verifier, error) {
 	if config.Keys == nil {
 		return nil, errors.New("a verifier needs a source of keys")
 	}
-	var began int64
-	if config.Nonces == nil {
-		config.Nonces = replay.NewMemory(0)
-		if config.Now == nil {
-			began = time.Now().Unix()
-		}
-	}
-	return &Verifier{config, replay.NewQuota(config.Nonces, config.Policy.NonceQuota), newSteadyClock(clock(config.Now)), began}, nil
+	nonces, start := replay.OrMemory(config.Nonces, config.Now)
+	return &Verifier{config, replay.NewQuota(nonces, config.Policy.NonceQuota), start, newSteadyClock(clock(config.Now))}, nil
 }
 
 // AcceptSignature returns a value for the Accept-Signature field that asks a
@@ -214,9 +207,9 @@ func (v *Verifier) admitOne(ctx context.Context, p *sound, uses map[nonceUse]err
 }
 
 func (v *Verifier) useNonce(ctx context.Context, p *sound, now time.Time) error {
-	if p.created < v.began {
+	if v.start.Misses(p.created) {
 		return refuse(ReplayStoreUnavailable, "the signature is %d s older than this verifier, which cannot tell whether its "+
-			"nonce was used before a restart: sign again, or give the verifier a nonce store", v.began-p.created)
+			"nonce was used before a restart: sign again, or give the verifier a nonce store", int64(v.start)-p.created)
 	}
 	// Neither a thumbprint nor a nonce can hold a line feed.
 	record := Tag + "\n" + p.identity.Thumbprint + "\n" + p.nonce + "\n" + v.config.Scope

@@ -45,8 +45,7 @@ type Verifier struct {
 	config Config
 	// origins holds what [originOf] gives for each.
 	origins []string
-	// began is when its memory of nonces starts, or zero if that outlasts it.
-	began time.Time
+	start   replay.Start
 }
 
 // NewVerifier reports what is wrong with a configuration, or returns its verifier.
@@ -60,17 +59,11 @@ func NewVerifier(c Config) (*Verifier, error) {
 	if c.MaxAge != 0 && c.MaxAge != c.maxAge() {
 		return nil, fmt.Errorf("the profile does not allow a MaxAge of %s: the nearest is %s", short(c.MaxAge), short(c.maxAge()))
 	}
-	var began time.Time
-	if c.Nonces == nil && c.Now == nil {
-		began = time.Now().Truncate(time.Second) // as created is
-	}
-	if c.Nonces == nil {
-		c.Nonces = replay.NewMemory(0)
-	}
+	v := &Verifier{config: c}
+	v.config.Nonces, v.start = replay.OrMemory(c.Nonces, c.Now)
 	if c.Now == nil {
-		c.Now = time.Now
+		v.config.Now = time.Now
 	}
-	v := &Verifier{config: c, began: began}
 	for _, text := range c.Origins {
 		u, _ := url.Parse(text)
 		origin := originOf(&httpsig.Message{Target: text})
@@ -206,7 +199,7 @@ func (v *Verifier) spend(ctx context.Context, signatures []httpsig.Signature, no
 		if created, dated := s.Params.Int("created"); dated {
 			from = time.Unix(created, 0)
 		}
-		if from.Before(v.began) {
+		if v.start.Misses(from.Unix()) {
 			return refuse(ErrReplayed, "the signature is dated before the verifier started, so its nonce may have been used")
 		}
 		since, expiry := from.Add(-httpsig.DefaultSkew), from.Add(v.config.maxAge()+time.Second)

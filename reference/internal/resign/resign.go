@@ -27,9 +27,8 @@ type Request struct {
 	Once bool
 }
 
-// Send signs the request and sends it with next or, if that is nil, [http.DefaultTransport].
+// Send signs the request and sends it with next.
 func (r Request) Send(next http.RoundTripper) (*http.Response, error) {
-	next = cmp.Or(next, http.DefaultTransport)
 	for tries := 1; ; tries++ {
 		// Package http repeats an idempotent request when a kept connection fails, though the server may have spent
 		// its nonce. It is kept from that, and the repeat is made here, newly signed.
