@@ -46,8 +46,7 @@ func DeriveKey(keys *core.Keys, name string, alg httpsig.Algorithm) Key {
 	case httpsig.ECDSAP384:
 		key.Private = deriveECDSA(long(), elliptic.P384())
 	case httpsig.RSAPSS, httpsig.RSAPKCS1:
-		derive, _ := rsaKeys.LoadOrStore(string(keys.Seed(name)), sync.OnceValue(func() *rsa.PrivateKey { return deriveRSA(keys, name) }))
-		key.Private = derive.(func() *rsa.PrivateKey)()
+		key.Private = RSAKey(keys.Seed(name), func() []*big.Int { return smallPrimes(keys, name) })
 	}
 	return key
 }
@@ -61,27 +60,41 @@ func deriveECDSA(seed []byte, curve elliptic.Curve) *ecdsa.PrivateKey {
 // rsaKeys holds a func() *rsa.PrivateKey for each seed, because finding primes is slow.
 var rsaKeys sync.Map
 
-// deriveRSA makes a 2048-bit key of eight small primes, in a hundredth of the time that two large ones take.
+const rsaExponent = 65537
+
+// RSAKey returns the key of a seed. It is made once, of the first primes that suit the exponent.
+// [rsa.GenerateKey] never gives the same key twice.
+func RSAKey(seed []byte, nextPrimes func() []*big.Int) *rsa.PrivateKey {
+	derive, _ := rsaKeys.LoadOrStore(string(seed), sync.OnceValue(func() *rsa.PrivateKey {
+		key := &rsa.PrivateKey{PublicKey: rsa.PublicKey{E: rsaExponent}}
+		for key.D == nil {
+			totient := big.NewInt(1)
+			key.N, key.Primes = big.NewInt(1), nextPrimes()
+			for _, prime := range key.Primes {
+				key.N.Mul(key.N, prime)
+				totient.Mul(totient, new(big.Int).Sub(prime, big.NewInt(1)))
+			}
+			key.D = new(big.Int).ModInverse(big.NewInt(rsaExponent), totient)
+		}
+		key.Precompute()
+		return key
+	}))
+	return derive.(func() *rsa.PrivateKey)()
+}
+
+// smallPrimes finds eight for a 2048-bit key, in a hundredth of the time that two large ones take.
 // A verifier sees only the modulus, and cannot tell. A signer could, so it is given a [PublishedKey].
-func deriveRSA(keys *core.Keys, name string) *rsa.PrivateKey {
-	const exponent = 65537
-	one, two, e := big.NewInt(1), big.NewInt(2), big.NewInt(exponent)
-	private := &rsa.PrivateKey{PublicKey: rsa.PublicKey{N: big.NewInt(1), E: exponent}}
-	totient := big.NewInt(1)
+func smallPrimes(keys *core.Keys, name string) (primes []*big.Int) {
 	for i := range 8 {
 		seed := keys.Seed(fmt.Sprint(name, i))
 		seed[0], seed[len(seed)-1] = 0xff, 1 // large enough for the product to have every bit, and odd
 		prime := new(big.Int).SetBytes(seed)
-		for !prime.ProbablyPrime(0) || new(big.Int).Mod(prime, e).Cmp(one) == 0 {
-			prime.Add(prime, two)
+		for !prime.ProbablyPrime(0) || new(big.Int).Mod(prime, big.NewInt(rsaExponent)).Int64() == 1 {
+			prime.Add(prime, big.NewInt(2))
 		}
-		private.Primes = append(private.Primes, prime)
-		private.N.Mul(private.N, prime)
-		totient.Mul(totient, new(big.Int).Sub(prime, one))
+		primes = append(primes, prime)
 	}
-	private.D = new(big.Int).ModInverse(e, totient)
-	private.Precompute()
-	return private
+	return primes
 }
 
 //go:embed rfc-keys.pem

@@ -136,3 +136,11 @@ func (f Fields) Parsed() httpsig.Fields {
 	}
 	return fields
 }
+
+// ContentType returns the media type under which a body is sent, if nothing says otherwise.
+func ContentType(body []byte) string {
+	if json.Valid(body) {
+		return "application/json"
+	}
+	return "application/octet-stream"
+}

@@ -101,11 +101,9 @@ func (t Turn) prepare(c *suite.Context) (d *draft, err error) {
 	return d, nil
 }
 
-var signingOrder = ref.FieldNames()
-
 // compareFieldNames puts unknown fields first, by name, and then the known ones in signing order.
 func compareFieldNames(a, b string) int {
-	return cmp.Or(cmp.Compare(slices.Index(signingOrder, a), slices.Index(signingOrder, b)), cmp.Compare(a, b))
+	return cmp.Or(cmp.Compare(slices.Index(allFields, a), slices.Index(allFields, b)), cmp.Compare(a, b))
 }
 
 // hashed returns what the turn's digest is made of, or nil if it has none.

@@ -120,14 +120,14 @@ func (s *script) set(part, quoted string) error {
 
 func (s *script) setCanonical(spelled, canonical string) error {
 	s.turn.JSON = !s.turn.Call
-	return errors.Join(setBytes(&s.turn.Body, spelled), setBytes(&s.turn.Hashed, canonical))
+	return errors.Join(setText(&s.turn.Body, spelled), setText(&s.turn.Hashed, canonical))
 }
 
 func (s *script) setList(length int, item string) error {
 	if length < 1 || length > maxPadding/(len(item)+1) {
 		return fmt.Errorf("a list has at least one item and at most %d bytes", maxPadding)
 	}
-	return setBytes(&s.turn.Body, `{"list":[`+strings.Repeat(item+",", length-1)+item+`]}`)
+	return setText(&s.turn.Body, `{"list":[`+strings.Repeat(item+",", length-1)+item+`]}`)
 }
 
 func (s *script) setBinary() {
@@ -138,15 +138,9 @@ func (s *script) setBinary() {
 	s.turn.Body = &body
 }
 
-func setText(to **string, quoted string) error {
+func setText[T string | core.Bytes](to **T, quoted string) error {
 	value, err := scenario.Text(quoted)
-	*to = &value
-	return err
-}
-
-func setBytes(to **core.Bytes, quoted string) error {
-	value, err := scenario.Text(quoted)
-	*to = new(core.Bytes(value))
+	*to = new(T(value))
 	return err
 }
 
@@ -248,7 +242,7 @@ func (s *script) expectOne(others string) error {
 
 func (s *script) expectValue(quoted string) error {
 	want := suite.Want{Verdict: suite.Accepted}
-	return errors.Join(setBytes(&want.Value, quoted), s.Expect([]suite.Want{want}, nil))
+	return errors.Join(setText(&want.Value, quoted), s.Expect([]suite.Want{want}, nil))
 }
 
 // expectFacts narrows the last outcome. A fact that the answer "has" must be

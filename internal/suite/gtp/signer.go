@@ -69,7 +69,7 @@ func (t Turn) judgeSigning(d *draft, signed ref.Envelope, key ed25519.PublicKey)
 		return fmt.Sprintf("for %s %s, not %s %s", signed.Method, signed.Path, asked.Method, asked.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(asked.Fields)) {
-		if value, kept := given[strings.ToLower(name)]; slices.Contains(signingOrder, strings.ToLower(name)) && (!kept || value != asked.Fields[name]) {
+		if value, kept := given[strings.ToLower(name)]; slices.Contains(allFields, strings.ToLower(name)) && (!kept || value != asked.Fields[name]) {
 			return "wrong in its " + name
 		}
 	}

@@ -37,7 +37,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its (?:arguments are|body is the JSON value) ` + text + `, canonically ` + text, Do: s.setCanonical},
 		{Phrase: `its arguments are a list of ` + number + ` times ` + text, Do: s.setList},
 		{Phrase: `its body is every byte value`, Do: s.setBinary},
-		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setBytes(&t.Hashed, hashed) }},
+		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setText(&t.Hashed, hashed) }},
 		{Phrase: `its padding is ` + number + ` bytes`, Do: func(n int) { t.Padding = n }},
 		{Phrase: `it has no ` + part, Do: s.omit},
 		{Phrase: `it was created ` + number + ` seconds? from now`, Do: func(offset int64) { t.Offset = s.At/1000 + offset }},

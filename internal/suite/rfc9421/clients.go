@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/forge"
@@ -27,14 +26,9 @@ func Clients() clients.Protocol {
 		},
 		Relay: func(_ *suite.Context, a carrier.Arrival) (suite.Recipe, error) {
 			m := clients.Relayed(a)
-			return Recipe{Operation: OpVerify, Message: m, Signed: true, Label: labelIn(m)}, nil
+			return Recipe{Operation: OpVerify, Message: m, Signed: true, Label: labelIn(m.Headers.Get(httpsig.FieldSignatureInput))}, nil
 		},
 	}
-}
-
-func labelIn(m forge.Message) string {
-	label, _, _ := strings.Cut(m.Headers.Get(httpsig.FieldSignatureInput), "=")
-	return label
 }
 
 // otherOrigin is the set-up of a server that a client's request is relayed to.
@@ -87,7 +81,7 @@ type relayed struct {
 // Build implements [suite.Recipe].
 func (r relayed) Build(c *suite.Context) (m carrier.Message, err error) {
 	d := &profiledDraft{profiled: r.profiled, sent: r.sent, key: r.of.key(c.Env, usualSigner, r.of.Algorithms[0])}
-	d.signature.Label = labelIn(r.sent)
+	d.signature.Label = labelIn(r.sent.Headers.Get(httpsig.FieldSignatureInput))
 	switch {
 	case c.Has(isCleartext) || c.Has(hasOwnOrigin):
 		err = carrier.Cannot("it was signed for another origin")

@@ -153,21 +153,12 @@ func (d *profiledDraft) sign(c *suite.Context) error {
 	if d.Unsigned {
 		return nil
 	}
-	if err := d.signature.Sign(&d.seen); err != nil {
-		return err
-	}
-	d.values["input"], d.values["value"] = cmp.Or(d.values.Fill(d.SentInput), d.signature.Input()), d.signature.Value
-	fields := d.Sent
-	if fields == nil {
-		fields = signatureFields("{label}={input}", "{label}=:{value}:")
-	} else {
-		bad, other, key := d.signature, d.signature, d.of.key(c.Env, stranger, d.key.Alg)
-		bad.Mistake = forge.OtherBytes
+	fields, err := signInto(d.values, &d.signature, &d.seen, d.SentInput, d.Sent)
+	if err == nil && d.Sent != nil {
+		other, key := d.signature, d.of.key(c.Env, stranger, d.key.Alg)
 		other.Key, other.Params = key.Key, strings.NewReplacer(d.key.id, key.id, d.values["nonce"], c.Nonce("2")).Replace(other.Params)
-		if err := cmp.Or(bad.Sign(&d.seen), other.Sign(&d.seen)); err != nil {
-			return err
-		}
-		d.values["bad-value"], d.values["second-input"], d.values["second-value"] = bad.Value, other.Input(), other.Value
+		err = other.Sign(&d.seen)
+		d.values["second-input"], d.values["second-value"] = other.Input(), other.Value
 	}
 	for _, line := range fields {
 		d.sent.Headers.Add(line.Name, d.values.Fill(line.Value))
@@ -175,5 +166,5 @@ func (d *profiledDraft) sign(c *suite.Context) error {
 	if slices.Contains(d.Reversed, "headers") {
 		slices.Reverse(d.sent.Headers)
 	}
-	return nil
+	return err
 }

@@ -137,21 +137,8 @@ func (d *draft) write(key namedKey, lines []string, params string) forge.Signatu
 }
 
 // attach signs the message and adds the signature fields to it.
-func (d *draft) attach() (err error) {
-	if err := d.signature.Sign(&d.Message); err != nil {
-		return err
-	}
-	d.values["input"], d.values["value"] = cmp.Or(d.values.Fill(d.SentInput), d.signature.Input()), d.signature.Value
-
-	fields := d.Sent
-	if fields == nil {
-		fields = signatureFields(d.Label+"={input}", d.Label+"=:{value}:")
-	} else {
-		bad := d.signature
-		bad.Mistake = forge.OtherBytes
-		err = bad.Sign(&d.Message)
-		d.values["bad-value"] = bad.Value
-	}
+func (d *draft) attach() error {
+	fields, err := signInto(d.values, &d.signature, &d.Message, d.SentInput, d.Sent)
 	section := &d.Message.Headers
 	if d.InTrailer {
 		section = &d.Message.Trailers
@@ -160,6 +147,22 @@ func (d *draft) attach() (err error) {
 		section.Add(line.Name, d.values.Fill(line.Value))
 	}
 	return err
+}
+
+// signInto makes a signature and gives its placeholders their values. It returns the lines that carry it, yet to be filled in.
+func signInto(values forge.Values, s *forge.Signature, m *forge.Message, sentInput string, sent forge.Fields) (forge.Fields, error) {
+	if err := s.Sign(m); err != nil {
+		return nil, err
+	}
+	values["input"], values["value"] = cmp.Or(values.Fill(sentInput), s.Input()), s.Value
+	if sent == nil {
+		return signatureFields(s.Label+"={input}", s.Label+"=:{value}:"), nil
+	}
+	bad := *s
+	bad.Mistake = forge.OtherBytes
+	err := bad.Sign(m)
+	values["bad-value"] = bad.Value
+	return sent, err
 }
 
 func signatureFields(input, signature string) forge.Fields {

@@ -39,8 +39,9 @@ func (o Output) signed(headers forge.Fields) forge.Fields {
 	return slices.Concat(headers, o.Headers, signatureFields(o.SignatureInput, o.Signature))
 }
 
-func (o Output) label() string {
-	label, _, _ := strings.Cut(o.SignatureInput, "=")
+// labelIn returns the first label of a Signature-Input.
+func labelIn(input string) string {
+	label, _, _ := strings.Cut(input, "=")
 	return label
 }
 
@@ -51,7 +52,7 @@ func readSignature(input json.RawMessage, output Output) (suite.Answer, error) {
 		return suite.Answer{}, err
 	}
 	signed := asked
-	signed.Label = output.label()
+	signed.Label = labelIn(output.SignatureInput)
 	signed.Message.Headers = output.signed(asked.Message.Headers)
 
 	answer := suite.Answer{Verdict: suite.Accepted, Detail: "it sent " + output.SignatureInput}
@@ -104,7 +105,7 @@ func (r Recipe) Relay(c *suite.Context, reply carrier.Reply) (suite.Recipe, erro
 	var output Output
 	err := json.Unmarshal(reply.Body, &output)
 	r.Key = r.keyName(c.Env)
-	r.Operation, r.Signed, r.Label = OpVerify, true, output.label()
+	r.Operation, r.Signed, r.Label = OpVerify, true, labelIn(output.SignatureInput)
 	r.Message.Headers = output.signed(r.Message.Headers)
 	return r, err
 }

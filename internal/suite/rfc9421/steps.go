@@ -40,7 +40,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: "its request is not known", Do: func() { s.Message.Request = nil }},
 		{Phrase: "the header " + backticked, Do: addFields(&s.Message.Headers)},
 		{Phrase: "the trailer " + backticked, Do: addFields(&s.Message.Trailers)},
-		{Phrase: "the body is " + quoted, Do: s.body},
+		{Phrase: "the body is " + quoted, Do: setText(&s.Message.Body)},
 		{Phrase: `"([^"]+)" is known to be a Structured Field (Item|List|Dictionary)`, Do: s.fieldType},
 
 		// What the signer does.
@@ -88,9 +88,10 @@ func texts(phrase string) ([]string, error) {
 	return found, nil
 }
 
-func setText(target *string) func(string) error {
-	return func(quoted string) (err error) {
-		*target, err = scenario.Text(quoted)
+func setText[T string | core.Bytes](target *T) func(string) error {
+	return func(quoted string) error {
+		text, err := scenario.Text(quoted)
+		*target = T(text)
 		return err
 	}
 }
@@ -117,12 +118,6 @@ func (s *script) request(line, origin string) error {
 		return errors.New("write it like: the request `GET /path` to `https://host`")
 	}
 	s.Message = forge.Message{Method: method, Scheme: scheme, Target: target, Headers: forge.Fields{{Name: "Host", Value: host}}}
-	return err
-}
-
-func (s *script) body(quoted string) error {
-	text, err := scenario.Text(quoted)
-	s.Message.Body = core.Bytes(text)
 	return err
 }
 

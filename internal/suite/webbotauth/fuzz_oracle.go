@@ -158,33 +158,23 @@ func (o *oracle) checkArrival() {
 	if o.Mistake != "" {
 		o.Refuse(ruleSignature, "the signature is wrong")
 	}
+	signed, sent := o.signed.request().message(), o.sent.request().message()
 	for _, component := range o.covers {
-		if o.signed.value(component) != o.sent.value(component) {
+		before, _ := signed.Lines(component) // the agent's placeholder has none, and no change reaches it
+		if after, _ := sent.Lines(component); !slices.Equal(before, after) {
 			o.Refuse(ruleSignature, strings.Trim(component, `"`)+" is not as it was signed")
 			return
 		}
 	}
 }
 
-func (h head) value(component string) string {
-	switch component {
-	case coversMethod:
-		return h.method
-	case coversAuthority:
-		return h.host
-	case coversURI:
-		return h.url()
-	case coversPath:
-		return h.path
-	case coversQuery:
-		return h.query
-	case coversField:
-		return strings.Join(h.lines, ", ")
+func (h head) request() HTTP {
+	r := HTTP{Method: h.method, URL: "https://" + h.host + h.path + "?" + h.query}
+	for _, line := range h.lines {
+		r.Headers.Add(field, line)
 	}
-	return ""
+	return r
 }
-
-func (h head) url() string { return "https://" + h.host + h.path + "?" + h.query }
 
 func (o *oracle) checkAgent() {
 	publisher := publishers[o.Key]
@@ -255,10 +245,7 @@ func (s *fuzzCase) noteJunk(r *grammar.Ruling) {
 
 // recipe returns the request that is signed as the case says, and then edited into the one that is sent.
 func (s *fuzzCase) recipe(sent head) verifyRecipe {
-	r := verifyRecipe{HTTP: HTTP{Method: s.method, URL: s.url()}, Nonce: 1}
-	for _, line := range s.lines {
-		r.Headers.Add(field, line)
-	}
+	r := verifyRecipe{HTTP: s.request(), Nonce: 1}
 	for _, signature := range s.signatures {
 		signature.Covers = strings.Join(signature.covers, " ")
 		r.Signatures = append(r.Signatures, signature.signatureRecipe)

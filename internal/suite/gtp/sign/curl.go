@@ -2,7 +2,6 @@ package sign
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 )
 
@@ -43,10 +43,7 @@ func (t Turn) Curl(url string) (string, error) {
 		headers = map[string]string{"accept": "application/json, text/event-stream"}
 	}
 	if s.body != nil && headers["content-type"] == "" {
-		headers["content-type"] = "application/octet-stream"
-		if json.Valid(s.body) {
-			headers["content-type"] = "application/json"
-		}
+		headers["content-type"] = forge.ContentType(s.body)
 	}
 	return shell.Curl(method, url, headers, s.body)
 }

@@ -1,10 +1,10 @@
 package deploy
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -43,12 +43,8 @@ func (a Action) Received(f *core.Failure) bool {
 
 // ContentType returns the media type under which a body is sent.
 func (a Action) ContentType(body []byte) string {
-	isJSON, usual := json.Valid(body), "application/octet-stream"
-	if isJSON {
-		usual = "application/json"
+	if a.Route != nil && a.Route.ContentType != "" && json.Valid(body) == json.Valid([]byte(a.Route.Body)) {
+		return a.Route.ContentType
 	}
-	if a.Route != nil && isJSON == json.Valid([]byte(a.Route.Body)) {
-		return cmp.Or(a.Route.ContentType, usual)
-	}
-	return usual
+	return forge.ContentType(body)
 }
