@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -21,7 +20,7 @@ type Commands struct {
 	HeaderPrefix string
 	// Gate and MCP make the reference a server, for `serve`.
 	Gate func(Server) (http.Handler, error)
-	MCP  func(Server) (*mcp.Server, error)
+	MCP  func(Server) (MCPServer, error)
 	// SetupFile names the plain set-up in a fixtures folder, if not as [Suite.SetupName] would.
 	SetupFile string
 	// Fixtures returns more files for that folder, which are no part of its digest. Secrets go under [PrivateDir].

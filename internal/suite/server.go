@@ -1,14 +1,8 @@
 package suite
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/gtp-conform/gtp-conform/internal/version"
 	"github.com/gtp-conform/gtp-conform/reference/replay"
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
@@ -26,15 +20,6 @@ type Server struct {
 	Ran func()
 }
 
-// EchoTools returns an MCP server, with no guard yet, whose tools accept any object and echo it.
-func (s Server) EchoTools(names []string) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "gtp-conform", Version: version.String()}, nil)
-	for _, name := range names {
-		tool := &mcp.Tool{Name: name, Description: "Echoes its arguments.", InputSchema: json.RawMessage(`{"type":"object"}`)}
-		server.AddTool(tool, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			s.Ran()
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: cmp.Or(string(call.Params.Arguments), "{}")}}}, nil
-		})
-	}
-	return server
-}
+// MCPServer is the Server of the official MCP SDK. If this package named that type, the
+// compiler would instantiate the SDK's generic types anew in every package that uses a [Suite].
+type MCPServer interface{ RemoveTools(names ...string) }

@@ -11,7 +11,10 @@ import (
 // Keys derives any number of named keys from one secret.
 type Keys struct {
 	secret string
-	cache  sync.Map // name → ed25519.PrivateKey
+
+	// A sync.Map here would be compiled again in every package that uses Keys.
+	mu      sync.Mutex
+	derived map[string]ed25519.PrivateKey
 }
 
 // FreshKeys returns keys that nobody has seen.
@@ -32,11 +35,15 @@ func (k *Keys) Seed(name string) []byte {
 
 // Private returns the Ed25519 key of that name.
 func (k *Keys) Private(name string) ed25519.PrivateKey {
-	key, ok := k.cache.Load(name)
-	if !ok {
-		key, _ = k.cache.LoadOrStore(name, ed25519.NewKeyFromSeed(k.Seed(name)))
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.derived == nil {
+		k.derived = map[string]ed25519.PrivateKey{}
 	}
-	return key.(ed25519.PrivateKey)
+	if k.derived[name] == nil {
+		k.derived[name] = ed25519.NewKeyFromSeed(k.Seed(name))
+	}
+	return k.derived[name]
 }
 
 // Public returns the public half of [Keys.Private].

@@ -58,7 +58,11 @@ func MCP(ctx context.Context, suites []*suite.Suite, c Config) (*mcp.Server, err
 	if err != nil {
 		return nil, err
 	}
-	return s.MCP(server)
+	made, err := s.MCP(server)
+	if err != nil {
+		return nil, err
+	}
+	return made.(*mcp.Server), nil
 }
 
 // MCPOverHTTP returns the reference MCP server on streamable HTTP. It keeps no sessions, so clients cannot fill its memory.

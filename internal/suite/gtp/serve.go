@@ -9,9 +9,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/echo"
 	ref "github.com/gtp-conform/gtp-conform/reference/gtp"
 	"github.com/gtp-conform/gtp-conform/reference/gtp/gtpmcp"
 )
@@ -68,12 +67,12 @@ func serveGate(s suite.Server) (http.Handler, error) {
 }
 
 // serveMCP has a tool for each slug of the catalog.
-func serveMCP(s suite.Server) (*mcp.Server, error) {
+func serveMCP(s suite.Server) (suite.MCPServer, error) {
 	verifier, err := loadVerifier(s)
 	if err != nil {
 		return nil, err
 	}
-	server := s.EchoTools(slices.Collect(maps.Keys(verifier.Catalog)))
+	server := echo.Tools(slices.Collect(maps.Keys(verifier.Catalog)), s.Ran)
 	server.AddReceivingMiddleware(gtpmcp.Guard(verifier))
 	return server, nil
 }

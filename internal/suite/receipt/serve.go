@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/suite/echo"
 	gtpsuite "github.com/gtp-conform/gtp-conform/internal/suite/gtp"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
@@ -22,7 +23,7 @@ import (
 
 // serveMCP has a fixture's tools behind a receipt guard, one more that GTP
 // holds for the same guard, and one that shows the ledger. Its state is in memory.
-func serveMCP(s suite.Server) (*mcp.Server, error) {
+func serveMCP(s suite.Server) (suite.MCPServer, error) {
 	text, err := textfile.Read(s.Setup)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func serveMCP(s suite.Server) (*mcp.Server, error) {
 		routes[heldTool] = gtpmcp.GuardWithApproval(verifier, guarded)
 		fixture.Tools = append(fixture.Tools, heldTool)
 	}
-	server := s.EchoTools(fixture.Tools)
+	server := echo.Tools(fixture.Tools, s.Ran)
 	addLedgerTool(server, store, s.Ran)
 	server.AddReceivingMiddleware(byTool(routes, guarded))
 	return server, nil

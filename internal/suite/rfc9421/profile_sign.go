@@ -139,7 +139,7 @@ func (r oneRequest) change(m *forge.Message) error {
 	if r.Body != nil {
 		m.Method, m.Body = http.MethodPost, r.Body
 		if m.Headers.Values("Content-Type") == nil {
-			m.Headers.Add("Content-Type", map[bool]string{true: "application/json", false: "application/octet-stream"}[json.Valid(r.Body)])
+			m.Headers.Add("Content-Type", forge.ContentType(r.Body))
 		}
 	} else if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		m.Body = nil
