@@ -146,26 +146,22 @@ func (f Filter) chooseSuites(info *carrier.Info, named []*suite.Suite, files map
 
 // load fills in the cases: those of the user's files or, without any, the built-in ones.
 func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func(*core.About) bool) (err error) {
-	if userFiles != nil {
-		s.Cases, err = casefile.Load(s.Suite, userFiles, casefile.Every) // so a mistake is reported even in a case that is not wanted
-		if info != nil {
-			s.Suite = s.Suite.For(info.Carrier)
-		}
-		return err
+	whole := s.Suite
+	if info != nil {
+		s.Suite = whole.For(info.Carrier)
 	}
-	parts := s.Suite.Parts()
-	if info != nil && parts[info.Carrier] != nil {
-		s.Suite, s.Cases = parts[info.Carrier].Suite, slices.Clone(parts[info.Carrier].Cases)
-		return nil
+	if userFiles != nil {
+		s.Cases, err = casefile.Load(whole, userFiles, casefile.Every) // so a mistake is reported even in a case that is not wanted
+		return err
 	}
 	s.Cases, err = casefile.BuiltIn(s.Suite, wanted)
 	s.Cases = append(s.Cases, s.Suite.Made(wanted)...)
 	if info == nil {
-		for _, carrier := range slices.Sorted(maps.Keys(parts)) {
-			s.Cases = append(s.Cases, parts[carrier].Cases...)
+		for _, carrier := range slices.Sorted(maps.Keys(whole.Parts)) {
+			cases, problem := whole.Parts[carrier].Cases()
+			s.Cases, err = append(s.Cases, cases...), cmp.Or(err, problem)
 		}
-	}
-	if info != nil && s.Suite.Own != nil {
+	} else if s.Suite.Own != nil {
 		s.Cases = slices.Concat(s.Suite.Own(info.Deployment), s.Cases)
 	}
 	return err
@@ -173,8 +169,11 @@ func (s *Selection) load(info *carrier.Info, userFiles []suite.File, wanted func
 
 // on narrows a selection for any target to one for a carrier. Clients, directories and verifiers have no case in common.
 func (s Selection) on(carrier core.Carrier) Selection {
-	for own, part := range s.Suite.Parts() {
-		s.Cases = slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool { return part.Has(c) != (carrier == own) })
+	for own, part := range s.Suite.Parts {
+		s.Cases = slices.DeleteFunc(slices.Clone(s.Cases), func(c suite.Case) bool {
+			isParts := len(c.Exchanges) > 0 && c.Exchanges[0].Recipe.Op() == part.Plainest.Recipe.Op()
+			return isParts != (carrier == own)
+		})
 	}
 	s.Suite = s.Suite.For(carrier)
 	return s

@@ -206,8 +206,10 @@ func checkIDs(t *testing.T, name string, s *suite.Suite, cases []suite.Case) {
 	text, err := os.ReadFile(path)
 	require.True(t, err == nil || *update, err)
 	released, current := strings.Fields(string(text)), map[string]bool{}
-	if s.Clients != nil && s.Profile == "" { // they are the same under every profile
-		cases = slices.Concat(cases, s.Clients.Cases)
+	if clients := s.Parts[core.Client]; clients != nil && s.Profile == "" { // they are the same under every profile
+		more, err := clients.Cases()
+		require.NoError(t, err)
+		cases = slices.Concat(cases, more)
 	}
 	for _, c := range append(cases, s.Made(casefile.Every)...) {
 		current[c.ID] = true

@@ -112,11 +112,11 @@ func goesToStdout(report string) bool {
 // chooseSuites takes the suite that is named, or else all whose clients sign HTTP requests.
 func (f *listenFlags) chooseSuites() error {
 	if f.suite+f.Given.Settings.Profile == "" {
-		f.Suites = slices.DeleteFunc(runner.Suites(), func(s *suite.Suite) bool { return s.Clients == nil || s.Clients.Tool != "" })
+		f.Suites = slices.DeleteFunc(runner.Suites(), func(s *suite.Suite) bool { return s.Parts[core.Client] == nil || s.ClientTool != "" })
 		return nil
 	}
 	s, err := runner.ChooseSuite(f.suite, f.Given.Settings.Profile)
-	if err == nil && s.Clients == nil {
+	if err == nil && s.Parts[core.Client] == nil {
 		err = fmt.Errorf("the suite %s judges no client", s.Name)
 	}
 	f.Suites = []*suite.Suite{s}

@@ -65,8 +65,8 @@ type Sources struct {
 	Own func(d core.Deployment) []Case
 	// Grammars returns the fuzzer's grammars for a target.
 	Grammars func(*Suite, *Env) ([]*Grammar, error)
-	// Clients tests the programs that sign. Package clients sets it.
-	Clients *Clients
+	// Parts stand in for the suite, each with its own Cases, on the carriers that reach no verifier. Package clients sets them.
+	Parts map[core.Carrier]*Suite
 	// Credit says where the values in the vectors came from, if not from this project.
 	Credit string
 }
@@ -109,6 +109,8 @@ type Judging struct {
 	Fits func(Capture, Given) Fit
 	// Documents says, for the help, what the suite judges beside HTTP messages.
 	Documents string
+	// ClientTool says that the protocol's clients make MCP calls, of this tool.
+	ClientTool string
 	// Trace returns a new [Trace].
 	Trace func() Trace
 }

@@ -28,7 +28,7 @@ const maxRequests = 10_000
 
 // Options say how to judge, and when to stop. With no Count and no Command, that is when the context ends.
 type Options struct {
-	// Suites may judge a request, and the one that it fits best does. Each has its Clients.
+	// Suites may judge a request, and the one that it fits best does. Each tests clients.
 	Suites []*suite.Suite
 	Given  suite.Given
 	Scheme string
@@ -44,7 +44,7 @@ type Options struct {
 // Run listens on a socket, and closes it. An error means that nothing could be judged, or less than was asked.
 func Run(ctx context.Context, socket net.Listener, o Options) (*core.Report, error) {
 	url, started := "http://"+socket.Addr().String(), time.Now()
-	tool := o.Suites[0].Clients.Tool
+	tool := o.Suites[0].ClientTool
 	o.Given.Guessed = len(o.Suites) > 1
 	if tool != "" {
 		url += client.MCPPath

@@ -133,7 +133,7 @@ func relative(file, dir string) (string, error) {
 // describe takes from a suite what the templates say of it.
 func (p *Project) describe(s *suite.Suite) {
 	p.Starter, p.Suite, p.Op = s.Starter, s.Name, s.Plainest.Recipe.Op()
-	p.Calls = s.Clients != nil && s.Clients.Tool != ""
+	p.Calls = s.ClientTool != ""
 	if p.Kind != core.Adapter {
 		p.Trusts = cmp.Or(p.ServerTrusts, p.Trusts)
 	}

@@ -92,7 +92,7 @@ func (l *caseList) addRelayed(name, title string, run carrier.ClientRun) {
 	l.cases[len(l.cases)-1].Exchanges[0].Recipe = recipe{ClientRun: run, tester: l.tester, relayed: run.TLS == l.TLS}
 }
 
-func (t *tester) cases() []suite.Case {
+func (t *tester) cases() ([]suite.Case, error) {
 	l := &caseList{tester: t}
 	if t.Tool != "" {
 		l.addCalls()
@@ -113,7 +113,7 @@ func (t *tester) cases() []suite.Case {
 	several := post(usualBody)
 	several.Copies = 2
 	l.add(ruleNonce, "nonce", "Three of the client send the same request at once", several)
-	return l.cases
+	return l.cases, nil
 }
 
 // addCalls has no redirects: a call is signed above HTTP, and an SDK's transport follows them out of the signer's sight.

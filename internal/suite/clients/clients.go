@@ -30,7 +30,7 @@ type Protocol struct {
 	// TLS says that its verifiers take only what was signed for an https URL.
 	TLS bool
 	// Directory, if set, tests the keys that its clients publish.
-	Directory *suite.Part
+	Directory *suite.Suite
 	// Unasked makes it the protocol of a client for which no suite is named.
 	Unasked bool
 }
@@ -50,7 +50,7 @@ type tester struct {
 	suite *suite.Suite
 }
 
-// Add gives a suite its [suite.Clients], and returns it.
+// Add gives a suite its parts for clients and their directories, and returns it.
 func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	t, decodeOther := &tester{p, s}, s.Recipe
 	s.Recipe = func(op string, text json.RawMessage) (suite.Recipe, error) {
@@ -62,11 +62,14 @@ func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	}
 	plainest := t.exchange(post(usualBody))
 	plainest.Want, plainest.Prefer = []suite.Want{{Verdict: suite.Accepted}}, nil // one fault of a client hides no other
-	s.Clients = &suite.Clients{Tool: p.Tool, Directory: p.Directory}
-	s.Clients.Part = suite.Part{Cases: t.cases(), Suite: &suite.Suite{
+	s.ClientTool = p.Tool
+	s.Parts = map[core.Carrier]*suite.Suite{core.Client: {
 		Name: s.Name, Carriers: []core.Carrier{core.Client}, Unasked: p.Unasked, Recipe: s.Recipe, Render: t.render, Plainest: plainest,
-		Sources: suite.Sources{Grammars: t.grammars}, Profiling: suite.Profiling{Profile: s.Profile},
+		Sources: suite.Sources{Cases: t.cases, Grammars: t.grammars}, Profiling: suite.Profiling{Profile: s.Profile},
 	}}
+	if p.Directory != nil {
+		s.Parts[core.Directory] = p.Directory
+	}
 	return s
 }
 

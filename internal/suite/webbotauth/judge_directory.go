@@ -202,18 +202,19 @@ func (r fetchRecipe) Read(c *suite.Context, _ carrier.Message, reply carrier.Rep
 }
 
 // directories returns the part of the suite that tests a published directory.
-func directories() *suite.Part {
+func directories() *suite.Suite {
 	exchange := func(check string) suite.Exchange {
 		return suite.Exchange{Recipe: fetchRecipe{check}, Want: []suite.Want{{Verdict: suite.Accepted}}}
 	}
 	only := []core.Carrier{core.Directory}
-	part := &suite.Part{Suite: &suite.Suite{
+	part := &suite.Suite{
 		Name: Name, Carriers: only, Unasked: true, Rules: rules, Recipe: decodeRecipe, Plainest: exchange(""),
 		Render: func(*suite.Context) (json.RawMessage, error) { return plainjson.Marshal(struct{}{}) },
 		Capabilities: []suite.Capability{
 			{Name: isDraft00, Means: "be held to draft -00 alone", Variant: true}, {Name: isDraft01, Means: "be held to draft -01 alone", Variant: true},
 		},
-	}}
+	}
+	var cases []suite.Case
 	for _, check := range directoryChecks {
 		about := core.About{
 			ID: Name + "/published/" + check.id, Suite: Name, Title: "The directory " + check.claim,
@@ -225,7 +226,8 @@ func directories() *suite.Part {
 		if check.level == core.Should && check.id != "signed" {
 			about.Basis = core.Hardening
 		}
-		part.Cases = append(part.Cases, suite.Case{About: about, On: only, Exchanges: []suite.Exchange{exchange(check.id)}})
+		cases = append(cases, suite.Case{About: about, On: only, Exchanges: []suite.Exchange{exchange(check.id)}})
 	}
+	part.Cases = func() ([]suite.Case, error) { return slices.Clone(cases), nil }
 	return part
 }
