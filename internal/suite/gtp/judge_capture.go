@@ -136,7 +136,7 @@ func (c captured) arguments() []byte {
 	return c.call.Arguments
 }
 
-// traceCase is the suites' [suite.Suite.Trace].
+// traceCase is the suites' [suite.Judging.Trace].
 func traceCase() suite.Trace {
 	nonces := replay.NewMemory(0)
 	return func(ctx context.Context, m carrier.Message, c *suite.Context) (j suite.Judgement) {

@@ -14,7 +14,7 @@ var sharedSetups = []caseSetup{
 	{Level: "L4", Masks: "0x strings", WindowMs: new(int64(900_000))},
 }
 
-// shareSetup is [suite.Suite.Share].
+// shareSetup is [suite.Preparation.Share].
 func shareSetup(text json.RawMessage, frozen bool) (json.RawMessage, bool) {
 	own, err := suite.SetupOf[caseSetup](&suite.Context{Setup: text})
 	describe := func(s caseSetup) json.RawMessage {
@@ -43,7 +43,7 @@ func shareSetup(text json.RawMessage, frozen bool) (json.RawMessage, bool) {
 	return text, false
 }
 
-// unsignedWrites is [suite.Suite.Writes].
+// unsignedWrites is [suite.Preparation.Writes].
 func unsignedWrites(plainest Turn) (writes []suite.Recipe) {
 	for _, slug := range []string{"cart.add", "refund.send"} {
 		write := plainest.Clone()
