@@ -32,14 +32,13 @@ type explainFlags struct {
 
 func explainCommand() *cobra.Command {
 	var f explainFlags
-	var protocols []string
-	documents := ""
+	var protocols, documents []string
 	for _, s := range runner.Suites() {
 		if s.Judge != nil {
 			protocols = append(protocols, s.Protocol)
 		}
 		if s.Documents != "" {
-			documents += "\n  " + s.Documents
+			documents = append(documents, s.Documents)
 		}
 	}
 	cmd := &cobra.Command{
@@ -48,7 +47,8 @@ func explainCommand() *cobra.Command {
 		Long: `Explain reads a FILE, or stdin, that holds one of:
   an HTTP request or response, signed by ` + strings.Join(slices.Compact(protocols), " or ") + `
   its headers alone, as a log, a program or a browser prints them
-  a curl command, a fetch call, what curl -v printed, or a HAR file` + documents + `
+  a curl command, a fetch call, what curl -v printed, or a HAR file
+  ` + strings.Join(documents, "\n  ") + `
 
 When the signature fails, it names the mistake under which it verifies. From
 another implementation's MCP call it derives the flags to test that one with.
