@@ -36,25 +36,42 @@ type Draft struct{ suite.Fuzzed }
 // New returns the grammar that applies changes to start(), and has judge make a
 // case of the result. Judge says false for a message that is not worth sending.
 func New[S any](op string, weight int, rule string, kinds []Kind[S], start func() S, judge func(*suite.Env, *S) (Draft, bool)) *suite.Grammar {
-	own := len(kinds)
-	kinds = withHistories(kinds)
-	d := deck[S]{kinds: kinds}
+	cards := make([]card, len(kinds))
 	for i, kind := range kinds {
+		cards[i] = card{kind.Name, kind.Parts, kind.Text, kind.Weight, kind.Opens}
+	}
+	return newGrammar(op, weight, rule, cards, func(env *suite.Env, plan suite.Plan) (Draft, bool) {
+		state := start()
+		for _, change := range plan {
+			if change.Kind < len(kinds) {
+				kinds[change.Kind].Apply(&state, change)
+			}
+		}
+		return judge(env, &state)
+	})
+}
+
+// card is what it takes to draw a [Kind]. It has no type parameter, so that what follows is compiled once for all grammars.
+type card struct {
+	Name   string
+	Parts  []string
+	Text   func(c gofuzz.Continue, part string) string
+	Weight int
+	Opens  bool
+}
+
+func newGrammar(op string, weight int, rule string, own []card, judge func(*suite.Env, suite.Plan) (Draft, bool)) *suite.Grammar {
+	d := deck{kinds: withHistories(own)}
+	for i, kind := range d.kinds {
 		d.weighted = append(d.weighted, slices.Repeat([]int{i}, max(1, kind.Weight))...)
 		if kind.Opens {
 			d.openings = append(d.openings, i)
 		}
 	}
 	build := func(env *suite.Env, plan suite.Plan) (suite.Fuzzed, bool) {
-		state := start()
-		for _, change := range plan {
-			if change.Kind < own {
-				kinds[change.Kind].Apply(&state, change)
-			}
-		}
-		draft, ok := judge(env, &state)
-		if at := slices.IndexFunc(plan, func(c suite.Change) bool { return c.Kind >= own }); at >= 0 && ok {
-			valid, _ := judge(env, new(start()))
+		draft, ok := judge(env, plan)
+		if at := slices.IndexFunc(plan, func(c suite.Change) bool { return c.Kind >= len(own) }); at >= 0 && ok {
+			valid, _ := judge(env, nil)
 			draft.addHistory(env, plan[at], valid.Case.Exchanges[0].Recipe)
 		}
 		draft.Plan = plan
@@ -70,8 +87,8 @@ func New[S any](op string, weight int, rule string, kinds []Kind[S], start func(
 }
 
 // deck draws changes.
-type deck[S any] struct {
-	kinds []Kind[S]
+type deck struct {
+	kinds []card
 	// weighted holds the index of each kind, as many times as its weight, and openings those of the kinds that open.
 	weighted, openings []int
 }
@@ -79,7 +96,7 @@ type deck[S any] struct {
 // maxChanges keeps plans short: in a long one the first fault hides all the others.
 const maxChanges = 6
 
-func (d deck[S]) draw(c gofuzz.Continue) suite.Plan {
+func (d deck) draw(c gofuzz.Continue) suite.Plan {
 	plan := make(suite.Plan, Pick(c, 1, 1, 1, 2, 2, 2, 3, 4))
 	for i := range plan {
 		plan[i] = d.change(c, Pick(c, d.weighted...))
@@ -90,7 +107,7 @@ func (d deck[S]) draw(c gofuzz.Continue) suite.Plan {
 	return plan
 }
 
-func (d deck[S]) vary(c gofuzz.Continue, plan suite.Plan) suite.Plan {
+func (d deck) vary(c gofuzz.Continue, plan suite.Plan) suite.Plan {
 	plan, at := slices.Clone(plan), c.Intn(len(plan))
 	switch how := c.Intn(4); {
 	case how == 0:
@@ -103,7 +120,7 @@ func (d deck[S]) vary(c gofuzz.Continue, plan suite.Plan) suite.Plan {
 	return plan
 }
 
-func (d deck[S]) change(c gofuzz.Continue, index int) suite.Change {
+func (d deck) change(c gofuzz.Continue, index int) suite.Change {
 	kind, change := d.kinds[index], suite.Change{Kind: index, N: c.Intn(1 << 16)}
 	if kind.Parts != nil {
 		change.Part = Pick(c, kind.Parts...)
@@ -114,7 +131,7 @@ func (d deck[S]) change(c gofuzz.Continue, index int) suite.Change {
 	return change
 }
 
-func (d deck[S]) labels(plan suite.Plan) []string {
+func (d deck) labels(plan suite.Plan) []string {
 	labels := make([]string, len(plan))
 	for i, change := range plan {
 		labels[i] = d.kinds[change.Kind].Name

@@ -47,12 +47,12 @@ const (
 )
 
 // withHistories adds the kind that every grammar has. It is about one change in ten.
-func withHistories[S any](kinds []Kind[S]) []Kind[S] {
+func withHistories(kinds []card) []card {
 	total := 0
 	for _, kind := range kinds {
 		total += max(1, kind.Weight)
 	}
-	return append(slices.Clip(kinds), Kind[S]{
+	return append(slices.Clip(kinds), card{
 		Name: "send valid messages %s", Parts: []string{before, before, before, inFlight}, Weight: total / 10,
 	})
 }

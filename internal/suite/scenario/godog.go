@@ -29,18 +29,18 @@ func init() {
 // godog takes only whole files, and cannot be told to run one row of a table of
 // examples. So it is given a blank feature of the right shape, and a hook fills
 // in the steps of each scenario as it starts.
-type batch[S any] struct {
-	*reader[S]
+type batch struct {
+	*reader
 	// state is what the steps of the current script act on.
-	state   S
+	state
 	current *script
 	rest    []*script
 	// failure is the first error of a step or a scenario.
 	failure error
 }
 
-func (r *reader[S]) run(scripts []*script) error {
-	b := &batch[S]{reader: r, rest: scripts}
+func (r *reader) run(scripts []*script) error {
+	b := &batch{reader: r, state: r.newState(), rest: scripts}
 	status := godog.TestSuite{
 		TestSuiteInitializer: b.register,
 		Options:              &godog.Options{FeatureContents: blankFeature(scripts), Format: "silent", Output: io.Discard, Strict: true},
@@ -51,9 +51,9 @@ func (r *reader[S]) run(scripts []*script) error {
 	return b.failure
 }
 
-func (b *batch[S]) register(suite *godog.TestSuiteContext) {
+func (b *batch) register(suite *godog.TestSuiteContext) {
 	scenarios := suite.ScenarioContext()
-	for i, step := range b.vocabulary(&b.state) {
+	for i, step := range b.vocabulary {
 		scenarios.Step(b.phrases()[i], step.Do)
 	}
 	scenarios.Before(b.beforeScenario)
@@ -61,16 +61,16 @@ func (b *batch[S]) register(suite *godog.TestSuiteContext) {
 	scenarios.After(b.afterScenario)
 }
 
-func (b *batch[S]) beforeScenario(ctx context.Context, blank *godog.Scenario) (context.Context, error) {
-	var zero S
-	b.state, b.current, b.rest = zero, b.rest[0], b.rest[1:]
+func (b *batch) beforeScenario(ctx context.Context, blank *godog.Scenario) (context.Context, error) {
+	b.reset()
+	b.current, b.rest = b.rest[0], b.rest[1:]
 	for i, step := range b.current.steps {
 		*blank.Steps[i] = *step
 	}
 	return ctx, nil
 }
 
-func (b *batch[S]) afterStep(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
+func (b *batch) afterStep(ctx context.Context, step *godog.Step, status godog.StepResultStatus, err error) (context.Context, error) {
 	if status == godog.StepUndefined {
 		err = fmt.Errorf("no such step; `gtp-conform list steps --suite %s` prints them all", b.suite)
 		if nearest := b.nearest(step.Text); nearest != "" {
@@ -83,9 +83,9 @@ func (b *batch[S]) afterStep(ctx context.Context, step *godog.Step, status godog
 	return ctx, nil
 }
 
-func (b *batch[S]) afterScenario(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
+func (b *batch) afterScenario(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
 	if b.failure == nil {
-		b.failure = b.complete(b.current, &b.state)
+		b.failure = b.complete(b.current)
 	}
 	return ctx, nil
 }

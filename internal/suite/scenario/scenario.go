@@ -43,28 +43,41 @@ type Step struct {
 // Reader returns the reader of a suite's scenarios. Each scenario and example
 // starts from the zero S, on which the steps of the vocabulary act. Then finish
 // fills in the case's set-up, control and exchanges. Scenarios are read in parallel.
-func Reader[S any](suite string, vocabulary func(*S) []Step, finish func(*S, *suite.Case) error) suite.ScenarioReader {
-	r := &reader[S]{suite: suite, vocabulary: vocabulary, finish: finish}
-	r.phrases = sync.OnceValue(r.compile)
-	return r
+func Reader[S any](name string, vocabulary func(*S) []Step, finish func(*S, *suite.Case) error) suite.ScenarioReader {
+	return newReader(name, func() state {
+		s := new(S)
+		return state{vocabulary(s), func() { *s = *new(S) }, func(c *suite.Case) error { return finish(s, c) }}
+	})
 }
 
-type reader[S any] struct {
-	suite      string
-	vocabulary func(*S) []Step
-	finish     func(*S, *suite.Case) error
+// state is an S, so that the rest of the package is compiled once for all suites.
+type state struct {
+	vocabulary []Step
+	reset      func()
+	finish     func(*suite.Case) error
+}
+
+type reader struct {
+	suite    string
+	newState func() state
 	// phrases has a pattern for each step of the vocabulary.
 	phrases func() []*regexp.Regexp
 }
 
-func (r *reader[S]) compile() (phrases []*regexp.Regexp) {
-	for _, step := range r.vocabulary(new(S)) {
+func newReader(suite string, newState func() state) *reader {
+	r := &reader{suite: suite, newState: newState}
+	r.phrases = sync.OnceValue(r.compile)
+	return r
+}
+
+func (r *reader) compile() (phrases []*regexp.Regexp) {
+	for _, step := range r.newState().vocabulary {
 		phrases = append(phrases, regexp.MustCompile("^(?:"+step.Phrase+")$"))
 	}
 	return phrases
 }
 
-func (r *reader[S]) Read(files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
+func (r *reader) Read(files []suite.File, wanted func(*core.About) bool) ([]suite.Case, error) {
 	var all, chosen []*script
 	for _, file := range files {
 		scripts, err := parse(r.suite, file)
@@ -110,10 +123,10 @@ func shareControls(scripts []*script) {
 	}
 }
 
-// complete makes a case of what the steps of a script have left in state.
-func (r *reader[S]) complete(s *script, state *S) error {
+// complete makes a case of what the steps of a script have left in the state.
+func (st state) complete(s *script) error {
 	s.steps = nil // a large file need not be held twice
-	err := r.finish(state, &s.Case)
+	err := st.finish(&s.Case)
 	if err == nil {
 		err = s.Validate()
 	}

@@ -14,10 +14,10 @@ import (
 )
 
 // Steps lists the vocabulary. A step with free text in it has an example of every form that the built-in scenarios give that text.
-func (r *reader[S]) Steps() []suite.Step {
+func (r *reader) Steps() []suite.Step {
 	var steps []suite.Step
 	used := r.builtInSteps()
-	for i, step := range r.vocabulary(new(S)) {
+	for i, step := range r.newState().vocabulary {
 		listed, forms := suite.Step{Form: readable(step.Phrase)}, map[string]bool{}
 		for _, text := range used {
 			form := ""
@@ -34,7 +34,7 @@ func (r *reader[S]) Steps() []suite.Step {
 }
 
 // builtInSteps returns the text of each step of the suite's own scenarios, the shortest first.
-func (r *reader[S]) builtInSteps() (texts []string) {
+func (r *reader) builtInSteps() (texts []string) {
 	names, _ := fs.Glob(features.FS, r.suite+"/*.feature") // the pattern is well formed
 	for _, name := range names {
 		text, _ := features.FS.ReadFile(name)                            // it has just been listed
@@ -55,7 +55,7 @@ func (r *reader[S]) builtInSteps() (texts []string) {
 const maxCompared = 300
 
 // nearest returns the built-in step that is most like an unknown one, or nothing if none is close.
-func (r *reader[S]) nearest(unknown string) (step string) {
+func (r *reader) nearest(unknown string) (step string) {
 	unknown = clip.Text(withoutValues(unknown), maxCompared)
 	best := len(unknown) * 2 / 3
 	for _, text := range r.builtInSteps() {
