@@ -1,16 +1,12 @@
 package mcpserver
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
@@ -36,39 +32,6 @@ func newTool(listed listedTool) *tool {
 	t := &tool{input: newSchema(listed.InputSchema), output: newSchema(listed.OutputSchema), needsTask: listed.Execution.TaskSupport == "required"}
 	_ = json.Unmarshal(listed.InputSchema, &t.properties) // a schema that is no object names no header, and the rest is still read
 	return t
-}
-
-// schema gives nil for a JSON Schema that is absent or cannot be used.
-type schema func() *jsonschema.Schema
-
-func newSchema(text []byte) schema {
-	return sync.OnceValue(func() *jsonschema.Schema {
-		const location = "tool:schema"
-		compiler := jsonschema.NewCompiler()
-		compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref opens no file and no URL
-		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-		if err != nil || compiler.AddResource(location, document) != nil {
-			return nil
-		}
-		compiled, _ := compiler.Compile(location)
-		return compiled
-	})
-}
-
-// misfit says why an object does not fit the schema. It is empty if it fits, or is no object.
-func (s schema) misfit(text []byte) string {
-	if s() == nil {
-		return ""
-	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if _, isObject := value.(map[string]any); err != nil || !isObject {
-		return ""
-	}
-	if err := s().Validate(value); err != nil {
-		_, reasons, _ := strings.Cut(err.Error(), "\n") // the first line only names the schema
-		return strings.Join(strings.Fields(reasons), " ")
-	}
-	return ""
 }
 
 // sdkComplaint matches how the official SDKs word a schema error, which they may raise over more than the listed schema says.
