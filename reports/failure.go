@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -120,7 +121,7 @@ func Failures(r *core.Report) (failed []core.Result) {
 			failed = append(failed, c)
 		}
 	}
-	slices.SortStableFunc(failed, core.WorseFirst)
+	sort.SliceStable(failed, func(i, j int) bool { return core.WorseFirst(failed[i], failed[j]) < 0 })
 	return failed
 }
 

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -11,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -86,7 +86,7 @@ func HTML(w io.Writer, results core.Results) error {
 			p.Findings = append(p.Findings, findings{list, target})
 		}
 	}
-	slices.SortStableFunc(p.Findings, func(a, b findings) int { return cmp.Compare(a.Kind, b.Kind) })
+	sort.SliceStable(p.Findings, func(i, j int) bool { return p.Findings[i].Kind < p.Findings[j].Kind })
 	for _, f := range p.Findings {
 		for _, result := range slices.Concat(f.Causes...) {
 			p.FailureOf[result] = len(p.FailureOf)

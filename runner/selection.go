@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/suite/casefile"
@@ -60,7 +61,10 @@ func (s Selection) Rules() []core.Rule {
 			used[id] = true
 		}
 	}
-	slices.SortFunc(others, func(a, b core.Rule) int { return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) })
+	sort.SliceStable(others, func(i, j int) bool {
+		a, b := others[i].ID, others[j].ID
+		return len(a) < len(b) || len(a) == len(b) && a < b
+	})
 	var rules []core.Rule
 	for _, rule := range slices.Concat(s.Suite.Rules, others) {
 		if used[rule.ID] {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -201,7 +202,7 @@ func membersOf(value gjson.Result, sorted bool) (texts []string) {
 		members = append(members, [2]gjson.Result{name, member})
 	}
 	if sorted {
-		slices.SortStableFunc(members, func(a, b [2]gjson.Result) int { return strings.Compare(a[0].Str, b[0].Str) })
+		sort.SliceStable(members, func(i, j int) bool { return members[i][0].Str < members[j][0].Str })
 	}
 	for _, member := range members {
 		if !value.IsObject() {

@@ -13,6 +13,9 @@ import (
 const inHandler = " The safest place for the check is where the tool is called, on the values that the tool is given."
 
 // sent returns the forms of some JSON-RPC texts, which only the first sample wears.
+// It is not inlined, as the tables call it so often that its copies would make the program much larger.
+//
+//go:noinline
 func sent(when string, texts ...string) (forms []Form) {
 	for _, text := range texts {
 		forms = append(forms, Form{Dress: carrier.Dress{When: when, Call: &carrier.CallDress{Text: text}}, Once: true})

@@ -42,14 +42,19 @@ type Note struct {
 
 // Ruling is all that an oracle sees in one message. Unlike a verifier it does
 // not stop at the first fault, since a target may answer for any of them.
+// Oracles add notes in a hundred places, where a copy of each method would only make the program larger.
 type Ruling []Note
 
 // Add notes something that has no answers of its own.
+//
+//go:noinline
 func (r *Ruling) Add(force Force, rule, reason string) {
 	*r = append(*r, Note{Force: force, Rule: rule, Reason: reason})
 }
 
 // Refuse notes a fault for which any refusal is right.
+//
+//go:noinline
 func (r *Ruling) Refuse(rule, reason string) {
 	*r = append(*r, Note{Force: Fault, Rule: rule, Reason: reason, Want: []suite.Want{{Verdict: suite.Refused}}})
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -143,7 +144,7 @@ func (t *Turn) chooseRoute(d core.Deployment, mapping deploy.Mapping) (deploy.Ac
 		return deploy.Action{}, carrier.Cannot("no listed route has the method or takes the body that it needs")
 	}
 	rank := func(a deploy.Action) int { return slices.Index([]core.Role{role, core.Write, core.Read}, a.Role) }
-	slices.SortStableFunc(routes, func(a, b deploy.Action) int { return rank(a) - rank(b) })
+	sort.SliceStable(routes, func(i, j int) bool { return rank(routes[i]) < rank(routes[j]) })
 	best := routes[0]
 
 	// A write route may well demand a write, so the plainest read becomes the plainest write.

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -41,7 +42,9 @@ func (p demands) requestsTo(to core.Deployment) (requests []profile.Request) {
 		}
 		return 1 - min(1, len(r.Body))
 	}
-	for _, route := range slices.SortedStableFunc(slices.Values(to.Routes), func(a, b core.Route) int { return rank(a) - rank(b) }) {
+	routes := slices.Clone(to.Routes)
+	sort.SliceStable(routes, func(i, j int) bool { return rank(routes[i]) < rank(routes[j]) })
+	for _, route := range routes {
 		like := samples[max(0, slices.IndexFunc(samples, func(s profile.Request) bool { return (s.Body == "") == (route.Body == "") }))]
 		r := profile.Request{Method: route.Method, Path: route.Path, Headers: map[string]string{}, Body: string(route.Body)}
 		for name, value := range like.Headers {

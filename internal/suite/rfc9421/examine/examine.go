@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -265,8 +266,8 @@ func (e *examiner) evidence(s Signed, lines []string) forge.Evidence {
 	}
 	// An RSA key is there once for each algorithm, and the one that alg names is the likelier.
 	alg, _ := s.Params.Text("alg")
-	isStated := func(k suite.PublicKey) int { return strings.Count(alg, string(k.Algorithm())) }
-	slices.SortStableFunc(evidence.Named, func(a, b suite.PublicKey) int { return isStated(b) - isStated(a) })
+	isStated := func(i int) int { return strings.Count(alg, string(evidence.Named[i].Algorithm())) }
+	sort.SliceStable(evidence.Named, func(i, j int) bool { return isStated(i) > isStated(j) })
 	return evidence
 }
 
