@@ -1,7 +1,10 @@
 # `make test` needs only Go. Tests that need Node or a server skip when it is missing.
 GOTESTFLAGS ?=
+PACKAGES ?= ./...
 MUTANTS ?=
 FUZZTIME ?= 10s
+# Empty, the fuzz targets are built without coverage guidance, which saves compiling everything again.
+FUZZBUILD ?= -fuzz .
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # What an archive holds beside the programs: the manual, and all that it links to.
@@ -11,7 +14,7 @@ DIST_FILES = LICENSE NOTICE README.md CHANGELOG.md docs reports/interop.md vecto
 .PHONY: test build vectors lint npm interop interop-check interop-run fuzz bench soak dist dist-files mutants
 
 test:
-	go test $(GOTESTFLAGS) ./...
+	go test $(GOTESTFLAGS) $(PACKAGES)
 
 build:
 	go build -o bin/ ./cmd/...
@@ -46,7 +49,7 @@ interop-check: interop-run
 fuzz:
 	@set -e; for dir in $$(go list -f '{{.Dir}}' ./...); do \
 		grep -qs '^func Fuzz' "$$dir"/*_test.go || continue; \
-		go test $(GOTESTFLAGS) -c -fuzz . -o bin/fuzz.test "$$dir"; \
+		go test $(GOTESTFLAGS) -c $(FUZZBUILD) -o bin/fuzz.test "$$dir"; \
 		for name in $$(bin/fuzz.test -test.list '^Fuzz'); do \
 			echo "$$name"; \
 			(cd "$$dir" && "$(CURDIR)/bin/fuzz.test" -test.run '^$$' -test.fuzz "^$$name\$$" -test.fuzztime $(FUZZTIME) \
