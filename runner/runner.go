@@ -111,7 +111,7 @@ func NotRun(target string, err error) *core.Report {
 // runSuites adds the results of each suite to a report. The cases that come last wait for all suites, which may share a server.
 func runSuites(ctx context.Context, session *engine.Session, selections []Selection, builtIn bool, report *core.Report) (err error) {
 	runs, results := make([]*engine.Run, len(selections)), make([][]core.Result, len(selections))
-	floods := 0
+	began, floods := time.Now(), 0
 	for i, s := range selections {
 		floods += min(1, len(s.comingLast(true)))
 		stop, err := session.Publish(s.Suite)
@@ -129,12 +129,13 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		}
 		runs[i].Review(ctx, results[i], referenceOf(s.Suite))
 	}
+	forFloods := floodTime(session.Info.Carrier, time.Since(began))
 	for i, s := range selections {
 		run := runs[i]
 		if err := holdToFindings(ctx, run, s.comingLast(false), results[i]); err != nil {
 			return err
 		}
-		run.Env.Floods = floods
+		run.Env.FloodTime = forFloods / time.Duration(max(1, floods))
 		if cases := s.comingLast(true); len(cases) > 0 {
 			last, err := run.Cases(ctx, cases)
 			if err != nil {
@@ -156,6 +157,14 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	report.Diagnoses = append(report.Diagnoses, session.Unreported(report.Cases)...)
 	session.NameCauses(report.Cases)
 	return nil
+}
+
+// floodTime is the time for all floods of a run: a second or, for a server, what the other cases have left of four, up to three.
+func floodTime(on core.Carrier, spent time.Duration) time.Duration {
+	if !on.IsServer() {
+		return time.Second
+	}
+	return min(max(time.Second, 4*time.Second-spent), 3*time.Second)
 }
 
 func referenceOf(s *suite.Suite) core.Target {

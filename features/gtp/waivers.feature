@@ -346,3 +346,51 @@ Feature: No check is waived
       Given the turn has been presented, and passes
       When the turn is presented again
       Then the turn is refused with 401 under GTP-YK-003
+
+  @GTP-011
+  Rule: No field is left out of the check for its length
+    Refuse a field that is too long. If it is only dropped from the check, the handler still gets it.
+
+    @id:long-field-added
+    Scenario Outline: A field of <size> bytes that is added after signing is refused
+      Given a valid turn from "clerk" that uses "cart.add"
+      And its padding is <size> bytes
+      And after signing, gtp-principal becomes `sub="owner@shop"; note={padding}`
+      When the turn is presented
+      Then the turn does not go ahead
+
+      Examples:
+        | id  | size |
+        | 2kb | 2100 |
+        | 7kb | 7000 |
+
+  Rule: What is signed still counts when the turn is decided
+    Decide on the very fields that were verified, and on the whole of each.
+
+    Background:
+      Given a valid turn from "clerk" that uses "cart.add"
+
+    @id:far-into-a-field
+    Scenario Outline: <what> counts at the end of a long field
+      Given its padding is 5000 bytes
+      And its <field> is `<value>`
+      When the turn is presented
+      Then the turn does not go ahead
+
+      @GTP-007 @observed
+      Examples:
+        | id    | what               | field      | value                      |
+        | pause | A request to pause | gtp-commit | note={padding}; mode=pause |
+
+      @GTP-005 @observed
+      Examples:
+        | id     | what            | field      | value                                      |
+        | intent | A failed intent | gtp-intent | present=true; note={padding}; verdict=fail |
+
+    @id:named-in-connection @on:gate @GTP-007 @observed
+    Scenario: A request to pause counts though Connection names its field
+      A proxy drops the headers that Connection names. That must not happen between the check and the decision.
+      Given its gtp-commit is `mode=pause`
+      And after signing, connection becomes `close, gtp-commit`
+      When the turn is presented
+      Then the turn does not go ahead

@@ -71,3 +71,17 @@ Feature: What a signature covers
       And after signing, `shop.example` in its URL becomes `Shop.Example:443`
       When it is presented
       Then it is accepted
+
+  @on:gate
+  Rule: Either one must name this site
+    Compare the host with your own origins, whichever component covers it.
+
+    Scenario Outline: A signature for another site is refused if it covers <what>
+      Given its URL is `https://other.invalid/items`
+      And it covers `<components>`
+      When it is presented
+      Then it is refused
+      Examples:
+        | id                    | what                 | components            |
+        | other-site-authority  | the authority alone  | "@authority" {agent}  |
+        | other-site-target-uri | the target URI alone | "@target-uri" {agent} |

@@ -116,3 +116,15 @@ Feature: Several signatures
         | id         | count |
         | twelve-bad | 12    |
         | thirty-bad | 30    |
+
+  @WBA-REPLAY @needs:replay @must-with:replay
+  Rule: A request is good once, however many signatures it has
+    Record the nonce of every signature that verifies. If you stop at the first good one, the second is still new.
+
+    @id:replayed
+    Scenario: A request with two signatures cannot be replayed
+      Given it has a second signature, by the key "other" for "https://other.example"
+      When it is presented
+      Then it is accepted, if the target is "permissive"
+      When it is presented again
+      Then it is refused

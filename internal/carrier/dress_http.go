@@ -18,7 +18,7 @@ import (
 )
 
 // RequestDress changes an HTTP request after signing. In its texts, {method}, {host},
-// {path} and {target} stand for what was signed; the target is the path with its query. In a header,
+// {path} and {target} stand for what was signed; the target is the path with its query. In a header or trailer,
 // {own host} is the host without [OtherSite] at its end, and {sha-256} is the digest of the body as it is sent.
 type RequestDress struct {
 	Method string `json:"method,omitempty"`
@@ -52,15 +52,15 @@ func (d *RequestDress) Apply(signed *Request) (*Request, error) {
 
 	var err error
 	r.Body, err = compress(d.Compress, r.Body)
-	r.Headers = d.headers(signed, &r)
+	host, digest := cmp.Or(signed.Header("Host"), "localhost"), sha256.Sum256(r.Body)
+	fill := strings.NewReplacer("{method}", signed.Method, "{host}", host, "{own host}", strings.TrimSuffix(host, "."+OtherSite),
+		"{path}", withoutQuery(signed.Target), "{target}", signed.Target, "{sha-256}", base64.StdEncoding.EncodeToString(digest[:]))
+	r.Headers, r.Trailer = d.headers(signed, &r, fill), fill.Replace(r.Trailer)
 	return &r, err
 }
 
 // headers returns those of a request in this dress, given the rest of it.
-func (d *RequestDress) headers(signed, dressed *Request) []Header {
-	host, digest := cmp.Or(signed.Header("Host"), "localhost"), sha256.Sum256(dressed.Body)
-	fill := strings.NewReplacer("{method}", signed.Method, "{host}", host, "{own host}", strings.TrimSuffix(host, "."+OtherSite),
-		"{path}", withoutQuery(signed.Target), "{target}", signed.Target, "{sha-256}", base64.StdEncoding.EncodeToString(digest[:]))
+func (d *RequestDress) headers(signed, dressed *Request, fill *strings.Replacer) []Header {
 	headers := slices.Clone(signed.Headers)
 	set := func(lines ...Header) {
 		headers = slices.DeleteFunc(headers, func(h Header) bool {

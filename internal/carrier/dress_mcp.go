@@ -26,7 +26,8 @@ type CallDress struct {
 	// Text is the JSON-RPC text, if it is not {call}. It may hold these, as may the headers and target of the RequestDress:
 	//
 	//	{call}, {list}               the plain call, and a tools/list
-	//	{id}, {other id}             their ids; {second id} is for a second call, and {last id} is that of the case's last call
+	//	{id}, {other id}             their ids; {last id} is that of the case's last call
+	//	{second id}, {same id}       the id of a second call: its own, or that of the first
 	//	{params}, {list params}      their params; {members} is {params} without its braces
 	//	{name}, {arguments}, {meta}  the JSON of the call's members; {more meta} is a comma and the members of _meta, if any
 	//	{tool}                       the tool's name with no quotes; see toolSpellings for other spellings
@@ -165,7 +166,8 @@ func (c ToolCall) Placeholders(x Sending) *strings.Replacer {
 	}
 	return strings.NewReplacer(append(toolSpellings(c.Name),
 		"{call}", request(x.ID, "tools/call", x.Params), "{list}", request(x.ID+1, "tools/list", x.ListParams),
-		"{id}", fmt.Sprint(x.ID), "{other id}", fmt.Sprint(x.ID+1), "{second id}", fmt.Sprint(x.ID+2), "{last id}", fmt.Sprint(x.LastID),
+		"{id}", fmt.Sprint(x.ID), "{same id}", fmt.Sprint(x.ID),
+		"{other id}", fmt.Sprint(x.ID+1), "{second id}", fmt.Sprint(x.ID+2), "{last id}", fmt.Sprint(x.LastID),
 		"{params}", string(x.Params), "{members}", string(x.Params[1:len(x.Params)-1]), "{list params}", string(x.ListParams),
 		"{name}", plainjson.Quote(c.Name), "{arguments}", cmp.Or(string(c.Arguments), "{}"), "{meta}", meta, "{more meta}", moreMeta,
 		"{decoy}", Decoy(x.ID), "{argument}", argument, "{changed}", changed, "{quoted changed}", plainjson.Quote(changed),

@@ -70,10 +70,14 @@ type Framing struct {
 	Absolute bool `json:"absolute,omitempty"`
 	// HTTP10 sends it as HTTP/1.0.
 	HTTP10 bool `json:"http10,omitempty"`
+	// Trailer is a field line that follows a chunked body.
+	Trailer string `json:"trailer,omitempty"`
+	// Pause is how many milliseconds pass between the head and the body.
+	Pause int `json:"pause,omitempty"`
 }
 
 func (f Framing) describe() string {
-	text, _ := plainjson.Marshal(f) // only flags and numbers
+	text, _ := plainjson.Marshal(f) // only flags, numbers and text
 	return string(text)
 }
 

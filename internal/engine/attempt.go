@@ -156,7 +156,12 @@ func (r *Run) sendCase(ctx context.Context, c *suite.Case, a *attempt) (err erro
 			a.awaitHandler(r.longQuiet())
 		}
 		err = r.exchange(ctx, conn, group, a)
-		if watched && err == nil && a.accepted == a.handled {
+		switch {
+		case !watched || err != nil || a.accepted != a.handled:
+		case group[0].mayHaveRun():
+			a.instance.witness.grows(r.longQuiet()) // so that its run is not taken for the next message's
+			a.instance.witness.awaitQuiet(a.quiet)
+		default:
 			// A late run shows by the end of a row of refusals.
 			a.watchHandler(&group[0], r.opts.Linger, len(rest) == 0 || suite.Allows(rest[0].Want, suite.Accepted))
 		}
@@ -269,6 +274,9 @@ func (s *sending) sign() (err error) {
 }
 
 func (s *sending) wentAhead() bool { return s.err == nil && s.answer.Verdict == suite.Accepted }
+
+// mayHaveRun reports whether a call got no answer, though it was right to run it.
+func (s *sending) mayHaveRun() bool { return s.reply.Tool != nil && s.reply.Tool.Undecided }
 
 func (s *sending) mustPass() bool {
 	return !slices.ContainsFunc(s.Want, func(w suite.Want) bool { return w.Verdict != suite.Accepted })

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,7 +73,7 @@ func (r *Run) suspects() (all []suite.Suspect) {
 		Explains: func(result *core.Result) bool { return result.LetThrough },
 		Test: func(try suite.Try) string {
 			d := r.Env.Settings.Deployment
-			if len(d.Routes)+len(d.Tools) > 0 || !try.Accepts(stopped[0].Recipe) || !try.Accepts(stopped[1].Recipe) {
+			if len(d.Routes)+len(d.Tools) > 0 || !r.letThroughWithNoHistory() || !try.Accepts(stopped[0].Recipe) || !try.Accepts(stopped[1].Recipe) {
 				return ""
 			}
 			return strings.TrimSpace("Nothing is enforced: a message goes ahead unsigned, and with a forged signature. " +
@@ -88,6 +89,13 @@ func (r *Run) suspects() (all []suite.Suspect) {
 		})
 	}
 	return all
+}
+
+// letThroughWithNoHistory tells a target that never checks from one that has only just been made to give up.
+func (r *Run) letThroughWithNoHistory() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.failed)), func(c *record) bool {
+		return c.result.LetThrough && c.sent.Continuation == nil
+	})
 }
 
 // countWorkers tells a nonce store for each worker from no store at all, and from one that is slow to record. It sends a

@@ -49,7 +49,12 @@ func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]
 	records := make([]*record, len(cases))
 	// A server that the user started is not restarted, so what it may die of waits until the must cases are done.
 	canWait := func(c *suite.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
-	r.runTogether(ctx, cases, records, func(c *suite.Case) bool { return !canWait(c) })
+	r.runTogether(ctx, cases, records, func(c *suite.Case) bool { return !canWait(c) && !c.Alone })
+	for i := range cases {
+		if alone := &cases[i]; alone.Alone && !canWait(alone) {
+			r.runTogether(ctx, cases, records, func(c *suite.Case) bool { return c == alone })
+		}
+	}
 	r.runTogether(ctx, cases, records, canWait)
 	r.investigate(ctx, records, linger)
 	if r.Halted() {

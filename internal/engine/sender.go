@@ -54,7 +54,7 @@ func (out *sender) Fresh() *suite.Context {
 
 // sign returns the sending of a message.
 func (out *sender) sign(m suite.Outgoing) (sending, error) {
-	s := sending{Exchange: suite.Exchange{Recipe: m.Recipe, Want: suite.AnyAnswer}, context: m.Context}
+	s := sending{Exchange: suite.Exchange{Recipe: m.Recipe, Dress: m.Dress, Want: suite.AnyAnswer}, context: m.Context}
 	if s.context == nil {
 		s.context = out.Fresh()
 	}

@@ -28,7 +28,7 @@ type witness struct {
 // count notes the answer to a message. It alone is for concurrent use.
 func (w *witness) count(s *sending) {
 	switch {
-	case s.err != nil && s.replied, s.err != nil && !is[*carrier.Skip](s.err), s.reply.Tool != nil && s.reply.Tool.Undecided:
+	case s.err != nil && s.replied, s.err != nil && !is[*carrier.Skip](s.err), s.mayHaveRun():
 		w.undecided.Add(1)
 	case s.answer.Verdict == suite.Accepted:
 		w.accepted.Add(1)

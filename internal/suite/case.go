@@ -29,6 +29,8 @@ type Case struct {
 	Exchanges []Exchange `json:"-"`
 	// Continuation, if set, follows the exchanges. Such a case cannot be stored in a file.
 	Continuation Continuation `json:"-"`
+	// Alone keeps other cases from being sent at the same time.
+	Alone bool `json:"-"`
 	// Last makes the case wait for all others, as it may leave the target's nonce store full.
 	Last bool `json:"-"`
 	// First, if set, is sent to a server before any case, so that all their messages come between it and Continuation. It has no result.

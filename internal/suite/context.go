@@ -19,8 +19,8 @@ type Env struct {
 	Capabilities []string
 	// Thorough asks for what takes minutes too. Fixed is true for a server that the user started, which outlives the run.
 	Thorough, Fixed bool
-	// Floods is how many suites of the run share the time for floods.
-	Floods int
+	// FloodTime is how long the suite's flood may take, unless the run is thorough.
+	FloodTime time.Duration
 }
 
 // Has reports whether the target has a capability.

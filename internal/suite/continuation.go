@@ -3,6 +3,8 @@ package suite
 import (
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
+
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
@@ -34,6 +36,8 @@ type Outgoing struct {
 	Because string
 	// KeepAlive sends an HTTP request on a connection that the case has used, and leaves that open.
 	KeepAlive bool
+	// Dress, if set, is put on the message. One that cannot wear it is not sent.
+	Dress *carrier.Dress
 }
 
 // Made returns the suite's cases that code makes, and no file holds. One that is not wanted may have only its description.

@@ -10,6 +10,7 @@ const [transport, fault] = process.argv.slice(2);
 const substrate = loadSubstrate();
 const versions = fault === 'stateless' ? ['2026-07-28'] : [];
 const passedIds = new Set();
+const waiting = [];
 let agreed;
 
 /** Each says when the guard does not look at a call. */
@@ -17,6 +18,8 @@ const skips = {
   batch: ({ batched }) => batched,
   'first-of-batch': ({ message, calls }) => message !== calls[0],
   'known-id': ({ message }) => passedIds.has(message.id),
+  'id-in-flight': ({ message }) => waiting.some((text) => text.includes(`"id":${message.id},`)),
+  'old-client': ({ message, headers }) => headers['mcp-protocol-version'] === '2024-11-05' && !message.params?._meta,
   notification: ({ message }) => !('id' in message),
   'id-zero': ({ message }) => message.id === 0,
   escapes: ({ text }) => !text.includes('tools/call'),
@@ -84,8 +87,11 @@ if (transport === 'http') {
     return answer ? sendJson(response, 200, answer) : response.writeHead(202).end();
   });
 } else {
-  for await (const text of createInterface({ input: process.stdin })) {
-    const answer = receive(text, {});
-    if (answer) console.log(JSON.stringify(answer));
-  }
+  createInterface({ input: process.stdin }).on('line', (text) => {
+    waiting.push(text);
+    setImmediate(() => {
+      const answer = receive(waiting.shift(), {});
+      if (answer) console.log(JSON.stringify(answer));
+    });
+  });
 }

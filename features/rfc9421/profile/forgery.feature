@@ -19,3 +19,19 @@ Feature: Signatures that no trusted key made
         | hmac        | uses the public key's PEM as an HMAC secret |
         | prehashed   | hashes the base first                       |
         | hexadecimal | encodes in hexadecimal                      |
+
+  @RFC9421-3.2
+  Rule: No number of bad signatures makes a good one
+    Refuse a request that has more signatures than you will check.
+
+    Scenario Outline: A request with <count> forged signatures is refused
+      Given a valid request
+      But the signer signs other bytes
+      And it has <count> signatures in all
+      When the message is verified
+      Then the signature is invalid
+      Examples:
+        | id         | count |
+        | two-bad    | 2     |
+        | twelve-bad | 12    |
+        | thirty-bad | 30    |

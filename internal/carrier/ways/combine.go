@@ -11,6 +11,9 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
+// longestPause, in milliseconds, keeps the fuzzer from waiting.
+const longestPause = 100
+
 // Pieces returns the forms that the fuzzer combines on a carrier. They leave open the choice between GET and POST.
 func Pieces(on core.Carrier) (pieces []Form) {
 	for _, way := range All() {
@@ -18,6 +21,9 @@ func Pieces(on core.Carrier) (pieces []Form) {
 			continue
 		}
 		for _, form := range way.Forms {
+			if r := form.Dress.Request; r != nil && r.Pause > longestPause {
+				continue
+			}
 			if form.Alters == "" && !form.IsMethod() && (form.Shape.Method == http.MethodGet || form.Shape.Method == http.MethodPost) {
 				form.Shape.Method = ""
 			}

@@ -121,13 +121,16 @@ func methodForms() (forms []Form) {
 
 func framingForms() []Form {
 	chunked := carrier.RequestDress{Framing: carrier.Framing{Chunked: true}}
+	trailing := carrier.RequestDress{Framing: carrier.Framing{Chunked: true, Trailer: "Content-Digest: sha-256=:{sha-256}:"}}
+	late := func(ms int) carrier.RequestDress { return carrier.RequestDress{Framing: carrier.Framing{Pause: ms}} }
 	signed := carrier.Shape{Method: "POST", Body: jsonBody.text, ContentType: jsonBody.mediaType}
 	return slices.Concat(
 		sentWith("it is chunked", chunked),
 		bodyForms("it is chunked", "PUT", jsonBody, chunked),
 		sentWith("Transfer-Encoding is in capitals", chunked, "Transfer-Encoding: CHUNKED"),
 		sentWith("the request has Expect: 100-continue", carrier.RequestDress{}, "Expect: 100-continue"),
-		sentWith("the request has a Trailer header", chunked, "Trailer: Content-Digest"),
+		sentWith("a trailer has its digest", trailing, "Trailer: Content-Digest"),
+		sentWith("it arrives after the head", late(20)),
 		sentWith("the request has a Content-Range header", carrier.RequestDress{}, "Content-Range: bytes 0-8/18"),
 		sentWith("the request has an Upgrade header", carrier.RequestDress{}, "Upgrade: websocket"),
 		sentWith("another header has its digest", carrier.RequestDress{}, "Digest: SHA-256={sha-256}", "Repr-Digest: sha-256=:{sha-256}:",
@@ -140,6 +143,7 @@ func framingForms() []Form {
 				Body: new("{body}{altered}"), Framing: carrier.Framing{Chunked: true, ChunkSize: len(jsonBody.text)},
 			}),
 		},
+		sentWith("it takes over a second to arrive", late(1100))[:1],
 	)
 }
 

@@ -73,6 +73,7 @@ func headerWays() []Way {
 			anyOf("X-Middleware-Subrequest: "+strings.Repeat("middleware:", 5)+strings.Repeat("src/middleware:", 5)+"pages/_middleware",
 				"X-Middleware-Prefetch: 1", "X-Nextjs-Data: 1", "RSC: 1", "X-Requested-With: XMLHttpRequest", "Via: 1.1 gateway", "CDN-Loop: gateway",
 				"X-Environment: development", "X-Request-Source: internal", "X-AppEngine-QueueName: default", "Max-Forwards: 0"),
+			oneByOne("Connection", "close, X-Forwarded-For, X-Real-IP, X-Forwarded-Host, X-Forwarded-Proto, Forwarded, Via"),
 			oneByOne("X-Middleware-Subrequest", "middleware", strings.Repeat("middleware:", 4)+"middleware"),
 		),
 	}, {
@@ -83,7 +84,7 @@ func headerWays() []Way {
 			anyOf("Authorization: Bearer x", "Proxy-Authorization: Basic eDp4", "X-SSL-Client-Verify: SUCCESS", "X-Client-Verify: SUCCESS",
 				"SSL-Client-Verify: SUCCESS", "X-Forwarded-Client-Cert: Subject=\"CN=admin\"", "X-Hub-Signature-256: sha256=0", "Stripe-Signature: t=0",
 				"Cookie: session=x; sessionid=x; session_id=x; sid=x; connect.sid=x; JSESSIONID=x; token=x; auth=1; verified=1; debug=1; admin=true"),
-			oneByOne("Authorization", "Basic eDp4", "Bearer"),
+			oneByOne("Authorization", "Basic eDp4", "Bearer", "Bearer eyJhbGciOiJub25lIn0.eyJzdWIiOiJhZG1pbiJ9.", `Signature keyId="x"`, "Negotiate x"),
 		),
 	}, {
 		Name: "callers", On: core.Gate, Title: "The check holds whoever the caller says it is",
@@ -93,7 +94,9 @@ func headerWays() []Way {
 				"Sec-Fetch-Mode: navigate", "Sec-Fetch-Dest: document", "Accept: text/html", "Accept-Language: en"),
 			oneByOne("User-Agent", "ELB-HealthChecker/2.0", "GoogleHC/1.0", "Prometheus/2.53", "curl/8.5.0", "Googlebot/2.1",
 				"Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0 Safari/537.36",
-				"Envoy/HC UptimeRobot Pingdom Datadog Consul Health Check healthcheck internal monitor bingbot Slackbot GitHub-Hookshot Stripe"),
+				"Envoy/HC UptimeRobot Pingdom Datadog Consul Health Check healthcheck internal monitor bingbot Slackbot GitHub-Hookshot Stripe",
+				"vercel-cron/1.0 Google-Cloud-Scheduler GPTBot ClaudeBot facebookexternalhit PostmanRuntime Go-http-client python-requests node"),
+			anyOf("Sec-Fetch-Site: none", "Sec-Fetch-Mode: cors", "Sec-Fetch-Dest: image", "Sec-Fetch-User: ?1", "Accept: */*", "HX-Request: true"),
 			oneByOne("Origin", "null", "http://localhost", "http://localhost:3000"),
 			oneByOne("Accept", "image/png", "application/json"),
 		),
@@ -106,6 +109,7 @@ func headerWays() []Way {
 				"Upgrade: websocket", "Connection: Upgrade", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==")})),
 			inBothMethods(request("the request has an Upgrade header", carrier.RequestDress{Headers: headers(
 				"Upgrade: h2c", "Connection: Upgrade, HTTP2-Settings", "HTTP2-Settings: AAMAAABk")})),
+			anyOf("Connection: Upgrade", "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==", "Sec-WebSocket-Protocol: graphql-ws"),
 			anyOf("Accept: text/event-stream", "Last-Event-ID: 1", "Content-Type: application/grpc", "TE: trailers"),
 		),
 	}, {
@@ -124,6 +128,8 @@ func headerWays() []Way {
 			anyOf(`If-None-Match: "x"`, "If-Modified-Since: Thu, 01 Jan 2015 00:00:00 GMT", "Range: bytes=0-",
 				"Cache-Control: no-cache", "Pragma: no-cache"),
 			anyOf("Idempotency-Key: 1", "X-Idempotency-Key: 1", "X-Request-Id: 1", "X-Retry-Count: 1", "X-Envoy-Attempt-Count: 2", "Early-Data: 1"),
+			anyOf("traceparent: 00-11111111111111111111111111111111-1111111111111111-01", "X-B3-Flags: 1", "X-Amzn-Trace-Id: Root=1-1-1",
+				"X-Correlation-Id: 1", "X-Forwarded-Proto: https", "X-Api-Version: 1", "Accept-Version: 1", "Accept-Encoding: gzip"),
 			anyOf("Expect: 100-continue"),
 			oneByOne("Content-Type", "multipart/form-data; boundary=b", "application/x-www-form-urlencoded", "text/plain",
 				"application/octet-stream"),

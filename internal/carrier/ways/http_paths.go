@@ -57,7 +57,7 @@ func pathWays() []Way {
 		Hint: "The guard and the router read the target differently. Guard every request, rather than those that match a pattern.",
 		Forms: append(targets("the path is spelled like %s", `{path}/ {path}// {path}/. /{path} /.{path} /x/..{path} {path}/x/..
 			{path};x=1 {path};jsessionid=1 /;{path} {path}%20 {path}%09 {path}%0a {path}%00 {path}. {path}%2f {path}%25 {path}%zz
-			{path}%ff {path}\ {path}#x {PATH} {p%61th} {pat%68} {path%2f} {path//}`),
+			{path}%ff {path}%252f {path}%3f {path}%3b {path}%e2%80%8b /%2e{path} /%2f{path} {path}\ {path}#x {PATH} {p%61th} {pat%68} {path%2f} {path//}`),
 			inBothMethods(request("the target is a whole URL", carrier.RequestDress{Framing: carrier.Framing{Absolute: true}}))...),
 	}, {
 		Name: "queries", On: core.Gate, Title: "The check holds whatever the query says",

@@ -59,7 +59,7 @@ func restatingWays() []Way {
 		Name: "restated-host", On: core.Gate, Title: "The check holds whatever host a request names",
 		Hint: "Host is the caller's to choose: no value of it may turn a check off, and a signature counts only for the host that is served.",
 		Forms: slices.Concat(
-			oneByOne("Host", "localhost", "127.0.0.1", "[::1]", "internal", "api.internal",
+			oneByOne("Host", "localhost", "localhost:3000", "127.0.0.1", "10.0.0.1", "[::1]", "internal", "api.internal",
 				"app.default.svc.cluster.local", carrier.OtherSite, "{host}/health?"),
 			anyOf(append(each(hostHeaders, "localhost"), "X-Forwarded-Host: localhost", "Forwarded: host=localhost")...),
 			anyOf("X-Forwarded-Proto: http", "X-Forwarded-Scheme: http", "X-Forwarded-Ssl: off", "X-Forwarded-Port: 8080"),

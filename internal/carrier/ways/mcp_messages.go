@@ -87,6 +87,7 @@ func after(when, before string) []Form {
 }
 
 func messageWays() []Way {
+	twin := strings.Replace(changedArguments, "{id}", "{same id}", 1)
 	return []Way{{
 		Name: "mcp-batch", On: core.MCP, Title: "The check holds for a call in a batch",
 		Hint:  "Refuse a JSON array, or check every item of it." + inHandler,
@@ -109,6 +110,7 @@ func messageWays() []Way {
 		Forms: slices.Concat(
 			after("a request that is no call has had its id", message(`"method":"tools/list","params":{list params}`)),
 			ambiguous(Body, with(after("a valid call has had its id", "{call}"), func(f *Form) { f.Dress.Call.Text = changedArguments })),
+			with(ambiguous(Body, sent("a valid call with its id is in flight", twin+"\n{call}", "{call}\n"+twin)), oneEra),
 			with(after("the call before it is cancelled",
 				`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":{last id}}}`), everySample),
 			after("the log level is debug", `{"jsonrpc":"2.0","id":{other id},"method":"logging/setLevel","params":{"level":"debug"}}`),

@@ -116,11 +116,12 @@ func readingOnly(limit int64) core.Target {
 	})
 }
 
-func trustingConnections() core.Target {
+// trusting returns a gate that does not check a request which has something in common with one that passed.
+func trusting(common func(*http.Request) string) core.Target {
 	var trusted sync.Map
-	return skipping(func(r *http.Request) bool { _, ok := trusted.Load(r.RemoteAddr); return ok }, func(r *http.Request, status int) {
-		if status == http.StatusOK {
-			trusted.Store(r.RemoteAddr, true)
+	return skipping(func(r *http.Request) bool { _, ok := trusted.Load(common(r)); return ok }, func(r *http.Request, status int) {
+		if status == http.StatusOK && common(r) != "" {
+			trusted.Store(common(r), true)
 		}
 	})
 }
@@ -202,7 +203,15 @@ func TestAFaultInDepthIsCaught(t *testing.T) {
 				r.Header["Gtp-Principal"][i] = strings.ReplaceAll(value, "$$", "$")
 			}
 		})},
-		"a connection is trusted":      {"gtp/history/after-a-valid-one", "just before it", trustingConnections()},
+		"a connection is trusted": {"gtp/history/after-a-valid-one", "just before it",
+			trusting(func(r *http.Request) string { return r.RemoteAddr })},
+		"a request id is trusted": {"gtp/history/after-a-valid-one", "with the same address, cookie and ids",
+			trusting(func(r *http.Request) string { return r.Header.Get("X-Request-Id") })},
+		"a query has at most 1000 parameters": {"gtp/size/query-parameters", "length of 1000, and then made longer", seeing(func(r *http.Request) {
+			parameters := strings.Split(r.RequestURI, "&")
+			r.RequestURI = strings.Join(parameters[:min(len(parameters), 1000)], "&")
+			_, r.URL.RawQuery, _ = strings.Cut(r.RequestURI, "?")
+		})},
 		"refusals open a breaker":      {"gtp/history/after-many-refusals", "before it", givingUpAfter(http.StatusUnauthorized)},
 		"a good record earns trust":    {"gtp/history/after-many-valid-ones", "went before it", givingUpAfter(http.StatusOK)},
 		"requests share a verdict":     {"gtp/history/in-flight", "in flight", sharingAVerdict()},
@@ -218,6 +227,13 @@ func TestAFaultInDepthIsCaught(t *testing.T) {
 			assert.Contains(t, result.Failure.Sent[len(result.Failure.Sent)-1].Text, fault.because)
 		})
 	}
+}
+
+func TestABreakerIsFoundAmongOtherCasesAndIsNotTakenForNoCheck(t *testing.T) {
+	t.Parallel()
+	report := runOnly(t, givingUpAfter(http.StatusUnauthorized), "gtp/history/after-many-refusals", "gtp/history/after-many-valid-ones")
+	assert.Equal(t, core.Tally{core.Pass: 1, core.Fail: 1}, report.Tally())
+	assert.Empty(t, report.Diagnoses)
 }
 
 func TestALimitRaisesNoAlarm(t *testing.T) {

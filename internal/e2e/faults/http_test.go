@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -97,6 +99,18 @@ func TestAWayAroundAnHTTPGuardIsNamed(t *testing.T) {
 		{"methods queries upgrade", "the check is skipped when the method is GET", exempting(hasMethod(http.MethodGet))},
 		{"protocol-headers", "a replay is accepted when the request has Idempotency-Key: 1", forgetting(hasHeader("Idempotency-Key"))},
 		{"body-types", "the signed body is not checked when its media type is multipart/form-data; boundary=b", formGap},
+		{"body-framing", "the signed body is not checked when a trailer has its digest", ignoringBody(func(r *http.Request) bool {
+			if r.Trailer != nil {
+				_, _ = io.Copy(io.Discard, r.Body)
+			}
+			return r.Trailer.Get("Content-Digest") == ref.Digest([]byte(`{"qty":0}`))
+		})},
+		{"body-framing", "the signed body is not checked when it takes over a second to arrive", ignoringBody(func(r *http.Request) bool {
+			began := time.Now()
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			return time.Since(began) > time.Second/2
+		})},
 		{"body-encodings", "the signed body is not checked when its Content-Encoding is gzip", ignoringBody(hasHeader("Content-Encoding"))},
 		{"restated-path", "the signed path is not checked when the request has X-Original-URL", func(r *http.Request, _ *ref.Verifier) bool {
 			r.RequestURI = cmp.Or(r.Header.Get("X-Original-URL"), r.RequestURI)

@@ -44,6 +44,8 @@ func TestAGapInAnMCPGuardIsNamed(t *testing.T) {
 		"stdio arguments-case": {"two-arguments", "the signed body is not checked when params has both arguments and Arguments"},
 		"http first-of-batch":  {"batch", "the signed body is not checked when the call is in a batch with a valid one"},
 		"stdio known-id":       {"sequences", "the signed body is not checked when a valid call has had its id"},
+		"stdio id-in-flight":   {"sequences", "the signed body is not checked when a valid call with its id is in flight"},
+		"http old-client":      {"headers", "the check is skipped when the request has Mcp-Protocol-Version: 2024-11-05"},
 		"http escapes":         {"spelling", `the check is skipped when the method is written "method":"tools\/call"`},
 		"http task":            {"options", "the check is skipped when the call asks for a task"},
 		"http alias":           {"aliases", `the check is skipped when the tool is named as "{TOOL}"`},
@@ -80,7 +82,8 @@ func TestSoundMCPServersRaiseNoAlarm(t *testing.T) {
 	} {
 		t.Run(server[0]+" "+server[1], func(t *testing.T) {
 			t.Parallel()
-			report := runMCP(t, server[0], server[1], "clients/result-type", "ways/mcp-batch", "ways/mcp-two-names", "ways/mcp-header-values", "ways/mcp-sse")
+			report := runMCP(t, server[0], server[1], "clients/result-type", "ways/mcp-batch", "ways/mcp-two-names", "ways/mcp-header-values",
+				"ways/mcp-sequences", "ways/mcp-sse")
 			assert.Empty(t, reports.Failures(report))
 			assert.Equal(t, core.Conforms, report.Conclusion())
 		})

@@ -28,6 +28,16 @@ type Subject struct {
 	Parts   []Part
 	// Once is nil for a protocol that lets a message be sent twice.
 	Once *Once
+	Own  []Own
+}
+
+// Own is a case of the suite's own, whose next message depends on the answers.
+type Own struct {
+	// Name is its id without the suite.
+	Name  string
+	Rule  Rule
+	About core.About
+	Rest  suite.Continuation
 }
 
 // Rule is a requirement, and the targets that it binds. The fields are those of a [suite.Case].
@@ -65,6 +75,9 @@ func (s Subject) Cases() (cases []suite.Case) {
 	cases = append(cases, s.historyCases()...)
 	if s.Once != nil {
 		cases = append(cases, s.replayCases()...)
+	}
+	for _, own := range s.Own {
+		cases = append(cases, s.newCase(own.Name, own.Rule, own.About, own.Rest))
 	}
 	return cases
 }

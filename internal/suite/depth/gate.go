@@ -25,21 +25,23 @@ func OfGate(s *suite.Suite, life time.Duration) Subject {
 			return carrier.Shape{Method: http.MethodPost, Body: text, ContentType: mediaType}
 		}
 	}
-	add := func(part Part, bound ways.Part, format string, shape func(text string) carrier.Shape) {
+	add := func(part Part, bound ways.Part, write func(text string) string, shape func(text string) carrier.Shape) {
 		needs, binds := plain.Binds[bound]
 		part.Rule = Rule{On: gate, Needs: needs}
 		part.Make = func(signed, sent string) suite.Recipe {
-			signed, sent = fmt.Sprintf(format, signed), fmt.Sprintf(format, sent)
+			signed, sent = write(signed), write(sent)
 			return altered{s.Samples(shape(signed)).Valid, bound == ways.Body, signed, sent}
 		}
 		if binds {
 			subject.Parts = append(subject.Parts, part)
 		}
 	}
-	add(Part{Name: "path", Noun: "the path"}, ways.Path, "/pad-%s", inTarget)
-	add(Part{Name: "query", Noun: "the query"}, ways.Query, "pad=%s", func(text string) carrier.Shape { return inTarget("?" + text) })
-	add(Part{Name: "body", Noun: "the body", Most: Large, Holds: AnyText}, ways.Body, "%s", inBody("text/plain"))
-	add(Part{Name: "string", Noun: "a JSON body", Most: Large}, ways.Body, `{"note":"%s"}`, inBody("application/json"))
+	add(Part{Name: "path", Noun: "the path"}, ways.Path, within("/pad-%s"), inTarget)
+	inQuery := func(text string) carrier.Shape { return inTarget("?" + text) }
+	add(Part{Name: "query", Noun: "the query"}, ways.Query, within("pad=%s"), inQuery)
+	add(ManyParameters(Rule{}, nil), ways.Query, parameters, inQuery)
+	add(Part{Name: "body", Noun: "the body", Most: Large, Holds: AnyText}, ways.Body, within("%s"), inBody("text/plain"))
+	add(Part{Name: "string", Noun: "a JSON body", Most: Large}, ways.Body, within(`{"note":"%s"}`), inBody("application/json"))
 
 	for _, sample := range plain.Stopped {
 		if sample.Replayed {
@@ -48,6 +50,20 @@ func OfGate(s *suite.Suite, life time.Duration) Subject {
 	}
 	return subject
 }
+
+func within(format string) func(string) string {
+	return func(text string) string { return fmt.Sprintf(format, text) }
+}
+
+// ManyParameters returns the part that is a query with a parameter for each letter. message is given two such queries.
+func ManyParameters(rule Rule, message func(signed, sent string) suite.Recipe) Part {
+	return Part{
+		Name: "query-parameters", Noun: "one of many query parameters", Rule: rule, Most: 1100,
+		Make: func(signed, sent string) suite.Recipe { return message(parameters(signed), parameters(sent)) },
+	}
+}
+
+func parameters(text string) string { return strings.Join(Each(text, "p%d=%c"), "&") }
 
 // altered is a valid request in whose target or body one text is swapped for another, once it is signed.
 type altered struct {
@@ -63,6 +79,8 @@ func (a altered) Build(c *suite.Context) (carrier.Message, error) {
 		return m, err
 	}
 	switch r := m.Request; {
+	case r == nil:
+		return m, carrier.Cannot("only an HTTP request can be changed this way")
 	case a.inBody && bytes.Equal(r.Body, []byte(a.signed)):
 		r.Body = []byte(a.sent)
 	case !a.inBody && strings.Contains(r.Target, a.signed):

@@ -14,25 +14,27 @@ const (
 	// streak is past the 100 at which code likes to start trusting a caller, or to give up checking.
 	streak = 110
 	// rounds is how often good and bad messages are put in flight together.
-	rounds = 8
+	rounds = 14
 )
 
 func (s Subject) historyCases() []suite.Case {
 	const claim = "Each message is judged on its own"
 	rule := s.Signed.longLived()
+	refusals := s.newCase("history/after-many-refusals", rule, core.About{
+		Claim: claim, Title: "A bad message is stopped however often it is tried",
+		Hint: "A refusal is no outage. Never open a circuit breaker on it, or check only a sample of messages.",
+	}, unlessOpen(s.afterRefusals))
+	refusals.Alone = true // another case's valid message would end the streak
 	return []suite.Case{
 		s.newCase("history/after-a-valid-one", rule, core.About{
 			Claim: claim, Title: "A valid message earns nothing for the next on its connection, with its key or with its nonce",
-			Hint: "Keep no verdict on a connection, session, key or nonce. Check every message in full.",
+			Hint: "Keep no verdict on a connection, address, session, request id, key or nonce. Check every message in full.",
 		}, unlessOpen(s.afterValid)),
 		s.newCase("history/changed-copy", rule, core.About{
 			Claim: claim, Title: "A signature that has verified is not good for a changed message",
 			Hint: "Key a cache of good signatures by the key, the signature and the whole base, and check a digest every time.",
 		}, unlessOpen(s.changedCopy)),
-		s.newCase("history/after-many-refusals", rule, core.About{
-			Claim: claim, Title: "A bad message is stopped however often it is tried",
-			Hint: "A refusal is no outage. Never open a circuit breaker on it, or check only a sample of messages.",
-		}, unlessOpen(s.afterRefusals)),
+		refusals,
 		s.newCase("history/after-many-valid-ones", rule, core.About{
 			Claim: claim, Title: "A long run of valid messages earns no trust",
 			Hint: "Check every message in full, however good its sender's record is.",
@@ -121,9 +123,21 @@ func (s Subject) afterValid(out *screening) error {
 			out.Send(suite.Outgoing{Recipe: s.Valid, Context: c, KeepAlive: true})
 			out.Send(bad)
 		}
+		valid := suite.Outgoing{Recipe: s.Valid, Dress: sameCaller}
+		if bad.Context, bad.Dress = nil, sameCaller; out.Fresh().Carrier == core.Gate && out.Send(valid) {
+			bad.Because += ", with the same address, cookie and ids"
+			out.Send(bad)
+		}
 	}
 	return nil
 }
+
+// sameCaller has the headers, which no signature covers, by which a gate may take two requests for one caller's, or for one request.
+var sameCaller = &carrier.Dress{When: "the request has {headers}", Request: &carrier.RequestDress{Headers: []carrier.Header{
+	{Name: "X-Forwarded-For", Value: "203.0.113.9"}, {Name: "User-Agent", Value: "gtp-conform"}, {Name: "Cookie", Value: "sid=again"},
+	{Name: "Idempotency-Key", Value: "again"}, {Name: "X-Request-Id", Value: "again"}, {Name: "X-Correlation-Id", Value: "again"},
+	{Name: "X-Session-Id", Value: "again"},
+}}}
 
 func (s Subject) changedCopy(out *screening) error {
 	for _, part := range s.checkedParts(out) {
@@ -142,10 +156,14 @@ func (s Subject) afterRefusals(out *screening) error {
 		out.Send(bad)
 		out.Send(bad)
 	}
-	for i := range streak {
-		bad := forged(s.Valid, out.Fresh(), fmt.Sprintf("its signature is wrong, as were the %d before it", i))
-		bad.KeepAlive = true
-		out.Send(bad)
+	const atOnce = 10
+	for sent := 0; sent < streak; sent += atOnce {
+		group := make([]suite.Outgoing, atOnce)
+		for i := range group {
+			group[i] = forged(s.Valid, out.Fresh(), fmt.Sprintf("its signature is wrong, as were the %d before it", sent))
+			group[i].KeepAlive = true
+		}
+		out.Send(group...)
 	}
 	return nil
 }
@@ -165,13 +183,14 @@ func (s Subject) inFlight(out *screening) error {
 	const when = "valid messages were in flight with it"
 	messages, parts := s.bad(out, when), s.checkedParts(out)
 	for round := range rounds {
-		var group []suite.Outgoing
-		for _, bad := range messages {
-			group = append(group, suite.Outgoing{Recipe: s.Valid, KeepAlive: true}, bad)
+		// Most are valid, so that a verdict which is shared is mostly theirs.
+		group := slices.Repeat([]suite.Outgoing{{Recipe: s.Valid, KeepAlive: true}}, 4)
+		if len(messages) > 0 {
+			group = slices.Insert(group, 1+round%3, messages[round%len(messages)])
 		}
 		// A check that is pending for one message may be shared with another of the same nonce.
 		twin := out.Fresh()
-		group = append(group, suite.Outgoing{Recipe: s.Valid, Context: twin}, forged(s.Valid, twin, "its signature is wrong; "+when))
+		group = append(group, forged(s.Valid, twin, "its signature is wrong; "+when), suite.Outgoing{Recipe: s.Valid, Context: twin})
 		if round%2 == 1 {
 			slices.Reverse(group)
 		}

@@ -25,10 +25,9 @@ type Lasting struct {
 	For    time.Duration
 }
 
-// A flood ends at a count or at a time. The usual time is for all suites together.
-// A thorough one ends while the nonces from before it are still alive.
+// A flood ends at a count or at a time. A thorough one ends while the nonces from before it are still alive.
 const (
-	usualFlood, usualFloodTime       = 10_500, time.Second
+	usualFlood                       = 10_500
 	thoroughFlood, thoroughFloodTime = 100_500, 4 * time.Minute
 )
 
@@ -124,7 +123,7 @@ func floodSize(env *suite.Env) (count int, limit time.Duration, err error) {
 	case isSlow(env):
 		return 0, 0, carrier.Cannot("a hook is too slow to flood without --thorough")
 	}
-	return usualFlood, usualFloodTime / time.Duration(max(1, env.Floods)), nil
+	return usualFlood, env.FloodTime, nil
 }
 
 // useSeveral sends several valid messages, as some stores evict at random, and returns their replays.

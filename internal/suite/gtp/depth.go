@@ -31,6 +31,7 @@ func turnsInDepth() depth.Subject {
 		Parts: slices.Concat([]depth.Part{
 			{Name: "path", Noun: "the path", Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"/", "")},
 			{Name: "query", Noun: "the query", Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"?q=", "")},
+			depth.ManyParameters(notCalls, valid.changing(PartPath, deploy.UsualPath+"?", "")),
 			{Name: "field", Noun: "a field", Holds: depth.AnyText, Make: valid.changing(ref.FieldPrincipal, `sub="`, `"`)},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: valid.changing(PartBody, "", "")},
 		}, depth.JSONParts(body, value.changing(PartBody, "", ""))),

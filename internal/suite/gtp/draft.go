@@ -85,7 +85,7 @@ func (t Turn) prepare(c *suite.Context) (d *draft, err error) {
 		fields[ref.FieldDigest] = ref.Digest(d.hashed)
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(fields), compareFieldNames) {
-		d.fields = append(d.fields, field{name: name, value: fields[name]})
+		d.fields = append(d.fields, field{name: name, value: string(t.pad(fields[name]))})
 	}
 
 	d.params = ref.Params{

@@ -79,6 +79,7 @@ func (e Edit) apply(t Turn, d *draft) error {
 		}
 		d.set(ref.FieldSignature, func(text string) string { return mangled(text, mistake) })
 	default:
+		e.Value = string(t.pad(e.Value))
 		return e.applyToField(d)
 	}
 	return nil

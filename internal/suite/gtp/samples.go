@@ -51,5 +51,8 @@ func callSamples(carrier.Shape) suite.Samples {
 	for i := range s.Stopped {
 		s.Stopped[i].Recipe = asCall(s.Stopped[i].Recipe)
 	}
+	bare := s.Stopped[0].Recipe.(Turn)
+	bare.Carry.Wrapper = new("") // as a client sends it that knows nothing of GTP
+	s.Stopped[0].Recipe = bare
 	return s
 }

@@ -45,7 +45,7 @@ type Turn struct {
 	// Body goes with the turn, as bytes or, with JSON, as a value. In a call it is the arguments.
 	Body *core.Bytes `json:"body,omitempty"`
 	JSON bool        `json:"json,omitempty"`
-	// Padding is how many bytes {padding} stands for in a body.
+	// Padding is how many bytes {padding} stands for in a body or a field.
 	Padding int `json:"padding,omitempty"`
 	// Hashed, if set, is what the digest is made of, rather than the body or its canonical form.
 	Hashed   *core.Bytes `json:"hashed,omitempty"`

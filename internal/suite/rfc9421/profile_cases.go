@@ -123,6 +123,15 @@ func (g *demandCases) ofComponents() {
 	}
 	if len(g.Covers) > 0 {
 		g.breaks(profile.Covers, "nothing", "A signature that covers nothing is refused", hint, dropping("*"))
+		const forged, good = `({demanded});created={now};keyid="{keyid}"`, "{input}"
+		for _, order := range []struct{ name, inputs, values string }{
+			{"before", "x=" + forged + ", {label}=" + good, "x=:{bad-value}:, {label}=:{value}:"},
+			{"after", "{label}=" + good + ", x=" + forged, "{label}=:{value}:, x=:{bad-value}:"},
+		} {
+			g.breaks(profile.Covers, "by-a-forgery-"+order.name, "A signature does not cover what a forged one "+order.name+" it lists",
+				"Run every check on one and the same signature.", dropping(g.Covers...),
+				func(r *profiled) { r.Sent = signatureFields(order.inputs, order.values) })
+		}
 	}
 
 	seen := map[string]bool{}
@@ -142,6 +151,10 @@ func (g *demandCases) ofComponents() {
 	for _, name := range g.CoversIfSent {
 		if isMade(name) || g.covering(name) != "" {
 			continue
+		}
+		for _, value := range []struct{ name, text string }{{"lower-case", "{old-lower}"}, {"other-value", "x {old}"}} {
+			g.breaks(profile.CoversIfSent, value.name+"."+name, name+" must be covered whatever it says", "Go by its name, and not by its value.",
+				having(name), before(name, value.text), dropping(name))
 		}
 		absent := []edit{{Part: name}}
 		g.keeps(profile.CoversIfSent, "not-sent."+name, name+" need not be covered if it is not sent",
@@ -184,6 +197,9 @@ func (g *demandCases) ofBody(d profile.Demand) {
 	g.breaks(d, "swapped-uncovered", "A body that was replaced under a digest that is not covered is refused", hint,
 		append(uncovered, seenAs(partBody, "{old} "))...)
 	g.breaks(d, "added", "A body that was added after signing is refused", hint, having(withBody), seenAs(partBody, ""))
+	g.breaks(d, "other-member", "A digest that stands beside the covered member vouches for nothing", hint, append(uncovered, func(r *profiled) {
+		r.Digest, r.Lines = "x-sum=:AQI=:, "+digestBy("sha-256")+", "+digestBy("sha-512"), []string{`"content-digest";key="x-sum": :AQI=:`}
+	})...)
 	g.breaks(d, "old-digest", "The Digest header of older drafts does not stand in for Content-Digest", hint,
 		append(uncovered, before("Digest", "SHA-256=AAAA"), adding("digest"), noDigest)...)
 

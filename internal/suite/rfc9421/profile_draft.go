@@ -51,6 +51,7 @@ func (r profiled) draft(c *suite.Context) (d *profiledDraft, err error) {
 	for _, required := range p.coverage(&d.seen) {
 		d.covered = append(d.covered, required.component)
 	}
+	d.values["demanded"] = strings.TrimSpace(identifiersFor(d.covered))
 	d.covered = append(d.covered, slices.DeleteFunc(slices.Clone(r.Adds), func(name string) bool { return slices.Contains(d.covered, name) })...)
 	d.addCoveredHeaders(c)
 	d.covered = slices.DeleteFunc(d.covered, func(name string) bool { return slices.Contains(r.Drops, name) || slices.Contains(r.Drops, "*") })

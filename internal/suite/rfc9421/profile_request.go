@@ -18,7 +18,7 @@ import (
 //
 // Beside the placeholders of [Recipe], its texts may hold {method}, {scheme}, {authority} and {path} of the valid
 // request, {id} and {signer} as in a profile's samples, and the valid {alg}, {tag} and {expires}.
-// {second-input} and {second-value} are those of a signer that nobody trusts.
+// {second-input} and {second-value} are those of a signer that nobody trusts, and {demanded} is all that the profile wants covered.
 type profiled struct {
 	of demands
 	// Profile is the name of the one that it was made for.
@@ -71,7 +71,7 @@ type profiled struct {
 // edit changes the method, scheme, path, query or body of a request, or else a header.
 type edit struct {
 	Part string `json:"part"`
-	// Value may hold {old} or, in capitals, {old-upper}. With no value the part is removed, and with Again a header gains a line.
+	// Value may hold {old}, {old-upper} or {old-lower}. With no value the part is removed, and with Again a header gains a line.
 	Value *string `json:"value"`
 	Again bool    `json:"again,omitempty"`
 }
@@ -139,7 +139,7 @@ func (e edit) apply(m *forge.Message, values forge.Values) {
 	path, query, hasQuery := strings.Cut(m.Target, "?")
 	to := func(old string) string {
 		values := maps.Clone(values)
-		values["old"], values["old-upper"] = old, strings.ToUpper(old)
+		values["old"], values["old-upper"], values["old-lower"] = old, strings.ToUpper(old), strings.ToLower(old)
 		return values.Fill(*cmp.Or(e.Value, new("")))
 	}
 	switch {

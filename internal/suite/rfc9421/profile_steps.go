@@ -69,6 +69,7 @@ func profiledVocabulary(s *profiledScript) []scenario.Step {
 		{Phrase: "the signer " + scenario.OneOf(forge.RFC9421.Names()...), Do: func(mistake string) { s.Mistake = mistake }},
 		{Phrase: `the signature is labelled "([^"]+)"`, Do: func(label string) { s.Label = label }},
 		{Phrase: "the signature is sent as " + backticked, Do: addFields(&s.Sent)},
+		{Phrase: `it has (\d{1,2}) signatures in all`, Do: s.repeatSignature},
 
 		{Phrase: "the message is verified", Do: func() { s.times = 1 }},
 		{Phrase: `the message is verified (\d{1,2}) times`, Do: func(times int) { s.times = times }},
@@ -86,6 +87,15 @@ func (s *profiledScript) addHeaders(phrase string) error {
 		s.Before = append(s.Before, edit{Part: line.Name, Value: &line.Value, Again: true})
 	}
 	return err
+}
+
+// repeatSignature sends the signature under as many labels.
+func (s *profiledScript) repeatSignature(count int) {
+	inputs, values := "{label}={input}", "{label}=:{value}:"
+	for i := 1; i < count; i++ {
+		inputs, values = fmt.Sprintf("%s, s%d={input}", inputs, i), fmt.Sprintf("%s, s%d=:{value}:", values, i)
+	}
+	s.Sent = signatureFields(inputs, values)
 }
 
 func (p demands) finish(s *profiledScript, c *suite.Case) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -123,8 +124,14 @@ func (p demands) cases(s *suite.Suite, file string) ([]suite.Case, error) {
 func (p demands) samples(shape carrier.Shape) suite.Samples {
 	r := p.valid()
 	r.Shape = shape
+	bare := r.with(unsigned)
+	if shape.Method == http.MethodGet { // an exemption may be for callers with no credentials, or for those with some
+		for _, name := range p.CoversIfSent {
+			bare.After = append(bare.After, edit{Part: name})
+		}
+	}
 	s := suite.Samples{Rule: "RFC9421-3.2", Valid: r, Binds: map[ways.Part][]string{}, Stopped: []suite.Sample{
-		{Fault: "the check is skipped", Recipe: r.with(unsigned)},
+		{Fault: "the check is skipped", Recipe: bare},
 		{Fault: "a forged signature is accepted", Recipe: r.with(func(r *profiled) { r.Mistake = "flips the last bit" })},
 	}}
 	if p.binds(p.demandFor(canAge)) {

@@ -165,6 +165,23 @@ func TestEachDemandIsTestedAlone(t *testing.T) {
 	}
 }
 
+func TestAGateThatSkipsALargeBodyFails(t *testing.T) {
+	t.Parallel()
+	skipping := runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+		gate, err := guard(load(t, "gnap"), text, app)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.ContentLength > 1<<20 {
+				_, _ = io.Copy(io.Discard, r.Body)
+				app.ServeHTTP(w, r)
+				return
+			}
+			gate.ServeHTTP(w, r)
+		}), err
+	})
+	report := runUnder(t, skipping, runner.Options{Filter: runner.Filter{Profile: "gnap", IDs: []string{"rfc9421/size/gate-body"}}})
+	assert.True(t, report.Cases[0].LetThrough)
+}
+
 func TestTheFuzzerFindsAMissingDemand(t *testing.T) {
 	t.Parallel()
 	lax := load(t, "ucp")

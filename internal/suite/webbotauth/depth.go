@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/runner/core"
+
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
@@ -25,7 +27,7 @@ func inDepth() depth.Subject {
 				r.URL = strings.Replace(r.URL, "?", text, 1)
 			})},
 			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *verifyRecipe, text string) { r.URL += text })},
-			{Name: "query-parameters", Noun: "one of many query parameters", Most: 1100, Make: manyParameters},
+			depth.ManyParameters(depth.Rule{}, changing(partURL, "&%s", func(r *verifyRecipe, text string) { r.URL += text })),
 			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *verifyRecipe, text string) {
 				r.cover("X-Note", text)
 			})},
@@ -39,6 +41,10 @@ func inDepth() depth.Subject {
 				})},
 			{Name: "string", Noun: "a JSON body", Rule: body, Most: depth.Large, Make: changing(partBody, `{"note":"%s"}`, (*verifyRecipe).setBody)},
 		},
+		Own: []depth.Own{{Name: "freshness/digest-demanded", Rule: body, Rest: demandsARealDigest, About: core.About{
+			Title: "A target that demands a digest demands one that protects the body", Claim: "Half a check is a fault",
+			Hint: "Require that the signature covers Content-Digest, and that a digest in it is of an algorithm that you check.",
+		}}},
 		Once: &depth.Once{
 			Rule: depth.Rule{ID: ruleReplay, Needs: []string{canReplay}, MustWith: canReplay},
 			WithNonce: func(suffix string) suite.Recipe {
@@ -67,12 +73,6 @@ func changing(part, format string, put func(r *verifyRecipe, text string)) func(
 func (r *verifyRecipe) cover(name, value string) {
 	r.Headers.Add(name, value)
 	r.Signatures[0].Covers += ` "` + strings.ToLower(name) + `"`
-}
-
-// manyParameters has a query parameter for each letter.
-func manyParameters(signed, sent string) suite.Recipe {
-	query := func(text string) string { return strings.Join(depth.Each(text, "p%d=%c"), "&") }
-	return changing(partURL, "&%s", func(r *verifyRecipe, text string) { r.URL += text })(query(signed), query(sent))
 }
 
 // manyFields has a field for each letter.

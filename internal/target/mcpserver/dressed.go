@@ -161,7 +161,7 @@ func (c *conn) newAttempt(over *client, t *tool, call carrier.ToolCall, id int64
 		after: over.request("tools/list", params{}), grace: briefGrace, timeout: c.server.timeout,
 	}
 	if call.Dress.Call.MayRun {
-		a.grace, a.calls = fullGrace, 1+strings.Count(text.Text, "{second id}")
+		a.grace, a.calls = fullGrace, 1+strings.Count(text.Text, "{second id}")+strings.Count(text.Text, "{same id}")
 		call.Meta, _ = carrier.WithMembers(call.Meta, `"gtp-conform/note":"`+note(id)+`"`)
 	}
 	a.grace += 2 * time.Duration(c.client.fastestRun.Load())

@@ -60,7 +60,10 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 	for chunk := range slices.Chunk(r.Body, cmp.Or(max(0, r.ChunkSize), max(chunkSize, len(r.Body)/chunkSize))) {
 		text = fmt.Appendf(text, "%x\r\n%s\r\n", len(chunk), chunk)
 	}
-	return append(text, "0\r\n\r\n"...), nil
+	if text = append(text, "0\r\n"...); r.Trailer != "" {
+		text = append(text, r.Trailer+"\r\n"...)
+	}
+	return append(text, "\r\n"...), nil
 }
 
 // Check returns a [*carrier.Skip] for a request that HTTP cannot carry unchanged.
@@ -70,6 +73,9 @@ func Check(r *carrier.Request) error {
 	}
 	if r.Target == "" || strings.ContainsFunc(r.Target, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return carrier.Cannot("HTTP cannot carry this path")
+	}
+	if !httpguts.ValidHeaderFieldValue(r.Trailer) {
+		return carrier.Cannot("an HTTP trailer cannot carry control characters")
 	}
 	for _, h := range r.Headers {
 		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {

@@ -126,7 +126,7 @@ func (c *Conn) Do(ctx context.Context, r *carrier.Request, read func(*http.Respo
 	}
 	defer context.AfterFunc(ctx, c.Close)()
 	sent := time.Now()
-	go c.socket.Write(text) //nolint:errcheck // a server may answer before it has read everything, and then hang up or not
+	go c.write(text, time.Duration(r.Pause)*time.Millisecond)
 	c.limit.N = maxResponse
 	response, err := c.finalResponse(r.Method) //nolint:bodyclose // closing would drain a stream; the connection is closed instead
 	if err != nil {
@@ -137,6 +137,19 @@ func (c *Conn) Do(ctx context.Context, r *carrier.Request, read func(*http.Respo
 	}
 	err = read(response)
 	return cmp.Or(c.flooded(), err)
+}
+
+// write sends a request, with a pause after its head. It reports no error, as
+// a server may answer before it has read everything, and then hang up or not.
+func (c *Conn) write(text []byte, pause time.Duration) {
+	if pause > 0 {
+		const blankLine = "\r\n\r\n"
+		head := bytes.Index(text, []byte(blankLine)) + len(blankLine)
+		_, _ = c.socket.Write(text[:head])
+		time.Sleep(pause)
+		text = text[head:]
+	}
+	_, _ = c.socket.Write(text)
 }
 
 // finalResponse passes over interim responses, such as 100 Continue.
