@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 )
 
 // Headers are extra header lines, as in "Authorization: Bearer ${TOKEN}", where
@@ -68,7 +68,7 @@ func (h *Headers) UnmarshalYAML(node *yaml.Node) error {
 
 func cutHeader(line string) (name, value string, ok bool) {
 	name, value, ok = strings.Cut(line, ":")
-	return name, strings.TrimSpace(value), ok && httpguts.ValidHeaderFieldName(name)
+	return name, strings.TrimSpace(value), ok && httpfield.IsToken(name)
 }
 
 // resolve returns the headers to send, and the secrets in them.
@@ -91,7 +91,7 @@ func (h Headers) resolve() (headers []carrier.Header, secrets []string, err erro
 			return nil, nil, err
 		case decided.MatchString(name) || slices.ContainsFunc(Suites(), hasHeader(name)):
 			return nil, nil, fmt.Errorf("the header %s cannot be added, since each case decides it", name)
-		case value == "" || !httpguts.ValidHeaderFieldValue(value):
+		case value == "" || !httpfield.IsValue(value):
 			return nil, nil, fmt.Errorf("the header %s is empty or holds a control character", name)
 		}
 		headers = append(headers, carrier.Header{Name: name, Value: value})

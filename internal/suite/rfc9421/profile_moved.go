@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig/profile"
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -65,7 +64,7 @@ func (r *profiled) takeMessage(from Recipe) bool {
 	if !isPlain || from.Signed || from.InTrailer || m.Trailers != nil || m.Body != nil || profileOwn.MatchString(strings.Join(from.Covers, " ")) {
 		return false
 	}
-	if slices.ContainsFunc(m.Headers, func(line forge.Field) bool { return !httpguts.ValidHeaderFieldName(line.Name) }) {
+	if slices.ContainsFunc(m.Headers, func(line forge.Field) bool { return !httpfield.IsToken(line.Name) }) {
 		return false
 	}
 	for _, fieldType := range from.FieldTypes {

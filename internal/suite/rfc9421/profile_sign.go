@@ -14,10 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 	"github.com/gtp-conform/gtp-conform/internal/text/shell"
 	"github.com/gtp-conform/gtp-conform/internal/text/textfile"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -151,13 +150,13 @@ func (r oneRequest) change(m *forge.Message) error {
 	}
 	for i, line := range r.Fields {
 		name, value, found := strings.Cut(line, ":")
-		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		if !found || !httpfield.IsToken(name) || !httpfield.IsValue(value) {
 			return fmt.Errorf(`field %d is not "Name: value"`, i+1)
 		}
 		m.Headers.Set(name, strings.TrimSpace(value))
 	}
 	switch {
-	case !httpguts.ValidHeaderFieldName(m.Method): // both are tokens
+	case !httpfield.IsToken(m.Method):
 		return fmt.Errorf("%q is not an HTTP method", m.Method)
 	case m.Headers.Values("Host") == nil:
 		return errors.New("say where the request goes, with --curl URL or --field 'Host: NAME'")

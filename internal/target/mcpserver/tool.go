@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 )
 
 // listedTool is an entry of tools/list.
@@ -57,7 +57,7 @@ type property struct {
 
 // mirror returns the Mcp-Param headers for a value of the property.
 func (p property) mirror(value []byte) (headers []carrier.Header) {
-	if text, isPrimitive := primitive(value); isPrimitive && httpguts.ValidHeaderFieldName(p.Header) {
+	if text, isPrimitive := primitive(value); isPrimitive && httpfield.IsToken(p.Header) {
 		return []carrier.Header{{Name: "Mcp-Param-" + p.Header, Value: headerValue(text)}}
 	}
 	var members map[string]json.RawMessage

@@ -9,9 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 )
 
 // chunkSize makes a small body span several chunks.
@@ -68,17 +67,17 @@ func (e Endpoint) frame(r *carrier.Request) ([]byte, error) {
 
 // Check returns a [*carrier.Skip] for a request that HTTP cannot carry unchanged.
 func Check(r *carrier.Request) error {
-	if !httpguts.ValidHeaderFieldName(r.Method) {
+	if !httpfield.IsToken(r.Method) {
 		return carrier.Cannot("HTTP cannot carry this method")
 	}
 	if r.Target == "" || strings.ContainsFunc(r.Target, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return carrier.Cannot("HTTP cannot carry this path")
 	}
-	if !httpguts.ValidHeaderFieldValue(r.Trailer) {
+	if !httpfield.IsValue(r.Trailer) {
 		return carrier.Cannot("an HTTP trailer cannot carry control characters")
 	}
 	for _, h := range r.Headers {
-		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Value) {
+		if !httpfield.IsToken(h.Name) || !httpfield.IsValue(h.Value) {
 			return carrier.Cannot("an HTTP header cannot carry control characters")
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/net/http/httpguts"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 )
 
 // maxInlineBody keeps an argument well under the 128 KiB that Linux allows one.
@@ -20,7 +20,7 @@ const maxInlineBody = 32 << 10
 func Curl(method, url string, headers map[string]string, body []byte) (string, error) {
 	verb := "--request " + Quote(method)
 	switch {
-	case !httpguts.ValidHeaderFieldName(method): // both are tokens
+	case !httpfield.IsToken(method):
 		return "", fmt.Errorf("%q is not an HTTP method", method)
 	case method == http.MethodHead && body != nil:
 		return "", errors.New("curl sends no body with HEAD")

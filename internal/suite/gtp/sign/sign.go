@@ -16,9 +16,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
+	"github.com/gtp-conform/gtp-conform/internal/text/httpfield"
 	"github.com/gtp-conform/gtp-conform/internal/text/near"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	"github.com/gtp-conform/gtp-conform/reference/canon"
@@ -153,7 +152,7 @@ func (t Turn) fields() (map[string]string, error) {
 	}
 	for _, line := range t.Fields {
 		name, value, found := strings.Cut(line, ":")
-		if !found || !httpguts.ValidHeaderFieldName(name) {
+		if !found || !httpfield.IsToken(name) {
 			return nil, fmt.Errorf("--field takes a header line such as 'gtp-commit: mode=pause', not %q", line)
 		}
 		fields[strings.ToLower(name)] = strings.Trim(value, " \t")
