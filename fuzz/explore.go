@@ -1,11 +1,11 @@
 package fuzz
 
 import (
-	"cmp"
 	"hash/fnv"
 	"math/bits"
 	"math/rand"
 	"slices"
+	"sort"
 
 	gofuzz "github.com/google/gofuzz"
 
@@ -102,7 +102,7 @@ func (e *explorer) round() []trial {
 		r.cost = (1 + 3*bits.Len(uint(e.sent[r.edge]+queued[r.edge]))) * r.dullness()
 		queued[r.edge]++
 	}
-	slices.SortStableFunc(drawn, func(a, b ranked) int { return cmp.Compare(a.cost, b.cost) })
+	sort.SliceStable(drawn, func(i, j int) bool { return drawn[i].cost < drawn[j].cost })
 	trials := make([]trial, e.size)
 	for i := range trials {
 		trials[i] = *drawn[i].trial

@@ -1,9 +1,8 @@
 package known
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/runner/core"
@@ -103,7 +102,7 @@ func (f *File) Apply(r *core.Report, scope Scope) {
 	if sound {
 		f.sortUnlisted(r, isNew)
 	}
-	slices.SortStableFunc(r.Stale, func(a, b core.Stale) int { return cmp.Compare(a.Line, b.Line) })
+	sort.SliceStable(r.Stale, func(i, j int) bool { return r.Stale[i].Line < r.Stale[j].Line })
 }
 
 // sortUnlisted tells the failures that have no entry apart: regressions, and those of cases that are newer than the file.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/reports"
@@ -185,7 +186,7 @@ func Describe(changes []Change) (notes []string) {
 		}
 		ids[g] = append(ids[g], c.ID)
 	}
-	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.rank, b.rank) })
+	sort.SliceStable(groups, func(i, j int) bool { return groups[i].rank < groups[j].rank })
 	for _, g := range groups {
 		notes = append(notes, fmt.Sprintf("%s: %d × %s (%s).", g.heading, len(ids[g]), g.cause, some(ids[g])))
 	}

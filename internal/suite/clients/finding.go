@@ -1,10 +1,10 @@
 package clients
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
@@ -36,7 +36,7 @@ func Finding(requests ...Observation) *suite.Finding {
 	if all == nil {
 		return nil
 	}
-	slices.SortStableFunc(all, func(a, b located) int { return cmp.Compare(a.rank(), b.rank()) })
+	sort.SliceStable(all, func(i, j int) bool { return all[i].rank() < all[j].rank() })
 	worst := all[0]
 	var names []string
 	for _, fault := range all {
