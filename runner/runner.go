@@ -159,12 +159,12 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	return nil
 }
 
-// floodTime is the time for all floods of a run: a second or, for a server, what the other cases have left of four, up to three.
+// floodTime is the time for all floods of a run: a second or, for a server, what the other cases have left of 4.5 s, within limits.
 func floodTime(on core.Carrier, spent time.Duration) time.Duration {
 	if !on.IsServer() {
 		return time.Second
 	}
-	return min(max(time.Second, 4*time.Second-spent), 3*time.Second)
+	return min(max(time.Second/2, 4500*time.Millisecond-spent), 3*time.Second)
 }
 
 func referenceOf(s *suite.Suite) core.Target {

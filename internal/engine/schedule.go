@@ -74,7 +74,7 @@ func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]
 	return results, r.trouble()
 }
 
-// runTogether runs the chosen cases in parallel. Those that wait or repeat start
+// runTogether runs the chosen cases in parallel. Those that wait or send many messages start
 // first, but leave one worker to the rest, so that the first results come at once.
 func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*record, chosen func(*suite.Case) bool) {
 	short, long := make(chan int, len(cases)), make(chan int, len(cases))
@@ -82,7 +82,7 @@ func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*re
 	for i := range cases {
 		switch c := &cases[i]; {
 		case !chosen(c):
-		case c.Continuation != nil || slices.ContainsFunc(c.Exchanges, func(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 }):
+		case c.Continuation != nil || slices.ContainsFunc(c.Exchanges, takesLong):
 			long <- i
 		case c.Setup != nil || r.startsServers() && r.freezes(c):
 			later = append(later, i) // its server may still be starting
@@ -113,6 +113,8 @@ func (r *Run) runTogether(ctx context.Context, cases []suite.Case, records []*re
 	}
 	workers.Wait()
 }
+
+func takesLong(x suite.Exchange) bool { return x.At > 0 || x.Repeat > 0 || x.Plain != nil }
 
 // report tells of a case that has been run once. One that is to be run again has no result yet.
 func (r *Run) report(c *record) {

@@ -1,9 +1,12 @@
 package rfc9421
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
@@ -121,4 +124,29 @@ func asResponse(r *Recipe, _, _ string) {
 	for i, line := range r.Covers {
 		r.Covers[i] = strings.Replace(line, `": `, `";req: `, 1)
 	}
+}
+
+// inDepth describes the suite under a profile to package depth: what follows from its samples, and the headers that a signer may add.
+func (p demands) inDepth(s *suite.Suite) depth.Subject {
+	subject := depth.OfGate(s, cmp.Or(p.MaxAge.Least, time.Minute))
+	covering := func(name, signed, sent string) []func(*profiled) {
+		return []func(*profiled){before(name, sent), seenAs(name, signed), adding(name)}
+	}
+	field := func(signed, sent string) suite.Recipe { return p.valid().with(covering("x-note", signed, sent)...) }
+	fields := func(signed, sent string) suite.Recipe {
+		r := p.valid()
+		for i := range min(len(signed), len(sent)) {
+			r = r.with(covering(fmt.Sprint("f", i), signed[i:i+1], sent[i:i+1])...)
+		}
+		if len(sent) > len(signed) { // it is listed, but was not signed
+			r = r.with(before("more", "1"))
+			r.SentInput = `({others}"more")` + p.params().String()
+		}
+		return r
+	}
+	subject.Parts = append(subject.Parts,
+		depth.Part{Name: "field", Noun: "a covered field", Rule: subject.Signed, Holds: depth.HeaderText, Make: field},
+		depth.Part{Name: "components", Noun: "one of many covered fields", Rule: subject.Signed, Most: 130, Make: fields},
+	)
+	return subject
 }

@@ -61,7 +61,7 @@ func (p demands) suite(file string) *suite.Suite {
 	}
 	s.Survey, s.Diagnose, s.Suspects = p.survey, p.diagnose, unmetDemands
 	s.Samples, s.Grammars = p.samples, p.grammars
-	depth.Add(s, func() depth.Subject { return depth.OfGate(s, cmp.Or(p.MaxAge.Least, time.Minute)) })
+	depth.Add(s, func() depth.Subject { return p.inDepth(s) })
 	s.Fixtures = func(env *suite.Env) []suite.File {
 		return fixtureFiles(s.SetupFile, p.site(env, p.Algorithms), p.documents(env, p.Algorithms))
 	}
