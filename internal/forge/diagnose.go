@@ -51,3 +51,13 @@ func Guesses(env *suite.Env, refused Fallible) (guesses []Guess) {
 	}
 	return guesses
 }
+
+// Probe returns the case that sends some recipes in turn. The last must get a verdict, and the others be accepted.
+func Probe(last suite.Verdict, recipes ...suite.Recipe) *suite.Case {
+	c := &suite.Case{}
+	for _, r := range recipes {
+		c.Exchanges = append(c.Exchanges, suite.Exchange{Recipe: r, Want: []suite.Want{{Verdict: suite.Accepted}}})
+	}
+	c.Exchanges[len(recipes)-1].Want[0].Verdict = last
+	return c
+}

@@ -144,3 +144,11 @@ func ContentType(body []byte) string {
 	}
 	return "application/octet-stream"
 }
+
+// FieldsOf returns header lines that have arrived.
+func FieldsOf(headers []carrier.Header) (fields Fields) {
+	for _, h := range headers {
+		fields = append(fields, Field(h))
+	}
+	return fields
+}

@@ -179,9 +179,7 @@ func (r recipe) Relay(c *suite.Context, reply carrier.Reply) (suite.Recipe, erro
 // Relayed returns a request that came over TLS, without what was only about its connection.
 func Relayed(a carrier.Arrival) forge.Message {
 	m := forge.Message{Method: a.Request.Method, Scheme: "https", Target: a.Request.Target, Body: a.Request.Body}
-	for _, h := range a.Request.Headers {
-		m.Headers.Add(h.Name, h.Value)
-	}
+	m.Headers = forge.FieldsOf(a.Request.Headers)
 	m.Headers.Remove("Connection")
 	m.Headers.Remove("Accept-Encoding")
 	return m

@@ -27,16 +27,6 @@ const (
 
 const year = 367 * 24 * time.Hour
 
-// inTurn returns the case in which some recipes are accepted, and the last gets a wanted answer.
-func inTurn(last []suite.Want, recipes ...suite.Recipe) *suite.Case {
-	c := &suite.Case{}
-	for _, r := range recipes {
-		c.Exchanges = append(c.Exchanges, suite.Exchange{Recipe: r, Want: accepted})
-	}
-	c.Exchanges[len(recipes)-1].Want = last
-	return c
-}
-
 func notEnforced(how string, gaps []string) string {
 	if gaps == nil {
 		return ""
@@ -48,14 +38,14 @@ func notEnforced(how string, gaps []string) string {
 func (p demands) survey(env *suite.Env, passes func(*suite.Case) bool) (found []string, note string) {
 	var gaps []string
 	accepts := func(gap string, recipes ...suite.Recipe) {
-		if passes(inTurn(accepted, recipes...)) {
+		if passes(forge.Probe(suite.Accepted, recipes...)) {
 			gaps = append(gaps, gap)
 		}
 	}
 	// A check is there if the request that keeps it is accepted, and the one that breaks it is not.
 	checks := func(capability, gap string, kept, broken profiled) {
 		switch {
-		case passes(inTurn(refused, kept, broken)):
+		case passes(forge.Probe(suite.Refused, kept, broken)):
 			found = append(found, capability)
 		case capability == canReplay:
 			accepts(gap, kept, broken)
@@ -76,7 +66,7 @@ func (p demands) survey(env *suite.Env, passes func(*suite.Case) bool) (found []
 	if env.Carrier == core.Gate {
 		checks(canOrigin, acceptsAnyOrigin, valid, valid.with(before("Host", carrier.OtherSite), again))
 	}
-	if passes(inTurn(accepted, valid.with(before(partQuery, "{old}&x=1")))) {
+	if passes(forge.Probe(suite.Accepted, valid.with(before(partQuery, "{old}&x=1")))) {
 		found = append(found, takesQueries)
 	}
 	return found, notEnforced("not enforced", gaps)
@@ -106,7 +96,7 @@ func surveyLibrary(env *suite.Env, passes func(*suite.Case) bool) (variants []st
 	all := append(slices.Clone(publicAlgorithms), httpsig.HMACSHA256)
 	at := slices.IndexFunc(all, func(alg httpsig.Algorithm) bool {
 		plain.Key = string(alg)
-		return passes(inTurn(accepted, plain))
+		return passes(forge.Probe(suite.Accepted, plain))
 	})
 	if at > 0 {
 		variants, note = []string{onlyKey(all[at])}, "the target has no ed25519, so it was tested with "+plain.Key+". "
@@ -118,7 +108,7 @@ func surveyLibrary(env *suite.Env, passes func(*suite.Case) bool) (variants []st
 	var gaps []string
 	accepts := func(policy, gap string, change func(*Recipe)) {
 		r := plain
-		if change(&r); !env.Has(policy) && passes(inTurn(accepted, r)) {
+		if change(&r); !env.Has(policy) && passes(forge.Probe(suite.Accepted, r)) {
 			gaps = append(gaps, gap)
 		}
 	}

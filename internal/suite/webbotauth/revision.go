@@ -3,6 +3,7 @@ package webbotauth
 import (
 	"strings"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/text/plainjson"
 	ref "github.com/gtp-conform/gtp-conform/reference/webbotauth"
@@ -13,7 +14,7 @@ import (
 // The valid request cannot tell: it is the same in both revisions.
 func survey(env *suite.Env, passes func(*suite.Case) bool) (variants []string, note string) {
 	accepts := func(r verifyRecipe) bool {
-		c := &suite.Case{Exchanges: []suite.Exchange{{Recipe: r, Want: accepted("")}}}
+		c := forge.Probe(suite.Accepted, r)
 		if r.Web != nil {
 			c.Setup, _ = plainjson.Marshal(caseSetup{Discovery: true}) // Booleans always encode
 		}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
 
+	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/depth"
 	"github.com/gtp-conform/gtp-conform/internal/suite/scenario"
@@ -70,11 +71,8 @@ func Suite() *suite.Suite {
 	future.hold(600, 660)
 	write, nextWrite := valid("", 6), valid("", 7)
 	write.Method, nextWrite.Method = http.MethodDelete, http.MethodDelete
-	acceptsThenRefuses := func(first, second verifyRecipe) *suite.Case {
-		return &suite.Case{Exchanges: []suite.Exchange{{Recipe: first, Want: accepted("")}, {Recipe: second, Want: refused("")}}}
-	}
 	// The last exchange shows that it was the nonce that was refused, not a second deletion.
-	writesOnce := acceptsThenRefuses(write, write)
+	writesOnce := forge.Probe(suite.Refused, write, write)
 	writesOnce.Exchanges = append(writesOnce.Exchanges, suite.Exchange{Recipe: nextWrite, Want: accepted("")})
 
 	s := &suite.Suite{
@@ -89,15 +87,15 @@ func Suite() *suite.Suite {
 			{Name: suite.Clock, Means: "judge at a time that it is given"},
 			{
 				Name: canFreshness, Means: "refuse expired and future-dated signatures",
-				Probes: []*suite.Case{acceptsThenRefuses(plainest, expired.request), acceptsThenRefuses(plainest, future.request)},
+				Probes: []*suite.Case{forge.Probe(suite.Refused, plainest, expired.request), forge.Probe(suite.Refused, plainest, future.request)},
 			},
 			{
 				Name: canReplay, Means: "accept a nonce only once",
-				Probes: []*suite.Case{acceptsThenRefuses(plainest, plainest), writesOnce},
+				Probes: []*suite.Case{forge.Probe(suite.Refused, plainest, plainest), writesOnce},
 			},
 			{
 				Name: canBody, Means: "check a body against a covered Content-Digest",
-				Probes: []*suite.Case{acceptsThenRefuses(withBody, swapped), acceptsThenRefuses(plainest, neverSent)},
+				Probes: []*suite.Case{forge.Probe(suite.Refused, withBody, swapped), forge.Probe(suite.Refused, plainest, neverSent)},
 			},
 			{Name: canLegacy, Means: "read the legacy form of Signature-Agent too"},
 			{Name: canECDSA, Means: "verify with P-256 keys", Probes: signedBy(keyECDSA, httpsig.ECDSAP256)},

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -107,27 +106,20 @@ func Message(c suite.Capture, g suite.Given, rules Rules) suite.Judgement {
 func MessageOf(c suite.Capture) *forge.Message {
 	m := &forge.Message{Scheme: cmp.Or(c.Scheme, "https")}
 	if r := c.Request; r != nil {
-		m.Method, m.Target, m.Headers, m.Body = cmp.Or(r.Method, http.MethodGet), cmp.Or(r.Target, "/"), fieldsOf(r.Headers), r.Body
+		m.Method, m.Target, m.Headers, m.Body = cmp.Or(r.Method, http.MethodGet), cmp.Or(r.Target, "/"), forge.FieldsOf(r.Headers), r.Body
 	}
 	if c.Response == nil {
-		m.Trailers = fieldsOf(c.Trailers)
+		m.Trailers = forge.FieldsOf(c.Trailers)
 		return m
 	}
 	response := &forge.Message{
-		Scheme: m.Scheme, Status: c.Response.Status, Headers: fieldsOf(c.Response.Headers), Body: c.Response.Body,
-		Trailers: fieldsOf(c.Trailers),
+		Scheme: m.Scheme, Status: c.Response.Status, Headers: forge.FieldsOf(c.Response.Headers), Body: c.Response.Body,
+		Trailers: forge.FieldsOf(c.Trailers),
 	}
 	if c.Request != nil {
 		response.Request = m
 	}
 	return response
-}
-
-func fieldsOf(headers []carrier.Header) (fields forge.Fields) {
-	for _, h := range headers {
-		fields = append(fields, forge.Field(h))
-	}
-	return fields
 }
 
 // examiner adds the checks of each signature to a judgement.
