@@ -13,6 +13,8 @@ import (
 const (
 	// Large is past the limits of 1 and 2 MB, and under the 4 MiB that the MCP SDKs take.
 	Large = 2<<20 + 1<<10
+	// ManyHeaders is past the 100 that some guards read, and under the 1,000 beyond which Node drops them for the handler too.
+	ManyHeaders = 130
 	// exact is the length up to which a limit is found to the byte. Beyond it each try costs too much.
 	exact = 64<<10 + 1<<10
 )

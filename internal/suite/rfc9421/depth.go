@@ -144,9 +144,20 @@ func (p demands) inDepth(s *suite.Suite) depth.Subject {
 		}
 		return r
 	}
+	late := func(signed, sent string) suite.Recipe {
+		r := p.valid().with(covering("x-note", "1", "1")...)
+		for i := range len(signed) {
+			r.After = append(r.After, edit{Part: fmt.Sprint("f", i), Value: new("1")})
+		}
+		if sent != signed {
+			r.After = append(r.After, edit{Part: "x-note", Value: new("2"), Again: true})
+		}
+		return r
+	}
 	subject.Parts = append(subject.Parts,
 		depth.Part{Name: "field", Noun: "a covered field", Rule: subject.Signed, Holds: depth.HeaderText, Make: field},
-		depth.Part{Name: "components", Noun: "one of many covered fields", Rule: subject.Signed, Most: 130, Make: fields},
+		depth.Part{Name: "components", Noun: "one of many covered fields", Rule: subject.Signed, Most: depth.ManyHeaders, Make: fields},
+		depth.Part{Name: "headers", Noun: "a covered field's last line, after many headers", Rule: subject.Signed, Most: depth.ManyHeaders, Make: late},
 	)
 	return subject
 }

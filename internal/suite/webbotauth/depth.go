@@ -32,6 +32,7 @@ func inDepth() depth.Subject {
 				r.cover("X-Note", text)
 			})},
 			{Name: "components", Noun: "one of many covered fields", Most: 300, Make: manyFields},
+			{Name: "headers", Noun: "a covered field's last line, after many headers", Most: depth.ManyHeaders, Make: lineAfterHeaders},
 			{Name: "parameter", Noun: "a parameter", Holds: depth.HeaderText, Make: changing(httpsig.FieldSignatureInput, `note="%s"`,
 				func(r *verifyRecipe, text string) { r.Signatures[0].Params = append(r.Signatures[0].Params, text) })},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: changing(partBody, "%s",
@@ -73,6 +74,19 @@ func changing(part, format string, put func(r *verifyRecipe, text string)) func(
 func (r *verifyRecipe) cover(name, value string) {
 	r.Headers.Add(name, value)
 	r.Signatures[0].Covers += ` "` + strings.ToLower(name) + `"`
+}
+
+// lineAfterHeaders has an uncovered header for each letter. A change is one more line of a covered field, after them all.
+func lineAfterHeaders(signed, sent string) suite.Recipe {
+	r := valid("", 1)
+	r.cover("X-Note", "1")
+	for i := range len(signed) {
+		r.After = append(r.After, requestEdit{Part: fmt.Sprint("F", i), Value: new("1")})
+	}
+	if sent != signed {
+		r.After = append(r.After, requestEdit{Part: "X-Note", Value: new("2"), Again: true})
+	}
+	return r
 }
 
 // manyFields has a field for each letter.
