@@ -24,8 +24,8 @@ type Info struct {
 	// Suites holds the suites that the target declares, with its capabilities
 	// in each. It is nil for a target that has no way to declare anything.
 	Suites map[string][]string
-	// Fixed is true for a target that the user started: it has only the plain set-up.
-	Fixed bool
+	// UserStarted is true for a target that the user started: it has only the plain set-up.
+	UserStarted bool
 	// InProcess is true for a gate that is Go code in the runner's own process.
 	InProcess bool
 	// Stdio is true for a server that reads its messages from stdin.

@@ -175,7 +175,7 @@ func (r *Run) sendCase(ctx context.Context, c *suite.Case, a *attempt) (err erro
 // contextFor returns the context of a case at the frozen time and, if it is to be sent as a vector recorded it, its set-up.
 func (r *Run) contextFor(c *suite.Case) (base *suite.Context, recorded []byte) {
 	base = &suite.Context{Env: r.Env, Setup: c.Setup, Start: r.frozen, Now: r.frozen, Frozen: r.freezes(c), Salt: rand.Text()[:16]}
-	if r.suite.Adapt != nil && !r.Info.Fixed {
+	if r.suite.Adapt != nil && !r.Info.UserStarted {
 		base.Setup = r.suite.Adapt(r.Env, c)
 	}
 	if c.Recorded == nil || !base.Frozen || r.Info.Carrier != core.Adapter {

@@ -13,7 +13,7 @@ import (
 // Carries says why a target cannot be sent a suite. Some suites are sent to a server only if the user has asked for them.
 func Carries(info *carrier.Info, suite *suite.Suite, asked bool) error {
 	suite = suite.For(info.Carrier)
-	if !slices.Contains(suite.Carriers, info.Carrier) || !asked && !suite.Unasked && info.Suites == nil {
+	if !slices.Contains(suite.Carriers, info.Carrier) || !asked && !suite.ByDefault && info.Suites == nil {
 		return fmt.Errorf("the suite %s cannot be run on %s", suite.Name, info.Carrier.Noun())
 	}
 	if _, declared := info.Suites[suite.Name]; info.Suites != nil && !declared {
@@ -51,7 +51,7 @@ func (r *Run) fit(c *suite.Case) *carrier.Skip {
 	if slices.Contains(needs, suite.Clock) && !r.timeMoves() && movesClock(c) {
 		return &carrier.Skip{Reason: "the clock of a running server cannot be moved", Inapplicable: true}
 	}
-	if r.Info.Fixed && (c.Setup != nil || slices.Contains(needs, suite.Clock)) {
+	if r.Info.UserStarted && (c.Setup != nil || slices.Contains(needs, suite.Clock)) {
 		return &carrier.Skip{Reason: "it needs another set-up, which only a target given as a command can be started on"}
 	}
 	return nil
@@ -100,7 +100,7 @@ func (r *Run) timeMoves() bool { return !r.Info.Carrier.IsServer() }
 // servers keep their own clock where they can, since that is the one they are deployed with.
 func (r *Run) freezes(c *suite.Case) bool {
 	wanted := r.Info.Carrier == core.Adapter || slices.Contains(c.Needs, suite.Clock) || movesClock(c) && r.timeMoves() ||
-		r.Info.Carrier.IsServer() && !r.Info.Fixed && !movesClock(c) && slices.ContainsFunc(c.Exchanges, acceptsBackdated)
+		r.Info.Carrier.IsServer() && !r.Info.UserStarted && !movesClock(c) && slices.ContainsFunc(c.Exchanges, acceptsBackdated)
 	return wanted && r.Env.Has(suite.Clock)
 }
 

@@ -40,7 +40,7 @@ func (r *Run) open(ctx context.Context, c *suite.Context, recorded []byte) (*ins
 		if !r.Info.Carrier.IsServer() {
 			return r.newInstance(ctx, setup)
 		}
-		if r.Info.Fixed {
+		if r.Info.UserStarted {
 			text = nil // whatever the suite, it is the same server with the same witness
 		}
 		return r.servers.get(fmt.Sprint(r.apart, string(text)), func() (*instance, error) { return r.newInstance(ctx, setup) })

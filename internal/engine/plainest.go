@@ -93,7 +93,7 @@ func (r *Run) whyStuck(ctx context.Context) string {
 			return "Its signature verifies, since a forged copy gets another answer. Look at the later check that the answer names."
 		}
 	}
-	if r.Info.Fixed {
+	if r.Info.UserStarted {
 		advice = append(advice, "Check that it was started on the folder given to --fixtures: every folder has its own keys.")
 	}
 	return strings.Join(advice, " ")

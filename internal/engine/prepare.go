@@ -81,7 +81,7 @@ func (r *Run) learn(ctx context.Context) error {
 	case ctx.Err() != nil: // every case will be skipped
 	case r.trouble() != nil:
 		return r.trouble()
-	case r.Info.Fixed && r.givesUp(ctx, plainest, "before the suite "+r.suite.Name): // what it did in earlier suites stands
+	case r.Info.UserStarted && r.givesUp(ctx, plainest, "before the suite "+r.suite.Name): // what it did in earlier suites stands
 	case plainest.unreachable() || plainest.invalid():
 		return plainest.err
 	case plainest.skip() != nil && isServer:

@@ -28,7 +28,7 @@ func (s *Session) Publish(tested *suite.Suite) (stop func(), err error) {
 func (s *Session) envFor(tested *suite.Suite) *suite.Env {
 	return &suite.Env{
 		Carrier: s.Info.Carrier, Keys: s.opts.Keys, Settings: s.opts.Settings, Capabilities: s.declaredIn(tested),
-		Thorough: s.opts.Thorough, Fixed: s.Info.Fixed,
+		Thorough: s.opts.Thorough, UserStarted: s.Info.UserStarted,
 	}
 }
 

@@ -48,7 +48,7 @@ func (r *Run) runCases(ctx context.Context, cases []suite.Case, linger bool) ([]
 	defer r.controls.clear()
 	records := make([]*record, len(cases))
 	// A server that the user started is not restarted, so what it may die of waits until the must cases are done.
-	canWait := func(c *suite.Case) bool { return r.Info.Fixed && r.levelOf(c) == core.Should }
+	canWait := func(c *suite.Case) bool { return r.Info.UserStarted && r.levelOf(c) == core.Should }
 	r.runTogether(ctx, cases, records, func(c *suite.Case) bool { return !canWait(c) && !c.Alone })
 	for i := range cases {
 		if alone := &cases[i]; alone.Alone && !canWait(alone) {

@@ -31,7 +31,7 @@ func (r *Run) Close() {
 
 // startsServers reports whether each set-up takes a process of its own.
 func (r *Run) startsServers() bool {
-	return r.Info.Carrier.IsServer() && !r.Info.Fixed && !r.Info.InProcess
+	return r.Info.Carrier.IsServer() && !r.Info.UserStarted && !r.Info.InProcess
 }
 
 // startFirstServers starts those that are needed whatever the probes find: their own, and all that do not depend on the clock.

@@ -17,8 +17,8 @@ type Env struct {
 	Settings core.Settings
 	// Capabilities were declared or found by a probe.
 	Capabilities []string
-	// Thorough asks for what takes minutes too. Fixed is true for a server that the user started, which outlives the run.
-	Thorough, Fixed bool
+	// Thorough asks for what takes minutes too. UserStarted is true for a server that the user started, which outlives the run.
+	Thorough, UserStarted bool
 	// FloodTime is how long the suite's flood may take, unless the run is thorough.
 	FloodTime time.Duration
 }

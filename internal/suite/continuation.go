@@ -21,7 +21,7 @@ type Sender interface {
 	// Flood sends a valid recipe up to count times, each with nonces of its own, until
 	// the time is up or one does not go ahead. The result says how many did.
 	Flood(valid Recipe, count int, limit time.Duration)
-	// Remembers reports whether the target is a server that has had one life, so that it should know all that it was sent.
+	// Remembers reports whether the target is a server that has never restarted, so that it should know all that it was sent.
 	Remembers() bool
 	// Wait returns at a time on the real clock.
 	Wait(until time.Time)

@@ -22,9 +22,9 @@ type Suite struct {
 	// Name is the suite's, and Protocol is what people call its protocol.
 	Name, Protocol string
 	// Carriers lists the carriers that the suite can use. An adapter declares
-	// its suites. Any other target is sent this one only by --suite, unless Unasked.
-	Carriers []core.Carrier
-	Unasked  bool
+	// its suites. Any other target is sent this one only by --suite, unless ByDefault.
+	Carriers  []core.Carrier
+	ByDefault bool
 	// Rules says what each rule is about. One that is not listed takes the claim of its first case.
 	Rules          []core.Rule
 	Capabilities   []Capability

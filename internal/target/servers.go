@@ -81,5 +81,5 @@ func AtURL(address fmt.Stringer, by core.Carrier, witness string) carrier.Info {
 	if witness != "" {
 		hint = fmt.Sprintf("The witness %s did not grow when a message was accepted: check that the handler appends to that file.", witness)
 	}
-	return carrier.Info{Name: address.String(), Carrier: by, Fixed: true, WitnessHint: hint}
+	return carrier.Info{Name: address.String(), Carrier: by, UserStarted: true, WitnessHint: hint}
 }

@@ -31,8 +31,8 @@ type Protocol struct {
 	TLS bool
 	// Directory, if set, tests the keys that its clients publish.
 	Directory *suite.Suite
-	// Unasked makes it the protocol of a client for which no suite is named.
-	Unasked bool
+	// ByDefault makes it the protocol of a client for which no suite is named.
+	ByDefault bool
 }
 
 // Identity is a client's key, and any variables that tell it the rest of what the suite's verifiers accept.
@@ -64,7 +64,7 @@ func Add(s *suite.Suite, p Protocol) *suite.Suite {
 	plainest.Want, plainest.Prefer = []suite.Want{{Verdict: suite.Accepted}}, nil // one fault of a client hides no other
 	s.ClientTool = p.Tool
 	s.Parts = map[core.Carrier]*suite.Suite{core.Client: {
-		Name: s.Name, Carriers: []core.Carrier{core.Client}, Unasked: p.Unasked, Recipe: s.Recipe, Render: t.render, Plainest: plainest,
+		Name: s.Name, Carriers: []core.Carrier{core.Client}, ByDefault: p.ByDefault, Recipe: s.Recipe, Render: t.render, Plainest: plainest,
 		Sources: suite.Sources{Cases: t.cases, Grammars: t.grammars}, Profiling: suite.Profiling{Profile: s.Profile},
 	}}
 	if p.Directory != nil {

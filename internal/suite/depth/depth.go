@@ -26,9 +26,9 @@ type Subject struct {
 	// Stopped are the suite's samples that must not go ahead. The second is a forged one.
 	Stopped []suite.Sample
 	Parts   []Part
-	// Once is nil for a protocol that lets a message be sent twice.
-	Once *Once
-	Own  []Own
+	// Replays is nil for a protocol that lets a message be sent twice.
+	Replays *Replays
+	Own     []Own
 }
 
 // Own is a case of the suite's own, whose next message depends on the answers.
@@ -73,7 +73,7 @@ func (s Subject) Cases() (cases []suite.Case) {
 		}
 	}
 	cases = append(cases, s.historyCases()...)
-	if s.Once != nil {
+	if s.Replays != nil {
 		cases = append(cases, s.replayCases()...)
 	}
 	for _, own := range s.Own {

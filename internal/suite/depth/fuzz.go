@@ -46,7 +46,7 @@ func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
 			Apply: func(m *spoiled, c suite.Change) { m.part, m.how, m.n = part, c.Part, c.N },
 		})
 	}
-	if s.Once != nil && !isSlow(env) && !env.Fixed {
+	if s.Replays != nil && !isSlow(env) && !env.UserStarted {
 		kinds = append(kinds, grammar.Kind[spoiled]{
 			Name: "send it again after other messages", Weight: len(kinds) / 2,
 			Apply: func(m *spoiled, c suite.Change) { m.replayAfter = []int{1, 17, 17, 70}[c.N%4] },
@@ -72,7 +72,7 @@ func (part Part) spoilings(env *suite.Env) []string {
 }
 
 func (s Subject) judgeReplay(others int) (p grammar.Draft) {
-	rule := s.Once.Rule
+	rule := s.Replays.Rule
 	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
 	p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
 	p.Add(suite.Exchange{Recipe: s.Valid, Salt: "others", Repeat: others, Dress: &carrier.Dress{}}, nil, suite.AnyAnswer)

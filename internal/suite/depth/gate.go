@@ -45,7 +45,7 @@ func OfGate(s *suite.Suite, life time.Duration) Subject {
 
 	for _, sample := range plain.Stopped {
 		if sample.Replayed {
-			subject.Once = &Once{Rule: Rule{On: gate, Needs: sample.Needs}, Lasting: []Lasting{{sample.Recipe, life}}}
+			subject.Replays = &Replays{Rule: Rule{On: gate, Needs: sample.Needs}, Lasting: []Lasting{{sample.Recipe, life}}}
 		}
 	}
 	return subject

@@ -10,8 +10,8 @@ import (
 	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
-// Once describes the rule that a message is accepted only once.
-type Once struct {
+// Replays describes the rule that a message is accepted only once.
+type Replays struct {
 	Rule Rule
 	// WithNonce, if set, returns a valid message whose nonce is its usual one followed by some [HeaderText].
 	WithNonce func(suffix string) suite.Recipe
@@ -36,7 +36,7 @@ const closing = 10 * time.Second
 
 func (s Subject) replayCases() []suite.Case {
 	const claim = "A nonce is remembered for as long as its message is good"
-	rule, flooder := s.Once.Rule, &flooding{Subject: s}
+	rule, flooder := s.Replays.Rule, &flooding{Subject: s}
 	flood := s.newCase("history/flood", rule, core.About{
 		Claim: claim, Title: "A replay is refused after a flood of other nonces", Races: true,
 		Hint: "Never evict a live nonce, empty the store or stop recording. When the store is full, refuse new messages. " +
@@ -49,7 +49,7 @@ func (s Subject) replayCases() []suite.Case {
 	}, s.endOfWindow)
 	flood.Last, window.Last = true, true
 	var cases []suite.Case
-	if s.Once.WithNonce != nil {
+	if s.Replays.WithNonce != nil {
 		cases = append(cases, s.newCase("history/odd-nonces", rule, core.About{
 			Claim: claim, Title: "A nonce is good once, however long or odd it is",
 			Hint: "Record a nonce exactly as it is looked up. Refuse one that the store cannot hold.",
@@ -81,7 +81,7 @@ func (s Subject) oddNonces(out suite.Sender) error {
 	}
 	for _, suffix := range suffixes {
 		because := fmt.Sprintf("and its nonce ends in %d more characters: %.20q", len(suffix), suffix)
-		if replay, ok := used(out, s.Once.WithNonce(suffix), because); ok {
+		if replay, ok := used(out, s.Replays.WithNonce(suffix), because); ok {
 			out.Send(replay)
 		}
 	}
@@ -118,7 +118,7 @@ func floodSize(env *suite.Env) (count int, limit time.Duration, err error) {
 	switch {
 	case env.Thorough:
 		return thoroughFlood, thoroughFloodTime, nil
-	case env.Fixed:
+	case env.UserStarted:
 		return 0, 0, carrier.Cannot("a server that you started would keep the nonces, so it is flooded only with --thorough")
 	case isSlow(env):
 		return 0, 0, carrier.Cannot("a hook is too slow to flood without --thorough")
@@ -129,7 +129,7 @@ func floodSize(env *suite.Env) (count int, limit time.Duration, err error) {
 // useSeveral sends several valid messages, as some stores evict at random, and returns their replays.
 func (f *flooding) useSeveral(out suite.Sender, when string) (replays []suite.Outgoing) {
 	for range 4 {
-		for _, lasting := range f.Once.Lasting {
+		for _, lasting := range f.Replays.Lasting {
 			if replay, ok := used(out, lasting.Recipe, "of a message from "+when); ok {
 				replays = append(replays, replay)
 			}
@@ -177,7 +177,7 @@ func (s Subject) endOfWindow(out suite.Sender) error {
 		return carrier.Cannot("it waits for minutes, so it runs only with --thorough")
 	}
 	replays := map[int]suite.Outgoing{}
-	for i, lasting := range s.Once.Lasting {
+	for i, lasting := range s.Replays.Lasting {
 		if replay, ok := used(out, lasting.Recipe, fmt.Sprintf("%v later", lasting.For-closing)); ok {
 			replays[i] = replay
 		}
@@ -185,7 +185,7 @@ func (s Subject) endOfWindow(out suite.Sender) error {
 	if len(replays) == 0 {
 		return errNotTaken
 	}
-	for i, lasting := range s.Once.Lasting {
+	for i, lasting := range s.Replays.Lasting {
 		if replay, ok := replays[i]; ok {
 			out.Wait(replay.Context.Start.Add(lasting.For - closing))
 			out.Send(suite.Outgoing{Recipe: s.Valid}) // many stores prune only when they record

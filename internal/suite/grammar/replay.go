@@ -87,7 +87,7 @@ func (p *Draft) addHistory(env *suite.Env, c suite.Change, valid suite.Recipe) {
 
 // trafficSize chooses how many messages come between two. The more there are the rarer they are, so each size takes about as long.
 func trafficSize(env *suite.Env, n int) int {
-	mayFlood := env.Carrier != core.Hook && !env.Fixed
+	mayFlood := env.Carrier != core.Hook && !env.UserStarted
 	switch n %= 256; {
 	case n == 0 && mayFlood:
 		return 1100

@@ -16,7 +16,7 @@ import (
 
 // Clients is the protocol of a client that signs HTTP requests.
 func Clients() clients.Protocol {
-	return clients.Protocol{Identity: clientIdentity, Relay: relayClient, Unasked: true}
+	return clients.Protocol{Identity: clientIdentity, Relay: relayClient, ByDefault: true}
 }
 
 // CallClients is the protocol of a client that signs MCP calls.

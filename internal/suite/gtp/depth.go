@@ -35,7 +35,7 @@ func turnsInDepth() depth.Subject {
 			{Name: "field", Noun: "a field", Holds: depth.AnyText, Make: valid.changing(ref.FieldPrincipal, `sub="`, `"`)},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: valid.changing(PartBody, "", "")},
 		}, depth.JSONParts(body, value.changing(PartBody, "", ""))),
-		Once: &depth.Once{
+		Replays: &depth.Replays{
 			Rule: depth.Rule{ID: ruleFresh},
 			WithNonce: func(suffix string) suite.Recipe {
 				t := valid.Clone()

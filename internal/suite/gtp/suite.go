@@ -87,7 +87,7 @@ func newSuite(name, plainestID string, plainest Turn, carriers ...core.Carrier) 
 		{Recipe: plainest, Want: passes}, {Recipe: stale, Want: []suite.Want{{Verdict: suite.Refused}}},
 	}}
 	return &suite.Suite{
-		Name: name, Protocol: "GTP", Carriers: carriers, Unasked: true, Rules: rules,
+		Name: name, Protocol: "GTP", Carriers: carriers, ByDefault: true, Rules: rules,
 		Capabilities: []suite.Capability{
 			{Name: suite.Clock, Means: `judge at a time that it is given, such as a substrate's "now"`, Probes: []*suite.Case{clock}},
 		},

@@ -38,7 +38,7 @@ func inDepth() depth.Subject {
 		),
 		Parts: append(depth.JSONParts(depth.Rule{ID: "EP-27"}, arguments),
 			depth.Part{Name: "payload", Noun: "the receipt's subject", Holds: depth.AnyText, Make: subject}),
-		Once: &depth.Once{
+		Replays: &depth.Replays{
 			Rule: depth.Rule{ID: ruleOnce},
 			WithNonce: func(suffix string) suite.Recipe {
 				return with(func(c *callRecipe) {

@@ -73,7 +73,9 @@ func (f *finder) candidates(all bool) iter.Seq[profile.Profile] {
 	}
 
 	return func(yield func(profile.Profile) bool) {
-		for _, name := range []string{"open-payments", "gnap", "ucp", "activitypub"} {
+		likeliest := []string{"open-payments", "gnap", "ucp"}
+		others := slices.DeleteFunc(profile.Names(), func(name string) bool { return slices.Contains(likeliest, name) })
+		for _, name := range append(likeliest, others...) {
 			p, _ := profile.Load(name) // a test reads each
 			if p.Nonce != "" {
 				p.Requires = append(p.Requires, "nonce")

@@ -177,7 +177,7 @@ func (p demands) publish(env *suite.Env, documents func() []suite.File) (stop fu
 	if env.Carrier != core.Gate || err != nil || !isLoopback(at) {
 		return func() {}, err
 	}
-	if !env.Fixed && env.Settings.KeysAt == "" {
+	if !env.UserStarted && env.Settings.KeysAt == "" {
 		at.Host = "127.0.0.1:0"
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(at.Hostname(), cmp.Or(at.Port(), at.Scheme)))

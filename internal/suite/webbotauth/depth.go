@@ -46,7 +46,7 @@ func inDepth() depth.Subject {
 			Title: "A target that demands a digest demands one that protects the body", Claim: "Half a check is a fault",
 			Hint: "Require that the signature covers Content-Digest, and that a digest in it is of an algorithm that you check.",
 		}}},
-		Once: &depth.Once{
+		Replays: &depth.Replays{
 			Rule: depth.Rule{ID: ruleReplay, Needs: []string{canReplay}, MustWith: canReplay},
 			WithNonce: func(suffix string) suite.Recipe {
 				r := valid("", 1)

@@ -208,7 +208,7 @@ func directories() *suite.Suite {
 	}
 	only := []core.Carrier{core.Directory}
 	part := &suite.Suite{
-		Name: Name, Carriers: only, Unasked: true, Rules: rules, Recipe: decodeRecipe, Plainest: exchange(""),
+		Name: Name, Carriers: only, ByDefault: true, Rules: rules, Recipe: decodeRecipe, Plainest: exchange(""),
 		Render: func(*suite.Context) (json.RawMessage, error) { return plainjson.Marshal(struct{}{}) },
 		Capabilities: []suite.Capability{
 			{Name: isDraft00, Means: "be held to draft -00 alone", Variant: true}, {Name: isDraft01, Means: "be held to draft -01 alone", Variant: true},
