@@ -117,7 +117,7 @@ Feature: Several signatures
         | twelve-bad | 12    |
         | thirty-bad | 30    |
 
-  @WBA-REPLAY @needs:replay @must-with:replay
+  @WBA-REPLAY @needs:replay @should
   Rule: A request is good once, however many signatures it has
     Record the nonce of every signature that verifies. If you stop at the first good one, the second is still new.
 

@@ -39,6 +39,9 @@ func (t Turn) Build(c *suite.Context) (m carrier.Message, err error) {
 	if t.Ask != "" && c.Carrier != core.Adapter {
 		return m, carrier.Cannot("only a library can be asked to %s", t.Ask)
 	}
+	if t.Carry.Nonces != nil && c.Carrier != core.Hook {
+		return m, carrier.Cannot("only a hook has a nonce file")
+	}
 	if t.Ask == opSign {
 		return t.buildSigning(c)
 	}

@@ -55,18 +55,24 @@ func as01ByDirectory(url string, params *httpsfv.Params) string {
 func (g minimal) target() core.Target {
 	return runner.Handler(func(setup []byte) (http.Handler, error) {
 		var site struct {
-			Agents map[string]struct{ Keys []httpsig.JWK }
+			Origins []string
+			Agents  map[string]struct{ Keys []httpsig.JWK }
 		}
 		err := json.Unmarshal(setup, &site)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			m, _ := httpsig.FromRequest(r)
 			m.Scheme = "https"
 			signatures, _ := httpsig.Signatures(m)
-			if !slices.ContainsFunc(signatures, func(s httpsig.Signature) bool { return g.verifies(m, s, site.Agents[g.agentOf(m, s)].Keys) }) {
+			verifies := func(s httpsig.Signature) bool { return g.verifies(m, s, site.Agents[g.agentOf(m, s)].Keys) }
+			if !serves(site.Origins, r) || !slices.ContainsFunc(signatures, verifies) {
 				w.WriteHeader(http.StatusForbidden)
 			}
 		}), err
 	})
+}
+
+func serves(origins []string, r *http.Request) bool {
+	return slices.Contains(origins, "https://"+strings.TrimSuffix(strings.ToLower(r.Host), ":443"))
 }
 
 func (g minimal) agentOf(m *httpsig.Message, s httpsig.Signature) string {

@@ -202,6 +202,10 @@ func TestAGateThatSeesCleartextIsStillTested(t *testing.T) {
 		config.Policy.AllowCleartext, config.Nonces = true, replay.NewMemory(0)
 		verifier, err := ref.NewVerifier(config)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !serves(site.Origins, r) {
+				w.WriteHeader(http.StatusMisdirectedRequest)
+				return
+			}
 			m, _ := httpsig.FromRequest(r)
 			_ = json.NewEncoder(w).Encode(verifier.Verify(r.Context(), m)) // it only observes
 		}), err
