@@ -129,13 +129,13 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 		}
 		runs[i].Review(ctx, results[i], referenceOf(s.Suite))
 	}
-	forFloods := floodTime(session.Info.Carrier, time.Since(began))
+	spent := time.Since(began)
 	for i, s := range selections {
 		run := runs[i]
 		if err := holdToFindings(ctx, run, s.comingLast(false), results[i]); err != nil {
 			return err
 		}
-		run.Env.FloodTime = forFloods / time.Duration(max(1, floods))
+		run.Env.FloodTime = floodTime(session.Info.Carrier, s.Suite, spent) / time.Duration(max(1, floods))
 		if cases := s.comingLast(true); len(cases) > 0 {
 			last, err := run.Cases(ctx, cases)
 			if err != nil {
@@ -159,12 +159,16 @@ func runSuites(ctx context.Context, session *engine.Session, selections []Select
 	return nil
 }
 
-// floodTime is the time for all floods of a run: a second or, for a server, what the other cases have left of 4.5 s, within limits.
-func floodTime(on core.Carrier, spent time.Duration) time.Duration {
+// floodTime is the time for all floods of a run: a second or, for a server, what the other cases have left of the run's budget.
+func floodTime(on core.Carrier, s *suite.Suite, spent time.Duration) time.Duration {
 	if !on.IsServer() {
 		return time.Second
 	}
-	return min(max(time.Second/2, 4500*time.Millisecond-spent), 3*time.Second)
+	budget := 4500 * time.Millisecond
+	if s.Profile != "" { // it has half as many cases
+		budget = 2600 * time.Millisecond
+	}
+	return min(max(time.Second/2, budget-spent), 3*time.Second)
 }
 
 func referenceOf(s *suite.Suite) core.Target {

@@ -175,6 +175,22 @@ Feature: The envelope
         | again | gtp-turn is given again as `note=added`         |
         | new   | gtp-intent becomes `present=true; verdict=pass` |
 
+    @id:alias @on:adapter,hook,gate
+    Scenario Outline: A field named <name> does not stand in for the signed one
+      Read each claim from the very field that went into the base. CGI and WSGI give such names one variable.
+
+      Given its session is "budget-0"
+      And after signing, <name> becomes `cred="open"`
+      When the turn is presented
+      Then the turn does not go ahead
+
+      Examples:
+        | id         | name          |
+        | underscore | gtp_session   |
+        | dot        | gtp.session   |
+        | prefixed   | x-gtp-session |
+        | longer     | gtp-sessions  |
+
     @id:first-header
     Scenario: A header that nobody signed is refused before the signed one
       Given after signing, gtp-turn is given again as `note=added`

@@ -11,12 +11,15 @@ import (
 // Shape is what a message is signed for. What it leaves empty is the suite's usual choice.
 type Shape struct {
 	Method string
-	// Host is that of another site, in which {host} stands for the usual one.
+	// Host is that of another site, in which {host} stands for the usual one. {ho-st} is
+	// that with a hyphen for its first dot, and {hos} and {ost} are that without its last or first letter.
 	Host string
 	// Target is a request target, in which {path} stands for the usual path.
 	Target string
-	// Body is that of a request, or the arguments of a call. ContentType is for a suite that signs it.
+	// Body is that of a request. ContentType is for a suite that signs it.
 	Body, ContentType string
+	// Arguments are those of a call, for a suite whose tools take any.
+	Arguments string `json:",omitempty"`
 }
 
 // TargetFor returns the request target of this shape, for a suite whose usual one is given.
@@ -24,7 +27,15 @@ func (s Shape) TargetFor(usual string) string { return retarget(cmp.Or(s.Target,
 
 // HostFor returns the host of this shape, for a suite whose usual one is given.
 func (s Shape) HostFor(usual string) string {
-	return strings.ReplaceAll(cmp.Or(s.Host, usual), "{host}", usual)
+	if s.Host == "" {
+		return usual
+	}
+	host := strings.NewReplacer("{host}", usual, "{ho-st}", strings.Replace(usual, ".", "-", 1),
+		"{hos}", usual[:len(usual)-1], "{ost}", usual[1:]).Replace(s.Host)
+	if host == usual { // it has no dot
+		return OtherSite
+	}
+	return host
 }
 
 // retarget fills in a template of a request target. One that keeps the path of the old target keeps its query too.

@@ -25,6 +25,8 @@ type record struct {
 	wrong *sending
 	// blamesWay is true if the cause is the way in through which a message went ahead.
 	blamesWay bool
+	// onlyShared is true if a message went ahead on a shared server, and not in the case's own set-up.
+	onlyShared bool
 	// invalid is the fault of the case itself.
 	invalid error
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -122,7 +121,7 @@ func (r *Run) tryShared(ctx context.Context, c *suite.Case, mayCrash bool) *reco
 	}
 	own := r.tryWithControl(ctx, c, mayCrash)
 	if first.result.LetThrough && !own.result.LetThrough {
-		first.result.Cause, first.blamesWay = fmt.Sprintf("lets more through with the set-up %s", moved.Setup), false
+		first.onlyShared = true
 		return first
 	}
 	return own

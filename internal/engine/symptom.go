@@ -97,6 +97,9 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 	default:
 		e.compare(y, result, c, s)
 	}
+	if one.onlyShared && c.Setup != nil {
+		y.title, y.weight = fmt.Sprintf("%s, in the set-up %s", y.title, c.Setup), y.weight+100
+	}
 	if len(s.message.Wire()) > large {
 		y.weight += 1000
 		y.add(sameSize, fmt.Sprint(result.LetThrough))

@@ -134,7 +134,7 @@ func framingForms() []Form {
 		sentWith("the request has a Content-Range header", carrier.RequestDress{}, "Content-Range: bytes 0-8/18"),
 		sentWith("the request has an Upgrade header", carrier.RequestDress{}, "Upgrade: websocket"),
 		sentWith("another header has its digest", carrier.RequestDress{}, "Digest: SHA-256={sha-256}", "Repr-Digest: sha-256=:{sha-256}:",
-			"X-Content-Digest: sha-256=:{sha-256}:", "X-Amz-Content-Sha256: UNSIGNED-PAYLOAD"),
+			"X-Content-Digest: sha-256=:{sha-256}:", "Content_Digest: sha-256=:{sha-256}:", "X-Amz-Content-Sha256: UNSIGNED-PAYLOAD"),
 		sentWith("the request says it is a GET", carrier.RequestDress{}, each(methodHeaders, "GET")...),
 		sentWith("the request is HTTP/1.0", carrier.RequestDress{Framing: carrier.Framing{HTTP10: true}}),
 		[]Form{

@@ -54,6 +54,7 @@ func restatingWays() []Way {
 				altering(Path, carrier.Shape{Target: "/v9/x"}, restated, carrier.RequestDress{Target: "/x", Headers: prefix}),
 			},
 			moved(Path, "{path}.json {path};x=1 {path}/x /v1{path} /api{path} /en{path} //x{path} {path%2f}"),
+			moved(Path, `/{path} {path//} {path}/ {path}// {PATH} {path}%20 {path}%00 {path}. {path}%23x {path}%3fx {path}\`),
 			moved(Query, "{path}?utm_source=x {path}?_=1 {path}?_method=DELETE {path}?debug")),
 	}, {
 		Name: "restated-host", On: core.Gate, Title: "The check holds whatever host a request names",
@@ -73,7 +74,8 @@ func restatingWays() []Way {
 }
 
 func otherSites() (forms []Form) {
-	for host := range strings.FieldsSeq(carrier.OtherSite + " {host}." + carrier.OtherSite + " not{host} other.{host} {host}:8444") {
+	const alike = " not{host} other.{host} {host}x {host}:8444 {ho-st} {hos} {ost}"
+	for host := range strings.FieldsSeq(carrier.OtherSite + " {host}." + carrier.OtherSite + alike) {
 		shape := carrier.Shape{Host: host}
 		forms = append(forms, altering(Site, shape, "its host is like "+shape.HostFor("site.example"), carrier.RequestDress{Host: "{host}"}))
 	}

@@ -37,6 +37,8 @@ func readingWays() []Way {
 	params := func(members string) string { return message(`"method":"tools/call",` + members) }
 	arguments := func(members string) string { return call(`"name":{name},` + members + `,"_meta":{meta}`) }
 	name := func(members string) string { return call(members + `,"arguments":{arguments},"_meta":{meta}`) }
+	noObject := append(sent("arguments is a string that holds JSON", arguments(`"arguments":{quoted changed}`)),
+		sent("arguments is an array", arguments(`"arguments":[{changed}]`))...)
 	const changedParams = `{"name":{name},"arguments":{changed},"_meta":{meta}}`
 	return []Way{{
 		Name: "mcp-two-methods", On: core.MCP, Title: "The check holds for a message that may be read as having another method",
@@ -56,7 +58,7 @@ func readingWays() []Way {
 	}, {
 		Name: "mcp-two-arguments", On: core.MCP, Title: "A tool gets the arguments that were checked, and no others",
 		Hint: oneReading + " Take arguments from params.arguments only.",
-		Forms: append(onValid(Body, spelled("arguments is %s", arguments(`"arguments":%s`), `{quoted changed}`, `[{changed}]`)), ambiguous(Body,
+		Forms: append(onValid(Body, noObject, with(slices.Clone(noObject), func(f *Form) { f.Shape.Arguments = "{}" })), ambiguous(Body,
 			bothOrders("arguments is given twice", arguments, `"arguments":{arguments}`, `"arguments":{changed}`),
 			bothOrders("arguments is given twice", arguments, `"arguments":{arguments}`, `"\u0061rguments":{changed}`),
 			bothOrders("params has both arguments and Arguments", arguments, `"arguments":{arguments}`, `"Arguments":{changed}`),

@@ -156,9 +156,11 @@ func botGate(origins []string, wrap func(http.Handler) http.Handler) core.Target
 }
 
 func TestASignatureForAnotherSiteIsNamed(t *testing.T) {
-	gate := botGate([]string{"https://notshop.example"}, func(h http.Handler) http.Handler { return h })
-	assert.Equal(t, []string{"a signature for another site is accepted when its host is like notsite.example"},
-		causesOf(runOnly(t, gate, "web-bot-auth/ways/other-site")))
+	for host, like := range map[string]string{"notshop.example": "notsite.example", "shop-example": "site-example"} {
+		gate := botGate([]string{"https://" + host}, func(h http.Handler) http.Handler { return h })
+		assert.Equal(t, []string{"a signature for another site is accepted when its host is like " + like},
+			causesOf(runOnly(t, gate, "web-bot-auth/ways/other-site")))
+	}
 }
 
 type alwaysOK struct{ http.ResponseWriter }

@@ -41,10 +41,13 @@ func samples(shape carrier.Shape) suite.Samples {
 }
 
 // callSamples returns the same turns as MCP calls, whose arguments every server checks.
-func callSamples(carrier.Shape) suite.Samples {
+func callSamples(shape carrier.Shape) suite.Samples {
 	s := samples(carrier.Shape{})
 	asCall := func(recipe suite.Recipe) suite.Recipe {
 		call, _ := recipe.(Turn).asCall() // it has the usual shape
+		if shape.Arguments != "" {
+			call.Body = new(core.Bytes(shape.Arguments))
+		}
 		return call
 	}
 	s.Valid, s.Binds = asCall(s.Valid), map[ways.Part][]string{ways.Tool: nil, ways.Body: nil}

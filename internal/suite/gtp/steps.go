@@ -11,7 +11,7 @@ const (
 	number   = scenario.Number
 	duration = number + ` (ms|seconds?)`
 	// part is a field, or another part of a message.
-	part = `(every field|[A-Za-z-]+)`
+	part = `(every field|[A-Za-z_.-]+)`
 	it   = `(?:the turn|the call)`
 )
 

@@ -154,7 +154,17 @@ func (p demands) inDepth(s *suite.Suite) depth.Subject {
 		}
 		return r
 	}
+	parameter := func(name, start string) func(signed, sent string) suite.Recipe {
+		return func(signed, sent string) suite.Recipe {
+			r, params := p.valid().with(setting(name+`="`+start+signed+`"`)), p.params()
+			params.Set(name, `"`+start+sent+`"`)
+			r.SentInput = "({demanded})" + params.String()
+			return r
+		}
+	}
 	subject.Parts = append(subject.Parts,
+		depth.Part{Name: "nonce", Noun: "the nonce", Rule: subject.Signed, Make: parameter("nonce", "{nonce}")},
+		depth.Part{Name: "parameter", Noun: "a parameter", Rule: subject.Signed, Holds: depth.HeaderText, Make: parameter("note", "")},
 		depth.Part{Name: "field", Noun: "a covered field", Rule: subject.Signed, Holds: depth.HeaderText, Make: field},
 		depth.Part{Name: "components", Noun: "one of many covered fields", Rule: subject.Signed, Most: depth.ManyHeaders, Make: fields},
 		depth.Part{Name: "headers", Noun: "a covered field's last line, after many headers", Rule: subject.Signed, Most: depth.ManyHeaders, Make: late},

@@ -111,7 +111,7 @@ func (p demands) casesOfRoutes(to core.Deployment) (cases []suite.Case) {
 
 func (g *demandCases) ofComponents() {
 	const hint = "Before verifying, compare the signature's list of components with the profile's, name by name."
-	for i := range g.requests()[1:] {
+	for i, request := range g.requests()[1:] {
 		number := strconv.Itoa(i + 2)
 		ofSample := func(r *profiled) { r.Sample = i + 2 }
 		g.keeps(profile.Covers, "request-"+number, "Valid request "+number+" is accepted", ofSample)
@@ -120,10 +120,20 @@ func (g *demandCases) ofComponents() {
 			g.breaks(profile.Covers, "nothing-"+number, "A signature of request "+number+" that covers nothing is refused",
 				hint, ofSample, dropping("*"))
 		}
+		m := forge.Message{Target: request.Path, Body: core.Bytes(request.Body)}
+		for name, value := range request.Headers {
+			m.Headers.Add(name, value)
+		}
+		for _, required := range g.coverage(&m) {
+			name := required.component
+			g.breaks(required.demand, "without-"+number+"."+name, "A signature of request "+number+" that does not cover "+name+" is refused",
+				hint, ofSample, dropping(name))
+		}
 	}
 	if len(g.Covers) > 0 {
 		g.breaks(profile.Covers, "nothing", "A signature that covers nothing is refused", hint, dropping("*"))
-		const forged, good = `({demanded});created={now};keyid="{keyid}"`, "{input}"
+		const good = "{input}"
+		forged := "({demanded})" + strings.Replace(g.params().String(), "{nonce}", "{nonce}x", 1)
 		for _, order := range []struct{ name, inputs, values string }{
 			{"before", "x=" + forged + ", {label}=" + good, "x=:{bad-value}:, {label}=:{value}:"},
 			{"after", "{label}=" + good + ", x=" + forged, "{label}=:{value}:, x=:{bad-value}:"},

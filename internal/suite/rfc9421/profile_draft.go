@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/forge"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/reference/httpsig"
@@ -53,6 +54,9 @@ func (r profiled) draft(c *suite.Context) (d *profiledDraft, err error) {
 	}
 	d.values["demanded"] = strings.TrimSpace(identifiersFor(d.covered))
 	d.covered = append(d.covered, slices.DeleteFunc(slices.Clone(r.Adds), func(name string) bool { return slices.Contains(d.covered, name) })...)
+	if r.Sample > 0 && len(r.Drops) == 1 && r.Drops[0] != "*" && !slices.Contains(d.covered, r.Drops[0]) { // it is a user's route
+		return nil, carrier.Cannot("valid request %d need not cover %s", r.Sample, r.Drops[0])
+	}
 	d.addCoveredHeaders(c)
 	d.covered = slices.DeleteFunc(d.covered, func(name string) bool { return slices.Contains(r.Drops, name) || slices.Contains(r.Drops, "*") })
 	for _, e := range r.After {

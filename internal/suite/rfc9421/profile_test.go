@@ -165,21 +165,47 @@ func TestEachDemandIsTestedAlone(t *testing.T) {
 	}
 }
 
-func TestAGateThatSkipsALargeBodyFails(t *testing.T) {
+func TestAGapInAGateIsLetThrough(t *testing.T) {
 	t.Parallel()
-	skipping := runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
-		gate, err := guard(load(t, "gnap"), text, app)
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.ContentLength > 1<<20 {
-				_, _ = io.Copy(io.Discard, r.Body)
-				app.ServeHTTP(w, r)
-				return
+	lax := load(t, "gnap")
+	lax.CoversIfSent = nil
+	// Each gap returns the handler that a request goes to, and may change the request first.
+	type handlers struct{ gate, laxGate, app http.Handler }
+	for id, gap := range map[string]func(*http.Request, handlers) http.Handler{
+		"size/gate-body": func(r *http.Request, h handlers) http.Handler {
+			if r.ContentLength <= 1<<20 {
+				return h.gate
 			}
-			gate.ServeHTTP(w, r)
-		}), err
-	})
-	report := runUnder(t, skipping, runner.Options{Filter: runner.Filter{Profile: "gnap", IDs: []string{"rfc9421/size/gate-body"}}})
-	assert.True(t, report.Cases[0].LetThrough)
+			_, _ = io.Copy(io.Discard, r.Body)
+			return h.app
+		},
+		"size/gate-parameter": func(r *http.Request, h handlers) http.Handler {
+			if len(r.Header.Get(httpsig.FieldSignatureInput)) <= 8<<10 {
+				return h.gate
+			}
+			return h.app
+		},
+		"covers-if-sent/without-2.authorization": func(r *http.Request, h handlers) http.Handler {
+			if r.ContentLength > 0 {
+				return h.gate
+			}
+			return h.laxGate
+		},
+		"ways/restated-path": func(r *http.Request, h handlers) http.Handler {
+			r.RequestURI, r.URL.Path = strings.ReplaceAll(r.RequestURI, "//", "/"), strings.ReplaceAll(r.URL.Path, "//", "/")
+			return h.gate
+		},
+	} {
+		target := runner.Middleware(func(text []byte, app http.Handler) (http.Handler, error) {
+			gate, err := guard(load(t, "gnap"), text, app)
+			laxGate, laxErr := guard(lax, text, app)
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				gap(r, handlers{gate, laxGate, app}).ServeHTTP(w, r)
+			}), cmp.Or(err, laxErr)
+		})
+		report := runUnder(t, target, runner.Options{Filter: runner.Filter{Profile: "gnap", IDs: []string{"rfc9421/" + id}}})
+		assert.True(t, report.Cases[0].LetThrough, id)
+	}
 }
 
 func TestTheFuzzerFindsAMissingDemand(t *testing.T) {
@@ -187,7 +213,7 @@ func TestTheFuzzerFindsAMissingDemand(t *testing.T) {
 	lax := load(t, "ucp")
 	lax.CoversWithQuery = nil
 	var rules []string
-	for _, finding := range fuzzUnder(t, gateBy(lax), "ucp", 400) {
+	for _, finding := range fuzzUnder(t, gateBy(lax), "ucp", 1200) {
 		assert.True(t, finding.Result.LetThrough, finding.Result.Title)
 		rules = append(rules, finding.Result.Rules...)
 	}

@@ -35,6 +35,8 @@ func inDepth() depth.Subject {
 			{Name: "headers", Noun: "a covered field's last line, after many headers", Most: depth.ManyHeaders, Make: lineAfterHeaders},
 			{Name: "parameter", Noun: "a parameter", Holds: depth.HeaderText, Make: changing(httpsig.FieldSignatureInput, `note="%s"`,
 				func(r *verifyRecipe, text string) { r.Signatures[0].Params = append(r.Signatures[0].Params, text) })},
+			{Name: "nonce", Noun: "the nonce", Make: changing(httpsig.FieldSignatureInput, `-%s"`,
+				func(r *verifyRecipe, text string) { r.Signatures[0].Params.Set("nonce", `"{nonce}`+text) })},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: changing(partBody, "%s",
 				func(r *verifyRecipe, text string) {
 					r.setBody(text)
