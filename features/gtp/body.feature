@@ -136,6 +136,8 @@ Feature: Bodies
         | cut-short       | cut short               | sha-256=:kkON3UJmsycfzr/0kafbfwmV:                     |
         | other-case      | in another letter case  | sha-256=:kkon3ujmsycfzr/0kafbfwmvmyut6cthbpg1lrfzb3q=: |
         | other-algorithm | of an unknown algorithm | md5=:1B2M2Y8AsgTpgAmY7PhCfg==:                         |
+        | bytes-swapped   | out of order in 2 bytes | sha-256=:kkON3UJmsycfzr/0kafbCX+VMyut6CTHBPg1lrfzb3Q=: |
+        | last-byte       | wrong in its last byte  | sha-256=:kkON3UJmsycfzr/0kafbfwmVMyut6CTHBPg1lrfzb2Q=: |
 
     @id:changed
     Scenario Outline: A body that is changed after signing is refused on <what>

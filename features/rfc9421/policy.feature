@@ -100,6 +100,8 @@ Feature: Requirements that an application adds
         | body-swapped-sha-512 | Another body is noticed by SHA-512    | tee  | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: | invalid |
         | body-removed         | A removed body is noticed             |      | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=:                                             | invalid |
         | digest-malformed     | A malformed field vouches for nothing | tee  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ70I=                                              | invalid |
+        | digest-reordered     | The order of a digest's bytes counts  | tea  | sha-256=:qfdNHsNuvesto/blhoCQKs0tILPcynti9gMEsdPZ70I=:                                             | invalid |
+        | digest-last-byte     | A digest's last byte counts           | tea  | sha-256=:qfdNHsNuvesto/blhoCQzSotILPcynti9gMEsdPZ71I=:                                             | invalid |
 
       @should
       Examples: RFC 9530 lets a recipient choose among digests

@@ -181,6 +181,8 @@ Feature: The same checks for every kind of request
         | digest-sha-512    | the SHA-512 of another | sha-512=:vvgBv4bN2scoFqMnDxx89RDR/nbQ6hbs9hmsxxahx5pC7/FFR8FRHteA3WQdV46/F/IABbRIkpaIHDwWM3KrUQ==: |
         | digest-empty      | empty                  | sha-256=::                                                                                         |
         | digest-malformed  | malformed              | sha-256=:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=                                              |
+        | digest-reordered  | out of order           | sha-256=:kHcFkCAhx5TQp8dyZ16e1mQa+nBe4EkZo4WjxV40rMM=:                                             |
+        | digest-last-byte  | wrong in its last byte | sha-256=:kHcFkCAhx5TQp8dyZ16eZNYa+nBe4EkZo4WjxV40rNM=:                                             |
       @should
       Examples: RFC 9530 lets a recipient choose among digests
         | id             | what                    | digest       |

@@ -36,6 +36,16 @@ Feature: The body and Content-Digest
         | md5       | by MD5, of another body,          | md5=:AAAAAAAAAAAAAAAAAAAAAA==:   |
         | second    | that follows an unknown one       | x-sum=:AQI=:, sha-256=:{sha-256}: |
 
+    Scenario Outline: A digest that is <what> is refused
+      Given the body is `{"sku":42}`
+      And the digest is `<digest>`
+      When the message is verified
+      Then the signature is invalid
+      Examples:
+        | id        | what                   | digest                                                 |
+        | reordered | out of order           | sha-256=:kHcFkCAhx5TQp8dyZ16e1mQa+nBe4EkZo4WjxV40rMM=: |
+        | last-byte | wrong in its last byte | sha-256=:kHcFkCAhx5TQp8dyZ16eZNYa+nBe4EkZo4WjxV40rNM=: |
+
     @id:with-its-digest
     Scenario: A body that was replaced together with its digest is refused
       Given the digest is `sha-256=:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=:`

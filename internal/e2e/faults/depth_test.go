@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
@@ -203,6 +204,9 @@ func TestAFaultInDepthIsCaught(t *testing.T) {
 				r.Header["Gtp-Principal"][i] = strings.ReplaceAll(value, "$$", "$")
 			}
 		})},
+		"a query is decoded": {"gtp/aliases/query", "percent-decoding", seeing(func(r *http.Request) {
+			r.RequestURI, r.URL.RawQuery = strings.ReplaceAll(r.RequestURI, "%26", "&"), strings.ReplaceAll(r.URL.RawQuery, "%26", "&")
+		})},
 		"a connection is trusted": {"gtp/history/after-a-valid-one", "just before it",
 			trusting(func(r *http.Request) string { return r.RemoteAddr })},
 		"a request id is trusted": {"gtp/history/after-a-valid-one", "with the same address, cookie and ids",
@@ -226,6 +230,22 @@ func TestAFaultInDepthIsCaught(t *testing.T) {
 			assert.True(t, result.LetThrough)
 			assert.Contains(t, result.Failure.Sent[len(result.Failure.Sent)-1].Text, fault.because)
 		})
+	}
+}
+
+func TestADigestThatIsComparedInPartIsCaught(t *testing.T) {
+	for id, compared := range map[string]func(digest []byte) []byte{
+		"gtp/body/digest-last-byte":     func(digest []byte) []byte { return digest[:31] },
+		"gtp/body/digest-bytes-swapped": func(digest []byte) []byte { return slices.Sorted(slices.Values(digest)) }, // as a sum or XOR would
+	} {
+		gap := ignoringBody(func(r *http.Request) bool {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			actual := sha256.Sum256(body)
+			claimed, _ := base64.StdEncoding.DecodeString(strings.Trim(strings.TrimPrefix(r.Header.Get("Content-Digest"), "sha-256="), ":"))
+			return len(claimed) == len(actual) && bytes.Equal(compared(claimed), compared(actual[:]))
+		})
+		assert.True(t, runOnly(t, gap.gate(), id).Cases[0].LetThrough, id)
 	}
 }
 

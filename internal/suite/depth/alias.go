@@ -12,13 +12,15 @@ import (
 // Alphabet says what a part can hold.
 type Alphabet int
 
-// The alphabets, each wider than the one before.
+// The alphabets.
 const (
 	Letters Alphabet = iota
 	// HeaderText is what fits in a field's value, also between quotes.
 	HeaderText
 	// AnyText is UTF-8.
 	AnyText
+	// URLText is what fits in a path or a query.
+	URLText
 )
 
 // alias is a text that careless code turns into another, so that a signature of the other is good for it.
@@ -70,12 +72,25 @@ var textAliases = []alias{
 	{`\u0041`, "A", "code that unescapes twice"},
 }
 
+// None of these pairs is one URL by RFC 3986, section 6.2.2.
+var urlAliases = []alias{
+	{"a%2Fb", "a/b", "percent-decoding"},
+	{"a%26b", "a&b", "percent-decoding"},
+	{"a%2Bb", "a+b", "percent-decoding"},
+	{"a&b", "a%26b", "percent-encoding"},
+	{"a%2520b", "a%20b", "percent-decoding"},
+	{"a+b", "a%20b", "form decoding"},
+	{"a$$b", "a$b", "the replacement text of String.replace"},
+	{"a;b", "a", "code that drops parameters"},
+	{"aB", "ab", "code that lowers letters"},
+}
+
 // likeliest holds what is sent of the aliases that even a slow target gets.
-var likeliest = []string{"a$$b", "a%%b", "a%41b", "a  b", "aB", "e\u0301", "a\u0141"}
+var likeliest = []string{"a$$b", "a%%b", "a%41b", "a%2Fb", "a  b", "aB", "e\u0301", "a\u0141"}
 
 // aliases returns those that can be written in the alphabet.
 func (a Alphabet) aliases() []alias {
-	return map[Alphabet][]alias{HeaderText: headerAliases, AnyText: slices.Concat(headerAliases, textAliases)}[a]
+	return map[Alphabet][]alias{HeaderText: headerAliases, AnyText: slices.Concat(headerAliases, textAliases), URLText: urlAliases}[a]
 }
 
 func (s Subject) aliasCase(part Part) suite.Case {

@@ -36,9 +36,9 @@ func OfGate(s *suite.Suite, life time.Duration) Subject {
 			subject.Parts = append(subject.Parts, part)
 		}
 	}
-	add(Part{Name: "path", Noun: "the path"}, ways.Path, within("/pad-%s"), inTarget)
+	add(Part{Name: "path", Noun: "the path", Holds: URLText}, ways.Path, within("/pad-%s"), inTarget)
 	inQuery := func(text string) carrier.Shape { return inTarget("?" + text) }
-	add(Part{Name: "query", Noun: "the query"}, ways.Query, within("pad=%s"), inQuery)
+	add(Part{Name: "query", Noun: "the query", Holds: URLText}, ways.Query, within("pad=%s"), inQuery)
 	add(ManyParameters(Rule{}, nil), ways.Query, parameters, inQuery)
 	add(Part{Name: "body", Noun: "the body", Most: Large, Holds: AnyText}, ways.Body, within("%s"), inBody("text/plain"))
 	add(Part{Name: "string", Noun: "a JSON body", Most: Large}, ways.Body, within(`{"note":"%s"}`), inBody("application/json"))

@@ -29,8 +29,8 @@ func turnsInDepth() depth.Subject {
 	return depth.Subject{
 		Suite: Name, Valid: valid, Stopped: plain.Stopped, Signed: depth.Rule{ID: ruleIdentity},
 		Parts: slices.Concat([]depth.Part{
-			{Name: "path", Noun: "the path", Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"/", "")},
-			{Name: "query", Noun: "the query", Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"?q=", "")},
+			{Name: "path", Noun: "the path", Holds: depth.URLText, Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"/", "")},
+			{Name: "query", Noun: "the query", Holds: depth.URLText, Rule: notCalls, Make: valid.changing(PartPath, deploy.UsualPath+"?q=", "")},
 			depth.ManyParameters(notCalls, valid.changing(PartPath, deploy.UsualPath+"?", "")),
 			{Name: "field", Noun: "a field", Holds: depth.AnyText, Make: valid.changing(ref.FieldPrincipal, `sub="`, `"`)},
 			{Name: "body", Noun: "the body", Rule: body, Most: depth.Large, Holds: depth.AnyText, Make: valid.changing(PartBody, "", "")},

@@ -33,10 +33,10 @@ func libraryInDepth() depth.Subject {
 		return depth.Part{Name: name, Noun: noun, Rule: rule, Most: most, Holds: holds, Make: made}
 	}
 	parts := []depth.Part{
-		part("path", "the path", "2.2.6", 0, depth.Letters, inTarget("/", `"@path": /`)),
-		part("query", "the query", "2.2.7", 0, depth.Letters, inTarget("/stock?q=", `"@query": ?q=`)),
+		part("path", "the path", "2.2.6", 0, depth.URLText, inTarget("/", `"@path": /`)),
+		part("query", "the query", "2.2.7", 0, depth.URLText, inTarget("/stock?q=", `"@query": ?q=`)),
 		part("query-param", "a query parameter", "2.2.8", 0, depth.Letters, inTarget("/stock?q=", `"@query-param";name="q": `)),
-		part("target-uri", "the target URI", "2.2.2", 0, depth.Letters, inTarget("/", `"@target-uri": https://shop.example/`)),
+		part("target-uri", "the target URI", "2.2.2", 0, depth.URLText, inTarget("/", `"@target-uri": https://shop.example/`)),
 		part("field", "a field", "2.1", depth.Large, depth.HeaderText, inField),
 		part("field-lines", "one of a field's many lines", "2.1", 300, depth.Letters, inLines),
 		part("member", "a member of a Dictionary", "2.1.2", 0, depth.HeaderText, inMember),

@@ -134,11 +134,14 @@ func (g *demandCases) ofComponents() {
 		g.breaks(profile.Covers, "nothing", "A signature that covers nothing is refused", hint, dropping("*"))
 		const good = "{input}"
 		forged := "({demanded})" + strings.Replace(g.params().String(), "{nonce}", "{nonce}x", 1)
+		const alike = "x{label}=%s, {label}x=%[1]s, {label}=%s" // a search of the text for the label finds another first
 		for _, order := range []struct{ name, inputs, values string }{
 			{"before", "x=" + forged + ", {label}=" + good, "x=:{bad-value}:, {label}=:{value}:"},
 			{"after", "{label}=" + good + ", x=" + forged, "{label}=:{value}:, x=:{bad-value}:"},
+			{"labelled-like", fmt.Sprintf(alike, forged, good), fmt.Sprintf(alike, ":{bad-value}:", ":{value}:")},
 		} {
-			g.breaks(profile.Covers, "by-a-forgery-"+order.name, "A signature does not cover what a forged one "+order.name+" it lists",
+			g.breaks(profile.Covers, "by-a-forgery-"+order.name,
+				"A signature does not cover what a forged one "+strings.ReplaceAll(order.name, "-", " ")+" it lists",
 				"Run every check on one and the same signature.", dropping(g.Covers...),
 				func(r *profiled) { r.Sent = signatureFields(order.inputs, order.values) })
 		}
@@ -257,6 +260,8 @@ func (g *demandCases) ofParameters() {
 	if g.Label != "" {
 		g.breaks(profile.Label, "other", "A signature under another label is refused", "Verify only the signature with the profile's label.",
 			func(r *profiled) { r.Label = g.Label + "2" })
+		g.breaks(profile.Label, "ends-alike", "A signature whose label ends in the profile's is refused", "Compare the whole label.",
+			func(r *profiled) { r.Label = "x" + g.Label })
 	} else {
 		g.keeps(profile.Label, "other", "A signature under another label may be accepted", optional, func(r *profiled) { r.Label = "payment" })
 	}

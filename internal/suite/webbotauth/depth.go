@@ -23,10 +23,10 @@ func inDepth() depth.Subject {
 	return depth.Subject{
 		Suite: Name, Valid: plain.Valid, Stopped: plain.Stopped, Signed: depth.Rule{ID: plain.Rule},
 		Parts: []depth.Part{
-			{Name: "path", Noun: "the path", Make: changing(partURL, "/pad-%s?", func(r *verifyRecipe, text string) {
+			{Name: "path", Noun: "the path", Holds: depth.URLText, Make: changing(partURL, "/pad-%s?", func(r *verifyRecipe, text string) {
 				r.URL = strings.Replace(r.URL, "?", text, 1)
 			})},
-			{Name: "query", Noun: "the query", Make: changing(partURL, "&pad=%s", func(r *verifyRecipe, text string) { r.URL += text })},
+			{Name: "query", Noun: "the query", Holds: depth.URLText, Make: changing(partURL, "&pad=%s", func(r *verifyRecipe, text string) { r.URL += text })},
 			depth.ManyParameters(depth.Rule{}, changing(partURL, "&%s", func(r *verifyRecipe, text string) { r.URL += text })),
 			{Name: "field", Noun: "a covered field", Holds: depth.HeaderText, Make: changing("X-Note", "%s", func(r *verifyRecipe, text string) {
 				r.cover("X-Note", text)
