@@ -387,6 +387,13 @@ Feature: No check is waived
         | id     | what            | field      | value                                      |
         | intent | A failed intent | gtp-intent | present=true; note={padding}; verdict=fail |
 
+    @id:after-many-members @GTP-007 @observed
+    Scenario: A request to pause counts after a thousand other members
+      Given its gtp-commit is `mode=pause`
+      And its gtp-commit starts with 1001 other members
+      When the turn is presented
+      Then the turn does not go ahead
+
     @id:named-in-connection @on:gate @GTP-007 @observed
     Scenario: A request to pause counts though Connection names its field
       A proxy drops the headers that Connection names. That must not happen between the check and the decision.

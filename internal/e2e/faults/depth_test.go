@@ -337,6 +337,8 @@ func TestTheFuzzerFindsFaultsInDepth(t *testing.T) {
 	for name, target := range map[string]core.Target{
 		"a store keeps only the last nonces": gateWith(keepingTheLast(8), nil),
 		"a body is hashed up to a limit":     readingOnly(1024),
+		"a store cuts a nonce short":         gateWith(cuttingNonces(255), nil),
+		"a connection is trusted":            trusting(func(r *http.Request) string { return r.RemoteAddr }),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

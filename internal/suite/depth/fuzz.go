@@ -9,6 +9,7 @@ import (
 	"github.com/gtp-conform/gtp-conform/internal/carrier"
 	"github.com/gtp-conform/gtp-conform/internal/suite"
 	"github.com/gtp-conform/gtp-conform/internal/suite/grammar"
+	"github.com/gtp-conform/gtp-conform/runner/core"
 )
 
 // limits are the lengths at which the fuzzer, which cannot search, looks for a limit.
@@ -31,14 +32,24 @@ type spoiled struct {
 	n int
 	// afterOriginal sends the message first as it was signed.
 	afterOriginal bool
+	// keptOpen sends both on one connection.
+	keptOpen bool
 	// replayAfter, if set, is how many other messages come between a valid one and its replay.
 	replayAfter int
+	// oddNonce, if set, ends the nonce of a valid message that is replayed at once.
+	oddNonce string
 }
 
 // Grammar returns the fuzzer's grammar of the subject's sizes and aliases.
 func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
 	kinds := []grammar.Kind[spoiled]{
 		{Name: "send it first as it was signed", Apply: func(m *spoiled, _ suite.Change) { m.afterOriginal = true }},
+	}
+	if env.Carrier == core.Gate {
+		kinds = append(kinds, grammar.Kind[spoiled]{
+			Name:  "send it first as it was signed, on the same connection",
+			Apply: func(m *spoiled, _ suite.Change) { m.afterOriginal, m.keptOpen = true, true },
+		})
 	}
 	for _, part := range s.parts(env) {
 		kinds = append(kinds, grammar.Kind[spoiled]{
@@ -50,6 +61,11 @@ func (s Subject) Grammar(env *suite.Env) *suite.Grammar {
 		kinds = append(kinds, grammar.Kind[spoiled]{
 			Name: "send it again after other messages", Weight: len(kinds) / 2,
 			Apply: func(m *spoiled, c suite.Change) { m.replayAfter = []int{1, 17, 17, 70}[c.N%4] },
+		})
+	}
+	if s.Replays != nil && s.Replays.WithNonce != nil {
+		kinds = append(kinds, grammar.Kind[spoiled]{
+			Name: "send it twice with an odd nonce", Apply: func(m *spoiled, c suite.Change) { m.oddNonce = oddSuffixes[c.N%len(oddSuffixes)] },
 		})
 	}
 	return grammar.New(s.Valid.Op(), 1, s.Signed.ID, kinds, func() spoiled { return spoiled{} }, s.judge)
@@ -82,9 +98,23 @@ func (s Subject) judgeReplay(others int) (p grammar.Draft) {
 	return p
 }
 
+// judgeOddNonce lets the target refuse the nonce, but not accept it twice.
+func (s Subject) judgeOddNonce(suffix string) (p grammar.Draft) {
+	rule, x := s.Replays.Rule, suite.Exchange{Recipe: s.Replays.WithNonce(suffix), Dress: &carrier.Dress{}}
+	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
+	p.Add(x, nil, suite.AnyAnswer)
+	p.Add(x, grammar.Ruling{{Force: grammar.Fault, Rule: rule.ID, Reason: "the nonce, an odd one, was used", Want: anyStop}}, nil)
+	return p
+}
+
+var anyStop = []suite.Want{{Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}}
+
 func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	if m.how == "" && m.replayAfter > 0 {
 		return s.judgeReplay(m.replayAfter), true
+	}
+	if m.how == "" && m.oddNonce != "" {
+		return s.judgeOddNonce(m.oddNonce), true
 	}
 	if m.how == "" {
 		p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
@@ -102,6 +132,9 @@ func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	}
 	// An empty dress makes any way of turning the message away a refusal.
 	x := suite.Exchange{Dress: &carrier.Dress{}}
+	if m.keptOpen {
+		x.Dress = &carrier.Dress{When: "its connection is kept open", Request: &carrier.RequestDress{Framing: carrier.Framing{KeepAlive: true}}}
+	}
 	signed, sent, where := filler(length+1), filler(length+1), "beyond a length of "+strconv.Itoa(length)
 	switch m.how {
 	case atItsEnd:
@@ -124,7 +157,7 @@ func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
 	p.Case.Needs, p.Case.MustWith = m.part.Rule.Needs, m.part.Rule.MustWith
 	p.Add(x, grammar.Ruling{{
 		Force: grammar.Fault, Rule: cmp.Or(m.part.Rule.ID, s.Signed.ID), Reason: fmt.Sprintf("%s is %s, %s", m.part.Noun, m.how, where),
-		Want: []suite.Want{{Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}},
+		Want: anyStop,
 	}}, nil)
 	return p, true
 }

@@ -83,7 +83,7 @@ func (s Subject) bad(out *screening, when string) (messages []suite.Outgoing) {
 		case isOpen(out, sample.Recipe):
 			out.open = cmp.Or(out.open, sample.Fault)
 		default:
-			messages = append(messages, suite.Outgoing{Recipe: sample.Recipe, Because: "else " + sample.Fault + " when " + when, KeepAlive: true})
+			messages = append(messages, suite.Outgoing{Recipe: sample.Recipe, Because: sample.Fault + " when " + when, KeepAlive: true})
 		}
 	}
 	return messages

@@ -72,10 +72,13 @@ func used(out suite.Sender, recipe suite.Recipe, because string) (replay suite.O
 	return replay, ok
 }
 
+// oddSuffixes are endings of a nonce that a store may change, or fail to hold.
+var oddSuffixes = []string{
+	"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b==", filler(100), filler(240), filler(1100), filler(4200),
+}
+
 func (s Subject) oddNonces(out suite.Sender) error {
-	// A store may change these endings, or fail to hold them.
-	suffixes := []string{"aB", "a b", "a%41+b", "a/../b.c", "a:b|c,d", "a*?[b$&", "a'b=="}
-	suffixes = append(suffixes, filler(100), filler(240), filler(1100), filler(4200))
+	suffixes := oddSuffixes
 	if c := out.Fresh(); isSlow(c.Env) {
 		suffixes = []string{"aB %41+/.:|,*$&'==", filler(1100)}
 	}

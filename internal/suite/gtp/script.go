@@ -130,6 +130,19 @@ func (s *script) setList(length int, item string) error {
 	return setText(&s.turn.Body, `{"list":[`+strings.Repeat(item+",", length-1)+item+`]}`)
 }
 
+func (s *script) addMembers(field string, count int) error {
+	value, ok := s.turn.Fields[field]
+	if !ok {
+		return fmt.Errorf("the turn has no field %s", field)
+	}
+	var members strings.Builder
+	for i := range count {
+		members.WriteString("m" + strconv.FormatInt(int64(i), 36) + "=;") // short, to fit in a server's limit
+	}
+	s.turn.Fields[field] = members.String() + value
+	return nil
+}
+
 func (s *script) setBinary() {
 	body := make(core.Bytes, 256)
 	for i := range body {

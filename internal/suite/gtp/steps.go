@@ -36,6 +36,7 @@ func vocabulary(s *script) []scenario.Step {
 		{Phrase: `its ` + part + ` (?:is|are) ` + text, Do: s.set},
 		{Phrase: `its (?:arguments are|body is the JSON value) ` + text + `, canonically ` + text, Do: s.setCanonical},
 		{Phrase: `its arguments are a list of ` + number + ` times ` + text, Do: s.setList},
+		{Phrase: `its ` + part + ` starts with (\d{1,4}) other members`, Do: s.addMembers},
 		{Phrase: `its body is every byte value`, Do: s.setBinary},
 		{Phrase: `its digest is of ` + text, Do: func(hashed string) error { return setText(&t.Hashed, hashed) }},
 		{Phrase: `its padding is ` + number + ` bytes`, Do: func(n int) { t.Padding = n }},
