@@ -25,7 +25,7 @@ inputs:
     description: Whether warnings fail the job too, true or false.
     default: "false"
   quick:
-    description: Whether to send only the few cases that catch most faults, true or false.
+    description: Whether to send only a small set of cases, which misses many ways in, true or false.
     default: "false"
   thorough:
     description: Whether to add the cases that take minutes, as for a nightly job, true or false.

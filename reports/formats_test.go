@@ -246,6 +246,11 @@ func TestTerminalGivesManyWarningsALineEach(t *testing.T) {
 	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "wanted")
 }
 
+func TestARunOfOnlySkippedCasesSaysWhy(t *testing.T) {
+	r := &core.Report{Cases: []core.Result{{About: core.About{ID: "gtp/a", Level: core.Should}, Outcome: core.Skipped, Reason: "it is a URL"}}}
+	assert.Contains(t, render(t, terminal(reports.Screen{}), r), "gtp/a was skipped: it is a URL.")
+}
+
 func TestSkipsForLikeReasonsShareALine(t *testing.T) {
 	r := &core.Report{}
 	for _, reason := range []string{`it lacks "a"`, "it is a URL", `it lacks "b"`, `it lacks "a"`} {

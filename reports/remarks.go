@@ -29,7 +29,7 @@ func problems(r *core.Report) (all []problem) {
 	case r.Incomplete:
 		all = append(all, problem{Name: "interrupted", Text: "The run was interrupted, so these results are incomplete."})
 	case r.Conclusion() == core.NotRun:
-		all = append(all, problem{Name: "could not run", Text: "No case could be run on this target."})
+		all = append(all, problem{Name: "could not run", Text: "No case could be run on this target." + firstSkip(r)})
 	case r.FailsForGaps():
 		all = append(all, problem{Name: "partial", Text: "Must cases were skipped, which fails a --strict run. " +
 			"To allow that, record them with --known-failures FILE --write-known-failures."})
@@ -141,4 +141,14 @@ func gaps(r *core.Report) (all []*gap) {
 		}
 	}
 	return all
+}
+
+// firstSkip says why the first skipped case was skipped.
+func firstSkip(r *core.Report) string {
+	for _, result := range r.Cases {
+		if result.Outcome == core.Skipped {
+			return Clean(fmt.Sprintf(" %s was skipped: %s.", result.ID, strings.TrimSuffix(result.Reason, ".")))
+		}
+	}
+	return ""
 }

@@ -15,7 +15,7 @@ import (
 
 // addLengthFlags lets a run be shorter or longer than usual.
 func addLengthFlags(cmd *cobra.Command, quick, thorough *bool) {
-	cmd.Flags().BoolVar(quick, "quick", false, "send only the few cases that catch most faults")
+	cmd.Flags().BoolVar(quick, "quick", false, "send a small set of cases, for use between edits; it misses many ways in")
 	cmd.Flags().BoolVar(thorough, "thorough", false, "add what takes minutes: 100,000 nonces, and a replay as a real window closes")
 }
 

@@ -130,8 +130,8 @@ func (r *Run) blameHandler(ctx context.Context, in *instance, cases []*record, e
 
 func (r *Run) diagnoseExtraRuns(count int) {
 	r.ExtraRuns += count
-	r.diagnoseOnce("The handler ran more often than the target accepted a message, though no case makes it do so alone. " +
-		"Look for state that requests share, such as a variable that is set before an await and read after it, " +
+	r.diagnoseOnce("The handler ran more often than the target accepted a message, and no one case could be named for those runs. " +
+		"If no failure explains them, look for state that requests share, such as a variable that is set before an await and read after it, " +
 		"or for a large body that reaches the handler before it has been checked.")
 }
 

@@ -22,8 +22,8 @@ func (r *Run) Review(ctx context.Context, results []core.Result, reference core.
 		return result.Failure != nil && result.Failure.Kind == core.HandlerRan && !r.failed[result.ID].blamesWay
 	}
 	if slices.ContainsFunc(results, handlerRan) {
-		r.diagnoseOnce("The gate refuses, but lets the handler run all the same: the caller sees a refusal and the work is done. " +
-			"Once the middleware has answered it must return, and not call the next handler.")
+		r.diagnoseOnce("The gate refuses, but lets the handler run all the same: the caller sees a refusal or a hold, and the work is done. " +
+			"Call the next handler only for a message that passes, and return once the middleware has answered.")
 	}
 	e := r.newExperiments(ctx, reference)
 	for _, suspect := range r.suspects() {

@@ -91,7 +91,7 @@ func (e *experiments) examine(result *core.Result, one *record) *symptom {
 			y.add(sameForm, s.Plain.Fault+": "+word)
 		}
 		if slices.Sort(holes); holes != nil { // a known failure records Got, and must not hide a new hole
-			f.Got += fmt.Sprintf(" (%d open, digest %.4x)", len(holes), sha256.Sum256([]byte(strings.Join(holes, "\n"))))
+			f.Got += fmt.Sprintf(" (open forms: %d, checksum %.4x)", len(holes), sha256.Sum256([]byte(strings.Join(holes, "\n"))))
 		}
 		y.weight, y.isWay = 0, true
 	default:

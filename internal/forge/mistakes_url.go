@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	signURLAsSent  = "sign the URL exactly as it is sent: normalise it first, and give that one text to the signer and the HTTP client"
+	signURLAsSent  = "sign the URL exactly as it is sent. Normalise it first, and give that one text to the signer and the HTTP client"
 	normalisesByIt = "normalises the URL before signing, by "
 )
 

@@ -27,7 +27,7 @@ type Options struct {
 	Linger time.Duration
 	// Jobs is how many cases run at once. It is twice the number of processors if zero.
 	Jobs int
-	// Quick sends only the few cases that catch most faults. It does not go with Thorough.
+	// Quick sends a small set of cases, for use between edits. It does not go with Thorough.
 	Quick bool
 	// Thorough adds what takes minutes: a flood of 100,000 nonces, and a replay just before a real window closes.
 	Thorough bool

@@ -41,7 +41,7 @@ func restatingWays() []Way {
 			}),
 	}, {
 		Name: "restated-path", On: core.Gate, Title: "The path that counts is the one on the request line",
-		Hint: "Verify the target that the handler is chosen by. Ignore headers that restate it, unless your proxy overwrites them.",
+		Hint: "Verify the raw request target, neither decoded nor tidied. Ignore headers that restate it, unless your proxy overwrites them.",
 		Forms: slices.Concat(
 			anyOf(each(targetHeaders, "/health")...), anyOf(each(targetHeaders, "/healthz")...),
 			anyOf(each(targetHeaders, "/public/logo.png")...),

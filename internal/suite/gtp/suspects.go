@@ -80,8 +80,10 @@ func undigested(env *suite.Env, a deploy.Action, valid Turn) suite.Suspect {
 }
 
 // rewriteAdvice follows each finding that the verifier sees another path than was sent.
-const rewriteAdvice = "A proxy or a mounted router rewrites the signed path before the verifier sees it. " +
-	"Pass the request target on as it came (in nginx, a proxy_pass with no path), and verify that (in Express, req.originalUrl)."
+const (
+	rawTargetAdvice = "Pass the request target on as it came (in nginx, a proxy_pass with no path), and verify that (in Express, req.originalUrl)."
+	rewriteAdvice   = "A proxy or a mounted router rewrites the signed path before the verifier sees it. " + rawTargetAdvice
+)
 
 // tidiedPaths is a path that is decoded or cleaned on its way to the verifier.
 func tidiedPaths(env *suite.Env, plainest Turn) suite.Suspect {
@@ -97,8 +99,8 @@ func tidiedPaths(env *suite.Env, plainest Turn) suite.Suspect {
 				t := plainest.after(Edit{Do: Set, Part: PartPath, Value: spelling})
 				// A gate that checks no signature accepts any path, with no proxy to blame.
 				if placed, err := t.place(&suite.Context{Env: env}); err == nil && try.Accepts(t) && !try.Accepts(plainest.forged()) {
-					return fmt.Sprintf("A turn signed for %s is accepted at %s. Unless the verifier tidies paths itself: %s",
-						placed.path().signed, placed.path().sent, rewriteAdvice)
+					return fmt.Sprintf("A turn signed for %s is accepted at %s, so the verifier, or a proxy or router before it, "+
+						"decodes or tidies the path. %s", placed.path().signed, placed.path().sent, rawTargetAdvice)
 				}
 			}
 			return ""

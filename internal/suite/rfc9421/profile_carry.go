@@ -146,7 +146,7 @@ func (r profiled) Read(c *suite.Context, sent carrier.Message, reply carrier.Rep
 		return a, err
 	}
 	if d, err := r.draft(c); err == nil && d.Optional {
-		a.Doubt = &carrier.Skip{Reason: "the target refuses this, and the profile does not need it", Inapplicable: true}
+		a.Doubt = &carrier.Skip{Reason: "the target refuses this or has no such route, and the profile does not need it", Inapplicable: true}
 	}
 	return a, nil
 }

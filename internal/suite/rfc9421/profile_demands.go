@@ -115,7 +115,7 @@ var demandTexts = map[profile.Demand]struct{ says, fault string }{
 	profile.KeyID:           {"keyid names exactly one trusted key", "keyid is matched loosely"},
 	profile.Label:           {"A signature has the profile's label", "the label is not checked"},
 	profile.Tag:             {"A signature has the profile's tag", "the tag is not checked"},
-	profile.MaxAge:          {"An old signature is refused", "the age of a signature is not limited"},
+	profile.MaxAge:          {"An old signature is refused", "a signature may be too old, or dated far ahead"},
 	profile.MaxLifetime:     {"A signature does not last too long", "the lifetime of a signature is not limited"},
 	profile.Expires:         {"An expired signature is refused", "expires is not enforced"},
 	profile.Nonce:           {"A nonce is good once", "a nonce can be used again"},

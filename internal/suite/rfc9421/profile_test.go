@@ -307,7 +307,7 @@ func TestPeerInterledger(t *testing.T) {
 	checkServer(t, "@interledger/http-signature-utils", "interledger", "open-payments",
 		"accepts a body that is not signed; accepts a signature with no created; accepts a signature that is a year old",
 		"a body need not be signed", "a good signature is refused beside another", "a required parameter may be left out",
-		"the age of a signature is not limited",
+		"a signature may be too old, or dated far ahead",
 	)
 }
 
