@@ -176,5 +176,5 @@ func TestProxyThatCutsThePathIsNamed(t *testing.T) {
 
 func TestProxyThatTidiesThePathIsNamed(t *testing.T) {
 	report := run(t, startShop(t, fault{"nginx.conf", "http://shop;", "http://shop/v1/;"}), "gtp/signature")
-	assertDiagnosis(t, report, "accepted at /v1/stoc%6B", "rewrites the signed path")
+	assertDiagnosis(t, report, "accepted at /v1/stoc%6B", "a proxy or router before it, decodes or tidies the path")
 }
