@@ -87,9 +87,15 @@ func (part Part) spoilings(env *suite.Env) []string {
 	return hows
 }
 
-func (s Subject) judgeReplay(others int) (p grammar.Draft) {
+// draft starts a fuzzed case for the targets that the rule applies to.
+func (r Rule) draft() (p grammar.Draft) {
+	p.Case.On, p.Case.Needs, p.Case.MustWith = r.On, r.Needs, r.MustWith
+	return p
+}
+
+func (s Subject) judgeReplay(others int) grammar.Draft {
 	rule := s.Replays.Rule
-	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
+	p := rule.draft()
 	p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
 	p.Add(suite.Exchange{Recipe: s.Valid, Salt: "others", Repeat: others, Dress: &carrier.Dress{}}, nil, suite.AnyAnswer)
 	p.Add(suite.Exchange{Recipe: s.Valid}, grammar.Ruling{{
@@ -99,9 +105,9 @@ func (s Subject) judgeReplay(others int) (p grammar.Draft) {
 }
 
 // judgeOddNonce lets the target refuse the nonce, but not accept it twice.
-func (s Subject) judgeOddNonce(suffix string) (p grammar.Draft) {
+func (s Subject) judgeOddNonce(suffix string) grammar.Draft {
 	rule, x := s.Replays.Rule, suite.Exchange{Recipe: s.Replays.WithNonce(suffix), Dress: &carrier.Dress{}}
-	p.Case.On, p.Case.Needs, p.Case.MustWith = rule.On, rule.Needs, rule.MustWith
+	p := rule.draft()
 	p.Add(x, nil, suite.AnyAnswer)
 	p.Add(x, grammar.Ruling{{Force: grammar.Fault, Rule: rule.ID, Reason: "the nonce, an odd one, was used", Want: anyStop}}, nil)
 	return p
@@ -110,16 +116,20 @@ func (s Subject) judgeOddNonce(suffix string) (p grammar.Draft) {
 var anyStop = []suite.Want{{Verdict: suite.Stopped}, {Verdict: suite.NoVerdict}}
 
 func (s Subject) judge(_ *suite.Env, m *spoiled) (p grammar.Draft, ok bool) {
-	if m.how == "" && m.replayAfter > 0 {
+	switch {
+	case m.how != "":
+		return s.judgeSpoiledPart(m)
+	case m.replayAfter > 0:
 		return s.judgeReplay(m.replayAfter), true
-	}
-	if m.how == "" && m.oddNonce != "" {
+	case m.oddNonce != "":
 		return s.judgeOddNonce(m.oddNonce), true
-	}
-	if m.how == "" {
+	default:
 		p.Add(suite.Exchange{Recipe: s.Valid}, nil, []suite.Want{{Verdict: suite.Accepted}})
 		return p, true
 	}
+}
+
+func (s Subject) judgeSpoiledPart(m *spoiled) (p grammar.Draft, ok bool) {
 	length := limits[m.n%len(limits)]
 	if m.n/len(limits)%4 != 0 { // a long one costs more to make, so it is drawn less
 		length = limits[m.n%slices.Index(limits, 8000)]
